@@ -20,7 +20,7 @@ from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.operator.census import Census
 from trimtab.operator.fleet import Fleet
 from trimtab.operator.tracked import Tracked
-from trimtab.sources.readers import Readers
+from trimtab.sources.readers import Asker, Readers
 
 
 class Measurement(NamedTuple):
@@ -56,9 +56,11 @@ class Observer:
         foreign: Sequence[str] = ()
         if any(not isinstance(each.block, WorkloadMetric) or each.block.goal.form == "Value" for each in metrics):
             pods, foreign = await self._pods_of(resource, scale)
-        count = 0 if isinstance(pods, Violation | Failure) else len(pods)
-        selector = None if isinstance(scale.selector, Violation) or not count else scale.selector
-        reads = [self.readers.read(tracked.namespace, metric, selector, count) for metric in metrics]
+        known = () if isinstance(pods, Violation | Failure) else pods
+        selector = None if isinstance(scale.selector, Violation) or not known else scale.selector
+        reads = [
+            self.readers.read(Asker(tracked.namespace, tracked.name, selector, known), metric) for metric in metrics
+        ]
         readings = [await reads[0]] if len(reads) == 1 else await asyncio.gather(*reads)
         return Measurement(resource, target, scale, pods, foreign, readings)
 
