@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test lint bench generate lock image-check
+.PHONY: demo test lint bench bench-loop generate lock image-check
 
-demo: $(INSTALLED)
+demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
 
 test: $(INSTALLED)
@@ -20,6 +21,9 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.fleet $(ARGS)
 
+bench-loop: $(INSTALLED)
+	$(BIN)/python -m benchmarks.loop $(ARGS)
+
 generate: $(INSTALLED)
 	$(BIN)/python -m trimtab.api.crd crds
 	$(BIN)/python -m scripts.render_deploy
@@ -27,7 +31,7 @@ generate: $(INSTALLED)
 # The image gets the versions that the tests run.
 lock: $(INSTALLED)
 	$(COMPILE) --all-extras -o requirements-dev.lock
-	$(COMPILE) --extra all --constraints requirements-dev.lock --excludes scripts/image-excludes.txt -o requirements-image.lock
+	$(COMPILE) --extra clients --constraints requirements-dev.lock -o requirements-image.lock
 
 # Needs buildah. BASE_IMAGE names another base.
 image-check: $(INSTALLED)
@@ -36,4 +40,9 @@ image-check: $(INSTALLED)
 $(INSTALLED): pyproject.toml requirements-dev.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements-dev.lock --editable .
+	touch $@ $(DEMO_INSTALLED)
+
+$(DEMO_INSTALLED): pyproject.toml requirements-dev.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements-dev.lock --editable '.[demo]'
 	touch $@

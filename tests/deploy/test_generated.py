@@ -1,10 +1,8 @@
 """Files that repeat others. When one of these fails, run `make generate` or `make lock`."""
 
-import itertools
-import subprocess
-import sys
 import tomllib
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -33,12 +31,26 @@ def test_the_chart_names_the_package_version():
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == PROJECT["version"]
 
 
-def test_the_image_has_every_dependency_but_those_excluded():
-    locked = {Requirement(line).name for line in lines("requirements-image.lock")}
-    extras = (texts for extra, texts in PROJECT["optional-dependencies"].items() if extra != "dev")
-    declared = itertools.chain(PROJECT["dependencies"], *extras)
-    needed = {canonicalize_name(Requirement(text).name) for text in declared} - {PROJECT["name"]}
-    assert needed - locked == lines("scripts/image-excludes.txt")
+def required(*extras):
+    """The packages that these extras bring, with those of the extras that they name."""
+    for extra in extras:
+        for requirement in map(Requirement, PROJECT["optional-dependencies"][extra]):
+            yield from required(*requirement.extras) if requirement.name == PROJECT["name"] else [requirement]
+
+
+@pytest.mark.parametrize(
+    ("lock", "extras"), [("requirements-image.lock", ["clients"]), ("requirements-dev.lock", ["all", "dev"])]
+)
+def test_a_lock_meets_every_requirement(lock, extras):
+    locked = [line.partition(" ;")[0].split("==") for line in lines(lock)]
+    for requirement in [*map(Requirement, PROJECT["dependencies"]), *required(*extras)]:
+        versions = [version for name, version in locked if name == canonicalize_name(requirement.name)]
+        assert versions and all(version in requirement.specifier for version in versions), requirement
+
+
+def test_the_image_has_every_extra_that_the_controller_can_use():
+    others = PROJECT["optional-dependencies"].keys() - {"all", "demo", "report", "dev"}
+    assert set(required(*others)) == set(required("clients"))
 
 
 def test_the_image_has_the_versions_that_the_tests_run():
@@ -46,9 +58,3 @@ def test_the_image_has_the_versions_that_the_tests_run():
         return {line.partition(" ;")[0] for line in lines(path)}
 
     assert pins("requirements-image.lock") <= pins("requirements-dev.lock")
-
-
-def test_the_controller_imports_nothing_that_the_image_leaves_out():
-    modules = [name.removeprefix("py-") for name in lines("scripts/image-excludes.txt")]
-    script = f"import sys; sys.modules.update(dict.fromkeys({modules})); import trimtab.cli.main, trimtab.operator.main"
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from trimtab.cli.extras import require_extra
+
 
 @click.command()
 @click.option("--stay", is_flag=True, help="Repeat the wave of load until Ctrl-C.")
@@ -27,6 +29,7 @@ def demo(stay: bool, duration: int, bin_dir: Path | None) -> None:
     It runs a real Kubernetes control plane on loopback, needs no containers, and leaves your own cluster and
     kubeconfig alone.
     """
+    require_extra("demo", "The demo")
     from trimtab.sandbox.demo.run import run_demo
     from trimtab.sandbox.demo.scenario import Scenario
     from trimtab.sandbox.errors import SandboxError

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from trimtab.cli.extras import require_extra
 from trimtab.cli.simulate import FILE, plain_errors, replay_options, use_one_math_thread
 from trimtab.simulate.option_types import share
 
@@ -19,6 +20,8 @@ def tune(file: str, max_unserved: float, holdout: float, jobs: int | None, repor
 
     The spec goes to stdout, and the findings to stderr. If nothing meets the limit, the exit status is 1.
     """
+    if report:
+        require_extra("report", "--report")
     use_one_math_thread()
     from trimtab.simulate.inputs import Options
     from trimtab.simulate.tune.command import run
