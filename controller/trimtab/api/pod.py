@@ -1,18 +1,30 @@
 """A pod, as far as scaling is concerned. Times are seconds since the epoch, and amounts are milli-units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
 class Requests:
-    """A pod's resource requests. Pods made from one template share one of these."""
+    """The requests and CPU limits that are in force. Pods that have the same ones share one of these."""
 
     # By container, sidecars included, then by resource.
     containers: Mapping[str, Mapping[str, int]]
     # The whole pod's, where it sets pod-level requests.
     pod_level: Mapping[str, int] | None = None
+    # By container, for those that have one.
+    cpu_limits: Mapping[str, int] = field(default_factory=dict)
+    pod_level_cpu_limit: int | None = None
+
+    def cpu_limit(self, container: str | None = None) -> int | None:
+        """The most CPU that one container, or else the whole pod, can use. None if nothing limits it."""
+        names = self.containers if container is None else (container,)
+        limits = [] if self.pod_level_cpu_limit is None else [self.pod_level_cpu_limit]
+        if names and all(name in self.cpu_limits for name in names):
+            limits.append(sum(self.cpu_limits[name] for name in names))
+        return min(limits, default=None)
 
 
 class Pod(NamedTuple):
@@ -20,10 +32,19 @@ class Pod(NamedTuple):
     requests: Requests
     phase: str = "Running"
     terminating: bool = False
+    # When a node took the pod on. That is after scheduling, and before its images are pulled.
     started_at: float | None = None
     # The Ready condition's status, or None without one.
     ready: str | None = "True"
     ready_changed_at: float = 0.0
+    created_at: float | None = None
+    # The scheduler has found no node for it.
+    unschedulable: bool = False
+    # Whether any of its containers has been restarted.
+    restarted: bool = False
+    ip: str | None = None
+    # The containers' named TCP ports.
+    ports: Mapping[str, int] = MappingProxyType({})
 
     @property
     def finished(self) -> bool:

@@ -11,19 +11,27 @@ import msgspec
 
 from trimtab.api.pod import Pod, Requests
 from trimtab.api.quantity import QuantityError, to_milli
-from trimtab.cluster.wire import Object, OwnerReference, Wire
+from trimtab.cluster.wire import Metadata, Object, OwnerReference, Wire
 
 Labels = tuple[tuple[str, str], ...]
 
 
 class _Resources(Wire):
     requests: dict[str, str] | None = None
+    limits: dict[str, str] | None = None
+
+
+class _Port(Wire):
+    container_port: int = 0
+    name: str | None = None
+    protocol: str = "TCP"
 
 
 class _Container(Wire):
     name: str
     resources: _Resources | None = None
     restart_policy: str | None = None
+    ports: list[_Port] | None = None
 
 
 class _Spec(Wire):
@@ -39,13 +47,37 @@ class _Condition(Wire):
     last_transition_time: str | None = None
 
 
+class _ContainerStatus(Wire):
+    name: str
+    restart_count: int = 0
+    resources: _Resources | None = None
+
+
 class _Status(Wire):
     phase: str = "Pending"
     start_time: str | None = None
     conditions: list[_Condition] | None = None
+    pod_ip: str | None = msgspec.field(default=None, name="podIP")
+    container_statuses: list[_ContainerStatus] | None = None
+    init_container_statuses: list[_ContainerStatus] | None = None
+    resources: _Resources | None = None
+
+
+class _Shape(Wire):
+    """All that a pod's requests and ports depend on. Its JSON is the key under which pods share them."""
+
+    spec: _Spec
+    # What the kubelet has applied. It differs from the spec while an in-place resize is pending or infeasible.
+    applied: dict[str, _Resources]
+    applied_to_pod: _Resources | None
+
+
+class _Metadata(Metadata):
+    creation_timestamp: str | None = None
 
 
 class WirePod(Object):
+    metadata: _Metadata
     spec: _Spec
     status: _Status = msgspec.field(default_factory=_Status)
 
@@ -58,20 +90,30 @@ class PodRecord(NamedTuple):
 
 def slim_pod(wire: WirePod) -> PodRecord:
     metadata, status = wire.metadata, wire.status
-    ready = next((condition for condition in status.conditions or () if condition.type == "Ready"), None)
+    conditions = {condition.type: condition for condition in status.conditions or ()}
+    ready, scheduled = conditions.get("Ready"), conditions.get("PodScheduled")
+    containers = [*(status.container_statuses or ()), *(status.init_container_statuses or ())]
+    applied = {container.name: container.resources for container in containers if container.resources}
+    requests, ports = _shared(msgspec.json.encode(_Shape(wire.spec, applied, status.resources)))
     pod = Pod(
         name=metadata.name,
-        requests=_requests(msgspec.json.encode(wire.spec)),
+        requests=requests,
         phase=sys.intern(status.phase),
         terminating=metadata.deletion_timestamp is not None,
         started_at=_seconds(status.start_time),
         ready=sys.intern(ready.status) if ready else None,
         ready_changed_at=_seconds(ready.last_transition_time if ready else None) or 0.0,
+        created_at=_seconds(metadata.creation_timestamp),
+        unschedulable=scheduled is not None and scheduled.status == "False",
+        restarted=any(container.restart_count for container in containers),
+        ip=status.pod_ip or None,
+        ports=ports,
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
     return PodRecord(pod, tuple(labels), metadata.controller)
 
 
+@lru_cache(maxsize=1024)  # so that equal times share one float
 def _seconds(text: str | None) -> float | None:
     try:
         return datetime.fromisoformat(text).timestamp() if text else None
@@ -80,28 +122,55 @@ def _seconds(text: str | None) -> float | None:
 
 
 @lru_cache(maxsize=1024)
-def _requests(spec_json: bytes) -> Requests:
-    spec = msgspec.json.decode(spec_json, type=_Spec)
-    sidecars = [container for container in spec.init_containers or () if container.restart_policy == "Always"]
-    running = {container.name: _amounts(container.resources) for container in spec.containers + sidecars}
-    pod_level = _amounts(spec.resources)
-    if not any(name in ("cpu", "memory") or name.startswith("hugepages-") for name in pod_level):
-        return Requests(running)
+def _shared(shape_json: bytes) -> tuple[Requests, Mapping[str, int]]:
+    shape = msgspec.json.decode(shape_json, type=_Shape)
+    sidecars = [container for container in shape.spec.init_containers or () if container.restart_policy == "Always"]
+    running = shape.spec.containers + sidecars
+    ports = [port for container in running for port in container.ports or () if port.protocol == "TCP"]
+    # Where two containers use one name, the first has it, as for a Service.
+    return _requests(shape, running), {port.name: port.container_port for port in reversed(ports) if port.name}
 
+
+def _requests(shape: _Shape, running: list[_Container]) -> Requests:
+    requests, cpu_limits = {}, {}
+    for container in running:
+        requests[container.name], limits = _in_force(container.resources, shape.applied.get(container.name))
+        if limits.get("cpu"):
+            cpu_limits[container.name] = limits["cpu"]
+    pod_level, limits = _in_force(shape.spec.resources, shape.applied_to_pod)
+    return Requests(requests, _whole_pod(shape.spec, requests, pod_level), cpu_limits, limits.get("cpu") or None)
+
+
+def _whole_pod(
+    spec: _Spec, running: Mapping[str, Mapping[str, int]], pod_level: dict[str, int]
+) -> dict[str, int] | None:
+    if not any(name in ("cpu", "memory") or name.startswith("hugepages-") for name in pod_level):
+        return None
     # A resource with no pod-level request counts as it does for the scheduler: at its peak, init containers included.
     peak = _sum(running.values())
     started: list[Mapping[str, int]] = []
     for container in spec.init_containers or ():
-        for name, amount in _sum([*started, _amounts(container.resources)]).items():
+        own = running.get(container.name) or _amounts(container.resources.requests if container.resources else None)
+        for name, amount in _sum([*started, own]).items():
             peak[name] = max(peak.get(name, 0), amount)
         if container.restart_policy == "Always":
-            started.append(running[container.name])
-    return Requests(running, _sum([peak | pod_level, _amounts(_Resources(spec.overhead))]))
+            started.append(own)
+    return _sum([peak | pod_level, _amounts(spec.overhead)])
 
 
-def _amounts(resources: _Resources | None) -> dict[str, int]:
+def _in_force(wanted: _Resources | None, applied: _Resources | None) -> tuple[dict[str, int], dict[str, int]]:
+    """The requests and the limits that the spec names, at the amounts that the kubelet reports, where it does."""
+    wanted, applied = wanted or _Resources(), applied or _Resources()
+
+    def merged(spec: dict[str, str] | None, status: dict[str, str] | None) -> dict[str, int]:
+        return _amounts({name: (status or {}).get(name, amount) for name, amount in (spec or {}).items()})
+
+    return merged(wanted.requests, applied.requests), merged(wanted.limits, applied.limits)
+
+
+def _amounts(quantities: Mapping[str, str] | None) -> dict[str, int]:
     amounts = {}
-    for name, amount in ((resources.requests if resources else None) or {}).items():
+    for name, amount in (quantities or {}).items():
         # The API server takes a request of any length. One that we cannot read counts as missing, for its pod alone.
         with suppress(QuantityError):
             amounts[name] = to_milli(amount)
