@@ -1,5 +1,6 @@
 """Install, upgrade and uninstall, each on a cluster that has never seen Trimtab."""
 
+import json
 import shutil
 
 import pytest
@@ -37,11 +38,13 @@ def test_helm_install_upgrade_uninstall_and_install_again(private_cluster, older
     unanswered = f"http://{LOOPBACK}:{free_port()}"
 
     def values(path):
-        return FAST | {"namespaces": namespaces, "prometheusSource": {"url": f"{unanswered}/{path}"}}
+        shared = {"url": f"{unanswered}/{path}", "allowedNamespaces": ["*"]}
+        return FAST | {"namespaces": namespaces, "prometheusSource": shared}
 
     def source():
         return api.get(api.path(API_VERSION, "MetricSource", release.namespace, "prometheus"))
 
+    cluster.run("helm", "install", "trial", CHART, "--dry-run", "--values=-", stdin=json.dumps(values("old")))
     release.helm("install", values("old"), "--create-namespace", chart=older_chart)
     assert source()["spec"]["allowedNamespaces"] == ["*"]
     assert "shortNames" not in api.get(AUTOSCALER_CRD)["spec"]["names"]

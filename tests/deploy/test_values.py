@@ -7,6 +7,7 @@ from trimtab.cli.run import run
 
 EXAMPLES = CHART.parent / "examples"
 DIGEST = "sha256:" + "ab" * 32
+SHARED = {"url": "http://prometheus", "allowedNamespaces": ["shop"]}
 
 
 def pod_of(deployment):
@@ -42,7 +43,8 @@ def settings_of(deployment):
         ({"image": {"digest": "latest"}}, "digest"),
         ({"serviceAccount": {"create": False}}, "serviceAccount.name"),
         ({"prometheusSource": {"url": "http://user:password@prometheus"}}, "url"),
-        ({"prometheusSource": {"url": "http://prometheus"}, "networkPolicy": {"enabled": True}}, "would block"),
+        ({"prometheusSource": {"url": "http://prometheus"}}, "prometheusSource.allowedNamespaces is required"),
+        ({"prometheusSource": SHARED, "networkPolicy": {"enabled": True}}, "would block"),
         ({"prometheusRule": {"enabled": True, "disabled": ["Flapping"]}}, "TrimtabFlapping"),
         ({"rbac": {"watchedKinds": [{"apiGroup": "", "resources": ["secrets"]}]}}, "apiGroup"),
         ({"rbac": {"watchedKinds": [{"apiGroup": "example.com", "resources": ["*"]}]}}, "resources"),
@@ -96,6 +98,27 @@ def test_each_shard_is_spread_and_budgeted_by_itself_whatever_labels_are_added()
         assert budgets[name] == selector
         assert [each["labelSelector"] for each in pods[name]["spec"]["topologySpreadConstraints"]] == [selector] * 2
         assert pods[name]["metadata"]["labels"]["team"] == "platform"
+
+
+@pytest.mark.parametrize("allowed", [[], ["shop"], ["*"]])
+def test_the_shared_prometheus_is_open_to_the_listed_namespaces(allowed):
+    source = only(render({"prometheusSource": SHARED | {"allowedNamespaces": allowed}}), "MetricSource")
+    assert source["spec"]["allowedNamespaces"] == allowed
+
+
+def test_argo_cd_is_given_no_hook_which_it_would_leave_out_of_the_sync_status():
+    objects = render({"prometheusSource": SHARED, "crds": {"enabled": True}})
+    assert of_kind(objects, "MetricSource")
+    assert [each for each in objects if "helm.sh/hook" in each["metadata"].get("annotations", {})] == []
+
+
+def test_the_network_policy_allows_dns_on_openshift_too():
+    rules = only(render({"networkPolicy": {"enabled": True}}), "NetworkPolicy")["spec"]["egress"]
+    peers = {(port["protocol"], port["port"]): rule.get("to") for rule in rules for port in rule["ports"]}
+    openshift_dns = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "openshift-dns"}}}]
+    for protocol in ("UDP", "TCP"):
+        assert peers[protocol, 53] is None
+        assert peers[protocol, 5353] == openshift_dns
 
 
 def test_releases_share_no_object():

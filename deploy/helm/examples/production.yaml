@@ -9,6 +9,7 @@ tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
 
 prometheusSource:
   url: http://prometheus-operated.monitoring:9090
+  allowedNamespaces: [shop, checkout]
 rbac:
   watchedKinds: [{apiGroup: argoproj.io, resources: [rollouts]}]
 

@@ -30,8 +30,8 @@ flags: {}
 prometheusSource:
   name: prometheus
   url: ""
-  # Whose Autoscalers may query it.
-  allowedNamespaces: ["*"]
+  # Required with `url`: whose Autoscalers may query it, besides those of the release's namespace. ["*"] means all.
+  allowedNamespaces: null
   # Further fields of the MetricSource's `prometheus` block: TLS, headers and login.
   options: {}
 

@@ -22,3 +22,6 @@
 {{- if and .Values.networkPolicy.enabled .Values.prometheusSource.url (not .Values.networkPolicy.egress) }}
 {{- fail "the NetworkPolicy would block prometheusSource.url: add a rule for it to networkPolicy.egress" }}
 {{- end }}
+{{- if and .Values.prometheusSource.url (kindIs "invalid" .Values.prometheusSource.allowedNamespaces) }}
+{{- fail "prometheusSource.allowedNamespaces is required with prometheusSource.url, because those namespaces can read any series in that Prometheus: list them, such as [shop, checkout], or give [\"*\"] for all" }}
+{{- end }}

@@ -1,7 +1,10 @@
 {{- /*
-Helm refuses a release with a kind that the cluster does not serve yet, so beside its new CRD the MetricSource is a
-hook. It bears the release's marks, and the next upgrade adopts it. Helm 3 adopts a custom resource without changing it,
-so that one upgrade first replaces it with a second hook. From then on it is an ordinary object of the release.
+Helm refuses to install an object whose CRD is in the same release, so on a first install the MetricSource is a hook,
+annotated so that the next upgrade adopts it. Helm 3 does not update a custom resource that it adopts, so that upgrade
+first replaces it with a second hook. From then on it is an ordinary object of the release.
+
+Under `helm template`, which Argo CD runs, it is never a hook: Argo CD applies CRDs first, and ignores changes to hooks.
+Only `helm template` claims to have apps/v1beta1, which no cluster has served since Kubernetes 1.16.
 */ -}}
 {{- with .Values.prometheusSource }}
 {{- if .url }}
@@ -12,7 +15,7 @@ so that one upgrade first replaces it with a second hook. From then on it is an 
 {{- if eq (dig "metadata" "annotations" "helm.sh/hook" "" $live) $besideNewCrd }}
 {{- $hooks = list "pre-install,pre-upgrade" "" }}
 {{- end }}
-{{- else if $.Values.crds.enabled }}
+{{- else if and $.Values.crds.enabled (not ($.Capabilities.APIVersions.Has "apps/v1beta1")) }}
 {{- $hooks = list $besideNewCrd }}
 {{- end }}
 {{- $source := . }}

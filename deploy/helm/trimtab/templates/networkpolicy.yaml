@@ -15,6 +15,13 @@ spec:
   - ports:
     - {protocol: UDP, port: 53}
     - {protocol: TCP, port: 53}
+  # A policy sees the pod's port and not the Service's, and OpenShift's DNS pods listen on 5353.
+  - ports:
+    - {protocol: UDP, port: 5353}
+    - {protocol: TCP, port: 5353}
+    to:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: openshift-dns}
   - ports:
     {{- range .apiServer.ports }}
     - {protocol: TCP, port: {{ . }}}
