@@ -35,5 +35,5 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_reason_is_in_the_manual():
-    manual = "".join((ROOT / "docs" / name).read_text() for name in ("operations.md", "autoscaler.md", "prometheus.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     assert [reason for reason in Reason if f"`{reason}`" not in manual] == []

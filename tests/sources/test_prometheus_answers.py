@@ -16,8 +16,8 @@ from trimtab.cluster.clock import Clock
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sources.credentials import Credentials
 from trimtab.sources.http_endpoint import MAX_REPLY_BYTES
-from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE
-from trimtab.sources.line import Closer
+from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, Asker
+from trimtab.sources.lazy_connection import Closer
 from trimtab.sources.live_source import MOST_REQUESTS_PER_NAMESPACE, LiveSource, Surroundings
 from trimtab.sources.replies import ReadError
 
@@ -47,7 +47,7 @@ async def open_source():
 
 
 def read(source, query="q", namespace="home", **fields):
-    return source.read(namespace, MetricSpec.model_validate(prometheus_metric(query, **fields)).block)
+    return source.read(Asker(namespace, "web"), MetricSpec.model_validate(prometheus_metric(query, **fields)).block)
 
 
 async def until(done, expected=bool):

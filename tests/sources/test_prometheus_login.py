@@ -9,10 +9,10 @@ import trustme
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import key
 from trimtab.api.connection import secret_keys_in
-from trimtab.api.prometheus_source import PrometheusSource
 from trimtab.sandbox.ports import LOOPBACK
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.prometheus import Prometheus
+from trimtab.sources.kinds.prometheus import PrometheusSource
+from trimtab.sources.kinds.prometheus.client import Prometheus
 from trimtab.sources.replies import ReadError
 
 AUTHORITY, STRANGER = trustme.CA(), trustme.CA()

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from trimtab.sandbox.prometheus import Exporter, PrometheusServer
-from trimtab.sources.prometheus import Prometheus
+from trimtab.sources.kinds.prometheus.client import Prometheus
 from trimtab.sources.replies import ReadError
 
 pytestmark = pytest.mark.xdist_group("prometheus-range")

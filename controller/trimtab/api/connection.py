@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -49,19 +49,26 @@ def tls_needs_scheme(scheme: str) -> Rule:
 
 
 class SecretKey(Model):
-    """One key of a Secret in the MetricSource's namespace, labelled trimtab.dev/credentials: "true"."""
+    """One key of a Secret or ConfigMap in the MetricSource's namespace, labelled trimtab.dev/credentials: "true"."""
 
+    kind: Literal["Secret", "ConfigMap"] | None = None
+    """Default: Secret."""
     name: DnsSubdomain
-    """The Secret's name. It must be in the MetricSource's namespace, and labelled trimtab.dev/credentials: "true"."""
+    """Its name. It must be in the MetricSource's namespace, and labelled trimtab.dev/credentials: "true"."""
     key: Annotated[str, Field(max_length=253, pattern="^[-._A-Za-z0-9]+$")]
-    """The key in the Secret's data."""
+    """The key in its data."""
+
+    @property
+    def holder(self) -> tuple[str, str]:
+        """The kind and name of the object."""
+        return self.kind or "Secret", self.name
 
     def __str__(self) -> str:
-        return f"key {self.key} of Secret {self.name}"
+        return f"key {self.key} of {' '.join(self.holder)}"
 
 
 def secret_keys_in(value: object) -> Iterator[SecretKey]:
-    """Every reference to a Secret in a block, however deep."""
+    """Every reference to a Secret or a ConfigMap in a block, however deep."""
     if isinstance(value, SecretKey):
         yield value
     elif isinstance(value, Model):
@@ -77,8 +84,8 @@ class BasicAuth(Model):
 
     username: SecretKey
     """The user name."""
-    password: SecretKey
-    """The password."""
+    password: SecretKey | None = None
+    """The password. Default: an empty one."""
 
 
 class Tls(Model):
@@ -86,6 +93,8 @@ class Tls(Model):
 
     ca: SecretKey | None = None
     """The authorities to trust, in place of the system's."""
+    keep_system_authorities: bool | None = None
+    """Trust the system's authorities as well as those in ca. Default: false."""
     cert: SecretKey | None = None
     """The client certificate, for mutual TLS."""
     key: SecretKey | None = None

@@ -1,10 +1,10 @@
 """The base of our resources' models: camelCase on the wire, and rules that hold in the API server and here alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError, create_model, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
@@ -75,6 +75,36 @@ def one_block_per_type(blocks: dict[str, str]) -> tuple[Rule, ...]:
         )
 
     return tuple(rule(kind, attribute) for kind, attribute in blocks.items())
+
+
+M = TypeVar("M", bound=Model)
+
+
+class Block(NamedTuple):
+    """One member of a union."""
+
+    attribute: str
+    model: type[Model]
+
+
+def extended(model: type[M], fields: Mapping[str, Any], rules: tuple[Rule, ...]) -> type[M]:
+    """`model` with more fields, each an annotation and its Field, and with these rules in place of its own."""
+    result = create_model(model.__name__, __base__=model, __module__=model.__module__, __doc__=model.__doc__, **fields)
+    result.rules = rules
+    return result
+
+
+def union_of(blocks: Mapping[str, Block]) -> Callable[[type[M]], type[M]]:
+    """Gives a model a field for each type's block, and makes its `type` name the one that is set."""
+
+    def decorate(model: type[M]) -> type[M]:
+        names: Any = Literal[tuple(blocks)]
+        fields = {"type": (names, Field(description=model.model_fields["type"].description))}
+        fields |= {block.attribute: (block.model | None, Field(None)) for block in blocks.values()}
+        rules = one_block_per_type({name: block.attribute for name, block in blocks.items()})
+        return extended(model, fields, rules + model.rules)
+
+    return decorate
 
 
 def describe_errors(error: ValidationError, root: str) -> str:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from trimtab.api.metrics import BLOCKS
+
 
 class ConditionType(StrEnum):
     READY = "Ready"
@@ -40,16 +42,10 @@ class Reason(StrEnum):
     SCHEDULES_ONLY = "SchedulesOnly"
     SCALING_DISABLED = "ScalingDisabled"
     INVALID_SELECTOR = "InvalidSelector"
-    FAILED_GET_RESOURCE_METRIC = "FailedGetResourceMetric"
-    FAILED_GET_CONTAINER_RESOURCE_METRIC = "FailedGetContainerResourceMetric"
-    FAILED_GET_PODS_METRIC = "FailedGetPodsMetric"
-    FAILED_GET_OBJECT_METRIC = "FailedGetObjectMetric"
-    FAILED_GET_EXTERNAL_METRIC = "FailedGetExternalMetric"
-    FAILED_GET_PROMETHEUS_METRIC = "FailedGetPrometheusMetric"
-    FAILED_GET_REDIS_METRIC = "FailedGetRedisMetric"
-    FAILED_GET_RABBITMQ_METRIC = "FailedGetRabbitMQMetric"
-    FAILED_GET_SQS_METRIC = "FailedGetSQSMetric"
-    FAILED_GET_KAFKA_METRIC = "FailedGetKafkaMetric"
+    # One for each type of metric, such as FailedGetExternalMetric.
+    _ignore_ = "metric_type block"
+    for metric_type, block in BLOCKS.items():
+        vars()[f"FAILED_GET_{block.upper()}_METRIC"] = f"FailedGet{metric_type}Metric"
 
     # ScalingLimited
     DESIRED_WITHIN_RANGE = "DesiredWithinRange"

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from trimtab.api.forecast import ForecastStatus
-from trimtab.api.model import Count, Model
+from trimtab.api.metrics import BLOCKS
+from trimtab.api.model import Count, M, Model, extended
 from trimtab.api.shadow import ShadowStatus
 from trimtab.api.stored_history import StoredHistory
 
@@ -57,31 +58,22 @@ class MetricReading(Model):
     """The value."""
 
 
+def _with_a_reading_per_type(model: type[M]) -> type[M]:
+    fields = {
+        attribute: (MetricReading | None, Field(None, description=f"A metric of type {metric_type}."))
+        for metric_type, attribute in BLOCKS.items()
+    }
+    return extended(model, fields, ())
+
+
+@_with_a_reading_per_type
 class MetricStatus(Model):
     """The latest value of one metric. A metric that failed has only its type."""
 
     type: str
     """The metric's type, which names the block that is set."""
-    resource: MetricReading | None = None
-    """A Resource metric."""
-    container_resource: MetricReading | None = None
-    """A ContainerResource metric."""
-    pods: MetricReading | None = None
-    """A Pods metric."""
-    object: MetricReading | None = None
-    """An Object metric."""
-    external: MetricReading | None = None
-    """An External metric."""
-    prometheus: MetricReading | None = None
-    """A Prometheus metric."""
-    redis: MetricReading | None = None
-    """A Redis metric."""
-    rabbitmq: MetricReading | None = None
-    """A RabbitMQ metric."""
-    sqs: MetricReading | None = None
-    """An SQS metric."""
-    kafka: MetricReading | None = None
-    """A Kafka metric."""
+    note: str | None = None
+    """What the source says of the value, such as a part of the work that it cannot see."""
 
 
 class PodGroup(Model):
@@ -160,5 +152,7 @@ class AutoscalerStatus(Model):
     """The last few changes, oldest first."""
     shadow: Annotated[ShadowStatus | None, ATOMIC] = None
     """In Shadow mode, the comparison with the HPA that scales the same target."""
+    digest: str | None = None
+    """Changes whenever the status has news, so that a new leader need not write it again."""
     history: Annotated[StoredHistory | None, ATOMIC] = None
     """What a successor needs in order to keep the windows and rate limits."""

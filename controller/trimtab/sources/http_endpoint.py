@@ -2,23 +2,25 @@
 
 import asyncio
 import base64
-import errno
-import ssl
-from collections.abc import Mapping
-from typing import NamedTuple
-from urllib.parse import urlencode
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple, Protocol, Self
+from urllib.parse import quote, urlencode
 
 import aiohttp
 from yarl import URL
 
 from trimtab.api.connection import BasicAuth, SecretKey, Tls
-from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, SecretError, Setup
-from trimtab.sources.replies import ReadError
+from trimtab.api.http_server import HttpServer
+from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.network_faults import network_fault
+from trimtab.sources.replies import NoAnswerError, ReadError
 from trimtab.sources.tls import ssl_context
 
 MAX_REPLY_BYTES = 4 * 2**20
 # GET passes read-only proxies, and is sent again if an idle connection has died. Past this, proxies refuse the URL.
 _LONGEST_QUERY_STRING = 4000
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _STATUS_ADVICE = {
     401: "the server refused the login; check the credentials and any tenant header",
     403: "the server denied access; check the credentials and any tenant header",
@@ -30,6 +32,7 @@ _STATUS_ADVICE = {
 class Reply(NamedTuple):
     status: int
     body: bytearray
+    headers: Mapping[str, str] = MappingProxyType({})
 
     @property
     def refusal(self) -> ReadError:
@@ -54,15 +57,34 @@ def basic_authorization(login: BasicAuth, setup: Setup) -> str:
     username = setup.line(login.username)
     if b":" in username:
         raise SecretError(f"{login.username} has a colon, which a user name for basic authentication cannot")
-    return "Basic " + base64.b64encode(username + b":" + setup.line(login.password)).decode()
+    return (
+        "Basic " + base64.b64encode(username + b":" + (setup.line(login.password) if login.password else b"")).decode()
+    )
+
+
+class Login(Protocol):
+    """A login whose headers change: a token that expires, or a signature."""
+
+    async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
+        """For one request, within its deadline. The URL is encoded, and has its query."""
 
 
 class HttpEndpoint:
-    def __init__(self, url: str, headers: Mapping[str, str], tls: Tls | None, setup: Setup) -> None:
-        self._url, self._timeout = url.rstrip("/"), setup.timeout
-        connector = aiohttp.TCPConnector(limit=MOST_REQUESTS_PER_SOURCE, ssl=ssl_context(tls, setup) if tls else True)
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        tls: Tls | None,
+        setup: Setup,
+        login: Login | None = None,
+        query: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`query` is added to the URL of each request."""
+        self._url, self._timeout, self._login = setup.url(url).rstrip("/"), setup.timeout, login
+        self._query = _encode(query)
+        context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
         self._session = aiohttp.ClientSession(
-            connector=connector,
+            connector=aiohttp.TCPConnector(limit=setup.concurrency, ssl=context),
             headers={"User-Agent": "trimtab", "Accept": "application/json", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
@@ -70,49 +92,59 @@ class HttpEndpoint:
         )
         self._session.headers.update(headers)
 
+    @classmethod
+    def of(cls, server: HttpServer, setup: Setup, login: Login | None = None) -> Self:
+        headers = {
+            header.name: header_value(header.value_from, setup) if header.value_from else header.value or ""
+            for header in server.headers or ()
+        }
+        if server.bearer_token:
+            headers["Authorization"] = f"Bearer {header_value(server.bearer_token, setup)}"
+        if server.basic_auth:
+            headers["Authorization"] = basic_authorization(server.basic_auth, setup)
+        query = [(parameter.name, parameter.value) for parameter in server.query_parameters or ()]
+        return cls(server.url, headers, server.tls, setup, login, query)
+
     async def close(self) -> None:
         await self._session.close()
 
     async def ask(self, path: str, parameters: Mapping[str, str]) -> Reply:
         """`path` is already encoded. Parameters too long for a URL are posted as a form."""
-        query = urlencode(parameters)
-        method, url, form = "GET", f"{self._url}{path}?{query}", None
+        query = _encode(parameters)
         if len(query) > _LONGEST_QUERY_STRING:
-            method, url, form = "POST", self._url + path, parameters
+            return await self.request("POST", path, query.encode(), _FORM)
+        return await self.request("GET", f"{path}?{query}" if query else path)
+
+    async def request(
+        self, method: str, target: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`target` is a path and any query, already encoded."""
+        url = self._url + target
+        if self._query:
+            url += ("&" if "?" in target else "?") + self._query
         try:
-            async with (
-                asyncio.timeout(self._timeout),
-                self._session.request(method, URL(url, encoded=True), data=form, allow_redirects=False) as response,
-            ):
-                body = bytearray()
-                async for chunk in response.content.iter_any():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
-                return Reply(response.status, body)
+            async with asyncio.timeout(self._timeout):
+                if self._login:
+                    headers = {**(headers or {}), **await self._login.headers(method, url, body)}
+                async with self._session.request(
+                    method, URL(url, encoded=True), data=body or None, headers=headers, allow_redirects=False
+                ) as response:
+                    content = bytearray()
+                    async for chunk in response.content.iter_any():
+                        content += chunk
+                        if len(content) > MAX_REPLY_BYTES:
+                            raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+                    return Reply(response.status, content, response.headers)
         except TimeoutError:
-            raise ReadError(f"no answer within {self._timeout:g} s") from None
-        except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise ReadError(_cause(error)) from None
+            raise NoAnswerError(self._timeout) from None
+        except aiohttp.ClientResponseError:
+            raise ReadError("the reply is not HTTP; check the url's scheme and port") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise network_fault(error) from None
+        except ValueError:
+            raise ReadError("the url is not a valid address") from None
 
 
-def _cause(error: Exception) -> str:
-    """aiohttp's own messages quote the address, and what the server sent."""
-    match error:
-        case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as fault):
-            return f"the server's certificate is not trusted ({fault.verify_message}); check tls.ca and the url's host"
-        case aiohttp.ClientSSLError() | ssl.SSLError():
-            return "the TLS handshake failed; check the url's scheme and port, and any client certificate"
-        case aiohttp.ClientConnectorDNSError():
-            return "cannot connect: the url's host name does not resolve"
-        case aiohttp.ClientConnectorError(errno=errno.ECONNREFUSED):
-            return "cannot connect: the connection was refused"
-        case aiohttp.ClientConnectorError():
-            return "cannot connect: the server cannot be reached"
-        case aiohttp.ClientResponseError():
-            return "the reply is not HTTP; check the url's scheme and port"
-        case ValueError():
-            return "the url is not a valid address"
-    return (
-        "the connection broke before the reply was whole; if that lasts, check whether a client certificate is needed"
-    )
+def _encode(parameters: Mapping[str, str] | Sequence[tuple[str, str]]) -> str:
+    # A space as %20 and not +, which AWS's signatures read as a plus sign.
+    return urlencode(parameters, quote_via=quote)

@@ -1,27 +1,24 @@
-"""What a kind of MetricSource provides: one module, named as its block is, with a function `connect(block, setup)`.
+"""What the `client` module of a kind of source provides: `connect(block, setup)`, which returns a Connection.
 
 Access rules, Secrets, deadlines, limits, shared requests and closing are the same for every kind, and not its concern.
 """
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
+from yarl import URL
+
 from trimtab.api.connection import SecretKey
-from trimtab.api.metric_source import BLOCKS
+from trimtab.api.kinds import KINDS
+from trimtab.api.pod import Pod
+from trimtab.api.selector import Selector
+from trimtab.extras import how_to_install
 from trimtab.sources.replies import ReadError
 
-# The packages of each kind's client, which come with the extra that is named as its block is.
-_CLIENTS: dict[str, tuple[str, ...]] = {
-    "Prometheus": (),
-    "Redis": ("redis",),
-    "RabbitMQ": ("aio_pika", "aiormq", "pamqp"),
-    "SQS": ("aiobotocore", "botocore"),
-    "Kafka": ("aiokafka",),
-}
 MOST_REQUESTS_PER_SOURCE = 32
 
 
@@ -44,6 +41,22 @@ class Setup:
     secrets: Mapping[SecretKey, bytes] = field(default_factory=dict, repr=False)
     # Whether the source is in the controller's namespace, and so may use the controller's cloud identity.
     beside_controller: bool = False
+    # The source's namespace.
+    namespace: str = ""
+    # The most calls that are under way at once. A pool of connections needs no more, and must allow as many.
+    concurrency: int = MOST_REQUESTS_PER_SOURCE
+
+    def host(self, name: str) -> str:
+        """A short name, such as redis, means the Service in the source's namespace, as it does to the pods there."""
+        if "." in name or ":" in name or name.lower() == "localhost" or self.beside_controller or not self.namespace:
+            return name
+        return f"{name}.{self.namespace}.svc"
+
+    def url(self, url: str) -> str:
+        """With its host as `host` gives it."""
+        parsed = URL(url, encoded=True)
+        host = self.host(parsed.raw_host or "")
+        return url if host == parsed.raw_host else str(parsed.with_host(host))
 
     def line(self, key: SecretKey) -> bytes:
         """A token, name or password, without the line end that `echo` and editors add."""
@@ -63,6 +76,42 @@ class Partitioned(NamedTuple):
     partitions: int
 
 
+class Asker(NamedTuple):
+    """The object on whose behalf a metric is read."""
+
+    namespace: str
+    name: str
+    # None where the target has no pods to ask about.
+    selector: Selector | None = None
+    pods: Sequence[Pod] = ()
+    # Has the object reconciled now, as when a source pushes news.
+    wake: Callable[[], None] = lambda: None
+
+
+class Measured(NamedTuple):
+    """A value, with what else the source knows of it."""
+
+    value: float
+    # Of work that is split so that each part goes to one replica: how many parts there are.
+    partitions: int | None = None
+    # What the value is made of, such as ("waiting", 40) and ("running", 3). `explain` shows them.
+    parts: tuple[tuple[str, float], ...] = ()
+    # For the Autoscaler's status, in our own words.
+    note: str | None = None
+    # The pods that have work in hand, if the source can tell.
+    busy_pods: frozenset[str] | None = None
+    # Seconds until the value is known to change, as when a delayed job falls due. The asker is woken then.
+    read_again_in: float | None = None
+    # The source's own word on whether there is work, in place of the activation threshold.
+    active: bool | None = None
+    # When the value was true, in seconds since the epoch, if that was before it was asked for.
+    measured_at: float | None = None
+
+
+# A per-pod metric has a value for each pod, by name.
+Value = float | Measured | Partitioned | Mapping[str, float]
+
+
 class Connection(Protocol):
     """Serves every reader of one source at once, until the source or one of its Secrets changes.
 
@@ -70,7 +119,7 @@ class Connection(Protocol):
     point. A failure is a ReadError, whose message tenants see, so it holds no credential and no text of the server's.
     """
 
-    async def read(self, metric: Any) -> float | Partitioned:
+    async def read(self, metric: Any) -> Value:
         """The value of a metric's block, now. Readers whose blocks measure the same thing share the call."""
 
     async def check(self) -> None:
@@ -79,22 +128,53 @@ class Connection(Protocol):
     async def close(self) -> None: ...
 
 
-Connect = Callable[[Any, Setup], Connection]
+class AskerConnection(Protocol):
+    """In place of Connection's `read`, for a kind that declares `needs_asker`. Askers then share no call."""
+
+    async def read(self, metric: Any, asker: Asker) -> Value: ...
+
+
+class PushingConnection(Protocol):
+    """Of a kind that declares `pushes`."""
+
+    def watch(self, metric: Any, asker: Asker) -> AsyncIterator[object]:
+        """Yields whenever the value may have changed, and the asker then reads it at once.
+
+        It runs for as long as the asker keeps reading the metric, takes no slot and has no deadline. If it ends or
+        fails it is started again, with a back-off.
+        """
+
+
+class Point(NamedTuple):
+    time: float
+    value: float
+
+
+class BackfillingConnection(Protocol):
+    """Of a kind that declares `backfills`."""
+
+    async def read_past(self, metric: Any, asker: Asker, start: float, end: float, step: int) -> list[Point]:
+        """The value at every `step` seconds, oldest first."""
+
+
+Connect = Callable[[Any, Setup], Any]
 _loaded: dict[str, Connect] = {}
 
 
 async def load(source_type: str) -> Connect:
-    """A kind's `connect`. It is imported at its first use, so that its client need not be installed."""
+    """A kind's `connect`. It is imported at its first use, so that its libraries need not be installed."""
     if source_type not in _loaded:
-        block = BLOCKS[source_type]
+        kind = KINDS[source_type]
         try:
             # In a thread, because a large client takes long enough to delay decisions.
-            _loaded[source_type] = (await asyncio.to_thread(import_module, f"trimtab.sources.{block}")).connect
+            _loaded[source_type] = (await asyncio.to_thread(import_module, kind.client_module)).connect
         except ModuleNotFoundError:
-            raise MissingClientError(
-                f"the controller has no {source_type} client; install it with: pip install 'trimtab[{block}]'"
-            ) from None
-        for package in _CLIENTS[source_type]:
+            raise missing_client(source_type, kind.extra or "clients") from None
+        for package in kind.libraries:
             # Their warnings and errors quote addresses, user names and replies.
             logging.getLogger(package).setLevel(logging.CRITICAL + 1)
     return _loaded[source_type]
+
+
+def missing_client(what: str, extra: str) -> MissingClientError:
+    return MissingClientError(f"the controller has no {what} client; {how_to_install(extra)}")

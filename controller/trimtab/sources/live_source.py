@@ -6,17 +6,29 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakValueDictionary
 
 from trimtab.api.connection import secret_keys_in
+from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.metrics import SourcedMetric
+from trimtab.api.values_from import ValuesFromError, resolve
 from trimtab.cluster.clock import Clock
 from trimtab.cluster.memo import Memo
 from trimtab.decide.observation import Sample
 from trimtab.sources.credentials import Credentials
-from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, Connection, Partitioned, Setup, load
-from trimtab.sources.line import Closer
+from trimtab.sources.interface import (
+    MOST_REQUESTS_PER_SOURCE,
+    Asker,
+    Connection,
+    Measured,
+    Partitioned,
+    SecretError,
+    Setup,
+    load,
+)
+from trimtab.sources.lazy_connection import Closer
 from trimtab.sources.replies import ReadError
 
 # So that one tenant's slow queries leave room for the others'.
@@ -59,9 +71,11 @@ class LiveSource:
         self._slots = asyncio.Semaphore(MOST_REQUESTS_PER_SOURCE)
         self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def read(self, namespace: str, metric: SourcedMetric) -> Sample:
+    async def read(self, asker: Asker, metric: SourcedMetric) -> Sample:
         measured = metric.model_dump_json(exclude=_NOT_WHAT_IS_MEASURED)
-        return await self._readings.get(measured, lambda: self._read(namespace, metric))
+        if KINDS[self.spec.type].needs_asker:
+            measured += f"{asker.namespace}/{asker.name}"
+        return await self._readings.get(measured, lambda: self._read(asker, metric))
 
     async def check(self) -> None:
         async with self._deadline(), self.use(self._namespace) as connection:
@@ -73,7 +87,7 @@ class LiveSource:
         self._replace(None)
 
     @asynccontextmanager
-    async def use(self, namespace: str) -> AsyncIterator[Connection]:
+    async def use(self, namespace: str) -> AsyncIterator[Any]:
         """The connection, for one call at a time on behalf of a namespace."""
         share = self._shares.setdefault(namespace, asyncio.Semaphore(MOST_REQUESTS_PER_NAMESPACE))
         async with share, self._slots:
@@ -86,11 +100,11 @@ class LiveSource:
                 if used is not self._open and not used.users:
                     self._around.closer.start(used.connection.close)
 
-    async def _read(self, namespace: str, metric: SourcedMetric) -> Sample:
-        async with self._deadline(), self.use(namespace) as connection:
+    async def _read(self, asker: Asker, metric: SourcedMetric) -> Sample:
+        async with self._deadline(), self.use(asker.namespace) as connection:
             asked_at = self._around.clock.now()
-            value = await connection.read(metric)
-        if isinstance(value, Partitioned):
+            value = await connection.read(metric, *[asker] * KINDS[self.spec.type].needs_asker)
+        if isinstance(value, Partitioned | Measured):
             return Sample(to_amount(value.value), asked_at, partitions=value.partitions)
         return Sample(to_amount(value), asked_at)
 
@@ -118,10 +132,17 @@ class LiveSource:
         except ReadError:
             self._replace(None)
             raise
-        setup = Setup(self._around.timeout, secrets, self._namespace == self._around.controller_namespace)
+        setup = Setup(
+            self._around.timeout, secrets, self._namespace == self._around.controller_namespace, self._namespace
+        )
         current = self._open
         if current is None or current.setup != setup:
-            current = _Open(connect(self.spec.block, setup), setup)
+            try:
+                block = resolve(self.spec.block, setup.text)
+            except ValuesFromError as error:
+                self._replace(None)
+                raise SecretError(str(error)) from None
+            current = _Open(connect(block, setup), setup)
             self._replace(None if self._retired else current)
         self._secrets_due = time.monotonic() + _SECRETS_INTERVAL
         return current

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from trimtab.api.metrics import PrometheusMetric, SourcedMetric
+from trimtab.api.metrics import SourcedMetric
 from trimtab.cluster.cache import Cache, UnavailableError
 from trimtab.cluster.client import Client
-from trimtab.decide.observation import Sample
+from trimtab.decide.observation import Reading
 from trimtab.sources.credentials import Credentials
-from trimtab.sources.line import Closer
+from trimtab.sources.interface import Asker, Point
+from trimtab.sources.kinds.prometheus import PrometheusMetric
+from trimtab.sources.lazy_connection import Closer
 from trimtab.sources.live_source import LiveSource, Surroundings
-from trimtab.sources.prometheus import Prometheus
-from trimtab.sources.prometheus_replies import Point
 from trimtab.sources.replies import ReadError
 from trimtab.sources.source_records import METRIC_SOURCES, SourceRecord, WireSource, slim
 
@@ -37,9 +37,9 @@ class MetricSources:
                 source.retire()
             await self._closer.finish()
 
-    async def read(self, namespace: str, metric_type: str, metric: SourcedMetric) -> Sample:
-        with self._source_for(namespace, metric_type, metric) as source:
-            return await source.read(namespace, metric)
+    async def read(self, asker: Asker, metric_type: str, metric: SourcedMetric) -> Reading:
+        with self._source_for(asker.namespace, metric_type, metric) as source:
+            return await source.read(asker, metric)
 
     async def query_range(
         self, namespace: str, metric: PrometheusMetric, start: float, end: float, step: int
@@ -47,8 +47,8 @@ class MetricSources:
         """A metric's past, as `Prometheus.query_range` gives it."""
         with self._source_for(namespace, "Prometheus", metric) as source:
             async with source.use(namespace) as connection:
-                assert isinstance(connection, Prometheus)
-                return await connection.query_range(metric.query, start, end, step)
+                points: list[Point] = await connection.read_past(metric, Asker(namespace, ""), start, end, step)
+                return points
 
     def live(self, namespace: str, name: str) -> LiveSource:
         """A source that is in the cache, with no check of who asks."""

@@ -1,4 +1,4 @@
-"""Why a broker cannot be reached, in our own words: a client library's message may quote a login or a reply."""
+"""Why a server cannot be reached, in our own words: a client library's message may quote a login or a reply."""
 
 import errno
 import socket
@@ -12,12 +12,14 @@ def network_fault(error: BaseException) -> ReadError:
     cause: BaseException | None = error
     while cause is not None:
         match cause:
-            case ssl.SSLCertVerificationError():
+            case ssl.SSLCertVerificationError(verify_message=why):
+                return ReadError(f"the server's certificate is not trusted ({why}); check tls.ca and the host name")
+            case ssl.SSLError(reason=str(code)):
+                # OpenSSL's own code, such as TLSV13_ALERT_CERTIFICATE_REQUIRED.
+                why = code.lower().replace("_", " ")
                 return ReadError(
-                    f"the server's certificate is not trusted ({cause.verify_message}); check tls.ca and the host name"
+                    f"the TLS handshake failed ({why}); check the scheme, the port, and any client certificate"
                 )
-            case ssl.SSLError():
-                return ReadError("the TLS handshake failed; check the port, and any client certificate")
             case socket.gaierror():
                 return ReadError("cannot connect: the host name does not resolve")
             case OSError(errno=errno.ECONNREFUSED):
@@ -26,6 +28,6 @@ def network_fault(error: BaseException) -> ReadError:
                 return ReadError("cannot connect: the server cannot be reached")
         cause = cause.__cause__ or cause.__context__
     return ReadError(
-        "the connection failed or broke; if that lasts, check the port, and whether TLS, a client certificate or a"
-        " login is needed"
+        "the connection broke, or was never made; if that lasts, check the port, and whether TLS, a client"
+        " certificate or a login is needed"
     )

@@ -1,28 +1,12 @@
 """Reads any metric of a spec."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
-
 from trimtab.api.metrics import ExternalMetric, MetricSpec, ObjectMetric, PodsMetric, ResourceMetric, SourcedMetric
-from trimtab.api.pod import Pod
-from trimtab.api.selector import Selector
 from trimtab.decide.observation import Reading
 from trimtab.sources.adapter_metrics import AdapterMetrics
+from trimtab.sources.interface import Asker as Asker
 from trimtab.sources.metric_sources import MetricSources
 from trimtab.sources.replies import ReadError
 from trimtab.sources.resource_metrics import ResourceMetrics
-
-
-class Asker(NamedTuple):
-    """The object on whose behalf a metric is read."""
-
-    namespace: str
-    name: str
-    # None where the target has no pods to ask about.
-    selector: Selector | None = None
-    pods: Sequence[Pod] = ()
-    # Has the object reconciled now, as when a source pushes news.
-    wake: Callable[[], None] = lambda: None
 
 
 class Readers:
@@ -41,6 +25,6 @@ class Readers:
             if isinstance(block, ExternalMetric):
                 return await self._adapters.read_external(namespace, block)
             assert isinstance(block, SourcedMetric)
-            return await self._sources.read(namespace, metric.type, block)
+            return await self._sources.read(asker, metric.type, block)
         except ReadError as error:
             return error.failure

@@ -24,6 +24,11 @@ class ReadError(Exception):
         return Failure(str(self))
 
 
+class NoAnswerError(ReadError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"no answer within {seconds:g} s")
+
+
 def decode(reply: bytes | bytearray, decoder: msgspec.json.Decoder[T], api: str) -> T:
     try:
         return decoder.decode(reply)

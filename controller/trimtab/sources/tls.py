@@ -8,10 +8,13 @@ from trimtab.sources.interface import SecretError, Setup
 
 
 def ssl_context(tls: Tls, setup: Setup) -> ssl.SSLContext:
+    # Not create_default_context, which since Python 3.13 refuses older authorities that kubectl accepts.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if tls.ca is None:
+    # As Go does, trust whatever the bundle holds, root or not.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    if tls.ca is None or tls.keep_system_authorities:
         context.load_default_certs()
-    else:
+    if tls.ca:
         try:
             # A bundle's comments may be in any encoding, and OpenSSL skips them.
             context.load_verify_locations(cadata=setup.secrets[tls.ca].decode("ascii", "ignore"))

@@ -31,7 +31,7 @@ class Closer:
                 await close()
 
 
-class Line(Generic[T]):
+class LazyConnection(Generic[T]):
     """One shared connection, dialled when it is needed."""
 
     def __init__(

@@ -7,10 +7,10 @@ from urllib.parse import quote
 import msgspec
 
 from trimtab.api.connection import Tls
-from trimtab.api.metrics import RabbitMQMetric
 from trimtab.sources.http_endpoint import HttpEndpoint
 from trimtab.sources.interface import Setup
-from trimtab.sources.rabbitmq_address import Address
+from trimtab.sources.kinds.rabbitmq import RabbitMQMetric
+from trimtab.sources.kinds.rabbitmq.address import Address
 from trimtab.sources.replies import ReadError
 
 # Without this, a reply lists every consumer.

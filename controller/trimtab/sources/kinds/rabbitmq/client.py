@@ -1,10 +1,10 @@
 """The messages in a RabbitMQ queue, by the protocol that the source's address names."""
 
-from trimtab.api.rabbitmq_source import RabbitMQSource
 from trimtab.sources.interface import Connection, Setup
-from trimtab.sources.rabbitmq_address import address_of
-from trimtab.sources.rabbitmq_amqp import Amqp
-from trimtab.sources.rabbitmq_management import Management
+from trimtab.sources.kinds.rabbitmq import RabbitMQSource
+from trimtab.sources.kinds.rabbitmq.address import address_of
+from trimtab.sources.kinds.rabbitmq.amqp import Amqp
+from trimtab.sources.kinds.rabbitmq.management import Management
 
 
 def connect(source: RabbitMQSource, setup: Setup) -> Connection:

@@ -12,11 +12,11 @@ from pamqp.commands import Queue
 from yarl import URL
 
 from trimtab.api.connection import Tls
-from trimtab.api.metrics import RabbitMQMetric
 from trimtab.sources.interface import Setup
-from trimtab.sources.line import Line
+from trimtab.sources.kinds.rabbitmq import RabbitMQMetric
+from trimtab.sources.kinds.rabbitmq.address import Address
+from trimtab.sources.lazy_connection import LazyConnection
 from trimtab.sources.network_faults import network_fault
-from trimtab.sources.rabbitmq_address import Address
 from trimtab.sources.replies import ReadError
 from trimtab.sources.tls import ssl_context
 
@@ -26,14 +26,16 @@ class Amqp:
         url = URL(f"{address.url}/{quote(address.vhost, safe='')}", encoded=True)
         self._url = url.with_user(address.username).with_password(address.password)
         self._context = ssl_context(tls or Tls(), setup) if url.scheme == "amqps" else None
-        self._line = Line(self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set())
+        self._connection = LazyConnection(
+            self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set()
+        )
 
     async def close(self) -> None:
-        await self._line.close()
+        await self._connection.close()
 
     async def check(self) -> None:
         with _in_our_words():
-            async with self._line.use() as connection, connection.channel(publisher_confirms=False):
+            async with self._connection.use() as connection, connection.channel(publisher_confirms=False):
                 pass
 
     async def read(self, metric: RabbitMQMetric) -> float:
@@ -44,7 +46,7 @@ class Amqp:
                 "the queue's name has characters that AMQP does not allow; use the management API"
             ) from None
         with _in_our_words():
-            async with self._line.use() as connection:
+            async with self._connection.use() as connection:
                 return await _ready_messages(connection, metric.queue)
 
     async def _dial(self) -> AbstractConnection:

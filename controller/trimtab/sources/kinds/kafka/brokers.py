@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from aiokafka import errors
 from aiokafka.conn import create_conn
 
-from trimtab.api.kafka_source import KafkaSource
 from trimtab.sources.interface import Setup
-from trimtab.sources.line import Closer, Line
+from trimtab.sources.kinds.kafka import KafkaSource
+from trimtab.sources.lazy_connection import Closer, LazyConnection
 from trimtab.sources.network_faults import network_fault
 from trimtab.sources.replies import ReadError
 from trimtab.sources.tls import ssl_context
@@ -28,7 +28,7 @@ class Brokers:
         addresses = (each.rpartition(":") for each in source.bootstrap_servers)
         self._bootstrap = [Broker(host.strip("[]"), int(port)) for host, _, port in addresses]
         self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
-        self._lines: dict[Broker, Line[Any]] = {}
+        self._connections: dict[Broker, LazyConnection[Any]] = {}
         self._closer = Closer()
         self._options: dict[str, Any] = {
             "client_id": "trimtab",
@@ -44,11 +44,11 @@ class Brokers:
             }
 
     async def close(self) -> None:
-        self._close(list(self._lines))
+        self._close(list(self._connections))
         await self._closer.finish()
 
     def keep_only(self, advertised: Collection[Broker]) -> None:
-        self._close(self._lines.keys() - {*advertised, *self._bootstrap})
+        self._close(self._connections.keys() - {*advertised, *self._bootstrap})
 
     async def ask_any(self, request: Any) -> Any:
         """Asks the bootstrap servers in turn. One that fails goes to the back."""
@@ -64,11 +64,11 @@ class Brokers:
         raise failure
 
     async def ask(self, broker: Broker, request: Any) -> Any:
-        if broker not in self._lines:
+        if broker not in self._connections:
             dial = partial(create_conn, *broker, **self._options)
-            self._lines[broker] = Line(dial, lambda each: each.close(), lambda each: each.connected())
+            self._connections[broker] = LazyConnection(dial, lambda each: each.close(), lambda each: each.connected())
         try:
-            async with self._lines[broker].use() as connection:
+            async with self._connections[broker].use() as connection:
                 return await connection.send(request)
         except TimeoutError:
             raise
@@ -86,4 +86,4 @@ class Brokers:
 
     def _close(self, brokers: Collection[Broker]) -> None:
         for broker in brokers:
-            self._closer.start(self._lines.pop(broker).close)
+            self._closer.start(self._connections.pop(broker).close)

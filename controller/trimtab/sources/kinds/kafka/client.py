@@ -10,11 +10,10 @@ from aiokafka.protocol.coordination import FindCoordinatorRequest
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
-from trimtab.api.kafka_source import KafkaSource
-from trimtab.api.metrics import KafkaMetric
 from trimtab.sources.interface import Partitioned, Setup
-from trimtab.sources.kafka_brokers import Broker, Brokers
-from trimtab.sources.kafka_lag import NO_OFFSET, Offsets, group_lag
+from trimtab.sources.kinds.kafka import KafkaMetric, KafkaSource
+from trimtab.sources.kinds.kafka.brokers import Broker, Brokers
+from trimtab.sources.kinds.kafka.lag import NO_OFFSET, Offsets, group_lag
 from trimtab.sources.replies import ReadError
 
 # The protocol's numbers.

@@ -1,0 +1,42 @@
+"""How a kind of source declares itself. The resources' unions, the status, the reasons and the CRDs follow from it."""
+
+import builtins
+from dataclasses import KW_ONLY, dataclass
+
+from trimtab.api.metric_base import Metric
+from trimtab.api.model import Model
+
+
+@dataclass(frozen=True)
+class Kind:
+    # The declaring package's __name__.
+    package: str
+    # The `type` of its metrics, and of its MetricSources.
+    type: str
+    # Its block in an Autoscaler's metric.
+    metric: builtins.type[Metric]
+    # Its block in a MetricSource. None if it needs none.
+    source: builtins.type[Model] | None
+    _: KW_ONLY
+    # The page under docs/ that describes it.
+    manual: str
+    # The extra that installs its client's libraries, and their top-level modules.
+    extra: str | None = None
+    libraries: tuple[str, ...] = ()
+    # The most calls to one source at once, unless the MetricSource says otherwise.
+    concurrency: int = 32
+    # What its connection does beyond reading. trimtab.sources.interface has the method for each.
+    backfills: bool = False
+    pushes: bool = False
+    needs_asker: bool = False
+    # Its readings can name the pods that have work in hand.
+    finds_busy_pods: bool = False
+
+    @property
+    def name(self) -> str:
+        """The attribute of its blocks: the package azure_queue has the field azureQueue."""
+        return self.package.rpartition(".")[2]
+
+    @property
+    def client_module(self) -> str:
+        return f"{self.package}.client"

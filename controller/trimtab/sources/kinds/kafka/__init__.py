@@ -1,0 +1,55 @@
+"""The lag of Kafka consumer groups."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from trimtab.api.connection import HostAndPort, SecretKey, Tls
+from trimtab.api.kind import Kind
+from trimtab.api.metric_base import SourcedMetric
+from trimtab.api.model import Model
+
+
+class Sasl(Model):
+    """A SASL login."""
+
+    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+    """The mechanism."""
+    username: SecretKey
+    """The user name."""
+    password: SecretKey
+    """The password."""
+
+
+class KafkaSource(Model):
+    """A Kafka cluster."""
+
+    bootstrap_servers: Annotated[tuple[HostAndPort, ...], Field(min_length=1, max_length=32)]
+    """Brokers to ask for the others' addresses, each as host:port."""
+    sasl: Sasl | None = None
+    """The login, for every broker."""
+    tls: Tls | None = None
+    """Turns TLS on, even when it is empty. Every broker's certificate is verified."""
+
+
+class KafkaMetric(SourcedMetric):
+    """A Kafka consumer group's lag: the sum, over a topic's partitions, of the end offset less the committed one."""
+
+    topic: Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")]
+    """The topic."""
+    group: Annotated[str, Field(min_length=1, max_length=1024)]
+    """The consumer group."""
+    offset_reset: Literal["Earliest", "Latest"] = "Earliest"
+    """The consumers' auto.offset.reset, for a partition whose committed offset is missing or outside its log. Earliest
+    counts all that it holds. Latest counts none of it, but keeps the lag at 1 or more."""
+    allow_missing_group: bool = False
+    """Apply offsetReset, and do not fail, when the group has no offset in the topic: it is new, or they expired."""
+    limit_to_partitions: bool = True
+    """Ask for no more replicas than the topic has partitions, since further consumers would be idle."""
+
+    @property
+    def label(self) -> str:
+        return f"lag of group {self.group} in topic {self.topic}"
+
+
+KIND = Kind(__name__, "Kafka", KafkaMetric, KafkaSource, manual="queues.md", extra="kafka", libraries=("aiokafka",))

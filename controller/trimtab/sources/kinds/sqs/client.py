@@ -1,0 +1,139 @@
+"""The messages in an Amazon SQS queue."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import Any
+
+from aiobotocore.config import AioConfig
+from aiobotocore.session import AioSession
+from botocore import exceptions
+
+from trimtab.sources.http_endpoint import Reply, header_value
+from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, ForbiddenError, Setup
+from trimtab.sources.kinds.sqs import SQSMetric, SQSSource
+from trimtab.sources.lazy_connection import LazyConnection
+from trimtab.sources.network_faults import network_fault
+from trimtab.sources.replies import ReadError
+
+_VISIBLE = "ApproximateNumberOfMessages"
+_IN_FLIGHT = "ApproximateNumberOfMessagesNotVisible"
+_DELAYED = "ApproximateNumberOfMessagesDelayed"
+_NOT_SQS = "the reply is not that of SQS; check the url"
+# Words in an error's code, which has two spellings for most causes.
+_NO_QUEUE = ("QueueDoesNotExist", "NonExistentQueue")
+_BAD_LOGIN = ("Signature", "InvalidClientTokenId", "UnrecognizedClient", "ExpiredToken", "InvalidSecurity")
+
+
+class _QueueError(ReadError):
+    """The server accepted the login, and refused the queue."""
+
+
+class SQS:
+    def __init__(self, source: SQSSource, setup: Setup) -> None:
+        self._options = client_options(source, setup)
+        self._owner = {"QueueOwnerAWSAccountId": source.account} if source.account else {}
+        self._connection: LazyConnection[Any] = LazyConnection(self._new_client, lambda client: client.close())
+        self._urls: dict[str, str] = {}
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def check(self) -> None:
+        # This needs no right that reading does not.
+        with suppress(_QueueError):
+            await self._url_of("trimtab-login-check")
+
+    async def read(self, metric: SQSMetric) -> float:
+        names = [_VISIBLE, *[_IN_FLIGHT] * metric.include_in_flight, *[_DELAYED] * metric.include_delayed]
+        url = self._urls.get(metric.queue) or await self._url_of(metric.queue)
+        try:
+            async with self._client() as client:
+                # The URL is only a parameter: the request goes to the client's endpoint, whatever host it names.
+                reply = await client.get_queue_attributes(QueueUrl=url, AttributeNames=names)
+        except _QueueError:
+            self._urls.pop(metric.queue, None)
+            raise
+        self._urls[metric.queue] = url
+        counts = [str(reply.get("Attributes", {}).get(name)) for name in names]
+        if not all(count.isdecimal() for count in counts):
+            raise ReadError(_NOT_SQS)
+        return sum(map(int, counts))
+
+    async def _url_of(self, queue: str) -> str:
+        async with self._client() as client:
+            url = (await client.get_queue_url(QueueName=queue, **self._owner)).get("QueueUrl")
+        if not isinstance(url, str):
+            raise ReadError(_NOT_SQS)
+        return url
+
+    async def _new_client(self) -> Any:
+        return await (await asyncio.to_thread(_session)).create_client("sqs", **self._options).__aenter__()
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[Any]:
+        try:
+            async with self._connection.use() as client:
+                try:
+                    yield client
+                except exceptions.ClientError as error:
+                    raise refusal(error) from None
+        except (exceptions.NoCredentialsError, exceptions.CredentialRetrievalError):
+            raise ReadError("the controller has no AWS identity; bind a role to its ServiceAccount") from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+            raise network_fault(error) from None
+
+
+connect = SQS
+
+
+def client_options(source: SQSSource, setup: Setup) -> dict[str, Any]:
+    """Without a key among these, the library looks for the controller's own identity."""
+    config = AioConfig(
+        # The next decision is the retry.
+        retries={"total_max_attempts": 1},
+        max_pool_connections=MOST_REQUESTS_PER_SOURCE,
+        # Only the MetricSource chooses where requests go, and not the controller's environment.
+        ignore_configured_endpoint_urls=True,
+        proxies={},
+        defaults_mode="legacy",
+    )
+    options = {"region_name": source.region, "config": config}
+    if key := source.access_key:
+        return options | {
+            "endpoint_url": source.url,
+            "aws_access_key_id": header_value(key.id, setup),
+            "aws_secret_access_key": header_value(key.secret, setup),
+            "aws_session_token": header_value(key.session_token, setup) if key.session_token else None,
+        }
+    if not setup.beside_controller:
+        raise ForbiddenError(
+            "useControllerIdentity is only for a MetricSource in the controller's namespace; set accessKey"
+        )
+    return options
+
+
+@cache
+def _session() -> AioSession:
+    """One for all sources, because it holds megabytes of API descriptions."""
+    session = AioSession()
+    session.get_component("data_loader").load_service_model("sqs", "service-2")
+    session.get_data("endpoints")
+    return session
+
+
+def refusal(error: exceptions.ClientError) -> ReadError:
+    if error.operation_name.startswith("AssumeRole"):
+        return ReadError("AWS refused the controller its role; check the role's trust policy")
+    response = error.response
+    code, status = str(response.get("Error", {}).get("Code")), response["ResponseMetadata"]["HTTPStatusCode"]
+    if any(word in code for word in _NO_QUEUE):
+        return _QueueError("the queue does not exist in this region and account, or the login may not see it")
+    if "AccessDenied" in code:
+        return _QueueError("access is denied; allow sqs:GetQueueUrl and sqs:GetQueueAttributes on the queue")
+    if "Throttl" in code:
+        return ReadError("the server is limiting our requests")
+    if status in (401, 403) or any(word in code for word in _BAD_LOGIN):
+        return ReadError("the server refused the login; check the key, its rights, and the controller's clock")
+    return Reply(status, bytearray()).refusal
