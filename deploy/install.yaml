@@ -162,11 +162,11 @@ spec:
                       - Pods
                       - Object
                       - External
-                      - Prometheus
-                      - Redis
-                      - RabbitMQ
-                      - SQS
                       - Kafka
+                      - Prometheus
+                      - RabbitMQ
+                      - Redis
+                      - SQS
                       type: string
                     resource:
                       description: A resource that pods use, from metrics.k8s.io.
@@ -769,521 +769,9 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    prometheus:
-                      description: The result of a PromQL query, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        query:
-                          description: An instant query that gives a scalar or a single series.
-                          maxLength: 16384
-                          minLength: 1
-                          type: string
-                        whenEmpty:
-                          default: Fail
-                          description: What a result with no series means. Fail holds the replicas; Zero reads it as 0.
-                          enum:
-                          - Fail
-                          - Zero
-                          type: string
-                      required:
-                      - target
-                      - sourceRef
-                      - query
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    redis:
-                      description: The work that waits in a Redis list or stream, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        list:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A list's key. The value is its length, and 0 if there is no such key.
-                        stream:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A stream's key. Without group, the value is its length.
-                        group:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A consumer group of the stream. The value is the entries that it has not read, or not
-                            acknowledged.
-                      required:
-                      - target
-                      - sourceRef
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                      - fieldPath: .list
-                        message: set exactly one of list and stream
-                        rule: has(self.list) != has(self.stream)
-                      - fieldPath: .group
-                        message: needs stream
-                        rule: '!has(self.group) || has(self.stream)'
-                    rabbitmq:
-                      description: The messages in a RabbitMQ queue, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        queue:
-                          description: The queue's name, in the source's virtual host.
-                          maxLength: 255
-                          pattern: ^([^.]|[.][^.]|[.][.][\s\S])
-                          type: string
-                        includeUnacknowledged:
-                          default: true
-                          description: Whether messages that workers hold count, so that busy workers stay. Only the management
-                            API shows them.
-                          type: boolean
-                      required:
-                      - target
-                      - sourceRef
-                      - queue
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    sqs:
-                      description: The messages in an Amazon SQS queue, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        queue:
-                          description: The queue's name, not its URL.
-                          maxLength: 80
-                          pattern: ^[-_A-Za-z0-9]+([.]fifo)?$
-                          type: string
-                        includeInFlight:
-                          default: true
-                          description: Whether messages that workers have received and not deleted count, so that busy workers
-                            stay.
-                          type: boolean
-                        includeDelayed:
-                          default: false
-                          description: Whether messages count whose delay has not passed.
-                          type: boolean
-                      required:
-                      - target
-                      - sourceRef
-                      - queue
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
                     kafka:
-                      description: A Kafka consumer group's lag, from a MetricSource.
+                      description: 'A Kafka consumer group''s lag: the sum, over a topic''s partitions, of the end offset
+                        less the committed one.'
                       properties:
                         target:
                           description: The value to hold the metric at.
@@ -1426,6 +914,519 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    prometheus:
+                      description: The result of a PromQL query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: An instant query that gives a scalar or a single series.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What a result with no series means. Fail holds the replicas; Zero reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - target
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    rabbitmq:
+                      description: The messages in a RabbitMQ queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, in the source's virtual host.
+                          maxLength: 255
+                          pattern: ^([^.]|[.][^.]|[.][.][\s\S])
+                          type: string
+                        includeUnacknowledged:
+                          default: true
+                          description: Whether messages that workers hold count, so that busy workers stay. Only the management
+                            API shows them.
+                          type: boolean
+                      required:
+                      - target
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    redis:
+                      description: The work that waits in a Redis list or stream.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        list:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A list's key. The value is its length, and 0 if there is no such key.
+                        stream:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A stream's key. Without group, the value is its length.
+                        group:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A consumer group of the stream. The value is the entries that it has not read, or not
+                            acknowledged.
+                      required:
+                      - target
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                      - fieldPath: .list
+                        message: set exactly one of list and stream
+                        rule: has(self.list) != has(self.stream)
+                      - fieldPath: .group
+                        message: needs stream
+                        rule: '!has(self.group) || has(self.stream)'
+                    sqs:
+                      description: The messages in an Amazon SQS queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, not its URL.
+                          maxLength: 80
+                          pattern: ^[-_A-Za-z0-9]+([.]fifo)?$
+                          type: string
+                        includeInFlight:
+                          default: true
+                          description: Whether messages that workers have received and not deleted count, so that busy workers
+                            stay.
+                          type: boolean
+                        includeDelayed:
+                          default: false
+                          description: Whether messages count whose delay has not passed.
+                          type: boolean
+                      required:
+                      - target
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
                   required:
                   - type
                   type: object
@@ -1445,21 +1446,21 @@ spec:
                   - fieldPath: .external
                     message: must be set when type is External, and only then
                     rule: (self.type == 'External') == has(self.external)
-                  - fieldPath: .prometheus
-                    message: must be set when type is Prometheus, and only then
-                    rule: (self.type == 'Prometheus') == has(self.prometheus)
-                  - fieldPath: .redis
-                    message: must be set when type is Redis, and only then
-                    rule: (self.type == 'Redis') == has(self.redis)
-                  - fieldPath: .rabbitmq
-                    message: must be set when type is RabbitMQ, and only then
-                    rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
-                  - fieldPath: .sqs
-                    message: must be set when type is SQS, and only then
-                    rule: (self.type == 'SQS') == has(self.sqs)
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .prometheus
+                    message: must be set when type is Prometheus, and only then
+                    rule: (self.type == 'Prometheus') == has(self.prometheus)
+                  - fieldPath: .rabbitmq
+                    message: must be set when type is RabbitMQ, and only then
+                    rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
+                  - fieldPath: .redis
+                    message: must be set when type is Redis, and only then
+                    rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .sqs
+                    message: must be set when type is SQS, and only then
+                    rule: (self.type == 'SQS') == has(self.sqs)
                 maxItems: 32
                 type: array
                 description: 'Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules.'
@@ -1740,8 +1741,11 @@ spec:
                     type:
                       description: The metric's type, which names the block that is set.
                       type: string
+                    note:
+                      type: string
+                      description: What the source says of the value, such as a part of the work that it cannot see.
                     resource:
-                      description: A Resource metric.
+                      description: A metric of type Resource.
                       properties:
                         name:
                           type: string
@@ -1774,7 +1778,7 @@ spec:
                       - current
                       type: object
                     containerResource:
-                      description: A ContainerResource metric.
+                      description: A metric of type ContainerResource.
                       properties:
                         name:
                           type: string
@@ -1807,7 +1811,7 @@ spec:
                       - current
                       type: object
                     pods:
-                      description: A Pods metric.
+                      description: A metric of type Pods.
                       properties:
                         name:
                           type: string
@@ -1840,7 +1844,7 @@ spec:
                       - current
                       type: object
                     object:
-                      description: An Object metric.
+                      description: A metric of type Object.
                       properties:
                         name:
                           type: string
@@ -1873,139 +1877,7 @@ spec:
                       - current
                       type: object
                     external:
-                      description: An External metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    prometheus:
-                      description: A Prometheus metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    redis:
-                      description: A Redis metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    rabbitmq:
-                      description: A RabbitMQ metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    sqs:
-                      description: An SQS metric.
+                      description: A metric of type External.
                       properties:
                         name:
                           type: string
@@ -2038,7 +1910,139 @@ spec:
                       - current
                       type: object
                     kafka:
-                      description: A Kafka metric.
+                      description: A metric of type Kafka.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    prometheus:
+                      description: A metric of type Prometheus.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    rabbitmq:
+                      description: A metric of type RabbitMQ.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    redis:
+                      description: A metric of type Redis.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    sqs:
+                      description: A metric of type SQS.
                       properties:
                         name:
                           type: string
@@ -2305,6 +2309,9 @@ spec:
                 - since
                 type: object
                 x-kubernetes-map-type: atomic
+              digest:
+                type: string
+                description: Changes whenever the status has news, so that a new leader need not write it again.
               history:
                 description: What a successor needs in order to keep the windows and rate limits.
                 properties:
@@ -2604,19 +2611,248 @@ spec:
               type:
                 description: Which block is set.
                 enum:
-                - Prometheus
-                - Redis
-                - RabbitMQ
-                - SQS
                 - Kafka
+                - Prometheus
+                - RabbitMQ
+                - Redis
+                - SQS
                 type: string
+              allowedNamespaces:
+                items:
+                  maxLength: 63
+                  pattern: ^[*]$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 10000
+                type: array
+                description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
+                  them.
+              kafka:
+                description: A Kafka cluster.
+                properties:
+                  bootstrapServers:
+                    items:
+                      maxLength: 260
+                      pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    description: Brokers to ask for the others' addresses, each as host:port. Required, here or in valuesFrom.
+                  sasl:
+                    description: The login, for every broker.
+                    properties:
+                      mechanism:
+                        description: The mechanism.
+                        enum:
+                        - PLAIN
+                        - SCRAM-SHA-256
+                        - SCRAM-SHA-512
+                        type: string
+                      username:
+                        description: The user name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: The password.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - mechanism
+                    - username
+                    - password
+                    type: object
+                  tls:
+                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bootstrapServers
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(bootstrapServers)([.]|$)')))
+                    || (has(self.bootstrapServers))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
                   url:
-                    description: The address before /api/v1, with any path prefix, such as http://prometheus.monitoring:9090.
                     maxLength: 2048
                     type: string
+                    description: The address before /api/v1, with any path prefix, such as http://prometheus.monitoring:9090.
+                      Required, here or in valuesFrom.
                   headers:
                     items:
                       description: An HTTP header. Set value or valueFrom.
@@ -2634,14 +2870,20 @@ spec:
                         valueFrom:
                           description: The value, from a Secret.
                           properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
                             name:
-                              description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled
-                                trimtab.dev/credentials: "true".'
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             key:
-                              description: The key in the Secret's data.
+                              description: The key in its data.
                               maxLength: 253
                               pattern: ^[-._A-Za-z0-9]+$
                               type: string
@@ -2669,17 +2911,43 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                     description: Headers to send with each request, such as a tenant's.
+                  queryParameters:
+                    items:
+                      description: A parameter of a URL.
+                      properties:
+                        name:
+                          description: The parameter's name. It may be given more than once.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        value:
+                          description: The value, not percent-encoded.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: Parameters to add to the URL of each request, such as namespace.
                   bearerToken:
                     description: 'A token to send as Authorization: Bearer.'
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -2693,14 +2961,20 @@ spec:
                       username:
                         description: The user name.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -2709,16 +2983,22 @@ spec:
                         - key
                         type: object
                       password:
-                        description: The password.
+                        description: 'The password. Default: an empty one.'
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -2728,7 +3008,6 @@ spec:
                         type: object
                     required:
                     - username
-                    - password
                     type: object
                   tls:
                     description: A private authority, a client certificate, or both. The server's certificate is always verified.
@@ -2736,14 +3015,20 @@ spec:
                       ca:
                         description: The authorities to trust, in place of the system's.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -2751,17 +3036,26 @@ spec:
                         - name
                         - key
                         type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
                       cert:
                         description: The client certificate, for mutual TLS.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -2772,14 +3066,20 @@ spec:
                       key:
                         description: The client certificate's private key, unencrypted.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -2792,146 +3092,82 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
-                required:
-                - url
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
-                  rule: self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$')
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .tls
                   message: needs a url that starts with https://
-                  rule: '!has(self.tls) || self.url.startsWith(''https://'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
                 - fieldPath: .bearerToken
                   message: set at most one of bearerToken, basicAuth and an Authorization header
-                  rule: '(has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
-                    h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1'
-              redis:
-                description: One Redis server.
-                properties:
-                  url:
-                    description: redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database
-                      0.
-                    maxLength: 2048
-                    type: string
-                  username:
-                    description: 'An ACL user. Default: the user named default.'
-                    properties:
-                      name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                          "true".'
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        type: string
-                      key:
-                        description: The key in the Secret's data.
-                        maxLength: 253
-                        pattern: ^[-._A-Za-z0-9]+$
-                        type: string
-                    required:
-                    - name
-                    - key
-                    type: object
-                  password:
-                    description: The password.
-                    properties:
-                      name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                          "true".'
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        type: string
-                      key:
-                        description: The key in the Secret's data.
-                        maxLength: 253
-                        pattern: ^[-._A-Za-z0-9]+$
-                        type: string
-                    required:
-                    - name
-                    - key
-                    type: object
-                  tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
-                    properties:
-                      ca:
-                        description: The authorities to trust, in place of the system's.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      cert:
-                        description: The client certificate, for mutual TLS.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      key:
-                        description: The client certificate's private key, unencrypted.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    type: object
-                    x-kubernetes-validations:
-                    - fieldPath: .key
-                      message: set both cert and key, or neither
-                      rule: has(self.cert) == has(self.key)
-                required:
-                - url
-                type: object
-                x-kubernetes-validations:
-                - fieldPath: .url
-                  message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
-                    credentials go in a Secret
-                  rule: self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$')
-                - fieldPath: .url
-                  message: its path must be a database's number
-                  rule: self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$')
-                - fieldPath: .tls
-                  message: needs a url that starts with rediss://
-                  rule: '!has(self.tls) || self.url.startsWith(''rediss://'')'
-                - fieldPath: .password
-                  message: is required with username
-                  rule: '!has(self.username) || has(self.password)'
+                  rule: '(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches(''^(basicAuth|bearerToken|headers)([.]|$)'')))
+                    || ((has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
+                    h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1)'
               rabbitmq:
-                description: One virtual host of a RabbitMQ cluster.
+                description: One virtual host of a RabbitMQ cluster. Set url or urlFrom.
                 properties:
                   url:
                     maxLength: 2048
@@ -2941,14 +3177,20 @@ spec:
                   urlFrom:
                     description: The address from a Secret, as scheme://[user:password@]host[:port][/vhost].
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -2964,14 +3206,20 @@ spec:
                   username:
                     description: The user name. It overrides one in urlFrom.
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -2982,14 +3230,20 @@ spec:
                   password:
                     description: The password.
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -3003,14 +3257,20 @@ spec:
                       ca:
                         description: The authorities to trust, in place of the system's.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3018,17 +3278,26 @@ spec:
                         - name
                         - key
                         type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
                       cert:
                         description: The client certificate, for mutual TLS.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3039,14 +3308,20 @@ spec:
                       key:
                         description: The client certificate's private key, unencrypted.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3059,32 +3334,308 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: set exactly one of url and urlFrom
-                  rule: has(self.url) != has(self.urlFrom)
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|urlFrom)([.]|$)'))) || (has(self.url)
+                    != has(self.urlFrom))
                 - fieldPath: .url
                   message: must be http:// or https:// or amqp:// or amqps:// and then host[:port][/path], with no user, password,
                     query or fragment; credentials go in a Secret
-                  rule: '!has(self.url) || self.url.matches(r''^(http|https|amqp|amqps)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https|amqp|amqps)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .url
                   message: an AMQP address has no path; set vhost
-                  rule: '!has(self.url) || !self.url.matches(''^amqps?://[^/]*/.'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || !self.url.matches('^amqps?://[^/]*/.'))
                 - fieldPath: .password
                   message: set both username and password; only urlFrom can do without them
-                  rule: has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|urlFrom|username)([.]|$)')))
+                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom)))
                 - fieldPath: .tls
                   message: needs a url that starts with https:// or amqps://
-                  rule: '!has(self.tls) || !has(self.url) || self.url.startsWith(''https://'') || self.url.startsWith(''amqps://'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
+                    || !has(self.url) || self.url.startsWith('https://') || self.url.startsWith('amqps://'))
+              redis:
+                description: One Redis server.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database
+                      0. Required, here or in valuesFrom.
+                  username:
+                    description: 'An ACL user. Default: the user named default.'
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  password:
+                    description: The password.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                - fieldPath: .url
+                  message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .url
+                  message: its path must be a database's number
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with rediss://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('rediss://'))
+                - fieldPath: .password
+                  message: is required with username
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))
+                    || (!has(self.username) || has(self.password))
               sqs:
-                description: Amazon SQS in one region.
+                description: Amazon SQS in one region. Set accessKey or useControllerIdentity.
                 properties:
                   region:
-                    description: The region, such as eu-west-1.
                     maxLength: 32
                     pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
                     type: string
+                    description: The region, such as eu-west-1. Required, here or in valuesFrom.
                   account:
                     pattern: ^[0-9]{12}$
                     type: string
@@ -3095,14 +3646,20 @@ spec:
                       id:
                         description: The access key ID.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3113,14 +3670,20 @@ spec:
                       secret:
                         description: The secret access key.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3131,14 +3694,20 @@ spec:
                       sessionToken:
                         description: The session token of a temporary key.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -3159,176 +3728,98 @@ spec:
                     maxLength: 2048
                     type: string
                     description: The address of a server with SQS's API, in place of the region's own.
-                required:
-                - region
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
+                - fieldPath: .region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || (has(self.region))
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
-                  rule: '!has(self.url) || self.url.matches(r''^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .accessKey
                   message: 'set exactly one of accessKey and useControllerIdentity: true'
-                  rule: has(self.accessKey) != self.useControllerIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
+                    || (has(self.accessKey) != self.useControllerIdentity)
                 - fieldPath: .url
                   message: cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone
-                  rule: '!has(self.url) || !self.useControllerIdentity'
-              kafka:
-                description: A Kafka cluster.
-                properties:
-                  bootstrapServers:
-                    description: Brokers to ask for the others' addresses, each as host:port.
-                    items:
-                      maxLength: 260
-                      pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
-                      type: string
-                    maxItems: 32
-                    minItems: 1
-                    type: array
-                  sasl:
-                    description: The login, for every broker.
-                    properties:
-                      mechanism:
-                        description: The mechanism.
-                        enum:
-                        - PLAIN
-                        - SCRAM-SHA-256
-                        - SCRAM-SHA-512
-                        type: string
-                      username:
-                        description: The user name.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      password:
-                        description: The password.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    required:
-                    - mechanism
-                    - username
-                    - password
-                    type: object
-                  tls:
-                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
-                    properties:
-                      ca:
-                        description: The authorities to trust, in place of the system's.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      cert:
-                        description: The client certificate, for mutual TLS.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      key:
-                        description: The client certificate's private key, unencrypted.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    type: object
-                    x-kubernetes-validations:
-                    - fieldPath: .key
-                      message: set both cert and key, or neither
-                      rule: has(self.cert) == has(self.key)
-                required:
-                - bootstrapServers
-                type: object
-              allowedNamespaces:
-                items:
-                  maxLength: 63
-                  pattern: ^[*]$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                  type: string
-                maxItems: 10000
-                type: array
-                description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
-                  them.
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|useControllerIdentity)([.]|$)')))
+                    || (!has(self.url) || !self.useControllerIdentity)
             required:
             - type
             type: object
             x-kubernetes-validations:
-            - fieldPath: .prometheus
-              message: must be set when type is Prometheus, and only then
-              rule: (self.type == 'Prometheus') == has(self.prometheus)
-            - fieldPath: .redis
-              message: must be set when type is Redis, and only then
-              rule: (self.type == 'Redis') == has(self.redis)
-            - fieldPath: .rabbitmq
-              message: must be set when type is RabbitMQ, and only then
-              rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
-            - fieldPath: .sqs
-              message: must be set when type is SQS, and only then
-              rule: (self.type == 'SQS') == has(self.sqs)
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
+            - fieldPath: .prometheus
+              message: must be set when type is Prometheus, and only then
+              rule: (self.type == 'Prometheus') == has(self.prometheus)
+            - fieldPath: .rabbitmq
+              message: must be set when type is RabbitMQ, and only then
+              rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
+            - fieldPath: .redis
+              message: must be set when type is Redis, and only then
+              rule: (self.type == 'Redis') == has(self.redis)
+            - fieldPath: .sqs
+              message: must be set when type is SQS, and only then
+              rule: (self.type == 'SQS') == has(self.sqs)
           status:
             description: Whether the controller can reach the system. Queries are sent whatever this says.
             properties:

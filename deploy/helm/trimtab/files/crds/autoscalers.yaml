@@ -117,11 +117,11 @@ spec:
                       - Pods
                       - Object
                       - External
-                      - Prometheus
-                      - Redis
-                      - RabbitMQ
-                      - SQS
                       - Kafka
+                      - Prometheus
+                      - RabbitMQ
+                      - Redis
+                      - SQS
                       type: string
                     resource:
                       description: A resource that pods use, from metrics.k8s.io.
@@ -724,521 +724,9 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    prometheus:
-                      description: The result of a PromQL query, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        query:
-                          description: An instant query that gives a scalar or a single series.
-                          maxLength: 16384
-                          minLength: 1
-                          type: string
-                        whenEmpty:
-                          default: Fail
-                          description: What a result with no series means. Fail holds the replicas; Zero reads it as 0.
-                          enum:
-                          - Fail
-                          - Zero
-                          type: string
-                      required:
-                      - target
-                      - sourceRef
-                      - query
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    redis:
-                      description: The work that waits in a Redis list or stream, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        list:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A list's key. The value is its length, and 0 if there is no such key.
-                        stream:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A stream's key. Without group, the value is its length.
-                        group:
-                          maxLength: 1024
-                          minLength: 1
-                          type: string
-                          description: A consumer group of the stream. The value is the entries that it has not read, or not
-                            acknowledged.
-                      required:
-                      - target
-                      - sourceRef
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                      - fieldPath: .list
-                        message: set exactly one of list and stream
-                        rule: has(self.list) != has(self.stream)
-                      - fieldPath: .group
-                        message: needs stream
-                        rule: '!has(self.group) || has(self.stream)'
-                    rabbitmq:
-                      description: The messages in a RabbitMQ queue, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        queue:
-                          description: The queue's name, in the source's virtual host.
-                          maxLength: 255
-                          pattern: ^([^.]|[.][^.]|[.][.][\s\S])
-                          type: string
-                        includeUnacknowledged:
-                          default: true
-                          description: Whether messages that workers hold count, so that busy workers stay. Only the management
-                            API shows them.
-                          type: boolean
-                      required:
-                      - target
-                      - sourceRef
-                      - queue
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
-                    sqs:
-                      description: The messages in an Amazon SQS queue, from a MetricSource.
-                      properties:
-                        target:
-                          description: The value to hold the metric at.
-                          properties:
-                            type:
-                              description: Which of the three fields is meant.
-                              enum:
-                              - Utilization
-                              - Value
-                              - AverageValue
-                              type: string
-                            value:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
-                            averageValue:
-                              exclusiveMinimum: true
-                              maxItems: 0
-                              maxLength: 64
-                              maxProperties: 0
-                              minItems: 1
-                              minProperties: 1
-                              minimum: 0
-                              not:
-                                enum:
-                                - true
-                                - false
-                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
-                                *$
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: The target per pod, as a quantity such as 100 or 250m.
-                            averageUtilization:
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                              description: The target per pod, as a percentage of the pods' resource requests.
-                          required:
-                          - type
-                          type: object
-                        activationThreshold:
-                          maxItems: 0
-                          maxLength: 64
-                          maxProperties: 0
-                          minItems: 1
-                          minProperties: 1
-                          minimum: 0
-                          not:
-                            enum:
-                            - true
-                            - false
-                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
-                          x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
-                        fallback:
-                          description: A count to ask for while this metric keeps failing.
-                          properties:
-                            replicas:
-                              description: The count. It can add replicas, and never removes any.
-                              maximum: 2147483647
-                              minimum: 1
-                              type: integer
-                            failureDurationSeconds:
-                              default: 180
-                              description: How long the metric must have failed without a break.
-                              maximum: 604800
-                              minimum: 0
-                              type: integer
-                          required:
-                          - replicas
-                          type: object
-                        sourceRef:
-                          description: The MetricSource to ask.
-                          properties:
-                            name:
-                              description: The MetricSource's name.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                              type: string
-                            namespace:
-                              maxLength: 63
-                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                              type: string
-                              description: 'Its namespace. Default: the Autoscaler''s.'
-                          required:
-                          - name
-                          type: object
-                        queue:
-                          description: The queue's name, not its URL.
-                          maxLength: 80
-                          pattern: ^[-_A-Za-z0-9]+([.]fifo)?$
-                          type: string
-                        includeInFlight:
-                          default: true
-                          description: Whether messages that workers have received and not deleted count, so that busy workers
-                            stay.
-                          type: boolean
-                        includeDelayed:
-                          default: false
-                          description: Whether messages count whose delay has not passed.
-                          type: boolean
-                      required:
-                      - target
-                      - sourceRef
-                      - queue
-                      type: object
-                      x-kubernetes-validations:
-                      - fieldPath: .target
-                        message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
-                      - fieldPath: .target
-                        message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
                     kafka:
-                      description: A Kafka consumer group's lag, from a MetricSource.
+                      description: 'A Kafka consumer group''s lag: the sum, over a topic''s partitions, of the end offset
+                        less the committed one.'
                       properties:
                         target:
                           description: The value to hold the metric at.
@@ -1381,6 +869,519 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    prometheus:
+                      description: The result of a PromQL query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: An instant query that gives a scalar or a single series.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What a result with no series means. Fail holds the replicas; Zero reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - target
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    rabbitmq:
+                      description: The messages in a RabbitMQ queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, in the source's virtual host.
+                          maxLength: 255
+                          pattern: ^([^.]|[.][^.]|[.][.][\s\S])
+                          type: string
+                        includeUnacknowledged:
+                          default: true
+                          description: Whether messages that workers hold count, so that busy workers stay. Only the management
+                            API shows them.
+                          type: boolean
+                      required:
+                      - target
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                    redis:
+                      description: The work that waits in a Redis list or stream.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        list:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A list's key. The value is its length, and 0 if there is no such key.
+                        stream:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A stream's key. Without group, the value is its length.
+                        group:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A consumer group of the stream. The value is the entries that it has not read, or not
+                            acknowledged.
+                      required:
+                      - target
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                      - fieldPath: .list
+                        message: set exactly one of list and stream
+                        rule: has(self.list) != has(self.stream)
+                      - fieldPath: .group
+                        message: needs stream
+                        rule: '!has(self.group) || has(self.stream)'
+                    sqs:
+                      description: The messages in an Amazon SQS queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, not its URL.
+                          maxLength: 80
+                          pattern: ^[-_A-Za-z0-9]+([.]fifo)?$
+                          type: string
+                        includeInFlight:
+                          default: true
+                          description: Whether messages that workers have received and not deleted count, so that busy workers
+                            stay.
+                          type: boolean
+                        includeDelayed:
+                          default: false
+                          description: Whether messages count whose delay has not passed.
+                          type: boolean
+                      required:
+                      - target
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
+                          && has(dyn(self.target).averageValue))
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
                   required:
                   - type
                   type: object
@@ -1400,21 +1401,21 @@ spec:
                   - fieldPath: .external
                     message: must be set when type is External, and only then
                     rule: (self.type == 'External') == has(self.external)
-                  - fieldPath: .prometheus
-                    message: must be set when type is Prometheus, and only then
-                    rule: (self.type == 'Prometheus') == has(self.prometheus)
-                  - fieldPath: .redis
-                    message: must be set when type is Redis, and only then
-                    rule: (self.type == 'Redis') == has(self.redis)
-                  - fieldPath: .rabbitmq
-                    message: must be set when type is RabbitMQ, and only then
-                    rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
-                  - fieldPath: .sqs
-                    message: must be set when type is SQS, and only then
-                    rule: (self.type == 'SQS') == has(self.sqs)
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .prometheus
+                    message: must be set when type is Prometheus, and only then
+                    rule: (self.type == 'Prometheus') == has(self.prometheus)
+                  - fieldPath: .rabbitmq
+                    message: must be set when type is RabbitMQ, and only then
+                    rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
+                  - fieldPath: .redis
+                    message: must be set when type is Redis, and only then
+                    rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .sqs
+                    message: must be set when type is SQS, and only then
+                    rule: (self.type == 'SQS') == has(self.sqs)
                 maxItems: 32
                 type: array
                 description: 'Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules.'
@@ -1695,8 +1696,11 @@ spec:
                     type:
                       description: The metric's type, which names the block that is set.
                       type: string
+                    note:
+                      type: string
+                      description: What the source says of the value, such as a part of the work that it cannot see.
                     resource:
-                      description: A Resource metric.
+                      description: A metric of type Resource.
                       properties:
                         name:
                           type: string
@@ -1729,7 +1733,7 @@ spec:
                       - current
                       type: object
                     containerResource:
-                      description: A ContainerResource metric.
+                      description: A metric of type ContainerResource.
                       properties:
                         name:
                           type: string
@@ -1762,7 +1766,7 @@ spec:
                       - current
                       type: object
                     pods:
-                      description: A Pods metric.
+                      description: A metric of type Pods.
                       properties:
                         name:
                           type: string
@@ -1795,7 +1799,7 @@ spec:
                       - current
                       type: object
                     object:
-                      description: An Object metric.
+                      description: A metric of type Object.
                       properties:
                         name:
                           type: string
@@ -1828,139 +1832,7 @@ spec:
                       - current
                       type: object
                     external:
-                      description: An External metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    prometheus:
-                      description: A Prometheus metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    redis:
-                      description: A Redis metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    rabbitmq:
-                      description: A RabbitMQ metric.
-                      properties:
-                        name:
-                          type: string
-                          description: The resource.
-                        container:
-                          type: string
-                          description: The container.
-                        metric:
-                          type: object
-                          description: The metric's name and selector.
-                          x-kubernetes-preserve-unknown-fields: true
-                        describedObject:
-                          type: object
-                          description: The object that the metric describes.
-                          x-kubernetes-preserve-unknown-fields: true
-                        current:
-                          description: The value.
-                          properties:
-                            value:
-                              type: string
-                              description: The value as a whole.
-                            averageValue:
-                              type: string
-                              description: The value per pod.
-                            averageUtilization:
-                              type: integer
-                              description: The usage as a percentage of the requests.
-                          type: object
-                      required:
-                      - current
-                      type: object
-                    sqs:
-                      description: An SQS metric.
+                      description: A metric of type External.
                       properties:
                         name:
                           type: string
@@ -1993,7 +1865,139 @@ spec:
                       - current
                       type: object
                     kafka:
-                      description: A Kafka metric.
+                      description: A metric of type Kafka.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    prometheus:
+                      description: A metric of type Prometheus.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    rabbitmq:
+                      description: A metric of type RabbitMQ.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    redis:
+                      description: A metric of type Redis.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    sqs:
+                      description: A metric of type SQS.
                       properties:
                         name:
                           type: string
@@ -2260,6 +2264,9 @@ spec:
                 - since
                 type: object
                 x-kubernetes-map-type: atomic
+              digest:
+                type: string
+                description: Changes whenever the status has news, so that a new leader need not write it again.
               history:
                 description: What a successor needs in order to keep the windows and rate limits.
                 properties:

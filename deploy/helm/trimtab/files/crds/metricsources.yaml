@@ -59,19 +59,248 @@ spec:
               type:
                 description: Which block is set.
                 enum:
-                - Prometheus
-                - Redis
-                - RabbitMQ
-                - SQS
                 - Kafka
+                - Prometheus
+                - RabbitMQ
+                - Redis
+                - SQS
                 type: string
+              allowedNamespaces:
+                items:
+                  maxLength: 63
+                  pattern: ^[*]$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 10000
+                type: array
+                description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
+                  them.
+              kafka:
+                description: A Kafka cluster.
+                properties:
+                  bootstrapServers:
+                    items:
+                      maxLength: 260
+                      pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    description: Brokers to ask for the others' addresses, each as host:port. Required, here or in valuesFrom.
+                  sasl:
+                    description: The login, for every broker.
+                    properties:
+                      mechanism:
+                        description: The mechanism.
+                        enum:
+                        - PLAIN
+                        - SCRAM-SHA-256
+                        - SCRAM-SHA-512
+                        type: string
+                      username:
+                        description: The user name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: The password.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - mechanism
+                    - username
+                    - password
+                    type: object
+                  tls:
+                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bootstrapServers
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(bootstrapServers)([.]|$)')))
+                    || (has(self.bootstrapServers))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
                   url:
-                    description: The address before /api/v1, with any path prefix, such as http://prometheus.monitoring:9090.
                     maxLength: 2048
                     type: string
+                    description: The address before /api/v1, with any path prefix, such as http://prometheus.monitoring:9090.
+                      Required, here or in valuesFrom.
                   headers:
                     items:
                       description: An HTTP header. Set value or valueFrom.
@@ -89,14 +318,20 @@ spec:
                         valueFrom:
                           description: The value, from a Secret.
                           properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
                             name:
-                              description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled
-                                trimtab.dev/credentials: "true".'
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             key:
-                              description: The key in the Secret's data.
+                              description: The key in its data.
                               maxLength: 253
                               pattern: ^[-._A-Za-z0-9]+$
                               type: string
@@ -124,17 +359,43 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                     description: Headers to send with each request, such as a tenant's.
+                  queryParameters:
+                    items:
+                      description: A parameter of a URL.
+                      properties:
+                        name:
+                          description: The parameter's name. It may be given more than once.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        value:
+                          description: The value, not percent-encoded.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: Parameters to add to the URL of each request, such as namespace.
                   bearerToken:
                     description: 'A token to send as Authorization: Bearer.'
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -148,14 +409,20 @@ spec:
                       username:
                         description: The user name.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -164,16 +431,22 @@ spec:
                         - key
                         type: object
                       password:
-                        description: The password.
+                        description: 'The password. Default: an empty one.'
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -183,7 +456,6 @@ spec:
                         type: object
                     required:
                     - username
-                    - password
                     type: object
                   tls:
                     description: A private authority, a client certificate, or both. The server's certificate is always verified.
@@ -191,14 +463,20 @@ spec:
                       ca:
                         description: The authorities to trust, in place of the system's.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -206,17 +484,26 @@ spec:
                         - name
                         - key
                         type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
                       cert:
                         description: The client certificate, for mutual TLS.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -227,14 +514,20 @@ spec:
                       key:
                         description: The client certificate's private key, unencrypted.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -247,146 +540,82 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
-                required:
-                - url
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
-                  rule: self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$')
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .tls
                   message: needs a url that starts with https://
-                  rule: '!has(self.tls) || self.url.startsWith(''https://'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
                 - fieldPath: .bearerToken
                   message: set at most one of bearerToken, basicAuth and an Authorization header
-                  rule: '(has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
-                    h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1'
-              redis:
-                description: One Redis server.
-                properties:
-                  url:
-                    description: redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database
-                      0.
-                    maxLength: 2048
-                    type: string
-                  username:
-                    description: 'An ACL user. Default: the user named default.'
-                    properties:
-                      name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                          "true".'
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        type: string
-                      key:
-                        description: The key in the Secret's data.
-                        maxLength: 253
-                        pattern: ^[-._A-Za-z0-9]+$
-                        type: string
-                    required:
-                    - name
-                    - key
-                    type: object
-                  password:
-                    description: The password.
-                    properties:
-                      name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                          "true".'
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        type: string
-                      key:
-                        description: The key in the Secret's data.
-                        maxLength: 253
-                        pattern: ^[-._A-Za-z0-9]+$
-                        type: string
-                    required:
-                    - name
-                    - key
-                    type: object
-                  tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
-                    properties:
-                      ca:
-                        description: The authorities to trust, in place of the system's.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      cert:
-                        description: The client certificate, for mutual TLS.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      key:
-                        description: The client certificate's private key, unencrypted.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    type: object
-                    x-kubernetes-validations:
-                    - fieldPath: .key
-                      message: set both cert and key, or neither
-                      rule: has(self.cert) == has(self.key)
-                required:
-                - url
-                type: object
-                x-kubernetes-validations:
-                - fieldPath: .url
-                  message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
-                    credentials go in a Secret
-                  rule: self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$')
-                - fieldPath: .url
-                  message: its path must be a database's number
-                  rule: self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$')
-                - fieldPath: .tls
-                  message: needs a url that starts with rediss://
-                  rule: '!has(self.tls) || self.url.startsWith(''rediss://'')'
-                - fieldPath: .password
-                  message: is required with username
-                  rule: '!has(self.username) || has(self.password)'
+                  rule: '(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches(''^(basicAuth|bearerToken|headers)([.]|$)'')))
+                    || ((has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
+                    h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1)'
               rabbitmq:
-                description: One virtual host of a RabbitMQ cluster.
+                description: One virtual host of a RabbitMQ cluster. Set url or urlFrom.
                 properties:
                   url:
                     maxLength: 2048
@@ -396,14 +625,20 @@ spec:
                   urlFrom:
                     description: The address from a Secret, as scheme://[user:password@]host[:port][/vhost].
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -419,14 +654,20 @@ spec:
                   username:
                     description: The user name. It overrides one in urlFrom.
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -437,14 +678,20 @@ spec:
                   password:
                     description: The password.
                     properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
                       name:
-                        description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                           "true".'
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                       key:
-                        description: The key in the Secret's data.
+                        description: The key in its data.
                         maxLength: 253
                         pattern: ^[-._A-Za-z0-9]+$
                         type: string
@@ -458,14 +705,20 @@ spec:
                       ca:
                         description: The authorities to trust, in place of the system's.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -473,17 +726,26 @@ spec:
                         - name
                         - key
                         type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
                       cert:
                         description: The client certificate, for mutual TLS.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -494,14 +756,20 @@ spec:
                       key:
                         description: The client certificate's private key, unencrypted.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -514,32 +782,308 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: set exactly one of url and urlFrom
-                  rule: has(self.url) != has(self.urlFrom)
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|urlFrom)([.]|$)'))) || (has(self.url)
+                    != has(self.urlFrom))
                 - fieldPath: .url
                   message: must be http:// or https:// or amqp:// or amqps:// and then host[:port][/path], with no user, password,
                     query or fragment; credentials go in a Secret
-                  rule: '!has(self.url) || self.url.matches(r''^(http|https|amqp|amqps)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https|amqp|amqps)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .url
                   message: an AMQP address has no path; set vhost
-                  rule: '!has(self.url) || !self.url.matches(''^amqps?://[^/]*/.'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || !self.url.matches('^amqps?://[^/]*/.'))
                 - fieldPath: .password
                   message: set both username and password; only urlFrom can do without them
-                  rule: has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|urlFrom|username)([.]|$)')))
+                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom)))
                 - fieldPath: .tls
                   message: needs a url that starts with https:// or amqps://
-                  rule: '!has(self.tls) || !has(self.url) || self.url.startsWith(''https://'') || self.url.startsWith(''amqps://'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
+                    || !has(self.url) || self.url.startsWith('https://') || self.url.startsWith('amqps://'))
+              redis:
+                description: One Redis server.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database
+                      0. Required, here or in valuesFrom.
+                  username:
+                    description: 'An ACL user. Default: the user named default.'
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  password:
+                    description: The password.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                - fieldPath: .url
+                  message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .url
+                  message: its path must be a database's number
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with rediss://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('rediss://'))
+                - fieldPath: .password
+                  message: is required with username
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))
+                    || (!has(self.username) || has(self.password))
               sqs:
-                description: Amazon SQS in one region.
+                description: Amazon SQS in one region. Set accessKey or useControllerIdentity.
                 properties:
                   region:
-                    description: The region, such as eu-west-1.
                     maxLength: 32
                     pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
                     type: string
+                    description: The region, such as eu-west-1. Required, here or in valuesFrom.
                   account:
                     pattern: ^[0-9]{12}$
                     type: string
@@ -550,14 +1094,20 @@ spec:
                       id:
                         description: The access key ID.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -568,14 +1118,20 @@ spec:
                       secret:
                         description: The secret access key.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -586,14 +1142,20 @@ spec:
                       sessionToken:
                         description: The session token of a temporary key.
                         properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
                           name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
                               "true".'
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: The key in the Secret's data.
+                            description: The key in its data.
                             maxLength: 253
                             pattern: ^[-._A-Za-z0-9]+$
                             type: string
@@ -614,176 +1176,98 @@ spec:
                     maxLength: 2048
                     type: string
                     description: The address of a server with SQS's API, in place of the region's own.
-                required:
-                - region
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
+                - fieldPath: .region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || (has(self.region))
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
-                  rule: '!has(self.url) || self.url.matches(r''^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'')'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .accessKey
                   message: 'set exactly one of accessKey and useControllerIdentity: true'
-                  rule: has(self.accessKey) != self.useControllerIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
+                    || (has(self.accessKey) != self.useControllerIdentity)
                 - fieldPath: .url
                   message: cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone
-                  rule: '!has(self.url) || !self.useControllerIdentity'
-              kafka:
-                description: A Kafka cluster.
-                properties:
-                  bootstrapServers:
-                    description: Brokers to ask for the others' addresses, each as host:port.
-                    items:
-                      maxLength: 260
-                      pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
-                      type: string
-                    maxItems: 32
-                    minItems: 1
-                    type: array
-                  sasl:
-                    description: The login, for every broker.
-                    properties:
-                      mechanism:
-                        description: The mechanism.
-                        enum:
-                        - PLAIN
-                        - SCRAM-SHA-256
-                        - SCRAM-SHA-512
-                        type: string
-                      username:
-                        description: The user name.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      password:
-                        description: The password.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    required:
-                    - mechanism
-                    - username
-                    - password
-                    type: object
-                  tls:
-                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
-                    properties:
-                      ca:
-                        description: The authorities to trust, in place of the system's.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      cert:
-                        description: The client certificate, for mutual TLS.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                      key:
-                        description: The client certificate's private key, unencrypted.
-                        properties:
-                          name:
-                            description: 'The Secret''s name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
-                              "true".'
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            type: string
-                          key:
-                            description: The key in the Secret's data.
-                            maxLength: 253
-                            pattern: ^[-._A-Za-z0-9]+$
-                            type: string
-                        required:
-                        - name
-                        - key
-                        type: object
-                    type: object
-                    x-kubernetes-validations:
-                    - fieldPath: .key
-                      message: set both cert and key, or neither
-                      rule: has(self.cert) == has(self.key)
-                required:
-                - bootstrapServers
-                type: object
-              allowedNamespaces:
-                items:
-                  maxLength: 63
-                  pattern: ^[*]$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                  type: string
-                maxItems: 10000
-                type: array
-                description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
-                  them.
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|useControllerIdentity)([.]|$)')))
+                    || (!has(self.url) || !self.useControllerIdentity)
             required:
             - type
             type: object
             x-kubernetes-validations:
-            - fieldPath: .prometheus
-              message: must be set when type is Prometheus, and only then
-              rule: (self.type == 'Prometheus') == has(self.prometheus)
-            - fieldPath: .redis
-              message: must be set when type is Redis, and only then
-              rule: (self.type == 'Redis') == has(self.redis)
-            - fieldPath: .rabbitmq
-              message: must be set when type is RabbitMQ, and only then
-              rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
-            - fieldPath: .sqs
-              message: must be set when type is SQS, and only then
-              rule: (self.type == 'SQS') == has(self.sqs)
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
+            - fieldPath: .prometheus
+              message: must be set when type is Prometheus, and only then
+              rule: (self.type == 'Prometheus') == has(self.prometheus)
+            - fieldPath: .rabbitmq
+              message: must be set when type is RabbitMQ, and only then
+              rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
+            - fieldPath: .redis
+              message: must be set when type is Redis, and only then
+              rule: (self.type == 'Redis') == has(self.redis)
+            - fieldPath: .sqs
+              message: must be set when type is SQS, and only then
+              rule: (self.type == 'SQS') == has(self.sqs)
           status:
             description: Whether the controller can reach the system. Queries are sent whatever this says.
             properties:
