@@ -35,11 +35,17 @@ def _contenders(_context: click.Context, _parameter: click.Parameter, text: str)
     "--variant",
     default=Plan.variant,
     type=click.Choice(VARIANTS),
-    help="plain: small pods in 20 namespaces. churn: 5 KB pods that get replaced. namespaces: one per workload.",
+    help="plain: small pods in 20 namespaces. churn: 5 KB pods that get replaced. namespaces: one per workload. "
+    "prometheus: a query for each workload, half of them at zero.",
 )
-@option("--contenders", default=",".join(Plan.contenders), callback=_contenders, help="In the order of their turns.")
+@option(
+    "--contenders",
+    default=",".join(Plan.contenders),
+    callback=_contenders,
+    help=f"Any of {', '.join(contenders.NAMES)}, in the order of their turns.",
+)
 @seconds("--start-timeout", default=Plan.start_timeout, help="The wait for all first decisions, and for statuses.")
-@seconds("--settle", default=Plan.settle, help="The pause between the start and the steady phase.")
+@seconds("--settle", default=Plan.settle, help="The least pause between the start and the steady phase.")
 @seconds("--steady", default=Plan.steady, help="The steady phase. Best a multiple of the 15 s between samples.")
 @option("--surges", default=Plan.surges, type=click.IntRange(1, MOST_SURGES), help="Each hits another tenth.")
 @option("--surge-spread", is_flag=True, help="Spread each surge over 15 s, rather than have it at one instant.")

@@ -1,8 +1,9 @@
 """A control plane with a fleet of Deployments, their pods and the pods' metrics. No workload controller runs."""
 
 import itertools
+import time
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Protocol, Self
 
 from benchmarks.fleet import etcd
 from benchmarks.fleet.audit import AuditLog
@@ -17,6 +18,18 @@ from trimtab.sandbox.control_plane import ControlPlane
 from trimtab.sandbox.waiting import wait_for
 
 
+class Loads(Protocol):
+    """What the autoscalers read."""
+
+    # The seconds by which a change must be set ahead of its moment.
+    notice: float
+    served: set[str]
+
+    def add(self, workload: Workload) -> None: ...
+
+    def set_load(self, workload: Workload, load: float, at: float) -> None: ...
+
+
 class FleetCluster(ControlPlane):
     def __init__(
         self,
@@ -29,21 +42,28 @@ class FleetCluster(ControlPlane):
     ) -> None:
         super().__init__()
         self.samples = Samples(shape, seed, jitter)
+        self.loads: Loads = self.samples
         self.store = etcd.Etcd(self._etcd_url)
         self.workloads: list[Workload] = []
         self.pod_numbers = itertools.count()
         self._workload_numbers = itertools.count()
         self._shape, self._audited, self._autoscaler_spec = shape, audited, autoscaler_spec or {}
+        self._hpa_spec: Object = {}
 
     def __enter__(self) -> Self:
         super().__enter__()
         with self._cleanup as cleanup:
             cleanup.callback(self.store.close)
             self.install_crds(crd.definitions())
-            cleanup.enter_context(FleetMetricsServer(self, self.samples)).register("resource")
-            self.stamps = Stamps(self.api, self.store, self._shape, self._autoscaler_spec)
+            self._serve_metrics_api()
+            self.stamps = Stamps(self.api, self.store, self._shape, self._autoscaler_spec, self._hpa_spec)
             self._cleanup = cleanup.pop_all()
         return self
+
+    @property
+    def servers(self) -> dict[str, int]:
+        """The process IDs of what shares the machine with a contender."""
+        return {"API server": self.api_server.pid, "etcd": self.etcd.pid}
 
     def start_api_server(self) -> None:
         if self._audited:
@@ -53,19 +73,28 @@ class FleetCluster(ControlPlane):
 
     def add(self, namespaces: Iterable[int]) -> list[Workload]:
         """Add one workload, without an autoscaler, for each namespace number given."""
-        added = [
-            Workload(namespace_name(number), next(self._workload_numbers), self.new_pods(REPLICAS))
-            for number in namespaces
-        ]
+        added = [self._new_workload(number) for number in namespaces]
         known = {workload.namespace for workload in self.workloads}
         founders = {workload.namespace: workload for workload in added if workload.namespace not in known}
         self.workloads += added
         for workload in added:
-            self.samples.add(workload)
+            self.loads.add(workload)
         self.put(self.stamps.namespace, list(founders.values()))
         self.put(self.stamps.running_pod, added)
-        self.put(self.stamps.deployment, added)
+        self.reset_replicas(added)
         return added
+
+    def reset_replicas(self, workloads: Sequence[Workload]) -> None:
+        self.put(self.stamps.deployment, [workload for workload in workloads if workload.pods])
+        self.put(self.stamps.deployment_at_zero, [workload for workload in workloads if not workload.pods])
+
+    def reset_loads(self, workloads: Sequence[Workload]) -> None:
+        for workload in workloads:
+            self.loads.set_load(workload, workload.usual_load, time.monotonic())
+        self.wait_for_loads()
+
+    def wait_for_loads(self) -> None:
+        """Wait until autoscalers would read the loads that were set."""
 
     def remove(self, workload: Workload) -> None:
         """Delete a workload with all that belongs to it, and its namespace if that is then empty."""
@@ -83,9 +112,9 @@ class FleetCluster(ControlPlane):
 
     def put(self, stamp: Stamp, workloads: Sequence[Workload]) -> None:
         """Create or reset these workloads' objects of one kind, and wait until the API server's cache has them."""
-        if not workloads:
-            return
         copies = [(each, pod) for each in workloads for pod in (each.pods if stamp.kind == "Pod" else [0])]
+        if not copies:
+            return
         self.store.apply(itertools.starmap(stamp.put, copies))
         last, pod = copies[-1]
         path = self.api.path(stamp.api_version, stamp.kind, last.namespace, stamp.name(last, pod))
@@ -98,3 +127,9 @@ class FleetCluster(ControlPlane):
 
     def delete_all(self, stamp: Stamp) -> None:
         self.store.apply([etcd.delete_under(stamp.folder)])
+
+    def _serve_metrics_api(self) -> None:
+        self._cleanup.enter_context(FleetMetricsServer(self, self.samples)).register("resource")
+
+    def _new_workload(self, namespace: int) -> Workload:
+        return Workload(namespace_name(namespace), next(self._workload_numbers), self.new_pods(REPLICAS))

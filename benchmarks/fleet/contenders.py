@@ -84,12 +84,12 @@ class _Hpa:
         self._cluster, self._flags, self.stamp = cluster, flags, cluster.stamps.hpa
 
     def start(self) -> Process:
-        self._cluster.samples.served.clear()
+        self._cluster.loads.served.clear()
         return self._cluster.start_controller_manager([HPA_CONTROLLER], *self._flags)
 
     def decided(self) -> int:
-        # It asks for each workload's samples separately, just before it decides.
-        return len(self._cluster.samples.served)
+        # It asks for each workload's metric separately, just before it decides.
+        return len(self._cluster.loads.served)
 
     def caught_up(self) -> bool:
         # It writes a status as part of each decision.

@@ -14,6 +14,7 @@ from benchmarks.fleet.churn import Churn
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.contenders import PERIOD, contender
 from benchmarks.fleet.plan import Plan
+from benchmarks.fleet.prometheus_fleet import PrometheusFleet
 from benchmarks.fleet.samples import SCRAPE_INTERVAL
 from benchmarks.fleet.scale_watch import Write, scale_writes
 from benchmarks.fleet.shapes import REALISTIC, SMALL
@@ -28,13 +29,17 @@ _POLL_SECONDS = 0.5
 @dataclass(frozen=True)
 class Phase:
     seconds: float
-    # Of the contender, the API server, etcd, the harness and the whole host.
+    # Of the contender, the servers, the harness and the whole host.
     cores: dict[str, float]
     requests: dict[str, int]
 
     @property
     def requests_per_second(self) -> float:
         return sum(self.requests.values()) / self.seconds
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self.cores[CONTENDER] * self.seconds
 
 
 @dataclass(frozen=True)
@@ -59,9 +64,14 @@ def progress(text: str) -> None:
 @contextmanager
 def fleet(plan: Plan, *, audited: bool = True) -> Iterator[FleetCluster]:
     progress("starting the control plane")
-    with FleetCluster(REALISTIC if plan.variant == "churn" else SMALL, seed=plan.seed, audited=audited) as cluster:
+    shape = REALISTIC if plan.variant == "churn" else SMALL
+    queried = plan.variant == "prometheus"
+    with (
+        PrometheusFleet(audited=audited) if queried else FleetCluster(shape, seed=plan.seed, audited=audited) as cluster
+    ):
         progress(f"making {plan.workloads} workloads in {plan.namespaces} namespaces")
         cluster.add(number % plan.namespaces for number in range(plan.workloads))
+        cluster.wait_for_loads()
         yield cluster
 
 
@@ -75,7 +85,8 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
     """Every contender finds the same fleet, with new autoscalers that have no status, and the same surges."""
     player = contender(name, cluster)
     cluster.put(player.stamp, cluster.workloads)
-    pids = {"API server": cluster.api_server.pid, "etcd": cluster.etcd.pid, "harness": os.getpid()}
+    pids = cluster.servers | {"harness": os.getpid()}
+    chance = random.Random(plan.seed)
 
     def mark() -> tuple[CpuReading, int]:
         return CpuReading.take(pids), cluster.audit.mark()
@@ -84,7 +95,7 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
         requests = Counter(request.kind for request in cluster.audit.between(first[1], last[1], player.user))
         return Phase(last[0].time - first[0].time, last[0].cores_since(first[0]), dict(requests.most_common()))
 
-    with scale_writes(cluster.api) as writes, churning(cluster, plan):
+    with scale_writes(cluster.api, cluster.workloads) as writes, churning(cluster, plan):
         progress(f"{name}: starting")
         began = mark()
         with player.start() as process:
@@ -95,7 +106,8 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
             started = mark()
             progress(f"{name}: {player.decided()} decided, settling")
             settled = all_decided and _wait(process, time.monotonic() + plan.start_timeout, player.caught_up)
-            _wait(process, time.monotonic() + plan.settle)
+            # The random part keeps the surges out of step with the contender's start.
+            _wait(process, time.monotonic() + plan.settle + chance.uniform(0, PERIOD))
 
             progress(f"{name}: steady")
             steady_from = mark()
@@ -103,25 +115,20 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
             steady_until, resident = mark(), resident_mib(process.pid)
 
             progress(f"{name}: surges")
-            chance = random.Random(plan.seed)
-            # The longest period of any contender is also the scrape interval.
-            _wait(process, time.monotonic() + chance.uniform(0, SCRAPE_INTERVAL))
-            surges_from = mark()
             surged_at = _run_surges(cluster, plan, process, writes, chance)
             ended, peak = mark(), peak_mib(process.pid)
-            process.stop()
 
-    cluster.delete_all(player.stamp)
-    for workload in cluster.workloads:
-        cluster.samples.set_load(workload, 1, time.monotonic())
-    scaled = {write.workload for write in writes}
-    cluster.put(cluster.stamps.deployment, [workload for workload in cluster.workloads if workload.name in scaled])
+    if name != plan.contenders[-1]:
+        cluster.delete_all(player.stamp)
+        cluster.reset_loads(cluster.workloads)
+        scaled = {write.workload for write in writes}
+        cluster.reset_replicas([workload for workload in cluster.workloads if workload.name in scaled])
     return Result(
         all_decided_seconds=started[0].time - began[0].time if all_decided else None,
         settled=settled,
         start=phase(began, started),
         steady=phase(steady_from, steady_until),
-        surges=phase(surges_from, ended),
+        surges=phase(steady_until, ended),
         whole_run=phase(began, ended),
         resident_mib=resident,
         peak_mib=peak,
@@ -144,7 +151,7 @@ def _run_surges(
             _wait(process, max(surged_at.values()) + SCRAPE_INTERVAL, answered)
             # The surges are evenly spaced within the period, so that a lucky phase is balanced by an unlucky one.
             time.sleep((first + index * PERIOD / plan.surges - time.monotonic()) % PERIOD)
-        surged_at |= surge(cluster.samples, tenth, plan.surge_spread, chance)
+        surged_at |= surge(cluster.loads, tenth, plan.surge_spread, chance)
     _wait(process, max(surged_at.values()) + plan.reaction_timeout, answered)
     return surged_at
 

@@ -19,12 +19,12 @@ def keep(cluster: FleetCluster, plan: Plan) -> None:
     print(f"export KUBECONFIG={cluster.write_kubeconfig(cluster.credentials.tokens[player.user])}", flush=True)
     progress(f"the fleet is up, with one {player.stamp.kind} for each workload; Ctrl-C ends it")
 
-    with scale_writes(cluster.api) as writes, churning(cluster, plan):
+    with scale_writes(cluster.api, cluster.workloads) as writes, churning(cluster, plan):
         for tenth in itertools.cycle(tenths(cluster.workloads, chance)):
             time.sleep(plan.steady + chance.uniform(0, PERIOD))
             progress("surge")
             writes.clear()
-            surged_at = surge(cluster.samples, tenth, plan.surge_spread, chance)
+            surged_at = surge(cluster.loads, tenth, plan.surge_spread, chance)
             time.sleep(max(surged_at.values()) + SCRAPE_INTERVAL - time.monotonic())
             reactions = Reactions.judge(surged_at, writes.copy(), SCRAPE_INTERVAL)
             p50, p99 = (
@@ -34,8 +34,7 @@ def keep(cluster: FleetCluster, plan: Plan) -> None:
                 f"reaction p50 {p50}, p99 {p99}; {reactions.missing} of {reactions.surged} had none within "
                 f"{SCRAPE_INTERVAL} s; {len(reactions.wrong_writes)} wrong writes"
             )
-            for workload in tenth:
-                cluster.samples.set_load(workload, 1, time.monotonic())
+            cluster.reset_loads(tenth)
             # A decision on the doubled load may be under way, and would undo the reset.
             time.sleep(PERIOD)
-            cluster.put(cluster.stamps.deployment, tenth)
+            cluster.reset_replicas(tenth)

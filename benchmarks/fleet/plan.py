@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from benchmarks.fleet.contenders import NAMES
+from benchmarks.fleet.contenders import BASELINE
+from benchmarks.fleet.workloads import NAMESPACES, REPLICAS, at_zero
 
-VARIANTS = ("plain", "churn", "namespaces")
+VARIANTS = ("plain", "churn", "namespaces", "prometheus")
 
 
 @dataclass(frozen=True)
 class Plan:
     workloads: int = 1000
     variant: str = "plain"
-    contenders: tuple[str, ...] = NAMES
+    contenders: tuple[str, ...] = ("trimtab", BASELINE)
     start_timeout: float = 120
     settle: float = 10
     steady: float = 30
@@ -23,4 +24,9 @@ class Plan:
 
     @property
     def namespaces(self) -> int:
-        return self.workloads if self.variant == "namespaces" else min(20, self.workloads)
+        return self.workloads if self.variant == "namespaces" else min(NAMESPACES, self.workloads)
+
+    @property
+    def pods(self) -> int:
+        asleep = sum(map(at_zero, range(self.workloads))) if self.variant == "prometheus" else 0
+        return (self.workloads - asleep) * REPLICAS

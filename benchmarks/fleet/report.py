@@ -6,10 +6,7 @@ from typing import NamedTuple
 from benchmarks.fleet.contenders import BASELINE
 from benchmarks.fleet.experiment import CONTENDER, Result
 from benchmarks.fleet.plan import Plan
-from benchmarks.fleet.usage import HOST
-from benchmarks.fleet.workloads import REPLICAS
 
-_NEIGHBOURS = ("API server", "etcd", "harness", HOST)
 _WRONG_WRITES_SHOWN = 10
 
 
@@ -32,10 +29,15 @@ class _Figure(NamedTuple):
 def markdown(plan: Plan, machine: str, results: Mapping[str, Result]) -> str:
     timing = "spread over a scrape interval" if plan.surge_spread else "at one instant"
     heading = (
-        f"Variant `{plan.variant}`: {plan.workloads:,} workloads with {plan.workloads * REPLICAS:,} pods in "
+        f"Variant `{plan.variant}`: {plan.workloads:,} workloads with {plan.pods:,} pods in "
         f"{plan.namespaces:,} namespaces. {plan.steady:g} s steady, then {plan.surges} x a tenth of the fleet doubles "
         f"its load, {timing} (seed {plan.seed}).\n{machine}."
     )
+    if plan.variant == "prometheus":
+        heading += (
+            "\nHalf of the workloads are at zero, and a surge wakes those that it hits. Trimtab queries a real "
+            "Prometheus. The HPA reads the same values from a stand-in adapter, whose cost is not counted."
+        )
     parts = [heading, _figures(plan, results), _requests(results), _neighbours(results), *_warnings(results)]
     return "\n\n".join(parts)
 
@@ -48,6 +50,9 @@ def _figures(plan: Plan, results: Mapping[str, Result]) -> str:
         _Figure("API requests/s, whole run", lambda result: result.whole_run.requests_per_second, 1),
         _Figure("Cores, steady", lambda result: result.steady.cores[CONTENDER], 3),
         _Figure("Cores, whole run", lambda result: result.whole_run.cores[CONTENDER], 3),
+        _Figure("API requests, whole run", lambda result: sum(result.whole_run.requests.values()), 0),
+        _Figure("CPU seconds, whole run", lambda result: result.whole_run.cpu_seconds, 1),
+        _Figure("Length of the whole run, s", lambda result: result.whole_run.seconds, 0),
         _Figure("Resident MiB, steady", lambda result: result.resident_mib, 0),
         _Figure("Peak MiB", lambda result: result.peak_mib, 0),
         _Figure("Start until all decided, s", lambda result: result.all_decided_seconds, 1, plan.start_timeout),
@@ -79,7 +84,8 @@ def _neighbours(results: Mapping[str, Result]) -> str:
     def cell(result: Result, name: str) -> str:
         return " / ".join(f"{phase.cores[name]:.2f}" for phase in (result.start, result.steady, result.surges))
 
-    rows = [[name, *(cell(result, name) for result in results.values())] for name in (CONTENDER, *_NEIGHBOURS)]
+    names = dict.fromkeys([CONTENDER, *next(iter(results.values())).steady.cores])
+    rows = [[name, *(cell(result, name) for result in results.values())] for name in names]
     return _table(["Cores: start / steady / surges", *results], rows)
 
 

@@ -32,6 +32,8 @@ class _Series:
 class Samples:
     """Times are those of `time.monotonic`. A load of 1 is what keeps `REPLICAS` pods just under their target."""
 
+    notice = 0.0
+
     def __init__(self, shape: Shape, seed: int, jitter: bool) -> None:
         self._shape, self._jitter = shape, jitter
         self._random = random.Random(seed)

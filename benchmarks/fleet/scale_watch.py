@@ -4,13 +4,13 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 from benchmarks.fleet.background import in_background
-from benchmarks.fleet.workloads import REPLICAS
+from benchmarks.fleet.workloads import REPLICAS, Workload
 from trimtab.sandbox.client import Api
 from trimtab.sandbox.errors import SandboxError
 
@@ -25,19 +25,19 @@ class Write(NamedTuple):
 
 
 @contextmanager
-def scale_writes(api: Api) -> Iterator[deque[Write]]:
-    """Yield a queue that fills while the block runs. Every Deployment must start with `REPLICAS`."""
+def scale_writes(api: Api, workloads: Iterable[Workload] = ()) -> Iterator[deque[Write]]:
+    """Yield a queue that fills while the block runs. Deployments other than these must start with `REPLICAS`."""
+    replicas = {workload.name: len(workload.pods) for workload in workloads}
     writes: deque[Write] = deque()
     version = api.get(_DEPLOYMENTS, limit="1")["metadata"]["resourceVersion"]
-    with in_background(partial(_follow, api, version, writes)):
+    with in_background(partial(_follow, api, version, replicas, writes)):
         yield writes
 
 
-def _follow(api: Api, version: str, writes: deque[Write], stop: threading.Event) -> None:
-    replicas: dict[str, int] = {}
+def _follow(api: Api, version: str, replicas: dict[str, int], writes: deque[Write], stop: threading.Event) -> None:
     while not stop.is_set():
         # Short watches need no interrupting. The next one resumes within milliseconds, and misses nothing.
-        query = {"watch": "true", "resourceVersion": version, "timeoutSeconds": "3"}
+        query = {"watch": "true", "resourceVersion": version, "timeoutSeconds": "2"}
         with api.send("GET", _DEPLOYMENTS, query=query, stream=True) as stream:
             for event in map(json.loads, stream):
                 body = event["object"]

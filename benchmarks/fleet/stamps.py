@@ -14,7 +14,7 @@ from trimtab.sandbox import manifests
 from trimtab.sandbox.client import Api, Object
 
 _MODEL_POD = 99_999_999
-_MODEL = Workload(namespace_name(9_999_999), 9_999_999, [_MODEL_POD])
+MODEL = Workload(namespace_name(9_999_999), 9_999_999, [_MODEL_POD])
 _FOLDERS = {
     "Namespace": "/registry/namespaces",
     "Deployment": "/registry/deployments",
@@ -45,10 +45,10 @@ class Stamp:
     def put(self, workload: Workload, pod: int = 0) -> Object:
         copy = self.stored
         for model, actual in (
-            (_MODEL.pod_name(_MODEL_POD), workload.pod_name(pod)),
-            (_MODEL.name, workload.name),
-            (_MODEL.namespace, workload.namespace),
-            (_uid("ReplicaSet", _MODEL.number), _uid("ReplicaSet", workload.number)),
+            (MODEL.pod_name(_MODEL_POD), workload.pod_name(pod)),
+            (MODEL.name, workload.name),
+            (MODEL.namespace, workload.namespace),
+            (_uid("ReplicaSet", MODEL.number), _uid("ReplicaSet", workload.number)),
             (self.uid, _uid(self.kind, pod if self.kind == "Pod" else workload.number)),
         ):
             assert len(model) == len(actual)
@@ -60,24 +60,25 @@ class Stamp:
 
 
 class Stamps:
-    def __init__(self, api: Api, store: etcd.Etcd, shape: Shape, autoscaler_spec: Object) -> None:
+    def __init__(self, api: Api, store: etcd.Etcd, shape: Shape, autoscaler_spec: Object, hpa_spec: Object) -> None:
         keys = set()
 
         def stamp(body: Object) -> Stamp:
-            key = _key(body["kind"], _MODEL.namespace, body["metadata"]["name"])
+            key = _key(body["kind"], MODEL.namespace, body["metadata"]["name"])
             keys.add(key)
             return Stamp(body["apiVersion"], body["kind"], body["metadata"]["uid"], store.get(key))
 
-        deployment = manifests.workload("Deployment", _MODEL.namespace, _MODEL.name, REPLICAS)
+        deployment = manifests.workload("Deployment", MODEL.namespace, MODEL.name, REPLICAS)
         deployment["spec"]["template"]["spec"] = shape.spec()
         metric = manifests.cpu_metric(TARGET_UTILIZATION)
-        autoscaler = manifests.autoscaler(deployment, metric, maxReplicas=10 * REPLICAS, **autoscaler_spec)
+        autoscaler = manifests.autoscaler(deployment, metric, maxReplicas=10 * REPLICAS)
 
-        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _MODEL.namespace}}
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": MODEL.namespace}}
         self.namespace = stamp(api.create(namespace))
         self.deployment = stamp(api.create(deployment))
-        self.autoscaler = stamp(api.create(autoscaler))
-        self.hpa = stamp(api.create(manifests.as_hpa(autoscaler)))
+        self.deployment_at_zero = stamp(api.patch(deployment, {"spec": {"replicas": 0}}))
+        self.autoscaler = stamp(api.create(autoscaler | {"spec": autoscaler["spec"] | autoscaler_spec}))
+        self.hpa = stamp(api.create(manifests.as_hpa(autoscaler) | {"spec": autoscaler["spec"] | hpa_spec}))
         pod = api.create(_pod(shape))
         self.pending_pod = stamp(pod)
         self.running_pod = stamp(api.patch(pod, {"status": shape.running_status()}, "status"))
@@ -94,14 +95,14 @@ def _pod(shape: Shape) -> Object:
     owner = {
         "apiVersion": "apps/v1",
         "kind": "ReplicaSet",
-        "name": f"{_MODEL.name}-{TEMPLATE_HASH}",
-        "uid": _uid("ReplicaSet", _MODEL.number),
+        "name": f"{MODEL.name}-{TEMPLATE_HASH}",
+        "uid": _uid("ReplicaSet", MODEL.number),
         "controller": True,
     }
     metadata = {
-        "namespace": _MODEL.namespace,
-        "name": _MODEL.pod_name(_MODEL_POD),
-        "labels": shape.labels(_MODEL.name),
+        "namespace": MODEL.namespace,
+        "name": MODEL.pod_name(_MODEL_POD),
+        "labels": shape.labels(MODEL.name),
         "annotations": shape.annotations(),
         "ownerReferences": [owner],
     }

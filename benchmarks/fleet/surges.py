@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from benchmarks.fleet.samples import SCRAPE_INTERVAL, Samples
+from benchmarks.fleet.cluster import Loads
+from benchmarks.fleet.samples import SCRAPE_INTERVAL
 from benchmarks.fleet.scale_watch import Write
 from benchmarks.fleet.workloads import REPLICAS, Workload
 
@@ -19,12 +20,12 @@ def tenths(workloads: Sequence[Workload], chance: random.Random) -> list[list[Wo
     return [shuffled[index::MOST_SURGES] for index in range(MOST_SURGES)]
 
 
-def surge(samples: Samples, workloads: Iterable[Workload], spread: bool, chance: random.Random) -> dict[str, float]:
-    """Return, by name, the moment from which the metrics API serves each workload's doubled load."""
-    moments, now = {}, time.monotonic()
+def surge(loads: Loads, workloads: Iterable[Workload], spread: bool, chance: random.Random) -> dict[str, float]:
+    """Return, by name, the moment from which each workload's doubled load is served. One at zero gets the same."""
+    moments, now = {}, time.monotonic() + loads.notice
     for workload in workloads:
         moments[workload.name] = now + (chance.uniform(0, SCRAPE_INTERVAL) if spread else 0)
-        samples.set_load(workload, 2, moments[workload.name])
+        loads.set_load(workload, 2, moments[workload.name])
     return moments
 
 

@@ -1,4 +1,4 @@
-"""Both benchmarks run from end to end. Their figures are not judged."""
+"""The benchmarks run from end to end. Their figures are not judged."""
 
 import json
 import re
@@ -28,6 +28,19 @@ def test_fleet_benchmark_measures_each_contender_on_the_same_fleet(tmp_path):
     assert "update autoscalers/status" in trimtab.keys() - hpa.keys()
     assert "update horizontalpodautoscalers/status" in hpa.keys() - trimtab.keys()
     assert "list pods.metrics.k8s.io" in trimtab.keys() & hpa.keys()
+
+
+def test_prometheus_variant_wakes_and_doubles_workloads_under_each_contender(tmp_path):
+    arguments = "--workloads 40 --variant prometheus --settle 1 --steady 1 --surges 1"
+    table = run(main, [*arguments.split(), "--json", tmp_path / "figures.json"])
+
+    assert "40 workloads with 100 pods" in table
+    assert "| No reaction within 90 s | 0 of 4 | 0 of 4 |" in table
+    assert "| Wrong writes | 0 | 0 |" in table
+    assert "| Prometheus |" in table
+    results = json.loads((tmp_path / "figures.json").read_text())["results"]
+    trimtab, hpa = (results[name]["whole_run"]["requests"] for name in ("trimtab", "hpa-tuned"))
+    assert "list jobs_pending" in hpa.keys() - trimtab.keys()
 
 
 def test_soak_reports_memory_and_what_it_replaced():
