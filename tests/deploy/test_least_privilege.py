@@ -28,6 +28,8 @@ WATCHED, UNWATCHED = widget_crd(), widget_crd()
 VALUES = FAST | {"rbac": {"watchedKinds": [{"apiGroup": WATCHED["spec"]["group"], "resources": ["widgets"]}]}}
 # Asked for only after a conflict or a gap in a watch.
 AFTER_A_FAULT = {("trimtab.dev", "autoscalers", "get")}
+# Used only for queue workers, and tested with them.
+FOR_BUSY_PODS = {("", "pods", "patch")}
 
 
 def granted():
@@ -87,7 +89,12 @@ def create_targets(cluster):
 def create_source_with_a_login(api):
     metadata = {"namespace": "trimtab-system", "name": "login", "labels": {"trimtab.dev/credentials": "true"}}
     api.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"token": "dummy"}})
-    block = {"url": f"http://{LOOPBACK}:{free_port()}", "bearerToken": {"name": "login", "key": "token"}}
+    address = {"url": f"http://{LOOPBACK}:{free_port()}"}
+    api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": address})
+    block = {
+        "valuesFrom": [{"field": "url", "keys": [{"kind": "ConfigMap", "name": "login", "key": "url"}]}],
+        "bearerToken": {"name": "login", "key": "token"},
+    }
     spec = {"type": "Prometheus", "prometheus": block}
     api.create({"apiVersion": API_VERSION, "kind": "MetricSource", "metadata": metadata, "spec": spec})
 
@@ -103,7 +110,7 @@ def test_the_controller_uses_every_right_and_lacks_none(private_cluster, tmp_pat
     release.start_controller()
 
     eventually(lambda: [replicas(cluster.api, target) for target in targets], [2] * len(targets))
-    rights = granted() - AFTER_A_FAULT
+    rights = granted() - AFTER_A_FAULT - FOR_BUSY_PODS
 
     def unused():
         made = requests(audit_log, "allow")

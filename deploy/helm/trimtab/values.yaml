@@ -43,8 +43,12 @@ rbac:
   # Further kinds to watch, such as {apiGroup: argoproj.io, resources: [rollouts]}. Any kind with /scale can be scaled
   # without this, at the cost of one request per cycle.
   watchedKinds: []
-  # Namespaces, besides the release's, whose MetricSources may use Secrets.
+  # Namespaces, besides the release's, whose MetricSources may use Secrets and ConfigMaps.
   secretNamespaces: []
+  # Let the controller set pods' deletion cost, so that idle workers are removed before busy ones. An admission policy
+  # confines the right to that annotation, so a cluster before 1.30 does not get it. Without it, a scale-down waits for
+  # the busy pods.
+  podDeletionCost: true
 
 serviceAccount:
   create: true

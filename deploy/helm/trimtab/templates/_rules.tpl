@@ -55,7 +55,7 @@
 
 {{- define "trimtab.rules.secrets" -}}
 - apiGroups: [""]
-  resources: [secrets]
+  resources: [secrets, configmaps]
   verbs: [get]
 {{- end -}}
 
