@@ -3986,7 +3986,7 @@ rules:
   resourceNames: ["trimtab"]
   verbs: [get, update]
 - apiGroups: [""]
-  resources: [secrets]
+  resources: [secrets, configmaps]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
