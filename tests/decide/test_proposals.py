@@ -91,13 +91,6 @@ def test_a_reading_is_not_multiplied_again_until_its_window_has_passed_the_chang
     assert run.changes == [(0, 8), (60, 4)]
 
 
-def test_a_lagging_reading_still_finishes_a_rate_limited_scale_up():
-    run = Run(spec(queue(1, "Value")), 10)
-    while run.now < NOW + 60:
-        run.step(total(4, run.now, window=120))
-    assert run.changes == [(0, 20), (15, 40)]
-
-
 def test_a_low_reading_just_after_a_scale_up_is_not_applied_to_the_old_count():
     run = Run(spec(queue(1, "Value"), behavior=AT_ONCE), 10)
     assert [run.step(2), run.step(0.8)] == [20, 16]

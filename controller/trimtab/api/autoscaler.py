@@ -46,6 +46,10 @@ class AutoscalerSpec(Model):
     """The fewest replicas. 0 needs a whole-workload metric or a schedule that can wake the workload."""
     max_replicas: PositiveCount
     """The most replicas."""
+    min_active_replicas: PositiveCount | None = None
+    """With minReplicas 0: the fewest replicas while any metric asks for one. Default: 1."""
+    when_set_to_zero: Literal["Stay", "Resume"] | None = None
+    """If someone else sets the target to 0 and minReplicas is above 0: Stay there (the default), or Resume scaling."""
     metrics: Annotated[tuple[MetricSpec, ...], Field(max_length=32)] | None = None
     """Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules."""
     behavior: Behavior | None = None
@@ -76,6 +80,15 @@ class AutoscalerSpec(Model):
             "must not be less than minReplicas",
             "self.minReplicas <= self.maxReplicas",
             lambda spec: spec.min_replicas <= spec.max_replicas,
+        ),
+        Rule(
+            "minActiveReplicas",
+            "needs minReplicas 0, and must not be more than maxReplicas",
+            "!has(self.minActiveReplicas) || (self.minReplicas == 0 && self.minActiveReplicas <= self.maxReplicas)",
+            lambda spec: (
+                spec.min_active_replicas is None
+                or (spec.min_replicas == 0 and spec.min_active_replicas <= spec.max_replicas)
+            ),
         ),
         Rule(
             "minReplicas",

@@ -42,9 +42,16 @@ class Pod(NamedTuple):
     unschedulable: bool = False
     # Whether any of its containers has been restarted.
     restarted: bool = False
+    # Whether a container is waiting on an error, such as an image that cannot be pulled.
+    cannot_start: bool = False
     ip: str | None = None
     # The containers' named TCP ports.
     ports: Mapping[str, int] = MappingProxyType({})
+    # Of its controller, such as a ReplicaSet.
+    owner_kind: str = ""
+    owner_uid: str = ""
+    # The annotation by which a ReplicaSet chooses the pods to remove: the lowest go first.
+    deletion_cost: int | None = None
 
     @property
     def finished(self) -> bool:

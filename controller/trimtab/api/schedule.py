@@ -27,7 +27,7 @@ class Schedule(Model):
     min_replicas: Count | None = None
     """The floor while the window is open. To pass the spec's maxReplicas, set this schedule's maxReplicas too."""
     max_replicas: Count | None = None
-    """The cap while the window is open, in place of the spec's maxReplicas."""
+    """The cap while the window is open, in place of the spec's. To go below the spec's minReplicas, set both."""
 
     rules = (
         Rule(

@@ -47,8 +47,17 @@ class _Condition(Wire):
     last_transition_time: str | None = None
 
 
+class _Waiting(Wire):
+    reason: str = ""
+
+
+class _State(Wire):
+    waiting: _Waiting | None = None
+
+
 class _ContainerStatus(Wire):
     name: str
+    state: _State | None = None
     restart_count: int = 0
     resources: _Resources | None = None
 
@@ -72,7 +81,12 @@ class _Shape(Wire):
     applied_to_pod: _Resources | None
 
 
+class _Annotations(Wire):
+    deletion_cost: str | None = msgspec.field(default=None, name="controller.kubernetes.io/pod-deletion-cost")
+
+
 class _Metadata(Metadata):
+    annotations: _Annotations | None = None
     creation_timestamp: str | None = None
 
 
@@ -89,7 +103,7 @@ class PodRecord(NamedTuple):
 
 
 def slim_pod(wire: WirePod) -> PodRecord:
-    metadata, status = wire.metadata, wire.status
+    metadata, status, owner = wire.metadata, wire.status, wire.metadata.controller
     conditions = {condition.type: condition for condition in status.conditions or ()}
     ready, scheduled = conditions.get("Ready"), conditions.get("PodScheduled")
     containers = [*(status.container_statuses or ()), *(status.init_container_statuses or ())]
@@ -106,11 +120,27 @@ def slim_pod(wire: WirePod) -> PodRecord:
         created_at=_seconds(metadata.creation_timestamp),
         unschedulable=scheduled is not None and scheduled.status == "False",
         restarted=any(container.restart_count for container in containers),
+        cannot_start=any(map(_waits_on_an_error, containers)),
         ip=status.pod_ip or None,
         ports=ports,
+        owner_kind=sys.intern(owner.kind) if owner else "",
+        owner_uid=sys.intern(owner.uid) if owner else "",
+        deletion_cost=_deletion_cost(metadata.annotations),
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
-    return PodRecord(pod, tuple(labels), metadata.controller)
+    return PodRecord(pod, tuple(labels), owner)
+
+
+def _deletion_cost(annotations: _Annotations | None) -> int | None:
+    try:
+        return int(annotations.deletion_cost) if annotations and annotations.deletion_cost else None
+    except ValueError:
+        return None
+
+
+def _waits_on_an_error(container: _ContainerStatus) -> bool:
+    waiting = container.state.waiting if container.state else None
+    return waiting is not None and waiting.reason not in ("", "ContainerCreating", "PodInitializing")
 
 
 @lru_cache(maxsize=1024)  # so that equal times share one float

@@ -21,25 +21,37 @@ class Bounds(NamedTuple):
     overridden_cap: Bound | None = None
     # Why a schedule cannot be read. It might have held a floor or raised the cap, so nothing may be removed.
     error: str | None = None
+    # A schedule's floor, open or still to come, that `maxReplicas` cuts short.
+    unreachable_floor: Bound | None = None
 
 
 def bounds_at(spec: AutoscalerSpec, now: float) -> Bounds:
-    floor, caps, error = Bound(spec.min_replicas), [], None
-    for index, schedule in enumerate(spec.schedules or ()):
+    if not spec.schedules:
+        return Bounds(Bound(spec.min_replicas), Bound(spec.max_replicas))
+    floors, lowered_floors, caps, error, unreachable = [], [], [], None, None
+    for index, schedule in enumerate(spec.schedules):
         try:
             window = window_at(schedule, now)
         except ScheduleError as cause:
             error = error or f"spec.schedules[{index}].{cause}"
             continue
+        low, high = schedule.min_replicas, schedule.max_replicas
+        if low is not None and high is None and low > spec.max_replicas:
+            if window.until > now and (window.is_open or unreachable is None):
+                unreachable = Bound(low, schedule.name, window.until)
+            low = spec.max_replicas
         if not window.is_open:
             continue
-        if schedule.max_replicas is not None:
-            caps.append(Bound(schedule.max_replicas, schedule.name, window.until))
-        wanted = min(schedule.min_replicas or 0, schedule.max_replicas or spec.max_replicas)
-        if wanted > floor.replicas:
-            floor = Bound(wanted, schedule.name, window.until)
+        if high is not None:
+            caps.append(Bound(high, schedule.name, window.until))
+        if low is not None:
+            floors.append(Bound(low, schedule.name, window.until))
+            # A range that lies wholly below the spec's can only be meant to replace it.
+            if high is not None and high < spec.min_replicas:
+                lowered_floors.append(floors[-1])
 
+    floor = max([*(lowered_floors or [Bound(spec.min_replicas)]), *floors], key=lambda bound: bound.replicas)
     cap = min(caps) if caps else Bound(spec.max_replicas)
     if cap.replicas < floor.replicas:
-        return Bounds(floor, floor, cap, error)
-    return Bounds(floor, cap, None, error)
+        return Bounds(floor, floor, cap, error, unreachable)
+    return Bounds(floor, cap, None, error, unreachable)

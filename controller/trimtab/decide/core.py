@@ -2,12 +2,13 @@
 
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
-from trimtab.decide import windows
+from trimtab.decide import sleep, windows
 from trimtab.decide.bounds import Bounds, bounds_at
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
 from trimtab.decide.observation import Observation
+from trimtab.decide.pod_health import hold_for_failing_pods
 from trimtab.decide.proposal import Situation
 from trimtab.decide.proposals import propose
 from trimtab.decide.rates import rate_limit, remembered
@@ -30,7 +31,7 @@ def decide(
     current, bounds = seen.replicas, bounds_at(spec, now)
     if history is None or history.target_uid != seen.target_uid:
         history = History(seen.target_uid, now, cap=bounds.cap.replicas, allowance=bounds.cap.replicas)
-    # Today's spec at the last decision's time: what differs from `bounds` is the clock's doing, not a person's.
+    # The present spec's bounds at the last decision. They differ from `bounds` only if a schedule opened or closed.
     earlier = bounds_at(spec, history.decided_at) if spec.schedules else bounds
     allowance = _allowance(history, current, bounds, earlier)
     changes = remembered(history.changes, spec.up, spec.down, now)
@@ -38,10 +39,17 @@ def decide(
     decision = Decision(spec, now, current, current, bounds, seen.rival)
     failing_since = history.failing_since if reads_metrics(spec) else {}
     if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
-        decision.proposals, failing_since = propose(Situation(spec, seen, changes, now), failing_since)
+        situation = Situation(spec, seen, changes, now)
+        decision.proposals, failing_since = propose(situation, failing_since)
+        may_sleep = spec.min_replicas == bounds.floor.replicas == 0 and sleep.has_no_work(decision.proposals)
+        if may_sleep:
+            sleep.let_sleep(decision.proposals, situation)
         if forecaster:
             decision.outlook = forecaster.outlook(decision.proposals, now)
         _take_largest(decision)
+        if not (may_sleep and decision.largest == 0):
+            _keep_failing_pods(decision, situation)
+        decision.proposals_expire_at = situation.expires_at
 
     acting = decision.may_write and reads_metrics(spec) and decision.ground is not Ground.DISABLED
     peaks, troughs = _aged_marks(history, decision, period)
@@ -63,13 +71,24 @@ def decide(
         peaks=peaks,
         troughs=troughs,
         changes=changes,
-        scaled_to_zero=history.scaled_to_zero and current == 0,
+        scaled_to_zero=current == 0 and (history.scaled_to_zero or _keeps_zero(decision)),
         failing_since=failing_since,
     )
 
 
 def _is_pinned(spec: AutoscalerSpec) -> bool:
     return spec.mode == "Active" and spec.pinned_replicas is not None
+
+
+def _keeps_zero(decision: Decision) -> bool:
+    """Whether a count of 0 is our own choice, whoever first set it. We may leave such a zero later."""
+    return decision.may_write and decision.desired == 0 and decision.ground is not Ground.DISABLED
+
+
+def _is_switched_off(decision: Decision) -> bool:
+    """Whether a count of 0 that we did not choose is someone's way to stop the autoscaling."""
+    spec = decision.spec
+    return spec.min_replicas > 0 and decision.bounds.floor.replicas > 0 and spec.when_set_to_zero != "Resume"
 
 
 def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds) -> int:
@@ -88,7 +107,7 @@ def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: i
     elif _is_pinned(spec):
         assert spec.pinned_replicas is not None
         decision.ground, decision.desired = Ground.PINNED, spec.pinned_replicas
-    elif current == 0 and spec.min_replicas > 0 and not zero_is_ours:
+    elif current == 0 and not zero_is_ours and _is_switched_off(decision):
         decision.ground = Ground.DISABLED
     elif current > allowance:
         decision.ground, decision.desired = Ground.OUT_OF_BOUNDS, allowance
@@ -111,23 +130,29 @@ def _take_largest(decision: Decision) -> None:
     # At 0, metrics that ask for nothing do not make up for one that failed: it may be the one that has work.
     if largest is None or (largest < max(decision.current, 1) and decision.failures):
         decision.ground = Ground.HELD_BY_FAILURE
+    elif 0 < largest < (decision.spec.min_active_replicas or 0):
+        decision.largest, decision.raised_to_min_active = decision.spec.min_active_replicas, True
     else:
         decision.largest = largest
 
 
-def _is_blind(decision: Decision) -> bool:
-    """Whether something that might have asked for more replicas could not be read."""
-    return decision.largest is None or bool(decision.failures) or decision.bounds.error is not None
+def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
+    asked, floor = decision.largest, decision.bounds.floor.replicas
+    if asked is None or not decision.proposals or max(asked, floor) >= decision.current:
+        return
+    hold = hold_for_failing_pods(asked, situation)
+    if hold and hold.replicas > floor:
+        decision.failing_pods, decision.largest = hold, hold.replicas
 
 
 def _aged_marks(history: History, decision: Decision, period: float) -> tuple[windows.Marks, windows.Marks]:
     """The windows' marks, with the time that must not count taken out."""
     now = decision.time
     elapsed = now - history.decided_at
-    # A late decision is ordinary. A longer gap is an outage or a restart, and one reading vouches for one period of it.
+    # A decision may be a little late. After a longer gap or a restart, only the last period counts as observed.
     unobserved = elapsed - period if history.restored or elapsed > 2 * period + 2 else 0.0
     return (
-        windows.paused(history.peaks, elapsed if _is_blind(decision) else unobserved, now),
+        windows.paused(history.peaks, elapsed if decision.is_blind else unobserved, now),
         windows.paused(history.troughs, unobserved, now),
     )
 
@@ -137,7 +162,7 @@ def _stabilize(
 ) -> tuple[windows.Marks, windows.Marks]:
     spec, current, cap, now = decision.spec, decision.current, decision.bounds.cap.replicas, decision.time
     wanted = min(largest, cap) if current > cap else largest
-    if _is_blind(decision):
+    if decision.is_blind:
         wanted = max(wanted, current)
     peaks = windows.with_peak(peaks, wanted, now, spec.down.window)
     troughs = windows.with_trough(troughs, wanted, now, spec.up.window)

@@ -1,5 +1,6 @@
 """The record of one decision. Status, events, metrics and `explain` are all rendered from it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,6 +10,7 @@ from trimtab.api.reasons import Reason
 from trimtab.decide.bounds import Bounds
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
+from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Proposal
 from trimtab.decide.rates import RateLimit
 
@@ -36,11 +38,16 @@ class Decision:
     rival: str | None = None
     ground: Ground = Ground.PROPOSALS
     proposals: Sequence[Proposal] = ()
+    # When time alone could first change a proposal, or what failing pods make of them.
+    proposals_expire_at: float = math.inf
     # The first of the largest proposals; None when the Autoscaler runs on schedules alone.
     leader: Proposal | None = None
     outlook: Outlook | None = None
     # Whether the forecast asked for more than any metric.
     led_by_forecast: bool = False
+    # What raised `largest` above the metrics and the forecast, if anything did.
+    raised_to_min_active: bool = False
+    failing_pods: FailingPods | None = None
     # The count after each stage, where the decision got that far.
     largest: int | None = None
     stabilized: int | None = None
@@ -66,3 +73,8 @@ class Decision:
     @property
     def failures(self) -> list[Proposal]:
         return [proposal for proposal in self.proposals if proposal.failure]
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether something that might have asked for more replicas could not be read."""
+        return self.largest is None or bool(self.failures) or self.bounds.error is not None

@@ -1,17 +1,29 @@
 """A decision in words: its steps, and its cause in one line."""
 
+from collections.abc import Sequence
+
 from trimtab.api.reasons import Reason
 from trimtab.api.status import PodGroup, Step
-from trimtab.decide.bounds import Bound
+from trimtab.decide.bounds import Bound, Bounds
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.narrate import forecast_in_words, forecast_steps
 from trimtab.decide.narrate_metric import arithmetic, plural, reading
+from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
 from trimtab.decide.storage import moment
 
 _POD_EXAMPLES = 3
 # Counts that the value and the target alone do not explain.
-_SURPRISING = (Basis.INACTIVE, Basis.NO_SAY, Basis.AGAINST_DIRECTION, Basis.DOUBTFUL_PODS, Basis.PREDATES_CHANGE)
+_SURPRISING = (
+    Basis.INACTIVE,
+    Basis.NO_SAY,
+    Basis.IDLE_MEMORY,
+    Basis.NO_POD_READY,
+    Basis.READY_PODS_BUSY,
+    Basis.AGAINST_DIRECTION,
+    Basis.DOUBTFUL_PODS,
+    Basis.PREDATES_CHANGE,
+)
 _RATE_REASONS = (Reason.SCALE_UP_LIMIT, Reason.SCALE_DOWN_LIMIT)
 
 
@@ -50,7 +62,7 @@ def steps(decision: Decision) -> tuple[Step, ...]:
         return (*metrics, Step(stage="Largest", replicas=decision.current, message=message))
     return (
         *metrics,
-        Step(stage="Largest", replicas=decision.largest, message=_largest(decision)),
+        Step(stage="Largest", replicas=decision.largest, message=_largest(decision), left_out=_failing_group(decision)),
         Step(
             stage="Stabilize",
             replicas=decision.stabilized,
@@ -100,6 +112,39 @@ def cap_in_words(cap: Bound) -> str:
     return f"the cap of {cap.replicas} in schedule {cap.schedule}" if cap.schedule else f"maxReplicas {cap.replicas}"
 
 
+def bounds_conflict_in_words(bounds: Bounds) -> str | None:
+    """A floor and a cap that cannot both hold, and the remedy."""
+    if cap := bounds.overridden_cap:
+        remedy = "" if bounds.floor.schedule else "; to go below minReplicas, set that schedule's minReplicas too"
+        return f"the floor of {bounds.floor.replicas} overrides {cap_in_words(cap)}{remedy}"
+    if floor := bounds.unreachable_floor:
+        return (
+            f"spec.maxReplicas cuts short {_floor(floor)};"
+            f" set maxReplicas to {floor.replicas} or more, in that schedule or in the spec"
+        )
+    return None
+
+
+def failing_pods_in_words(hold: FailingPods) -> str:
+    if hold.unknown:
+        return f"the pods may be failing unseen, so no replica is removed: {hold.unknown}"
+    count = len(hold.names)
+    if hold.is_outage:
+        verb = "is" if count == 1 else "are"
+        return f"{count} of {plural(hold.live, 'pod')} {verb} failing or not ready, so no replica is removed"
+    keep = "keeps its replica" if count == 1 else "keep their replicas"
+    return f"{plural(count, 'failing pod')} {keep}, which makes {hold.replicas}"
+
+
+def _failing_group(decision: Decision) -> tuple[PodGroup, ...] | None:
+    names = decision.failing_pods.names if decision.failing_pods else ()
+    return (_pod_group("failing or not ready", names),) if names else None
+
+
+def _pod_group(why: str, names: Sequence[str]) -> PodGroup:
+    return PodGroup(why=why, count=len(names), examples=tuple(sorted(names)[:_POD_EXAMPLES]))
+
+
 def _floor(floor: Bound) -> str:
     if floor.schedule:
         return f"the floor of {floor.replicas} in schedule {floor.schedule}"
@@ -109,7 +154,12 @@ def _floor(floor: Bound) -> str:
 def _largest(decision: Decision) -> str:
     if decision.leader is None:
         return f"with no metrics, the count follows {_floor(decision.bounds.floor)}"
-    return forecast_in_words(decision) if decision.led_by_forecast else proposal_in_words(decision.leader)
+    causes = [forecast_in_words(decision) if decision.led_by_forecast else proposal_in_words(decision.leader)]
+    if decision.raised_to_min_active:
+        causes.append(f"minActiveReplicas is {decision.spec.min_active_replicas}")
+    if decision.failing_pods:
+        causes.append(failing_pods_in_words(decision.failing_pods))
+    return "; ".join(causes)
 
 
 def _rate(decision: Decision) -> str:
@@ -125,10 +175,7 @@ def _rate(decision: Decision) -> str:
 
 def _metric_step(proposal: Proposal) -> Step:
     waiting = proposal.fallback_at if proposal.basis is Basis.FAILED else None
-    groups = tuple(
-        PodGroup(why=why.value, count=len(names), examples=tuple(sorted(names)[:_POD_EXAMPLES]))
-        for why, names in proposal.left_out.items()
-    )
+    groups = tuple(_pod_group(why.value, names) for why, names in proposal.left_out.items())
     return Step(
         stage="Metric",
         replicas=proposal.replicas,

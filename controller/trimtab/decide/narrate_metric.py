@@ -18,12 +18,17 @@ def reading(proposal: Proposal) -> str:
     value, target = amount_in_words(proposal, proposal.amount), amount_in_words(proposal, block.goal.amount)
     if not isinstance(block, WorkloadMetric):
         return f"{block.label} at {value} per pod (target {target})"
-    return f"{block.label} at {value} (target {target}{' per pod' if block.goal.form == 'AverageValue' else ''})"
+    goal = f"target {target}{' per pod' if block.goal.form == 'AverageValue' else ''}"
+    if proposal.sample and proposal.sample.parts:
+        parts = ", ".join(f"{amount_in_words(proposal, amount)} {name}" for name, amount in proposal.sample.parts)
+        goal = f"{parts}; {goal}"
+    return f"{block.label} at {value} ({goal})"
 
 
 def arithmetic(proposal: Proposal) -> str:
     if proposal.failure is None:
-        return f"{reading(proposal)}: {_working(proposal)}"
+        note = f"; {proposal.sample.note}" if proposal.sample and proposal.sample.note else ""
+        return f"{reading(proposal)}: {_working(proposal)}{note}"
     failed = f"{proposal.metric.block.label} failed: {proposal.failure}"
     if proposal.basis is Basis.FALLBACK:
         return f"{failed}; its fallback applies"
@@ -35,6 +40,15 @@ def _working(proposal: Proposal) -> str:
     match proposal.basis:
         case Basis.NO_SAY:
             return "a per-pod metric has no say between 1 and 0"
+        case Basis.IDLE_MEMORY:
+            return "nothing else asks for a replica, and the memory that idle pods hold does not keep them"
+        case Basis.NO_POD_READY:
+            return "there is no work and no pod is ready, so it has no say"
+        case Basis.READY_PODS_BUSY:
+            return f"the ready pods alone are above the target, so it stays {proposal.replicas}"
+        case Basis.INACTIVE | Basis.ACTIVATED if proposal.sample and proposal.sample.active is not None:
+            work = "work" if proposal.sample.active else "no work"
+            return f"the source says that there is {work}, so it asks for {proposal.replicas}"
         case Basis.INACTIVE | Basis.ACTIVATED:
             assert isinstance(block, WorkloadMetric)
             side = "above" if proposal.basis is Basis.ACTIVATED else "not above"

@@ -18,6 +18,15 @@ class Sample(NamedTuple):
     window: float = 0.0
     # Of work that is split so that each part goes to one replica: how many parts there are.
     partitions: int | None = None
+    # Of a pod's CPU or memory: the amounts that `amount` adds up, by container.
+    containers: Mapping[str, int] | None = None
+    # Whether there is work, from a source that says so apart from its value. It overrides the activation threshold.
+    active: bool | None = None
+    # For people to read: the named amounts that the value is made of, and a remark from the source.
+    parts: tuple[tuple[str, int], ...] = ()
+    note: str | None = None
+    # The pods that have work in hand, from a source that can tell.
+    busy_pods: frozenset[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,17 @@
 """Proposals of Resource, ContainerResource and Pods metrics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from trimtab.api.metrics import ContainerResourceMetric, Metric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
-from trimtab.decide.observation import Failure, PodSamples, Reading, Sample, fault_of
+from trimtab.decide.observation import Failure, PodSamples, Reading, Sample
+from trimtab.decide.pod_health import is_serving, is_young, was_ready
 from trimtab.decide.proposal import Basis, LeftOut, Proposal, Situation
 
-CPU_INITIALIZATION_PERIOD = 300.0
-INITIAL_READINESS_DELAY = 30.0
+# Up to this share of the pods may have unusable samples. They count as missing, and the rest can still scale down.
+_TOLERATED_BAD_SHARE = 0.1
 _SET_ONE = "set one, or use an AverageValue target"
 
 
@@ -23,9 +24,14 @@ class _Groups:
     reading_start: float
     sampled: list[Pod] = field(default_factory=list)
     usage: int = 0
+    # The sampled pods that are not ready, and their part of `usage`.
+    not_serving: int = 0
+    usage_not_serving: int = 0
     unready: list[Pod] = field(default_factory=list)
     missing: list[Pod] = field(default_factory=list)
-    bad_sample: Failure | None = None
+    # The missing pods that have a sample of some of their containers.
+    partial: list[tuple[Pod, Sample]] = field(default_factory=list)
+    bad_samples: list[Failure] = field(default_factory=list)
 
 
 def propose_per_pod(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
@@ -40,26 +46,33 @@ def propose_per_pod(metric: MetricSpec, reading: Reading, situation: Situation) 
     assert isinstance(reading, Mapping)
 
     groups = _group(proposal, pods, reading, situation)
+    has_many_bad = len(groups.bad_samples) > _TOLERATED_BAD_SHARE * (len(groups.sampled) + len(groups.missing))
+    doubt = groups.bad_samples[0] if has_many_bad else None
     if not groups.sampled:
-        return proposal.fail(groups.bad_sample or _nothing_to_go_on(groups))
+        doubt = _use_partial_samples(proposal, groups, situation) or doubt
+    if not groups.sampled:
+        return proposal.fail(doubt or _nothing_to_go_on(groups))
     try:
         _calculate(proposal, groups, situation)
     except _NoRequestError as error:
         return proposal.fail(Failure(str(error)))
 
     assert proposal.replicas is not None
-    # One pod's bad sample must not stop the others from asking for more. It does stop everything else.
-    if groups.bad_sample and proposal.replicas <= current:
-        return proposal.fail(groups.bad_sample)
+    # Bad or partial samples must not stop a scale-up. They do stop everything else.
+    if doubt and proposal.replicas <= current:
+        return proposal.fail(doubt)
+    if proposal.replicas < current and groups.not_serving and _serving_pods_are_busy(proposal, groups, situation):
+        return proposal.settle(Basis.READY_PODS_BUSY, current)
     if proposal.replicas == 1 and situation.spec.min_replicas == 0:
         return proposal.settle(Basis.NO_SAY, 0)
     return proposal
 
 
 def _group(proposal: Proposal, pods: Sequence[Pod], samples: PodSamples, situation: Situation) -> _Groups:
-    block, now = proposal.metric.block, situation.now
+    block = proposal.metric.block
     is_cpu = isinstance(block, ResourceMetric) and block.name == "cpu"
-    groups = _Groups(reading_start=now)
+    is_whole_pod = not isinstance(block, ContainerResourceMetric)
+    groups = _Groups(reading_start=situation.now)
     if situation.seen.foreign_pods:
         proposal.left_out[LeftOut.FOREIGN] = list(situation.seen.foreign_pods)
 
@@ -69,33 +82,90 @@ def _group(proposal: Proposal, pods: Sequence[Pod], samples: PodSamples, situati
             why = LeftOut.TERMINATING
         elif pod.finished:
             why = LeftOut.FINISHED
-        elif pod.phase == "Pending" or (is_cpu and isinstance(sample, Sample) and _is_starting(pod, sample, now)):
+        elif pod.phase == "Pending" or (is_cpu and isinstance(sample, Sample) and _is_starting(pod, sample, situation)):
             why = LeftOut.UNREADY
             groups.unready.append(pod)
         elif sample is None:
             why = LeftOut.MISSING
             groups.missing.append(pod)
-        elif fault := sample if isinstance(sample, Failure) else fault_of(sample, now, situation.seen.max_age):
+        elif fault := sample if isinstance(sample, Failure) else situation.fault_of(sample):
             why = LeftOut.BAD_SAMPLE
             groups.missing.append(pod)
-            groups.bad_sample = groups.bad_sample or Failure(f"pod {pod.name}: {fault.message}")
+            groups.bad_samples.append(Failure(f"pod {pod.name}: {fault.message}"))
         else:
             assert isinstance(sample, Sample)
-            groups.sampled.append(pod)
-            groups.usage += sample.amount
-            groups.reading_start = min(groups.reading_start, situation.start_of(sample))
-            continue
+            usage: int | None = sample.amount
+            if is_whole_pod and sample.containers and sample.containers.keys() != pod.requests.containers.keys():
+                usage = None if _unsampled_containers(pod, sample) else _usage(block, pod, sample)
+            if usage is not None:
+                _add_sample(groups, pod, usage, situation.start_of(sample))
+                continue
+            why = LeftOut.PARTIAL_SAMPLE
+            groups.missing.append(pod)
+            groups.partial.append((pod, sample))
         proposal.left_out.setdefault(why, []).append(pod.name)
     return groups
 
 
-def _is_starting(pod: Pod, sample: Sample, now: float) -> bool:
+def _add_sample(groups: _Groups, pod: Pod, usage: int, start: float) -> None:
+    groups.sampled.append(pod)
+    groups.usage += usage
+    groups.reading_start = min(groups.reading_start, start)
+    if pod.ready != "True":
+        groups.not_serving += 1
+        groups.usage_not_serving += usage
+
+
+def _unsampled_containers(pod: Pod, sample: Sample) -> list[str]:
+    return [name for name in pod.requests.containers if name not in (sample.containers or ())]
+
+
+def _usage(block: Metric, pod: Pod, sample: Sample) -> int:
+    """The usage that the pod's requests are for. They do not cover a debug container, for example."""
+    if block.goal.form != "Utilization" or pod.requests.pod_level is not None or not sample.containers:
+        return sample.amount
+    return sum(amount for name, amount in sample.containers.items() if name in pod.requests.containers)
+
+
+def _use_partial_samples(proposal: Proposal, groups: _Groups, situation: Situation) -> Failure | None:
+    """With no whole sample, measure the ready pods by the containers that have one. Returns what is then in doubt."""
+    doubt, used = None, set()
+    for pod, sample in groups.partial:
+        covered = {name: each for name, each in pod.requests.containers.items() if name in (sample.containers or ())}
+        doubt = doubt or Failure(
+            f"container {_unsampled_containers(pod, sample)[0]} of pod {pod.name} has no sample;"
+            " if that lasts, use a ContainerResource metric"
+        )
+        if covered and is_serving(pod):
+            part = pod._replace(requests=replace(pod.requests, containers=covered))
+            _add_sample(groups, part, _usage(proposal.metric.block, pod, sample), situation.start_of(sample))
+            used.add(pod.name)
+    groups.missing = [pod for pod in groups.missing if pod.name not in used]
+    groups.partial = [(pod, sample) for pod, sample in groups.partial if pod.name not in used]
+    if used:
+        del proposal.left_out[LeftOut.PARTIAL_SAMPLE]
+        if groups.partial:
+            proposal.left_out[LeftOut.PARTIAL_SAMPLE] = [pod.name for pod, _ in groups.partial]
+    return doubt
+
+
+def _is_starting(pod: Pod, sample: Sample, situation: Situation) -> bool:
     """Whether the pod's CPU may still be that of its start-up."""
     if pod.ready is None or pod.started_at is None:
         return True
-    if pod.started_at + CPU_INITIALIZATION_PERIOD > now:
-        return pod.ready == "False" or sample.time < pod.ready_changed_at + sample.window
-    return pod.ready == "False" and pod.started_at + INITIAL_READINESS_DELAY > pod.ready_changed_at
+    if pod.ready == "False":
+        return not was_ready(pod) or is_young(pod, situation)
+    return sample.time < pod.ready_changed_at + sample.window and is_young(pod, situation)
+
+
+def _serving_pods_are_busy(proposal: Proposal, groups: _Groups, situation: Situation) -> bool:
+    """Whether the ready pods are above the target, and only those that take no traffic bring the mean below it."""
+    serving = len(groups.sampled) - groups.not_serving
+    if serving == 0 or groups.usage == 0:
+        return False
+    assert proposal.ratio is not None
+    share = (groups.usage - groups.usage_not_serving) / groups.usage
+    return proposal.ratio * share * len(groups.sampled) / serving > 1.0 + situation.spec.up.tolerance
 
 
 def _nothing_to_go_on(groups: _Groups) -> Failure:
@@ -127,7 +197,7 @@ def _calculate(proposal: Proposal, groups: _Groups, situation: Situation) -> Non
     cautious = ratio
     if doubtful:
         if ratio > 1.0:
-            assumed = 0
+            assumed = sum(_usage(block, pod, sample) for pod, sample in groups.partial)
         elif requests is None:
             assumed = goal.amount * len(doubtful)
         else:

@@ -11,10 +11,10 @@ from trimtab.api.metrics import MetricSpec
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
 from trimtab.decide.history import Change
-from trimtab.decide.observation import Failure, Observation, Sample
+from trimtab.decide.observation import Failure, Observation, Sample, fault_of
 
-# The span assumed for a reading that states none: the HPA's period, so that we never compound faster than it does.
-ASSUMED_WINDOW = 15.0
+# The HPA's default period. It is also the span assumed for a reading that states none.
+HPA_PERIOD = 15.0
 
 
 class Basis(Enum):
@@ -30,6 +30,9 @@ class Basis(Enum):
     INACTIVE = auto()
     ACTIVATED = auto()
     NO_SAY = auto()
+    IDLE_MEMORY = auto()
+    NO_POD_READY = auto()
+    READY_PODS_BUSY = auto()
     FAILED = auto()
     FALLBACK = auto()
 
@@ -42,6 +45,7 @@ class LeftOut(Enum):
     TERMINATING = "terminating"
     UNREADY = "pending or starting"
     MISSING = "without a sample"
+    PARTIAL_SAMPLE = "with a sample of only some containers"
     BAD_SAMPLE = "with an unusable sample"
 
 
@@ -60,6 +64,8 @@ class Proposal:
     usage_on_target: float = 0.0
     # Of a metric whose work is split into partitions: how many. No more replicas than that can share it.
     partitions: int | None = None
+    # Of a whole-workload metric: the sample, if it was usable.
+    sample: Sample | None = None
     ratio: float | None = None
     # The ratio once unready and missing pods are given cautious values, and the count that multiplied the ratio.
     cautious_ratio: float | None = None
@@ -80,7 +86,7 @@ class Proposal:
         return self.settle(Basis.FAILED, None)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Situation:
     """What every metric's proposal depends on."""
 
@@ -88,30 +94,54 @@ class Situation:
     seen: Observation
     changes: Sequence[Change]
     now: float
+    # The first time at which a rule's question about the time would get another answer.
+    expires_at: float = math.inf
+
+    def has_reached(self, moment: float) -> bool:
+        """Rules ask about the time only through this, so that `expires_at` covers them all."""
+        if self.now >= moment:
+            return True
+        self.expires_at = min(self.expires_at, moment)
+        return False
+
+    def fault_of(self, sample: Sample) -> Failure | None:
+        fault = fault_of(sample, self.now, self.seen.max_age)
+        if fault is None:
+            self.expires_at = min(self.expires_at, sample.time + self.seen.max_age)
+        return fault
 
     def within_tolerance(self, ratio: float) -> bool:
         # Written as the HPA has it: abs(1 - ratio) would put 1.1 outside a tolerance of 0.1.
         return 1.0 - self.spec.down.tolerance <= ratio <= 1.0 + self.spec.up.tolerance
 
     def start_of(self, sample: Sample) -> float:
-        return min(sample.time, self.now) - (sample.window or ASSUMED_WINDOW)
+        """When the span that a sample covers began. A timestamp from the future counts as now."""
+        if sample.time > self.now and self.changes:
+            self.expires_at = self.now
+        return min(sample.time, self.now) - (sample.window or HPA_PERIOD)
 
     def multiply(self, proposal: Proposal, ratio: float, pods: int, reading_start: float) -> Proposal:
-        """Settle on ratio times pods, unless that compounds our own change or moves against the metric."""
-        current = self.seen.replicas
-        growing = ratio > 1.0
-        proposal.multiplier = pods
-        basis = Basis.RATIO
+        """Settle on ratio times pods, unless that compounds our own change or moves against the metric.
 
-        # The reading may describe any count since it began. Take the one that moves least.
+        A reading that began before a change may describe the count before it. Going down, that count applies for as
+        long as the reading may predate the change. Going up it applies for one period of the HPA at most: waiting
+        longer would serve less load than the HPA does.
+        """
+        assert proposal.ratio is not None
+        current, growing = self.seen.replicas, ratio > 1.0
+        proposal.multiplier, basis, count = pods, Basis.RATIO, ratio * pods
+
         for change in self.changes:
+            if change.time <= reading_start or (growing and self.has_reached(change.time + HPA_PERIOD)):
+                continue
+            # The ratio as it was read. `ratio` already allows for new pods, which must not be discounted twice.
             before = max(change.before, 1)
-            if change.time > reading_start and (
-                before < proposal.multiplier if growing else before > proposal.multiplier
-            ):
-                proposal.multiplier, basis = before, Basis.PREDATES_CHANGE
+            earlier_count = proposal.ratio * before
+            if (before < pods and earlier_count < count) if growing else (before > pods and earlier_count > count):
+                proposal.multiplier, proposal.cautious_ratio = before, None
+                basis, count = Basis.PREDATES_CHANGE, earlier_count
 
-        replicas = round_up(ratio * proposal.multiplier)
+        replicas = round_up(count)
         if replicas < current if growing else replicas > current:
             return proposal.settle(Basis.AGAINST_DIRECTION if basis is Basis.RATIO else basis, current)
         return proposal.settle(basis, replicas)

@@ -21,6 +21,6 @@ def propose(situation: Situation, failing_since: Mapping[str, float]) -> tuple[l
             key = failure_key(metric)
             still_failing[key] = failing_since.get(key, situation.now)
             proposal.fallback_at = still_failing[key] + fallback.failure_duration_seconds
-            if situation.now >= proposal.fallback_at:
+            if situation.has_reached(proposal.fallback_at):
                 proposal.settle(Basis.FALLBACK, fallback.replicas)
     return proposals, still_failing

@@ -57,6 +57,14 @@ def remembered(changes: tuple[Change, ...], up: Direction, down: Direction, now:
     return tuple(kept)
 
 
+def next_expiry(changes: Sequence[Change], up: Direction, down: Direction, now: float) -> float:
+    """When a change next leaves a policy's period, or is forgotten."""
+    if not changes:
+        return math.inf
+    spans = {_SHORTEST_MEMORY, *(policy.period_seconds for policy in (*up.policies, *down.policies))}
+    return min((c.time + span for c in changes for span in spans if now - c.time < span), default=math.inf)
+
+
 def _merge_closest_pair(changes: list[Change]) -> None:
     """Fold a change into the next one of its direction. Counted later and only to tighten, it loosens no limit."""
     pairs: list[tuple[int, int]] = []

@@ -133,18 +133,18 @@ class _Samples(Mapping[str, Sample | Failure]):
     def __getitem__(self, pod: str) -> Sample | Failure:
         item = self._items[pod]
         try:
-            amounts = []
+            amounts = {}
             for container in _decode_containers(item.containers) or ():
                 if self._container is None or self._container == container.name:
-                    amounts.append(to_milli((container.usage or {})[self._resource]))
+                    amounts[container.name] = to_milli((container.usage or {})[self._resource])
             taken_at = parse_time(item.timestamp) if item.timestamp else self._read_at
             window = parse_duration(item.window) if item.window else 0.0
         except (ValueError, TypeError, msgspec.DecodeError):
             return Failure(f"{API} sent a malformed sample")
         if not amounts:
             raise KeyError(pod)
-        lowest = min(amounts)
-        return Sample(sum(amounts) if lowest >= 0 else lowest, taken_at, window)
+        lowest = min(amounts.values())
+        return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, containers=amounts)
 
     def __iter__(self) -> Iterator[str]:
         return (pod for pod in self._items if pod in self)
