@@ -105,6 +105,18 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
+              minActiveReplicas:
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+                description: 'With minReplicas 0: the fewest replicas while any metric asks for one. Default: 1.'
+              whenSetToZero:
+                enum:
+                - Stay
+                - Resume
+                type: string
+                description: 'If someone else sets the target to 0 and minReplicas is above 0: Stay there (the default), or
+                  Resume scaling.'
               metrics:
                 items:
                   description: One metric. Set type, and the block of that name.
@@ -1609,7 +1621,8 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The cap while the window is open, in place of the spec's maxReplicas.
+                      description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
+                        set both.
                   required:
                   - name
                   type: object
@@ -1661,6 +1674,9 @@ spec:
             - fieldPath: .maxReplicas
               message: must not be less than minReplicas
               rule: self.minReplicas <= self.maxReplicas
+            - fieldPath: .minActiveReplicas
+              message: needs minReplicas 0, and must not be more than maxReplicas
+              rule: '!has(self.minActiveReplicas) || (self.minReplicas == 0 && self.minActiveReplicas <= self.maxReplicas)'
             - fieldPath: .minReplicas
               message: '0 needs something that can wake the workload: a metric that is not per pod, or a schedule with a floor'
               rule: self.minReplicas > 0 || (has(self.metrics) && self.metrics.exists(m, !(m.type in ['Resource', 'ContainerResource',
