@@ -9,9 +9,10 @@ from tests.simulate.cases import START, changes, minutes, spec
 from tests.support.builders import cpu_metric, external_metric, no_windows
 from trimtab.simulate import SimulationError
 from trimtab.simulate.episodes import worst_episodes
+from trimtab.simulate.pods import Pods
 from trimtab.simulate.replay import replay
 from trimtab.simulate.trace import Trace
-from trimtab.simulate.workload import Pods, Workload
+from trimtab.simulate.workload import Workload
 
 QUEUE = external_metric(average_value="10")
 PER_POD = {
@@ -107,9 +108,10 @@ def test_every_mode_is_replayed_as_active(mode):
 def test_the_newest_pods_go_first():
     pods = Pods(2, startup=100, now=0)
     for now, count in [(0, 5), (10, 9), (20, 4)]:
-        pods.scale(count, now)
+        pods.advance(now)
+        pods.scale(count)
     pods.advance(1000)
-    assert pods.counts[-2:] == [(20, 4, 2), (100, 4, 4)]
+    assert pods.counts[-6:].tolist() == [20, 4, 2, 100, 4, 4]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from trimtab.cli.extras import require_extra
 from trimtab.simulate import SimulationError
-from trimtab.simulate.option_types import load, moment, seconds
+from trimtab.simulate.option_types import load, moment, sample_window, seconds
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,6 +29,20 @@ _SHARED = [
         type=load,
         metavar="N",
         help="For a Utilization target: a pod's request, in the trace's unit.  [default: its capacity]",
+    ),
+    click.option("--no-cpu-limit", is_flag=True, help="An overloaded pod's CPU rises above --capacity."),
+    click.option("--warmup", type=load, metavar="N", help="The CPU that a starting pod uses, in the trace's unit."),
+    click.option(
+        "--sample-window",
+        type=sample_window,
+        metavar="DURATION",
+        help="The time that a sample covers, or 0 for exact readings.  [default: 1m for CPU, else 0]",
+    ),
+    click.option(
+        "--cpu-from",
+        type=click.Choice(["metrics-server", "prometheus"]),
+        default="metrics-server",
+        help="What takes the CPU samples.",
     ),
     click.option(
         "--initial-replicas",
@@ -82,6 +97,7 @@ def plain_errors() -> Iterator[None]:
 @click.command(context_settings={"show_default": True})
 @click.argument("files", nargs=-1, required=True, metavar="AUTOSCALER.yaml...")
 @replay_options
+@click.option("--idle-latency", type=load, metavar="N", help="For a Value target: what it reads while pods are idle.")
 @click.option("--score-after", type=seconds, default="0s", metavar="DURATION", help="Leave the start unscored.")
 @click.option("--timeline", type=FILE, metavar="OUT.csv", help="Write a row for each decision.")
 @click.option("--report", type=FILE, metavar="OUT.html", help="Write a page with charts and the worst episodes.")
@@ -91,6 +107,8 @@ def simulate(score_after: float, timeline: Path | None, report: Path | None, out
 
     It uses the controller's own decision function, and needs no cluster.
     """
+    if report:
+        require_extra("report", "--report")
     use_one_math_thread()
     from trimtab.simulate.command import run
     from trimtab.simulate.inputs import Options

@@ -6,7 +6,7 @@ import numpy as np
 
 from trimtab.api.metrics import ResourceMetric
 from trimtab.manifests import is_hpa
-from trimtab.simulate.meter import replayed_metric, saturates, target_load
+from trimtab.simulate.meter import is_latency, replayed_metric, sampler_for, saturates, target_load
 from trimtab.simulate.output.words import amount, duration
 from trimtab.simulate.replay import Replay, period_of
 from trimtab.simulate.subjects import Subject
@@ -28,7 +28,7 @@ def about_specs(subjects: Sequence[Subject], workload: Workload) -> Iterator[str
     for subject in subjects:
         yield from (f"{subject.label}: {caveat}" for caveat in _about_spec(subject, workload))
     blocks = [replayed_metric(subject.spec) for subject in subjects]
-    with_units = sorted({block.label for block in blocks if block and block.goal.form != "Utilization"})
+    with_units = sorted({block.label for block in blocks if block and block.goal.form == "AverageValue"})
     if len(with_units) > 1:
         yield f"the one trace stands for different metrics, which must share its unit: {'; '.join(with_units)}"
 
@@ -37,7 +37,7 @@ def about_result(label: str, done: Replay) -> Iterator[str]:
     most = done.spec.max_replicas
     if done.trace.values.min() > most * done.workload.capacity:
         yield f"{label}: the load is never within reach of {most} pods; check that --capacity has the trace's unit"
-    if saturates(replayed_metric(done.spec)) and done.score().unserved:
+    if saturates(replayed_metric(done.spec), done.workload) and done.score().unserved:
         yield (
             f"{label}: an overloaded pod shows no more CPU than its capacity, so a large rise is met in several steps"
             + ("" if done.workload.request else "; if pods may use more than they request, pass --request")
@@ -63,9 +63,13 @@ def _about_spec(subject: Subject, workload: Workload) -> Iterator[str]:
         yield f"only {block.label} is replayed; the other metrics could add replicas"
     if isinstance(block, ResourceMetric) and block.name == "memory":
         yield "memory is replayed as a total that spreads over the pods, which few programs' memory does"
+    if workload.sampling.window is None and (sampler := sampler_for(block, workload.sampling)):
+        yield f"CPU samples are taken to cover {duration(sampler.window)}; if yours do not, pass --sample-window"
+    if is_latency(block):
+        yield "latency is replayed as that of a single queue, which rises steeply as the pods near their capacity"
     target = target_load(block, workload)
     against = f"its target is {amount(target)} per pod, and a pod serves {amount(workload.capacity)}"
-    if saturates(block) and target * (1 + spec.up.tolerance) >= workload.capacity:
+    if saturates(block, workload) and target * (1 + spec.up.tolerance) >= workload.capacity:
         yield (
             f"{against}, so even a pod at its limit is within tolerance and CPU never adds replicas; "
             "if pods may use more than they request, pass --request"

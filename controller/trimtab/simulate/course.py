@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from trimtab.simulate.trace import Floats, Trace
-from trimtab.simulate.workload import Count
 
 
 class Score(NamedTuple):
@@ -33,8 +32,9 @@ class Course:
     change_times: Floats
 
     @classmethod
-    def of(cls, trace: Trace, counts: Sequence[Count], capacity: float) -> Self:
-        times, replicas, ready = np.array(counts, dtype=np.float64).T
+    def of(cls, trace: Trace, counts: Sequence[float], capacity: float) -> Self:
+        """`counts` has rows of a time, and the replicas and ready pods from then on, laid end to end."""
+        times, replicas, ready = np.array(counts, dtype=np.float64).reshape(-1, 3).T
         starts = np.union1d(trace.times, times[times < trace.end])
         latest = np.searchsorted(times, starts, side="right") - 1
         edges, change_times = np.append(starts, trace.end), times[1:][np.diff(replicas) != 0]

@@ -11,8 +11,8 @@ from trimtab.api.reasons import Reason
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.proposal import Basis
-from trimtab.simulate.meter import replayed_metric, saturates
-from trimtab.simulate.replay import Replay, period_of
+from trimtab.simulate.meter import replayed_metric, sampler_for, saturates
+from trimtab.simulate.replay import Replay, decision_times
 
 # Shortfalls this close together are one episode to a person on call.
 _SHORTEST_BREAK = 300
@@ -73,7 +73,7 @@ def _telling_decisions(done: Replay, start: float, end: float) -> list[Decision]
 
 def _causes(done: Replay, start: float, end: float) -> list[tuple[str, float]]:
     """Load that the pods already asked for could have served is put down to start-up, and the rest to the decision."""
-    course, ticks = done.course, np.arange(done.trace.start, end, period_of(done.spec))
+    course, ticks = done.course, decision_times(done.spec, done.trace.until(end), done.workload)
     edges = np.unique(np.clip(np.concatenate([course.edges, ticks]), start, end))
     stretches = np.searchsorted(course.edges, edges[:-1], side="right") - 1
     decided_at = ticks[np.searchsorted(ticks, edges[:-1], side="right") - 1]
@@ -88,12 +88,12 @@ def _causes(done: Replay, start: float, end: float) -> list[tuple[str, float]]:
     lost["the next decision was not due yet"] = float(np.sum((not_ordered * seconds)[~seen_in_time]))
     for index in np.flatnonzero(seen_in_time & (not_ordered > 0)):
         decision = done.decisions[bisect_right(done.decisions, decided_at[index] + 1e-3, key=_time_of) - 1]
-        lost[_why_too_few(decision)] += float(not_ordered[index] * seconds[index])
+        lost[_why_too_few(done, decision)] += float(not_ordered[index] * seconds[index])
     total = sum(lost.values())
     return sorted(((cause, load / total) for cause, load in lost.items() if load), key=lambda pair: -pair[1])
 
 
-def _why_too_few(decision: Decision) -> str:
+def _why_too_few(done: Replay, decision: Decision) -> str:
     if decision.ground is Ground.OUT_OF_BOUNDS:
         return "the count was being brought within its bounds"
     if decision.ground is not Ground.PROPOSALS:
@@ -108,7 +108,12 @@ def _why_too_few(decision: Decision) -> str:
         return "the schedules asked for too few pods"
     if decision.leader.basis in (Basis.INACTIVE, Basis.NO_SAY):
         return "no metric was active enough to wake the workload"
-    if saturates(replayed_metric(decision.spec)):
+    block = replayed_metric(decision.spec)
+    if sampler_for(block, done.workload.sampling):
+        return "the samples lagged behind the load" + (
+            ", or pods at their CPU limit hid it" if saturates(block, done.workload) else ""
+        )
+    if saturates(block, done.workload):
         return "pods at their CPU limit hid how much more was needed"
     if decision.leader.basis is Basis.WITHIN_TOLERANCE:
         return "the metric was within tolerance of its target"

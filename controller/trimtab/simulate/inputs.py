@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trimtab.api.metrics import PrometheusMetric
 from trimtab.simulate import SimulationError, caveats
 from trimtab.simulate.csv_input.cells import CsvOptions
 from trimtab.simulate.csv_input.reader import read_csv
@@ -15,7 +14,8 @@ from trimtab.simulate.meter import replayed_metric
 from trimtab.simulate.output.words import duration
 from trimtab.simulate.subjects import Subject, read_subjects
 from trimtab.simulate.trace import Trace
-from trimtab.simulate.workload import Workload
+from trimtab.simulate.workload import Sampler, Sampling, Workload
+from trimtab.sources.kinds.prometheus import PrometheusMetric
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class Options:
     until: datetime | None
     step: float
     header: Sequence[str]
+    warmup: float | None
+    sample_window: float | None
+    cpu_from: Sampler
+    no_cpu_limit: bool
+    idle_latency: float | None = None
 
 
 def load(options: Options, outputs: Sequence[Path | None]) -> Inputs:
@@ -57,7 +62,7 @@ def load(options: Options, outputs: Sequence[Path | None]) -> Inputs:
         raise SimulationError("name the load with either --trace FILE or --prometheus URL")
     if options.time_zone:
         zone_named(options.time_zone)
-    subjects = read_subjects(options.files, options.metric, options.sync_period)
+    subjects = read_subjects(options.files, options.metric, options.sync_period, options.idle_latency)
     sources = [Path(subject.given.manifest.source) for subject in subjects]
     _check_outputs([path for path in outputs if path], [*sources, *filter(None, [options.trace])])
 
@@ -74,7 +79,16 @@ def load(options: Options, outputs: Sequence[Path | None]) -> Inputs:
         trace, origin = read_csv(options.trace, csv, remarks), options.trace.name
     else:
         trace, origin = _from_prometheus(options, subjects, remarks)
-    workload = Workload(options.capacity, options.startup, options.request, options.initial_replicas)
+    workload = Workload(
+        options.capacity,
+        options.startup,
+        options.request,
+        options.initial_replicas,
+        options.warmup or 0.0,
+        options.idle_latency,
+        Sampling(options.sample_window, options.cpu_from),
+        throttled=not options.no_cpu_limit,
+    )
     remarks += [*caveats.about_trace(trace), *caveats.about_specs(subjects, workload)]
     return Inputs(subjects, trace, origin, workload, remarks)
 

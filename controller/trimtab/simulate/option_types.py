@@ -23,6 +23,13 @@ def seconds(value: Any) -> float:
     return total
 
 
+def sample_window(value: Any) -> float:
+    window = seconds(value)
+    if window and not 10 <= window <= 3600:
+        raise click.BadParameter(f"{value!r} must be from 10s to 1h, or 0 for exact readings")
+    return window
+
+
 def load(value: Any) -> float:
     from trimtab.api.quantity import QuantityError, to_nano
 

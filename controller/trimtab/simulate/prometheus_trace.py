@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from trimtab.api.connection import SecretKey
+from trimtab.api.http_server import Header
 from trimtab.api.model import describe_errors
-from trimtab.api.prometheus_source import Header, PrometheusSource
 from trimtab.simulate import SimulationError
 from trimtab.simulate.trace import Trace
-from trimtab.sources.interface import Setup
-from trimtab.sources.prometheus import Prometheus
-from trimtab.sources.prometheus_replies import Point
+from trimtab.sources.interface import Point, Setup
+from trimtab.sources.kinds.prometheus import PrometheusSource
+from trimtab.sources.kinds.prometheus.client import Prometheus
 from trimtab.sources.replies import ReadError
 
 _SECONDS_PER_PAGE = 120

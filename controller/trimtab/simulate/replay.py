@@ -16,12 +16,16 @@ from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import History
 from trimtab.simulate import SimulationError
 from trimtab.simulate.course import Course, Score
-from trimtab.simulate.meter import Meter, replayed_metric, target_load
+from trimtab.simulate.meter import check_replayable, replayed_metric, sampler_for, target_load
+from trimtab.simulate.samplers import MetricsServer
 from trimtab.simulate.trace import Floats, Trace
-from trimtab.simulate.workload import Pods, Workload
+from trimtab.simulate.workload import Workload
+from trimtab.simulate.world import World
 
 MOST_DECISIONS = 20_000_000
 _BATCH = 2000
+# The controller learns when metrics-server renews its samples, and decides this soon after.
+_AFTER_A_RENEWAL = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +49,9 @@ def replay(
 ) -> Replay:
     """Replay the spec as if it were Active. `progress` is told each further share of the work that is done."""
     spec = as_active(spec)
-    meter, period, ticks = Meter(spec, workload), period_of(spec), decision_times(spec, trace)
-    pods = Pods(_initial_replicas(spec, trace, workload), workload.startup, trace.start)
+    check_replayable(spec, workload.idle_latency)
+    period, ticks = period_of(spec), decision_times(spec, trace, workload)
+    world = World(replayed_metric(spec), trace, workload, _initial_replicas(spec, trace, workload))
     forecaster = Forecaster(spec) if spec.forecast else None
     history: History | None = None
     kept: list[Decision] = []
@@ -54,26 +59,24 @@ def replay(
 
     for first in range(0, len(ticks), _BATCH):
         batch = ticks[first : first + _BATCH]
-        for now, load in zip(batch.tolist(), trace.at(batch).tolist(), strict=True):
-            pods.advance(now)
-            seen = meter.observe(load, pods.replicas, pods.ready, now)
-            decision, history = decide(spec, seen, history, now, period, forecaster)
+        for now in batch.tolist():
+            world.advance(now)
+            decision, history = decide(spec, world.observe(), history, now, period, forecaster)
             if forecaster:
                 forecaster.learn(decision)
                 forecaster.fit_if_due(now)
                 forecast_led += decision.led_by_forecast
-            excuse = _excuse(decision) if load > pods.ready * workload.capacity else None
+            excuse = _excuse(decision) if world.load > world.ready * workload.capacity else None
             if change := decision.change:
                 history = history.with_change(change)
-                pods.scale(decision.desired, now)
+                world.scale(decision.desired)
             if change or (excuse and excuse != last_excuse):
                 kept.append(decision)
             last_excuse = excuse
         progress(len(batch) / len(ticks))
 
-    pods.advance(trace.end)
-    course = Course.of(trace, pods.counts, workload.capacity)
-    return Replay(spec, workload, trace, course, kept, forecast_led, decision.outlook)
+    world.advance(trace.end)
+    return Replay(spec, workload, trace, world.course(), kept, forecast_led, decision.outlook)
 
 
 def as_active(spec: AutoscalerSpec) -> AutoscalerSpec:
@@ -86,7 +89,7 @@ def period_of(spec: AutoscalerSpec) -> int:
     return spec.sync_period_seconds or DEFAULT_SYNC_PERIOD
 
 
-def decision_times(spec: AutoscalerSpec, trace: Trace) -> Floats:
+def decision_times(spec: AutoscalerSpec, trace: Trace, workload: Workload | None = None) -> Floats:
     period = period_of(spec)
     count = math.ceil((trace.end - trace.start) / period)
     if count > MOST_DECISIONS:
@@ -94,7 +97,14 @@ def decision_times(spec: AutoscalerSpec, trace: Trace) -> Floats:
             f"{(trace.end - trace.start) / 86400:,.0f} days at a period of {period} s are {count:,} decisions, and the "
             f"limit is {MOST_DECISIONS:,}; check the trace's first and last time, or set a longer syncPeriodSeconds"
         )
-    return trace.start + period * np.arange(count, dtype=np.float64)
+    sampler = workload and sampler_for(replayed_metric(spec), workload.sampling)
+    if workload is None or not isinstance(sampler, MetricsServer):
+        return trace.start + period * np.arange(count, dtype=np.float64)
+    # The period counts from just after a renewal: from each one, if it is the shorter of the two.
+    cycle = max(sampler.interval, period)
+    first = trace.start + workload.sampling.phase % sampler.interval + _AFTER_A_RENEWAL - 2 * cycle
+    times = np.add.outer(np.arange(first, trace.end, cycle), np.arange(0, cycle, period)).ravel()
+    return np.append(trace.start, times[(times > trace.start) & (times < trace.end)])
 
 
 def _excuse(decision: Decision) -> tuple[object, ...]:

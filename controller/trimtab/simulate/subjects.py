@@ -8,7 +8,7 @@ from pathlib import Path
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.manifests import ManifestError, NamedSpec, read_autoscalers
 from trimtab.simulate import SimulationError
-from trimtab.simulate.meter import replayed_metric
+from trimtab.simulate.meter import check_replayable
 
 MOST_SPECS = 32
 
@@ -22,7 +22,9 @@ class Subject:
     metric_index: int
 
 
-def read_subjects(paths: Sequence[str], metric_number: int | None, period: int | None) -> list[Subject]:
+def read_subjects(
+    paths: Sequence[str], metric_number: int | None, period: int | None, idle_latency: float | None
+) -> list[Subject]:
     found = []
     for path in paths:
         try:
@@ -34,7 +36,7 @@ def read_subjects(paths: Sequence[str], metric_number: int | None, period: int |
         found += in_file
     if len(found) > MOST_SPECS:
         raise SimulationError(f"{len(found):,} specs are given, and at most {MOST_SPECS} can be compared")
-    return [_subject(*pair, metric_number, period) for pair in zip(_labels(found), found, strict=True)]
+    return [_subject(*pair, metric_number, period, idle_latency) for pair in zip(_labels(found), found, strict=True)]
 
 
 def _labels(found: Sequence[NamedSpec]) -> list[str]:
@@ -46,7 +48,9 @@ def _labels(found: Sequence[NamedSpec]) -> list[str]:
     return [f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
-def _subject(label: str, given: NamedSpec, metric_number: int | None, period: int | None) -> Subject:
+def _subject(
+    label: str, given: NamedSpec, metric_number: int | None, period: int | None, idle_latency: float | None
+) -> Subject:
     fields, index = given.spec.to_json(), 0
     metrics = fields.get("metrics", [])
     try:
@@ -58,7 +62,7 @@ def _subject(label: str, given: NamedSpec, metric_number: int | None, period: in
         if period:
             fields["syncPeriodSeconds"] = period
         spec = _checked(fields)
-        replayed_metric(spec)
+        check_replayable(spec, idle_latency)
     except SimulationError as error:
         raise SimulationError(f"{given.manifest.place()}: {given.manifest.title}: {error}") from None
     return Subject(label, given, spec, index)

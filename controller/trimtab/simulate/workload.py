@@ -1,9 +1,32 @@
-"""The simulated pods."""
+"""What a replay assumes about the pods, and about how their metric is sampled."""
 
-import math
-from collections import deque
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Sampler = Literal["metrics-server", "prometheus"]
+
+
+class Crash(NamedTuple):
+    """A share of the ready pods serve nothing for a while."""
+
+    # Seconds from the trace's start.
+    after: float
+    seconds: float
+    share: float
+
+
+@dataclass(frozen=True)
+class Sampling:
+    # The seconds that a sample covers. With 0, readings are exact and arrive at once. Default: what is usual.
+    window: float | None = 0.0
+    # What samples CPU. Every other metric with a window is a Prometheus rate().
+    cpu_from: Sampler = "metrics-server"
+    # Whether a rate() of anything but CPU comes with its window. Few adapters state it.
+    states_window: bool = False
+    # Seconds from the trace's start to a renewal of the samples. Round numbers would put it in step with the trace.
+    phase: float = 3.7
+    # How old the kubelet's counters are when metrics-server reads them. The kubelet renews them every 10 to 15 s.
+    counter_age: float = 6.0
 
 
 @dataclass(frozen=True)
@@ -16,48 +39,15 @@ class Workload:
     request: float | None = None
     # Default: what the spec asks for at the first sample.
     initial_replicas: int | None = None
+    # The CPU that a pod uses while it starts, in the trace's unit.
+    warmup: float = 0.0
+    # What a metric with a Value target reads while the pods are idle, in the metric's unit.
+    idle_latency: float | None = None
+    sampling: Sampling = Sampling()
+    crash: Crash | None = None
+    # Whether a CPU limit holds a pod to its capacity. Without one, its CPU shows the whole overload.
+    throttled: bool = True
 
     @property
     def full_utilization(self) -> float:
         return self.request or self.capacity
-
-
-class Count(NamedTuple):
-    """The pods from this time on."""
-
-    time: float
-    replicas: int
-    ready: int
-
-
-class Pods:
-    """Pods that become ready one start-up after they are asked for. As in a ReplicaSet, the newest go first."""
-
-    def __init__(self, replicas: int, startup: float, now: float) -> None:
-        self.replicas = self.ready = replicas
-        self.counts = [Count(now, replicas, replicas)]
-        self._startup = startup
-        self._starting: deque[tuple[float, int]] = deque()
-
-    @property
-    def next_ready_at(self) -> float:
-        return self._starting[0][0] if self._starting else math.inf
-
-    def advance(self, now: float) -> None:
-        while self._starting and self._starting[0][0] <= now:
-            ready_at, count = self._starting.popleft()
-            self.ready += count
-            self.counts.append(Count(ready_at, self.replicas, self.ready))
-
-    def scale(self, replicas: int, now: float) -> None:
-        if replicas > self.replicas:
-            self._starting.append((now + self._startup, replicas - self.replicas))
-        surplus = self.replicas - replicas
-        while surplus > 0 and self._starting:
-            ready_at, count = self._starting.pop()
-            if count > surplus:
-                self._starting.append((ready_at, count - surplus))
-            surplus -= count
-        self.replicas, self.ready = replicas, min(self.ready, replicas)
-        self.counts.append(Count(now, self.replicas, self.ready))
-        self.advance(now)

@@ -22,7 +22,7 @@ def write_timeline(path: Path, replays: Mapping[str, Replay]) -> None:
 
 
 def _rows(label: str, done: Replay) -> Iterator[list[str]]:
-    course, times = done.course, decision_times(done.spec, done.trace)
+    course, times = done.course, decision_times(done.spec, done.trace, done.workload)
     reasons = {decision.time: _as_text(narrate.summary(decision)) for decision in done.decisions}
     figures = np.column_stack([course.load, course.replicas, course.ready, course.capacity, course.shortfall])
     stretch, cells = -1, []

@@ -1,0 +1,1 @@
+"""Trimtab beside a model of the HPA, in a simulated closed loop."""
