@@ -1,0 +1,156 @@
+"""A scale-down goes only as far as it can without removing a pod that has work in hand.
+
+Where idle pods must be marked to go first, one decision asks for the marks and a later one lowers the count. The later
+one has a new reading, so it sees a pod that has taken a job since.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
+
+from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.busy_pods import DEFAULT_BUSY_PODS
+from trimtab.api.pod import Pod
+from trimtab.api.quantity import to_milli
+from trimtab.decide.observation import Observation, Sample, fault_of
+from trimtab.decide.removal_order import Order, fewest_replicas, is_marked, order_of, pods_to_mark, with_marks
+from trimtab.decide.workers import pods_at_work
+
+# The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
+SETTLING_SECONDS = 1.0
+
+
+class Wait(NamedTuple):
+    """What is remembered of a scale-down under way. It is not stored: a restart can only make the wait longer."""
+
+    # Since when each pod has been busy or in doubt at every decision, while a scale-down was wanted.
+    since: Mapping[str, float] = MappingProxyType({})
+    marked: frozenset[str] = frozenset()
+    marks_changed_at: float = -math.inf
+
+    def shifted(self, seconds: float) -> "Wait":
+        since = {name: time + seconds for name, time in self.since.items()}
+        return Wait(since, self.marked, self.marks_changed_at + seconds)
+
+
+NO_WAIT = Wait()
+
+
+@dataclass(frozen=True, slots=True)
+class Sparing:
+    """What busy pods made of a decision's count."""
+
+    wanted: int
+    replicas: int
+    # The pods that are kept, and those that have used up their time.
+    busy: Sequence[str] = ()
+    doubtful: Sequence[str] = ()
+    overdue: Sequence[str] = ()
+    # When the first of the kept pods will have used up its time.
+    until: float | None = None
+    # Idle pods that stay although the count is higher than wanted, and what may be the reason.
+    idle_left: int = 0
+    order: Order | None = None
+    refusal: str | None = None
+    # The deletion costs to write, by pod. None removes the annotation.
+    costs: Mapping[str, int | None] = field(default_factory=dict)
+    # Marks are on their way, so a decision soon will get further.
+    look_again: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.replicas > self.wanted
+
+
+def spare_busy_pods(
+    spec: AutoscalerSpec, seen: Observation, wanted: int, wait: Wait, now: float
+) -> tuple[Sparing | None, Wait]:
+    """None if busy pods have no bearing on the decision, and no marks are left to take off."""
+    current = seen.replicas
+    workers = [each.workers for each in seen.readings if isinstance(each, Sample) and each.workers]
+    if not isinstance(seen.pods, Sequence):
+        blind = wanted < current and not all(each.all_idle for each in workers)
+        return (Sparing(wanted, current) if blind else None), wait
+    if not (workers or spec.busy_pods or wait.marked):
+        return None, NO_WAIT
+
+    pods = [pod for pod in seen.pods if not pod.terminating and not pod.finished]
+    marked = frozenset(pod.name for pod in pods if is_marked(pod))
+    changed_at = wait.marks_changed_at if marked == wait.marked else now
+    busy, doubtful = set(), set()
+    if wanted < current:
+        for more_busy, more_doubtful in (
+            *(pods_at_work(each, seen.pods) for each in workers),
+            _signal(spec, seen, now),
+        ):
+            busy |= more_busy
+            doubtful |= more_doubtful
+    since = {pod.name: wait.since.get(pod.name, now) for pod in pods if pod.name in busy or pod.name in doubtful}
+    wait = Wait(since, marked, changed_at)
+    if not since:
+        # Until the pods of an earlier scale-down are gone, its marks are still needed.
+        needed = len(pods) > wanted and order_of(pods) is Order.BY_COST
+        costs = {} if needed or seen.deletion_cost_refusal else _costs(pods, set())
+        return (Sparing(wanted, wanted, costs=costs) if costs else None), wait
+
+    order, longest = order_of(pods), (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
+    may_mark = order is Order.BY_COST and not seen.deletion_cost_refusal
+
+    def plan(spared: set[str]) -> tuple[set[str], int]:
+        """The pods to mark, and the lowest count that is safe once they are."""
+        if not (may_mark and spared):
+            return set(), fewest_replicas(pods, spared, current)
+        marks = {pod.name for pod in pods_to_mark(pods, spared, len(pods) - wanted)}
+        return marks, fewest_replicas(with_marks(pods, marks), spared, current)
+
+    spared = set(since)
+    marks, reachable = plan(spared)
+    # A pod that has used up its time still stays while idle ones can go in its place.
+    if reachable >= current:
+        spared = {name for name in since if now - since[name] < longest}
+        marks, reachable = plan(spared)
+
+    # An Autoscaler that only watches sets no marks, and gives the count that they would allow.
+    acts = spec.mode == "Active" and seen.rival is None
+    settled = now - changed_at >= SETTLING_SECONDS or not spared
+    safe = fewest_replicas(pods, spared, current) if acts else reachable
+    replicas = min(current, max(wanted, safe)) if settled else current
+    costs = _costs(pods, marks) if acts and may_mark and spared and replicas == current else {}
+    return Sparing(
+        wanted,
+        replicas,
+        busy=sorted(spared & busy),
+        doubtful=sorted(spared - busy),
+        overdue=sorted(since.keys() - spared),
+        until=min((since[name] + longest for name in spared), default=None),
+        idle_left=max(min(replicas, len(pods)) - max(len(spared), wanted), 0),
+        order=order,
+        refusal=seen.deletion_cost_refusal,
+        costs=costs,
+        look_again=bool(costs) or not settled or max(reachable, wanted) < replicas,
+    ), wait
+
+
+def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[str], set[str]]:
+    """The pods that spec.busyPods.metric calls busy, and those of which it says nothing."""
+    if not (spec.busy_pods and spec.busy_pods.metric and isinstance(seen.pods, Sequence)):
+        return set(), set()
+    readings = zip(spec.effective_metrics, seen.readings, strict=True)
+    samples = next((reading for metric, reading in readings if metric.name == spec.busy_pods.metric), None)
+    amounts = {
+        name: sample.amount
+        for name, sample in (samples.items() if isinstance(samples, Mapping) else ())
+        if isinstance(sample, Sample) and not fault_of(sample, now, seen.max_age)
+    }
+    threshold = to_milli(spec.busy_pods.threshold or 0)
+    return (
+        {name for name, amount in amounts.items() if amount > threshold},
+        {pod.name for pod in seen.pods if pod.phase == "Running" and pod.name not in amounts},
+    )
+
+
+def _costs(pods: Sequence[Pod], marks: set[str]) -> dict[str, int | None]:
+    changes = zip(pods, with_marks(pods, marks), strict=True)
+    return {pod.name: after.deletion_cost for pod, after in changes if after.deletion_cost != pod.deletion_cost}
