@@ -10,6 +10,7 @@ from trimtab.api.model import DnsLabel, DnsSubdomain, Model, PositiveCount, Rule
 from trimtab.api.quantity import PositiveQuantity, Quantity, to_milli
 
 TargetType = Literal["Utilization", "Value", "AverageValue"]
+MetricName = Annotated[str, Field(max_length=63, pattern="^[A-Za-z][-_A-Za-z0-9]*$")]
 
 # CEL has no type for a quantity field, and sees it only through dyn().
 _HAS_VALUE = "has(dyn(self.target).value)"

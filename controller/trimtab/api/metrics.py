@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trimtab.api.kinds import KINDS
 from trimtab.api.label_selector import LabelSelector
-from trimtab.api.metric_base import HAS_AVERAGE, ONE_VALUE, TYPE_NAMES_ITS_FIELD, MetricTarget
+from trimtab.api.metric_base import HAS_AVERAGE, ONE_VALUE, TYPE_NAMES_ITS_FIELD, MetricName, MetricTarget
 from trimtab.api.metric_base import Metric as Metric
 from trimtab.api.metric_base import SourcedMetric as SourcedMetric
 from trimtab.api.metric_base import TargetType as TargetType
@@ -146,6 +146,13 @@ class MetricSpec(Model):
 
     type: str
     """Which block is set."""
+    name: MetricName | None = None
+    """Stands for the metric in status, events, labels and formulas."""
+
+    @property
+    def label(self) -> str:
+        """The metric's name in messages."""
+        return self.name or self.block.label
 
     @cached_property
     def block(self) -> Metric:

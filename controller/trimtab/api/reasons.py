@@ -53,6 +53,8 @@ class Reason(StrEnum):
     SCALE_DOWN_LIMIT = "ScaleDownLimit"
     TOO_MANY_REPLICAS = "TooManyReplicas"
     TOO_FEW_REPLICAS = "TooFewReplicas"
+    FAILING_PODS = "FailingPods"
+    PODS_BUSY = "PodsBusy"
 
     # Conditions that are present only while they are true
     SCALED_TO_ZERO = "ScaledToZero"

@@ -12,7 +12,7 @@ from trimtab.api.stored_history import StoredHistory
 
 # One owner writes these whole. Saying so keeps managedFields, which every watch event carries, short.
 ATOMIC = Field(json_schema_extra={"x-kubernetes-map-type": "atomic"})
-Stage = Literal["Mode", "Metric", "Forecast", "Largest", "Stabilize", "RateLimit", "Bounds"]
+Stage = Literal["Mode", "Metric", "Forecast", "Largest", "Stabilize", "RateLimit", "Bounds", "BusyPods"]
 
 
 class Condition(Model):
@@ -72,6 +72,8 @@ class MetricStatus(Model):
 
     type: str
     """The metric's type, which names the block that is set."""
+    name: str | None = None
+    """The metric's name, if the spec gives it one."""
     note: str | None = None
     """What the source says of the value, such as a part of the work that it cannot see."""
 

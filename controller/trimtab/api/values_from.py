@@ -5,6 +5,7 @@ A kind declares its block as if every setting were written out, and its client o
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import Field, ValidationError
@@ -12,6 +13,10 @@ from pydantic.alias_generators import to_camel
 
 from trimtab.api.connection import SecretKey
 from trimtab.api.model import Model, Rule, describe_errors, extended
+
+# Attribute names, from a block down to one of its settings.
+_Path = tuple[str, ...]
+_RESERVED_IN_CEL = ("namespace", "package", "function", "import")
 
 
 class ValuesFromError(ValueError):
@@ -44,24 +49,37 @@ class ValueFrom(Model):
 
 def with_values_from(block: type[Model]) -> type[Model]:
     """The block as a MetricSource holds it. A setting may be left to valuesFrom, and its rules then wait for it."""
-    required = {
-        name: field
-        for name, field in block.model_fields.items()
-        if field.is_required() and not _model_in(field.annotation)
-    }
-    fields: dict[str, Any] = {
-        name: (
-            Annotated[field.rebuild_annotation(), Field(json_schema_extra=field.json_schema_extra)] | None,
-            Field(None, description=f"{field.description} Required, here or in valuesFrom."),
-        )
-        for name, field in required.items()
-    }
+    fields, rules, required = _relaxed(block)
     fields["values_from"] = (
         Annotated[tuple[ValueFrom, ...], Field(max_length=16)] | None,
         Field(None, description="Settings of this block that come from Secrets or ConfigMaps."),
     )
-    presence = [_deferred(_is_set(name), ()) for name in required]
-    return extended(block, fields, (*presence, *(_deferred(rule, required) for rule in block.rules)))
+    presence = [_unless_yet_to_come(_is_set(path), [_spelled(path)]) for path in required]
+    return extended(block, fields, (*presence, *(_unless_yet_to_come(rule, _read_by(rule)) for rule in rules)))
+
+
+def _relaxed(model: type[Model]) -> tuple[dict[str, Any], tuple[Rule, ...], list[_Path]]:
+    """Optional fields in place of the required settings, rules that allow for that, and where those settings are."""
+    fields: dict[str, Any] = {}
+    required: list[_Path] = []
+    for name, field in model.model_fields.items():
+        inner = _model_in(field.annotation)
+        if inner is None and field.is_required():
+            annotation = Annotated[field.rebuild_annotation(), Field(json_schema_extra=field.json_schema_extra)]  # type: ignore[valid-type]
+            description = f"{field.description} Required, here or in valuesFrom."
+            fields[name] = (annotation | None, Field(None, description=description))
+            required.append((name,))
+        elif inner and inner is not SecretKey and not _is_list(field.annotation):
+            inner_fields, inner_rules, paths = _relaxed(inner)
+            if paths:
+                relaxed = extended(inner, inner_fields, inner_rules)
+                fields[name] = (
+                    relaxed if field.is_required() else relaxed | None,
+                    Field(field.default, description=field.description),
+                )
+                required += [(name, *path) for path in paths]
+    own = [name for name, *deeper in required if not deeper]
+    return fields, tuple(_unless_missing(rule, own) for rule in model.rules), required
 
 
 def resolve(block: Model, content: Callable[[SecretKey], str]) -> Model:
@@ -101,26 +119,48 @@ def _is_list(annotation: Any) -> bool:
     return get_origin(annotation) is tuple or any(map(_is_list, get_args(annotation)))
 
 
-def _is_set(name: str) -> Rule:
-    field = to_camel(name)
-    message = "is required, here or in valuesFrom"
-    return Rule(field, message, f"has(self.{field})", lambda block: getattr(block, name) is not None)
+def _spelled(path: _Path) -> str:
+    return ".".join(map(to_camel, path))
 
 
-def _deferred(rule: Rule, required: Collection[str]) -> Rule:
-    """`rule`, unless a field that it reads is yet to come, or is missing, which has a rule of its own."""
-    # CEL spells a field whose name is a reserved word as __namespace__.
-    read = sorted(set(re.findall(r"\bself\.(?:__)?([A-Za-z0-9]+)", rule.cel)))
-    needed = [name for name in required if to_camel(name) in read]
-    pattern = f"^({'|'.join(read)})([.]|$)"
-    excuses = [f"(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('{pattern}')))"]
-    excuses += [f"!has(self.{to_camel(name)})" for name in needed]
+def _has(path: _Path) -> str:
+    names = [f"__{name}__" if name in _RESERVED_IN_CEL else to_camel(name) for name in path]
+    return f"has(self.{'.'.join(names)})"
 
-    def holds(block: Any) -> bool:
-        return (
-            any(re.match(pattern, value.field) for value in block.values_from or ())
-            or any(getattr(block, name) is None for name in needed)
-            or rule.holds(block)
-        )
 
-    return Rule(rule.field, rule.message, " || ".join([*excuses, f"({rule.cel})"]), holds)
+def _read_by(rule: Rule) -> list[str]:
+    return sorted(set(re.findall(r"\bself\.(?:__)?([A-Za-z0-9]+)", rule.cel)))
+
+
+def _is_set(path: _Path) -> Rule:
+    """A setting is there, unless the optional block that would hold it is not."""
+
+    def holds(value: Any) -> bool:
+        for name in path:
+            if value is None:
+                return True
+            value = getattr(value, name)
+        return value is not None
+
+    cel = " || ".join([*(f"!{_has(path[:end])}" for end in range(1, len(path))), _has(path)])
+    return Rule(_spelled(path), "is required, here or in valuesFrom", cel, holds)
+
+
+def _unless_missing(rule: Rule, required: Collection[str]) -> Rule:
+    needed = [name for name in required if to_camel(name) in _read_by(rule)]
+    return replace(
+        rule,
+        cel=" || ".join([*(f"!{_has((name,))}" for name in needed), f"({rule.cel})"]),
+        holds=lambda block: any(getattr(block, name) is None for name in needed) or rule.holds(block),
+    )
+
+
+def _unless_yet_to_come(rule: Rule, fields: Collection[str]) -> Rule:
+    pattern = f"^({'|'.join(fields)})([.]|$)"
+    return replace(
+        rule,
+        cel=f"(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('{pattern}'))) || {rule.cel}",
+        holds=lambda block: (
+            any(re.match(pattern, value.field) for value in block.values_from or ()) or rule.holds(block)
+        ),
+    )

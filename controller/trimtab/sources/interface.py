@@ -16,6 +16,7 @@ from trimtab.api.connection import SecretKey
 from trimtab.api.kinds import KINDS
 from trimtab.api.pod import Pod
 from trimtab.api.selector import Selector
+from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
 from trimtab.sources.replies import ReadError
 
@@ -98,10 +99,8 @@ class Measured(NamedTuple):
     parts: tuple[tuple[str, float], ...] = ()
     # For the Autoscaler's status, in our own words.
     note: str | None = None
-    # The pods that have work in hand, if the source can tell.
-    busy_pods: frozenset[str] | None = None
-    # Seconds until the value is known to change, as when a delayed job falls due. The asker is woken then.
-    read_again_in: float | None = None
+    # Who has work in hand, if the source can tell.
+    workers: Workers | None = None
     # The source's own word on whether there is work, in place of the activation threshold.
     active: bool | None = None
     # When the value was true, in seconds since the epoch, if that was before it was asked for.

@@ -104,7 +104,16 @@ class LiveSource:
         async with self._deadline(), self.use(asker.namespace) as connection:
             asked_at = self._around.clock.now()
             value = await connection.read(metric, *[asker] * KINDS[self.spec.type].needs_asker)
-        if isinstance(value, Partitioned | Measured):
+        if isinstance(value, Measured):
+            parts = tuple((name, to_amount(part)) for name, part in value.parts)
+            sample = Sample(to_amount(value.value), min(value.measured_at or asked_at, asked_at), 0, value.partitions)
+            return sample._replace(
+                parts=parts,
+                note=value.note,
+                active=value.active,
+                **({"workers": value.workers} if value.workers else {}),
+            )
+        if isinstance(value, Partitioned):
             return Sample(to_amount(value.value), asked_at, partitions=value.partitions)
         return Sample(to_amount(value), asked_at)
 
