@@ -135,6 +135,11 @@ spec:
                       - Redis
                       - SQS
                       type: string
+                    name:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-_A-Za-z0-9]*$
+                      type: string
+                      description: Stands for the metric in status, events, labels and formulas.
                     resource:
                       description: A resource that pods use, from metrics.k8s.io.
                       properties:
@@ -1712,6 +1717,9 @@ spec:
                     type:
                       description: The metric's type, which names the block that is set.
                       type: string
+                    name:
+                      type: string
+                      description: The metric's name, if the spec gives it one.
                     note:
                       type: string
                       description: What the source says of the value, such as a part of the work that it cannot see.
@@ -2111,6 +2119,7 @@ spec:
                           - Stabilize
                           - RateLimit
                           - Bounds
+                          - BusyPods
                           type: string
                         replicas:
                           type: integer

@@ -90,12 +90,12 @@ spec:
                     description: The login, for every broker.
                     properties:
                       mechanism:
-                        description: The mechanism.
                         enum:
                         - PLAIN
                         - SCRAM-SHA-256
                         - SCRAM-SHA-512
                         type: string
+                        description: The mechanism. Required, here or in valuesFrom.
                       username:
                         description: The user name.
                         properties:
@@ -145,7 +145,6 @@ spec:
                         - key
                         type: object
                     required:
-                    - mechanism
                     - username
                     - password
                     type: object
@@ -292,7 +291,11 @@ spec:
                 - fieldPath: .bootstrapServers
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(bootstrapServers)([.]|$)')))
-                    || (has(self.bootstrapServers))
+                    || has(self.bootstrapServers)
+                - fieldPath: .sasl.mechanism
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(sasl.mechanism)([.]|$)'))) ||
+                    !has(self.sasl) || has(self.sasl.mechanism)
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -599,7 +602,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
@@ -1058,7 +1061,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
                 - fieldPath: .url
                   message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
@@ -1235,7 +1238,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .region
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || (has(self.region))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || has(self.region)
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret

@@ -180,6 +180,11 @@ spec:
                       - Redis
                       - SQS
                       type: string
+                    name:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-_A-Za-z0-9]*$
+                      type: string
+                      description: Stands for the metric in status, events, labels and formulas.
                     resource:
                       description: A resource that pods use, from metrics.k8s.io.
                       properties:
@@ -1757,6 +1762,9 @@ spec:
                     type:
                       description: The metric's type, which names the block that is set.
                       type: string
+                    name:
+                      type: string
+                      description: The metric's name, if the spec gives it one.
                     note:
                       type: string
                       description: What the source says of the value, such as a part of the work that it cannot see.
@@ -2156,6 +2164,7 @@ spec:
                           - Stabilize
                           - RateLimit
                           - Bounds
+                          - BusyPods
                           type: string
                         replicas:
                           type: integer
@@ -2658,12 +2667,12 @@ spec:
                     description: The login, for every broker.
                     properties:
                       mechanism:
-                        description: The mechanism.
                         enum:
                         - PLAIN
                         - SCRAM-SHA-256
                         - SCRAM-SHA-512
                         type: string
+                        description: The mechanism. Required, here or in valuesFrom.
                       username:
                         description: The user name.
                         properties:
@@ -2713,7 +2722,6 @@ spec:
                         - key
                         type: object
                     required:
-                    - mechanism
                     - username
                     - password
                     type: object
@@ -2860,7 +2868,11 @@ spec:
                 - fieldPath: .bootstrapServers
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(bootstrapServers)([.]|$)')))
-                    || (has(self.bootstrapServers))
+                    || has(self.bootstrapServers)
+                - fieldPath: .sasl.mechanism
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(sasl.mechanism)([.]|$)'))) ||
+                    !has(self.sasl) || has(self.sasl.mechanism)
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -3167,7 +3179,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
@@ -3626,7 +3638,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .url
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (has(self.url))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
                 - fieldPath: .url
                   message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
@@ -3803,7 +3815,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .region
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || (has(self.region))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || has(self.region)
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
