@@ -1,6 +1,7 @@
 """One trace in many spellings, and files that must be refused."""
 
 import re
+import tracemalloc
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,7 @@ from trimtab.simulate.csv_input.reader import MOST_BYTES, read_csv
 
 TIMES = [int(datetime(2026, 3, 12, 23, 59, tzinfo=UTC).timestamp()) + 60 * index for index in range(3)]
 LOADS = [1200.5, 0, 15000]
+COMMAS = ["1200,5", "0,0", "15000,0"]
 
 
 @pytest.fixture
@@ -45,6 +47,13 @@ SAME = {
     "Grafana formatted": "Time,200\n" + rows("{s}000,{v} req/s"),
     "old Grafana": "Series;Time;Value\n" + rows('"web";{t:%Y-%m-%dT%H:%M:%S}+00:00;{v}'),
     "German": "Zeit;Last\n" + rows("{t:%d.%m.%Y %H:%M};{v}", loads=["1.200,5", "0", "15.000"]),
+    "German, a comma in each row": "Zeit;Last\n" + rows("{t:%d.%m.%Y %H:%M};{v}", loads=COMMAS),
+    "tabs and decimal commas": "time\tload\n" + rows("{t:%Y-%m-%d %H:%M:%S}\t{v}", loads=COMMAS),
+    "commas in times and loads": rows("{t:%Y-%m-%d %H:%M:%S},000|{v}", loads=COMMAS),
+    "commas in epoch times and loads": rows("{s},0;{v}", loads=COMMAS),
+    "a short hour and offset": rows("{t:%Y-%m-%d} {t.hour}:{t:%M} GMT+9,{v}", "Asia/Tokyo"),
+    "Go's times": rows("{t:%Y-%m-%d %H:%M:%S}.000000000 +0000 UTC,{v}"),
+    "old Mac line ends": "time,load\r" + rows("{s},{v}").replace("\n", "\r"),
     "French": rows("{t:%d/%m/%Y %H:%M};{v}", loads=["1\u202f200,5", "0", "15\u00a0000"]),
     "American": rows('{t:%m/%d/%Y %I:%M:%S %p},"{v:,}"'),
     "month names": rows('"{t:%b %d, %Y} @ {t:%H:%M:%S}.000",{v}'),
@@ -120,6 +129,44 @@ def test_the_hour_that_comes_twice(read, order):
         read(content)
 
 
+@pytest.mark.parametrize("zone", ["America/Santiago", "America/Havana", "Australia/Lord_Howe", "Asia/Beirut"])
+def test_a_year_of_local_times_with_clock_changes_at_midnight_or_by_half_an_hour(read, zone):
+    times = list(range(TIMES[0] + 60, TIMES[0] + 365 * 86400, 1800))
+    content = "".join(f"{datetime.fromtimestamp(t, ZoneInfo(zone)):%Y-%m-%d %H:%M},1\n" for t in times)
+    assert read(content, time_zone=zone)[0] == times
+
+
+def test_a_time_that_the_clocks_skip_is_refused(read):
+    with pytest.raises(SimulationError, match="line 2: '2026-03-29 02:30' is skipped by a clock change"):
+        read("2026-03-29 01:30,1\n2026-03-29 02:30,1", time_zone="Europe/Berlin")
+
+
+def test_a_series_that_begins_late_is_not_overlooked(read):
+    content = "time,a,b\n" + "".join(f"{TIMES[0] + n},5,{7 if n > 900 else ''}\n" for n in range(1000))
+    with pytest.raises(SimulationError, match=re.escape("--column with one of 2 ('a'), 3 ('b')")):
+        read(content)
+    assert read(content, column="b")[1] == [7] * 99
+
+
+def test_a_late_row_settles_the_decimal_mark_of_those_before(read):
+    content = "".join(f"{TIMES[0] + n};1.200\n" for n in range(1000)) + f"{TIMES[0] + 1000};0,5"
+    assert read(content)[1] == [1200] * 1000 + [0.5]
+
+
+def test_only_the_numbers_of_a_row_are_kept(tmp_path):
+    def peak(count):
+        path = tmp_path / "load.csv"
+        path.write_text("".join(f"{TIMES[0] + n},{n}.5\n" for n in range(count)))
+        tracemalloc.start()
+        try:
+            read_csv(path)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert (peak(40_000) - peak(20_000)) / 20_000 < 120
+
+
 @pytest.mark.parametrize(
     ("content", "remark"),
     [
@@ -160,6 +207,9 @@ def test_what_is_assumed_is_said(read, content, remark):
         ("01/02/2026,1\n02/02/2026,1", "may be 01 February 2026 (--date-order dmy) or 02 January 2026"),
         ("time,load\n1,5\n2,6", "line 2: '1' is not a time"),
         (rows('{s},"{v}'), "line 1 is not CSV"),
+        ("2026-02-28 09:00 CET,1\n2026-02-28 10:00 CET,1", "line 1: '2026-02-28 09:00 CET' is not a time"),
+        pytest.param("," * 2000 + "1", "line 1 has more than 1,000 columns", id="wide"),
+        pytest.param("," * 2**21, "a line has more than 1,048,576 characters", id="long"),
     ],
 )
 def test_a_bad_file_names_its_line_and_value(read, content, cause):

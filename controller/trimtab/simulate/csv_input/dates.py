@@ -1,9 +1,9 @@
-"""A column of written dates. The column as a whole says whether the day or the month comes first."""
+"""Written days and clock times."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time
 
 from trimtab.simulate.csv_input.cells import Cell
 
@@ -11,83 +11,59 @@ _DAY = (
     r"\d{1,4}(?:-\d\d?-|/\d\d?/|\. ?\d\d?\. ?)\d{1,4}"
     r"|\d\d?\.?[- ][a-z]{3,9}\.?[- ,]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}|\d{8}(?=T)"
 )
-CLOCK = re.compile(
-    r"(?P<hour>\d\d?)(?::|(?=\d{4}))(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
-    r" ?(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?: UTC)?)?",
+DATE = re.compile(
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_DAY})"
+    r"(?:(?:T|,? +| @ | at )(?P<clock>\d[\d:.,]*+ ?(?:[a-z][a-z. ]*+)?(?:[-+][\d:]+[a-z ]*)?))?",
     re.IGNORECASE,
 )
-DATE = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY})(?:(?:T|,? +| @ | at )(\d.*))?", re.IGNORECASE
+CLOCK = re.compile(
+    r"(?P<digits>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\d{6}(?:[.,]\d+)?) ?(?:(?P<half>[ap])\.?m\.?)?"
+    r" ?(?P<utc>Z|UTC|GMT)?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: UTC)?",
+    re.IGNORECASE,
 )
 _NUMERIC = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 _UNMISTAKABLE = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y%m%d")
 NOT_A_TIME = "is not a time that can be read; write it like 2027-03-01T09:00:00Z, or as epoch seconds"
 
 
-def read_dates(cells: Sequence[Cell], order: str | None) -> list[datetime]:
-    """Naive where a cell names no zone."""
-    parts = []
-    first_cells: dict[str, Cell] = {}
-    for cell in cells:
-        if not (match := DATE.fullmatch(cell.text)):
-            raise cell.fault(NOT_A_TIME)
-        parts.append(match.groups("0:00"))
-        first_cells.setdefault(match[1], cell)
-    days = _days(first_cells, order)
-    clocks: dict[str, time] = {}
-    moments = []
-    for cell, (day, clock) in zip(cells, parts, strict=True):
-        if clock not in clocks:
-            clocks[clock] = _clock(cell, clock)
-        moments.append(datetime.combine(days[day], clocks[clock]))
-    return moments
-
-
-def _days(first_cells: dict[str, Cell], order: str | None) -> dict[str, date]:
+def read_days(days: Sequence[tuple[str, Cell]], order: str | None) -> Sequence[datetime]:
+    """Midnight UTC of each day. All of them together say whether the day or the month comes first."""
     # No country writes the month first with dots.
-    dotted = all("." in text for text in first_cells)
-    readings: dict[str, dict[str, date]] = {
-        each: {} for each in ([order] if order else ["dmy"] if dotted else _NUMERIC)
-    }
-    for text, cell in first_cells.items():
+    dotted = all("." in text for text, _ in days)
+    readings: dict[str, list[datetime]] = {each: [] for each in ([order] if order else ["dmy"] if dotted else _NUMERIC)}
+    for text, cell in days:
         orders = " or ".join(readings)
         for each in list(readings):
             if day := _day(text, each):
-                readings[each][text] = day
+                readings[each].append(day)
             else:
                 del readings[each]
         if not readings and any(_day(text, each) for each in _NUMERIC):
             raise cell.fault(f"is not a date in the order {orders}; write all dates alike, and check --date-order")
         if not readings:
             raise cell.fault(NOT_A_TIME)
-    for text, cell in first_cells.items():
-        if len({days[text] for days in readings.values()}) > 1:
-            choices = " or ".join(f"{days[text]:%d %B %Y} (--date-order {each})" for each, days in readings.items())
-            raise cell.fault(f"may be {choices}; say which")
+    for (_, cell), *meanings in zip(days, *readings.values(), strict=True):
+        if len(set(meanings)) > 1:
+            choices = (f"{day:%d %B %Y} (--date-order {each})" for each, day in zip(readings, meanings, strict=True))
+            raise cell.fault(f"may be {' or '.join(choices)}; say which")
     return next(iter(readings.values()))
 
 
-def _day(text: str, order: str) -> date | None:
+def _day(text: str, order: str) -> datetime | None:
     words = " ".join(re.findall(r"\w+", text))
     for pattern in (*_NUMERIC[order], *_UNMISTAKABLE):
         with suppress(ValueError):
-            day = datetime.strptime(words, pattern).replace(tzinfo=UTC).date()
+            day = datetime.strptime(words, pattern).replace(tzinfo=UTC)
             return day if 1970 <= day.year < 2200 else None
     return None
 
 
-def _clock(cell: Cell, text: str) -> time:
-    if match := CLOCK.fullmatch(text):
-        hour, second = int(match["hour"]), float((match["second"] or "0").replace(",", "."))
-        if match["half"] and hour <= 12:
-            hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
-        with suppress(ValueError):
-            return time(hour, int(match["minute"]), int(second), min(round(second % 1 * 1e6), 999_999), _zone(match))
-    raise cell.fault(NOT_A_TIME)
-
-
-def _zone(clock: re.Match[str]) -> tzinfo | None:
-    if not clock["sign"]:
-        return UTC if clock["utc"] else None
-    offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-    return timezone(-offset if clock["sign"] == "-" else offset)
+def read_clock(text: str) -> time:
+    """Naive if it names no zone. Raises ValueError."""
+    if not (match := CLOCK.fullmatch(text)):
+        raise ValueError(text)
+    iso = match["digits"] + (match["offset"] or ("Z" if match["utc"] else ""))
+    clock = time.fromisoformat(re.sub(r"(^|[-+])(\d(?::|$|\d\d$))", r"\g<1>0\2", iso))  # 9:00+1 to 09:00+01
+    if match["half"] and clock.hour <= 12:
+        return clock.replace(hour=clock.hour % 12 + (12 if match["half"] in "pP" else 0))
+    return clock

@@ -1,16 +1,20 @@
-"""From a file to a trace."""
+"""From a file to a trace. Rows are read one at a time, and only their numbers are kept."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from trimtab.simulate import SimulationError
 from trimtab.simulate.csv_input.cells import Cell, CsvOptions, quoted
-from trimtab.simulate.csv_input.columns import load_column, time_columns
-from trimtab.simulate.csv_input.loads import read_loads
-from trimtab.simulate.csv_input.table import Row, Table, read_table
-from trimtab.simulate.csv_input.times import is_time, read_times
-from trimtab.simulate.trace import Trace
+from trimtab.simulate.csv_input.columns import LoadColumn, time_columns
+from trimtab.simulate.csv_input.dates import NOT_A_TIME
+from trimtab.simulate.csv_input.loads import Loads
+from trimtab.simulate.csv_input.table import Row, Table, find_table
+from trimtab.simulate.csv_input.times import CellAt, is_time, time_reader
+from trimtab.simulate.output.terminal import progress
+from trimtab.simulate.trace import Floats, Trace
 
 MOST_BYTES = 100 * 2**20
 _DEFAULTS = CsvOptions()
@@ -19,64 +23,67 @@ _DEFAULTS = CsvOptions()
 def read_csv(path: Path, options: CsvOptions = _DEFAULTS, remarks: list[str] | None = None) -> Trace:
     """Whatever had to be assumed or left out is added to `remarks`."""
     try:
-        return parse_csv(_text_of(path, options.encoding), options, [] if remarks is None else remarks)
-    except SimulationError as error:
-        raise SimulationError(f"{path}: {error}") from None
-
-
-def parse_csv(text: str, options: CsvOptions, remarks: list[str]) -> Trace:
-    table = read_table(text)
-    of_time = time_columns(table, options.time_column)
-    of_load = load_column(table, options.column, of_time, remarks)
-    rows = _sample_rows(table, of_time[0], remarks)
-    time_cells = [Cell(row.line, " ".join(map(row.text, of_time))) for row in rows]
-    times = read_times(time_cells, options, remarks)
-    loads = read_loads([row.cell(of_load) for row in rows], options.decimal, table.delimiter)
-    if empty := [row.line for row, load in zip(rows, loads, strict=True) if math.isnan(load)]:
-        remarks.append(f"rows without a value are left out: {len(empty):,}, the first on line {empty[0]}")
-    return _in_order(time_cells, times, loads)
-
-
-def _text_of(path: Path, encoding: str) -> str:
-    try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise SimulationError(f"the file is larger than {MOST_BYTES >> 20} MiB; export a longer step, or less time")
-        return content.decode(encoding)
+        with progress("Reading") as advance:
+            return _read(find_table(content, options.encoding), options, [] if remarks is None else remarks, advance)
+    except SimulationError as error:
+        problem = str(error)
     except OSError as error:
-        raise SimulationError(error.strerror) from None
-    except LookupError:
-        raise SimulationError(f"--encoding {quoted(encoding)} is not a text encoding") from None
-    except UnicodeError as error:
-        raise SimulationError(
-            f"{error}; save it as CSV in UTF-8, or name its encoding, such as --encoding utf-16 or --encoding cp1252"
-        ) from None
+        problem = str(error.strerror)
+    except UnicodeError:
+        problem = (
+            f"the text is not {options.encoding.removesuffix('-sig')}; save it as CSV in UTF-8, or name its encoding, "
+            "such as --encoding utf-16 or --encoding cp1252"
+        )
+    raise SimulationError(f"{path}: {problem}")
 
 
-def _sample_rows(table: Table, of_time: int, remarks: list[str]) -> list[Row]:
-    """Without repeated headers, and without totals or notes at the end."""
-    headers = [row.cells for row in table.header]
-    rows = [row for row in table.rows if row.cells not in headers]
-    footer = []
-    while len(rows) > 1 and not ((text := rows[-1].text(of_time))[:1].isdigit() or is_time(text)):
-        footer.append(rows.pop())
+def _read(table: Table, options: CsvOptions, remarks: list[str], advance: Callable[[float], None]) -> Trace:
+    of_time = time_columns(table, options.time_column)
+    of_load = LoadColumn(table, options.column, of_time)
+
+    def time_cell(row: Row) -> Cell:
+        return Cell(row.line, " ".join(map(row.text, of_time)))
+
+    def cell_at(index: int) -> Cell:
+        return time_cell(next(islice(table.rows(), index, None)))
+
+    times, loads = time_reader(cell_at(0), options, remarks), Loads(options.decimal, table.file.delimiter)
+    # Rows with no time may be totals or notes, but only at the end.
+    footer = None
+    for index, row in enumerate(table.rows(advance)):
+        of_load.see(row)
+        if index and not ((text := row.text(of_time[0]))[:1].isdigit() or is_time(text)):
+            footer = footer or row
+        elif footer:
+            raise time_cell(footer).fault(NOT_A_TIME)
+        else:
+            times.add(time_cell(row))
+            loads.add(Cell(row.line, row.text(of_load.index)))
+    of_load.finish(remarks)
     if footer:
-        text = quoted(table.delimiter.join(footer[-1].cells))
-        remarks.append(f"the rows from line {footer[-1].line} ({text}) on have no time, and are left out")
-    return rows
+        text = quoted(table.file.delimiter.join(footer.cells))
+        remarks.append(f"the rows from line {footer.line} ({text}) on have no time, and are left out")
+    return _in_order(times.finish(cell_at), loads.finish(), cell_at, remarks)
 
 
-def _in_order(cells: Sequence[Cell], times: Sequence[float], loads: Sequence[float]) -> Trace:
-    samples: dict[float, tuple[float, int]] = {}
-    for cell, time, load in zip(cells, times, loads, strict=True):
-        if math.isnan(load):
-            continue
-        earlier, line = samples.setdefault(time, (load, cell.line))
-        if earlier != load:
-            raise cell.fault(
-                f"is also the time of line {line}, which has another value; export one series with its times in full, "
-                "and pass --time-zone if clocks went back then"
-            )
-    rising = sorted(samples)
-    return Trace.of(rising, [samples[time][0] for time in rising])
+def _in_order(times: Floats, loads: Floats, cell_at: CellAt, remarks: list[str]) -> Trace:
+    """Without empty values, and with each time once."""
+    empty = np.isnan(loads)
+    if empty.any():
+        line = cell_at(int(empty.argmax())).line
+        remarks.append(f"rows without a value are left out: {empty.sum():,}, the first on line {line}")
+    order = np.argsort(times, kind="stable")
+    order = order[~empty[order]]
+    times, loads = times[order], loads[order]
+    repeats = np.flatnonzero(times[1:] == times[:-1])
+    if len(clashes := repeats[loads[repeats] != loads[repeats + 1]]):
+        earlier, later = map(cell_at, order[clashes[0] : clashes[0] + 2].tolist())
+        raise later.fault(
+            f"is also the time of line {earlier.line}, which has another value; export one series with its times in "
+            "full, and pass --time-zone if clocks went back then"
+        )
+    return Trace.of(np.delete(times, repeats), np.delete(loads, repeats))

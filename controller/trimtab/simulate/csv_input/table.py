@@ -4,19 +4,22 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from trimtab.simulate import SimulationError
-from trimtab.simulate.csv_input.cells import Cell
+from trimtab.simulate.csv_input.cells import Cell, quoted
 from trimtab.simulate.csv_input.loads import is_number
 from trimtab.simulate.csv_input.times import is_time
 
-_DELIMITERS = ",;\t|"
-_ROWS_TO_JUDGE_BY = 200
+# The first wins a tie, and a comma may be a decimal mark.
+_DELIMITERS = "\t;|,"
+_HEAD_ROWS = 200
 MOST_COLUMNS = 1000
+_LONGEST_LINE = 2**20
 
 
 class Row(NamedTuple):
@@ -26,75 +29,106 @@ class Row(NamedTuple):
     def text(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
-    def cell(self, column: int) -> Cell:
-        return Cell(self.line, self.text(column))
+
+@dataclass(frozen=True)
+class CsvFile:
+    content: bytes
+    encoding: str
+    delimiter: str
+
+    def rows(self, progress: Callable[[float], None] = lambda share: None, *, strict: bool = True) -> Iterator[Row]:
+        """One at a time, without their empty last cells. Blank rows, rules and comments are skipped."""
+        reader = csv.reader(self._lines(progress), delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for raw in reader:
+                cells = [unicodedata.normalize("NFKC", cell).strip() for cell in raw]
+                while cells and not cells[-1]:
+                    cells.pop()
+                if len(cells) > MOST_COLUMNS:
+                    raise SimulationError(f"line {line} has more than {MOST_COLUMNS:,} columns; export one series")
+                if "".join(cells).strip("-=_*` ") and not cells[0].startswith("# "):
+                    yield Row(line, cells)
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise SimulationError(f"line {line} is not CSV ({error}); check its quotes") from None
+
+    def _lines(self, progress: Callable[[float], None]) -> Iterator[str]:
+        try:
+            text, position = io.TextIOWrapper(io.BytesIO(self.content), self.encoding), 0
+        except LookupError:
+            raise SimulationError(f"--encoding {quoted(self.encoding)} is not a text encoding") from None
+        while lines := text.readlines(2**16):
+            if len(lines[-1]) > _LONGEST_LINE:
+                raise SimulationError(f"a line has more than {_LONGEST_LINE:,} characters; export one series as CSV")
+            yield from [line.rstrip(" \n") + "\n" for line in lines]
+            progress((text.buffer.tell() - position) / len(self.content))
+            position = text.buffer.tell()
 
 
 @dataclass(frozen=True)
 class Table:
-    delimiter: str
+    file: CsvFile
     # The one or two rows above the samples: names, and perhaps units or groups.
     header: list[Row]
-    rows: list[Row]
+    first_line: int
+    # The first rows from the first with a value on, by which the columns are told apart.
+    head: list[Row]
 
     @property
     def width(self) -> int:
-        return max(len(row.cells) for row in self.rows)
+        return max(len(row.cells) for row in self.header + self.head)
 
     def names(self, column: int) -> list[str]:
         return [row.text(column) for row in self.header if row.text(column)]
 
-
-def read_table(text: str) -> Table:
-    delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:200_000], each))
-    rows = list(_rows(text, delimiter, strict=True))
-    first = next((index for index, row in enumerate(rows) if _is_sample(row.cells)), None)
-    if first is None:
-        if not rows:
-            raise SimulationError("the file is empty")
-        raise Cell(rows[-1].line, delimiter.join(rows[-1].cells)).fault(
-            "is the last row, and no row has both a time and a number, like 2027-03-01T09:00:00Z,120"
-        )
-    # Samples above it have no value, or one that must be refused.
-    timed = [column for column, cell in enumerate(rows[first].cells) if is_time(cell)]
-    while first and any(re.match(r"\d", rows[first - 1].text(column)) for column in timed[:1]):
-        first -= 1
-    if first > 1 and _is_broken_sample(rows[first - 1].cells, below=rows[first - 2].cells):
-        first -= 1
-    header = [row for row in rows[max(first - 2, 0) : first] if len(row.cells) > 1]
-    return Table(delimiter, header, rows[first:])
+    def rows(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Row]:
+        """Without the repeated headers of joined files."""
+        headers = [row.cells for row in self.header]
+        return (row for row in self.file.rows(progress) if row.line >= self.first_line and row.cells not in headers)
 
 
-def _fit(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows have a time, and how many are samples, when split at this delimiter."""
+def find_table(content: bytes, encoding: str) -> Table:
+    file = max((CsvFile(content, encoding, delimiter) for delimiter in _DELIMITERS), key=_fit)
+    head = _head(file)
+    timed = [column for column, cell in enumerate(head[0].cells) if is_time(cell)]
+    # Rows just above the head that start like a time are samples too, with no value or a bad one.
+    above: deque[Row] = deque(maxlen=3)
+    first = None
+    for row in takewhile(lambda row: row.line < head[0].line, file.rows()):
+        if timed and row.text(timed[0])[:1].isdigit():
+            first = first or row
+        else:
+            above.extend([first, row] if first else [row])
+            first = None
+    if len(above) > 1 and _is_broken_sample(above[-1].cells, below=above[-2].cells):
+        first = above.pop()
+    return Table(file, [row for row in list(above)[-2:] if len(row.cells) > 1], (first or head[0]).line, head)
+
+
+def _fit(file: CsvFile) -> tuple[int, int, int]:
+    """How many of the first rows have a time, are samples, and are split at all, with this file's delimiter."""
     try:
-        rows = [row.cells for row in islice(_rows(text, delimiter, strict=False), _ROWS_TO_JUDGE_BY)]
+        rows = [row.cells for row in islice(file.rows(strict=False), _HEAD_ROWS) if len(row.cells) > 1]
     except SimulationError:
-        return 0, 0
-    return sum(len(cells) > 1 and any(map(is_time, cells)) for cells in rows), sum(map(_is_sample, rows))
+        return 0, 0, 1  # chosen only if no other splits a row, so that its fault is the one reported
+    return sum(any(map(is_time, cells)) for cells in rows), sum(map(_is_sample, rows)), len(rows)
 
 
-def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
-    """Rows that say something, without their empty last cells."""
-    lines = (line.rstrip(" \r\n") + "\n" for line in io.StringIO(text, newline=""))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = 1
-    try:
-        for raw in reader:
-            cells = [unicodedata.normalize("NFKC", cell).strip() for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if len(cells) > MOST_COLUMNS:
-                raise SimulationError(f"line {line} has more than {MOST_COLUMNS:,} columns; export one series")
-            if any(cell.strip("-=_*` ") for cell in cells) and not cells[0].startswith("# "):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise SimulationError(f"line {line} is not CSV ({error}); check its quotes") from None
+def _head(file: CsvFile) -> list[Row]:
+    rows, row = file.rows(), None
+    for row in rows:
+        if _is_sample(row.cells):
+            return [row, *islice(rows, _HEAD_ROWS)]
+    if row is None:
+        raise SimulationError("the file is empty")
+    raise Cell(row.line, file.delimiter.join(row.cells)).fault(
+        "is the last row, and no row has both a time and a number, like 2027-03-01T09:00:00Z,120"
+    )
 
 
 def _is_broken_sample(cells: Sequence[str], below: Sequence[str]) -> bool:
-    """Under a header, a row with a number is no second header, whatever its time says."""
+    """Under a header, a row with a number is a sample with a bad time, and not a second header."""
     has_number = [any(re.fullmatch(r"[\d.,]+", cell) for cell in row) for row in (below, cells)]
     return len(cells) == len(below) and has_number == [False, True]
 

@@ -1,46 +1,100 @@
 """A column of times, as seconds since the epoch."""
 
+import math
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from array import array
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
 
 from trimtab.simulate import SimulationError
 from trimtab.simulate.csv_input.cells import Cell, CsvOptions, quoted
-from trimtab.simulate.csv_input.dates import DATE, NOT_A_TIME, read_dates
+from trimtab.simulate.csv_input.dates import DATE, NOT_A_TIME, read_clock, read_days
+from trimtab.simulate.trace import Floats
 
+_DAY = 86_400
 # 1990 to 2100: narrow enough that seconds, milliseconds, microseconds and nanoseconds cannot be confused.
-_EPOCH_SECONDS = (631_152_000, 4_102_444_800)
-_SPREADSHEET_DAYS = (32_874, 73_051)
-_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+_FIRST_EPOCH, _LAST_EPOCH = 631_152_000, 4_102_444_800
+# A spreadsheet's number for 1 January 1970.
+_SPREADSHEET_EPOCH = 25_569
 _COUNT = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?")
 _GROUPED = re.compile(r"\d{1,3}(?:[., ']\d{3}){3,}")
+# Finds the cell of a sample by its index, for an error's message.
+CellAt = Callable[[int], Cell]
 
 
 def is_time(text: str) -> bool:
     return DATE.fullmatch(text) is not None or _per_second(_count(text) or 0) is not None
 
 
-def read_times(cells: Sequence[Cell], options: CsvOptions, remarks: list[str]) -> list[float]:
-    first = _count(cells[0].text)
-    if first is None:
-        return _on_the_clock(cells, read_dates(cells, options.date_order), options.time_zone, remarks)
-    counts = []
-    for cell in cells:
+def time_reader(first: Cell, options: CsvOptions, remarks: list[str]) -> "Counts | Dates":
+    return Dates(options, remarks) if _count(first.text) is None else Counts(first, options, remarks)
+
+
+class Counts:
+    """Epoch times, a spreadsheet's day numbers, or seconds from 0."""
+
+    def __init__(self, first: Cell, options: CsvOptions, remarks: list[str]) -> None:
+        self._first, self._options, self._remarks = first, options, remarks
+        self._unit = _per_second(_count(first.text) or 0)
+        self._counts = array("d")
+
+    def add(self, cell: Cell) -> None:
         count = _count(cell.text)
-        if count is None or _per_second(count) != _per_second(first):
-            raise cell.fault(f"is not a time of the same kind as {quoted(cells[0].text)}; write all times alike")
-        counts.append(count)
-    if per_second := _per_second(first):
-        return [count / per_second for count in counts]
-    if all(_SPREADSHEET_DAYS[0] <= count < _SPREADSHEET_DAYS[1] for count in counts) and any(c % 1 for c in counts):
-        moments = [_SPREADSHEET_DAY_ZERO + timedelta(seconds=round(count * 86400)) for count in counts]
-        remarks.append(f"times are read as a spreadsheet's day numbers: {cells[0].text} is {moments[0]}")
-        return _on_the_clock(cells, moments, options.time_zone, remarks)
-    if min(counts) == 0 and max(counts) < _EPOCH_SECONDS[0]:
-        remarks.append("times count from 0, and are read as seconds from 1970-01-01 00:00 UTC")
-        return counts
-    raise cells[0].fault(NOT_A_TIME)
+        if count is None or _per_second(count) != self._unit:
+            raise cell.fault(f"is not a time of the same kind as {quoted(self._first.text)}; write all times alike")
+        self._counts.append(count)
+
+    def finish(self, cell_at: CellAt) -> Floats:
+        counts = np.frombuffer(self._counts)
+        if self._unit:
+            return counts / self._unit
+        if counts.min() == 0 and counts.max() < _FIRST_EPOCH:
+            self._remarks.append("times count from 0, and are read as seconds from 1970-01-01 00:00 UTC")
+            return counts
+        local = np.round((counts - _SPREADSHEET_EPOCH) * _DAY)
+        if local.min() < _FIRST_EPOCH or local.max() >= _LAST_EPOCH or not np.any(counts % 1):
+            raise self._first.fault(NOT_A_TIME)
+        example = f"{self._first.text} is {np.datetime64(int(local[0]), 's')}"
+        self._remarks.append(f"times are read as a spreadsheet's day numbers: {example}")
+        return _from_local(local, np.full(len(local), np.nan), self._options.time_zone, self._remarks, cell_at)
+
+
+class Dates:
+    """Written dates. Which day each means is settled at the end."""
+
+    def __init__(self, options: CsvOptions, remarks: list[str]) -> None:
+        self._options, self._remarks = options, remarks
+        # Each day's text, with its number and the first cell that has it.
+        self._days: dict[str, tuple[int, Cell]] = {}
+        self._day_numbers, self._seconds, self._offsets = array("i"), array("d"), array("d")
+
+    def add(self, cell: Cell) -> None:
+        if not (match := DATE.fullmatch(cell.text)):
+            raise cell.fault(NOT_A_TIME)
+        day, clock = match.groups("0:00")
+        try:
+            seconds, offset = _seconds_and_offset(clock)
+        except ValueError:
+            raise cell.fault(NOT_A_TIME) from None
+        self._day_numbers.append(self._days.setdefault(day, (len(self._days), cell))[0])
+        self._seconds.append(seconds)
+        self._offsets.append(offset)
+
+    def finish(self, cell_at: CellAt) -> Floats:
+        days = read_days([(text, cell) for text, (_, cell) in self._days.items()], self._options.date_order)
+        local = np.array([day.timestamp() for day in days])[self._day_numbers] + self._seconds
+        return _from_local(local, np.frombuffer(self._offsets), self._options.time_zone, self._remarks, cell_at)
+
+
+@lru_cache(maxsize=2 * _DAY)
+def _seconds_and_offset(text: str) -> tuple[float, float]:
+    clock = read_clock(text)
+    seconds, offset = clock.hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6, clock.utcoffset()
+    return seconds, math.nan if offset is None else offset.total_seconds()
 
 
 def _count(text: str) -> float | None:
@@ -50,9 +104,10 @@ def _count(text: str) -> float | None:
 
 
 def _per_second(count: float) -> int | None:
-    return next(
-        (unit for unit in (1, 10**3, 10**6, 10**9) if _EPOCH_SECONDS[0] <= count / unit < _EPOCH_SECONDS[1]), None
-    )
+    for unit in (1, 10**3, 10**6, 10**9):
+        if _FIRST_EPOCH <= count / unit < _LAST_EPOCH:
+            return unit
+    return None
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -62,22 +117,37 @@ def zone_named(name: str) -> ZoneInfo:
         raise SimulationError(f"--time-zone {quoted(name)} is not an IANA zone such as Europe/Berlin") from None
 
 
-def _on_the_clock(cells: Sequence[Cell], moments: list[datetime], name: str | None, remarks: list[str]) -> list[float]:
-    naive = [cell for cell, moment in zip(cells, moments, strict=True) if moment.tzinfo is None]
-    if naive and not name:
-        if len(naive) < len(cells):
-            raise naive[0].fault("names no time zone, though other lines do; add one, or pass --time-zone")
+def _from_local(local: Floats, offsets: Floats, name: str | None, remarks: list[str], cell_at: CellAt) -> Floats:
+    """`local` has the clock's readings as if they were UTC, and `offsets` is NaN where a cell names no zone."""
+    naive = np.isnan(offsets)
+    if not naive.any():
+        return local - offsets
+    if not name:
+        if not naive.all():
+            raise cell_at(int(naive.argmax())).fault(
+                "names no time zone, though other lines do; add one, or pass --time-zone"
+            )
         remarks.append("times name no zone, and are read as UTC; pass --time-zone if they are local")
-    zone = zone_named(name) if name else UTC
-    rows = list(zip(cells, moments, strict=True))
-    newest_first = moments[0].replace(tzinfo=None) > moments[-1].replace(tzinfo=None)
+        return local
+    zone = zone_named(name)
 
-    times: list[float] = []
-    for cell, moment in reversed(rows) if newest_first else rows:
-        zoned = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-        first_pass, second_pass = zoned.timestamp(), zoned.replace(fold=1).timestamp()
+    def in_zone(reading: float, fold: int = 0) -> float:
+        return datetime.fromtimestamp(reading, UTC).replace(tzinfo=zone, fold=fold).timestamp()
+
+    # One offset serves a whole day, unless the clocks change on it.
+    day_of = (local // _DAY).astype(np.int32)
+    midnights = range(int(day_of.min()) * _DAY, (int(day_of.max()) + 1) * _DAY, _DAY)
+    day_of -= day_of.min()
+    at_start = np.array([start - in_zone(start) for start in midnights])
+    at_end = np.array([start + _DAY - in_zone(start + _DAY, fold=1) for start in midnights])
+    times = local - np.where(naive, at_start[day_of], offsets)
+
+    step = -1 if local[0] > local[-1] else 1
+    for index in np.flatnonzero(naive & (at_start != at_end)[day_of])[::step]:
+        first_pass, second_pass = in_zone(local[index]), in_zone(local[index], fold=1)
         if second_pass < first_pass:
-            raise cell.fault(f"is skipped by a clock change in {name}; check --time-zone")
+            raise cell_at(int(index)).fault(f"is skipped by a clock change in {name}; check --time-zone")
         # When clocks go back an hour comes twice, and only the order of the rows tells the two apart.
-        times.append(second_pass if times and first_pass <= times[-1] else first_pass)
-    return times[::-1] if newest_first else times
+        repeated = 0 <= index - step < len(times) and first_pass <= times[index - step]
+        times[index] = second_pass if repeated else first_pass
+    return times
