@@ -45,7 +45,7 @@ def decide(
         if may_sleep:
             sleep.let_sleep(decision.proposals, situation)
         if forecaster:
-            decision.outlook = forecaster.outlook(decision.proposals, now)
+            decision.outlook = forecaster.outlook(decision.proposals, situation)
         _take_largest(decision)
         if not (may_sleep and decision.largest == 0):
             _keep_failing_pods(decision, situation)

@@ -17,7 +17,7 @@ from trimtab.decide.forecast.model import LEAST_HISTORY, Model, Setting
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.forecast.scoring import Reacting, Score
 from trimtab.decide.forecast.series import DAY, HOUR
-from trimtab.decide.proposal import Basis, Proposal, round_up
+from trimtab.decide.proposal import Basis, Proposal, Situation, round_up
 
 # The history and the fit are inexact by less than this, which must not round a full replica up to another.
 _SLACK = 0.002
@@ -56,8 +56,8 @@ class Forecaster:
                 self.learners[key] = learner
                 self._by_position.append((position, learner))
 
-    def outlook(self, proposals: Sequence[Proposal], now: float) -> Outlook:
-        minute = int(now // 60)
+    def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
+        minute = int(situation.now // 60)
         asleep = self.spec.min_replicas == 0 and not any(each.replicas for each in proposals if _is_whole(each))
         outlooks = (_outlook(learner, proposals[position], minute, asleep) for position, learner in self._by_position)
         return max(outlooks, key=lambda each: -1 if each.replicas is None else each.replicas, default=self._idle)

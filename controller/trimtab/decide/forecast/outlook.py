@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from trimtab.api.forecast import ForecastReason
-from trimtab.decide.proposal import Proposal
+from trimtab.decide.proposal import Proposal, Situation
 
 
 class Outlook(NamedTuple):
@@ -20,5 +20,5 @@ class Outlook(NamedTuple):
 
 
 class Foresight(Protocol):
-    def outlook(self, proposals: Sequence[Proposal], now: float) -> Outlook:
+    def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
         """The count for the demand ahead, given what the metrics read now. Changes nothing."""
