@@ -33,7 +33,7 @@ class FairLimit:
         # While a slot is free, whoever waits has used up their own share, so this overtakes no one who could go.
         if self.in_use < self.total and self._has_room(tenant):
             return self._take(tenant)
-        turn = asyncio.get_running_loop().create_future()
+        turn = asyncio.Future[None]()
         self._queues[rank].add(tenant, (tenant, turn))
         self.waiting += 1
         try:
