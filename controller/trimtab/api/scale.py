@@ -61,7 +61,7 @@ def parse_scale(body: object) -> Scale:
         if type(count) is not int or not 0 <= count <= INT32_MAX:
             violations.append(Violation(path, f"must be an integer from 0 to {INT32_MAX}"))
 
-    selector = _selector(status.get("selector"))
+    selector = _selector(status.get("targetSelector") or status.get("selector"))
     if violations:
         if isinstance(selector, Violation) and status.get("selector"):
             violations.append(selector)
@@ -79,6 +79,9 @@ def _section(value: object, path: str, violations: list[Violation]) -> Mapping[s
 
 
 def _selector(text: object) -> Selector | Violation:
+    # An extensions/v1beta1 Scale, as OpenShift serves, has a map here and may have the text in targetSelector.
+    if isinstance(text, Mapping):
+        text = ",".join(f"{key}={value}" for key, value in text.items())
     if not isinstance(text, str) or not text.strip():
         return Violation("status.selector", "required to find the pods; set labelSelectorPath in the target's CRD")
     try:
