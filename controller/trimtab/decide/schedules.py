@@ -1,16 +1,16 @@
-"""Whether a schedule's window is open."""
+"""Whether a schedule's window is open, and when that next changes."""
 
-from bisect import bisect_right
+import math
+from collections import deque
 from datetime import UTC, datetime, tzinfo
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 
 from trimtab.api.schedule import Schedule
 
-_DAY = 86_400
 _LONGER_THAN_ANY_CLOCK_CHANGE = 3 * 3600
 
 
@@ -20,48 +20,102 @@ class ScheduleError(ValueError):
 
 class Window(NamedTuple):
     is_open: bool
-    # When an open window closes.
+    # When an open window closes, or a closed one opens.
     until: float
+
+
+class _Gap(NamedTuple):
+    """The time from one firing to the next."""
+
+    last: float
+    next: float
+
+
+class _Cron:
+    """An expression in a zone. Finding a rare firing, or that there is none, is slow, so the answers are kept."""
+
+    def __init__(self, expression: str, zone: tzinfo) -> None:
+        self._expression, self._zone = expression, zone
+        # A decision also asks about the time of the one before it.
+        self._gaps: deque[_Gap] = deque(maxlen=3)
+        self.fault: str | None = None
+
+    def knows(self, now: float) -> bool:
+        return self.fault is not None or any(gap.last <= now < gap.next for gap in self._gaps)
+
+    def gap_at(self, now: float, field: str) -> _Gap:
+        for gap in self._gaps:
+            if gap.last <= now < gap.next:
+                return gap
+        try:
+            if self.fault is None:
+                self._gaps.appendleft(self._search(now))
+                return self._gaps[0]
+        except CronSimError as error:
+            self.fault = f"is not a cron expression ({str(error).lower()})"
+        except StopIteration:
+            self.fault = "never fires"
+        raise ScheduleError(f"{field}: {self._expression!r} {self.fault}")
+
+    def _search(self, now: float) -> _Gap:
+        earlier, moment, later = (
+            datetime.fromtimestamp(now + steps * _LONGER_THAN_ANY_CLOCK_CHANGE, self._zone) for steps in (-1, 0, 1)
+        )
+        # Searching backwards from inside a repeated hour misses a firing in its first pass, so start before it.
+        start = moment if earlier.utcoffset() == later.utcoffset() else earlier
+        first = next(CronSim(self._expression, start, reverse=True))
+        last, following = first.timestamp(), CronSim(self._expression, first)
+        while (firing := next(following).timestamp()) <= now:
+            last = firing
+        return _Gap(last, firing)
+
+
+# These last as long as a spec has the schedule. With a bounded cache, one tenant could push out the others' answers.
+_crons: WeakValueDictionary[tuple[str, str], _Cron] = WeakValueDictionary()
+_starts_and_ends: WeakKeyDictionary[Schedule, tuple[_Cron, _Cron] | str] = WeakKeyDictionary()
 
 
 def window_at(schedule: Schedule, now: float) -> Window:
     if schedule.from_ and schedule.until:
-        until = schedule.until.timestamp()
-        return Window(schedule.from_.timestamp() <= now < until, until)
+        opens, closes = schedule.from_.timestamp(), schedule.until.timestamp()
+        return Window(opens <= now < closes, opens if now < opens else closes if now < closes else math.inf)
+    crons = _crons_of(schedule)
+    if isinstance(crons, str):
+        raise ScheduleError(crons)
+    start, end = crons[0].gap_at(now, "start"), crons[1].gap_at(now, "end")
+    return Window(True, end.next) if start.last > end.last else Window(False, start.next)
+
+
+def needs_search(schedule: Schedule, now: float) -> bool:
+    """Whether `window_at` has to search the calendar, which can take tens of milliseconds."""
+    crons = _crons_of(schedule) if schedule.start else ()
+    if isinstance(crons, str) or not crons:
+        return False
+    start, end = crons
+    return not (start.fault or (start.knows(now) and end.knows(now)))
+
+
+def _crons_of(schedule: Schedule) -> tuple[_Cron, _Cron] | str:
+    """The schedule's start and end, or what is wrong with them."""
+    return _starts_and_ends.get(schedule) or _starts_and_ends.setdefault(schedule, _parse(schedule))
+
+
+def _parse(schedule: Schedule) -> tuple[_Cron, _Cron] | str:
     assert schedule.start and schedule.end
-    starts, ends = _firings_of_day(schedule.start, schedule.end, schedule.time_zone or "UTC", int(now // _DAY) * _DAY)
-    next_start, next_end = bisect_right(starts, now), bisect_right(ends, now)
-    return Window(starts[next_start - 1] > ends[next_end - 1], ends[next_end])
-
-
-@lru_cache(maxsize=8192)
-def _firings_of_day(start: str, end: str, zone_name: str, day: int) -> tuple[list[float], list[float]]:
+    name = schedule.time_zone or "UTC"
     try:
-        zone = ZoneInfo(zone_name)
+        zone = ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ScheduleError(f"timeZone: {zone_name!r} is not an IANA zone such as Europe/Berlin") from None
-    firings = _firings(day, "start", start, zone), _firings(day, "end", end, zone)
-    if _fields(start) == _fields(end):
-        raise ScheduleError("end: names the same times as start, so the window never opens")
-    return firings
+        return f"timeZone: {name!r} is not an IANA zone such as Europe/Berlin"
+    if (fields := _fields(schedule.start)) and fields == _fields(schedule.end):
+        return "end: names the same times as start, so the window never opens"
+    start, end = (_crons.setdefault((text, name), _Cron(text, zone)) for text in (schedule.start, schedule.end))
+    return start, end
 
 
-def _firings(day: int, field: str, expression: str, zone: tzinfo) -> list[float]:
-    """From one that is before this day to the first one after it."""
-    # Searching backwards from inside a repeated hour misses a firing in its first pass. So step back past it, then on.
-    earlier = datetime.fromtimestamp(day - _LONGER_THAN_ANY_CLOCK_CHANGE, zone)
+def _fields(expression: str) -> tuple[object, ...] | None:
     try:
-        first = next(CronSim(expression, earlier, reverse=True))
-        found, following = [first.timestamp()], CronSim(expression, first)
-        while found[-1] < day + _DAY:
-            found.append(next(following).timestamp())
-    except CronSimError as error:
-        raise ScheduleError(f"{field}: {expression!r} is not a cron expression ({str(error).lower()})") from None
-    except StopIteration:
-        raise ScheduleError(f"{field}: {expression!r} never fires") from None
-    return found
-
-
-def _fields(expression: str) -> tuple[object, ...]:
-    cron = CronSim(expression, datetime.fromtimestamp(0, UTC))
+        cron = CronSim(expression, datetime.fromtimestamp(0, UTC))
+    except CronSimError:
+        return None
     return cron.minutes, cron.hours, cron.days, cron.months, cron.weekdays, cron.day_and
