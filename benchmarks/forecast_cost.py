@@ -18,7 +18,7 @@ from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.decide.core import decide
 from trimtab.decide.history import History
 from trimtab.decide.observation import Observation, Sample
-from trimtab.operator.forecasts import forecast_status
+from trimtab.reconcilers.autoscaler.forecast.forecasts import forecast_status
 
 if TYPE_CHECKING:
     from trimtab.decide.forecast.forecaster import Forecaster
@@ -44,7 +44,7 @@ def main(autoscalers: int) -> None:
     from trimtab.decide.forecast.forecaster import Forecaster
     from trimtab.decide.forecast.learner import LONGEST_BETWEEN_FITS
     from trimtab.decide.forecast.series import KEPT_MINUTES, Snapshot
-    from trimtab.operator.forecasting import SAVE_INTERVAL
+    from trimtab.reconcilers.autoscaler.forecast.forecasting import SAVE_INTERVAL
 
     minute, rng = NOW // 60, np.random.default_rng(0)
     usual = np.array([_demand(60 * each) for each in range(minute - KEPT_MINUTES, minute)])

@@ -5,7 +5,7 @@ import pytest
 from tests.support.builders import deployment
 from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
-from trimtab.cluster.client import MOST_LOOKUPS_PER_KIND, ApiError
+from trimtab.cluster.client import MOST_LOOKUPS_PER_NAMESPACE, ApiError
 from trimtab.cluster.discovery import Discovery
 from trimtab.cluster.field_managers import manager_of_replicas
 from trimtab.cluster.scale_client import ScaleClient
@@ -18,16 +18,18 @@ def proxy(cluster, client):
         yield proxy
 
 
-async def test_a_fleets_reads_queue_by_kind(api, namespace, proxy, client):
+async def test_a_fleets_reads_queue_by_kind_and_namespace(api, namespace, proxy, client):
     api.apply(deployment(namespace, replicas=3), fieldManager="argocd-controller")
     kind, scales = await Discovery(client).find("apps", "Deployment"), ScaleClient(client)
     hung = proxy.fail("/web/scale", hold="request")
     reads = asyncio.gather(*(scales.read(kind, namespace, "web") for _ in range(100)))
-    await asyncio.to_thread(eventually, lambda: len(hung.struck) >= MOST_LOOKUPS_PER_KIND)
+    await asyncio.to_thread(eventually, lambda: len(hung.struck) >= MOST_LOOKUPS_PER_NAMESPACE)
 
     assert await manager_of_replicas(client, kind, namespace, "web") == "argocd-controller"
     with pytest.raises(ApiError, match=r"too slow to answer all our requests for deployments\.apps/scale"):
-        await client.look_up("deployments.apps/scale", kind.path(namespace, "web"), patience=0.1)
-    assert (len(hung.struck), client.requests["GET", 0]) == (MOST_LOOKUPS_PER_KIND, 1)
+        await client.look_up("deployments.apps/scale", namespace, kind.path(namespace, "web"), patience=0.1)
+    assert (len(hung.struck), client.requests["GET", 0]) == (MOST_LOOKUPS_PER_NAMESPACE, 1)
+    with pytest.raises(ApiError, match="not found"):
+        await scales.read(kind, "default", "another")
     hung.clear()
     assert [scale.replicas for scale in await reads] == [3] * 100

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.deploy.prometheus import prometheus
 from tests.deploy.rendering import only, render
 from tests.deploy.scaling import assert_scales, autoscaled, demand
@@ -14,7 +16,7 @@ ON = {"enabled": True}
 JOB = "trimtab-system/trimtab"
 
 
-def scrape_config(objects, address):
+def scrape_config(objects, address, openshift):
     """What the Prometheus Operator makes of the ServiceMonitor, with one pod discovered at `address`."""
     monitor, service = only(objects, "ServiceMonitor")["spec"], only(objects, "Service")
     pod_labels = only(objects, "Deployment")["spec"]["template"]["metadata"]["labels"]
@@ -26,7 +28,7 @@ def scrape_config(objects, address):
     discovered = {"__meta_kubernetes_pod_label_" + re.sub(r"\W", "_", key): value for key, value in pod_labels.items()}
     return {
         "job_name": "serviceMonitor",
-        "honor_labels": endpoint["honorLabels"],
+        "honor_labels": endpoint["honorLabels"] and not openshift,
         "static_configs": [{"targets": [address], "labels": discovered | {"namespace": "trimtab-system"}}],
         "relabel_configs": [
             {re.sub("([A-Z])", r"_\1", key).lower(): value for key, value in step.items()}
@@ -46,7 +48,10 @@ def dashboard_queries(objects, namespace):
     return panels + [re.sub(r"label_values\((.*), (\w+)\)", r"count by (\2) (\1)", query) for query in variables]
 
 
-def test_rules_and_dashboard_work_on_what_the_controller_exports(cluster, api, namespace, start_controller, tmp_path):
+@pytest.mark.parametrize("openshift", [False, True], ids=["labels honoured", "labels overridden"])
+def test_rules_and_dashboard_work_on_what_the_controller_exports(
+    cluster, api, namespace, start_controller, tmp_path, openshift
+):
     objects = render({"serviceMonitor": ON, "prometheusRule": ON, "dashboard": ON})
     [group] = only(objects, "PrometheusRule")["spec"]["groups"]
     controller = start_controller()
@@ -56,16 +61,22 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(cluster, api, n
     api.create(autoscaler(api.create(deployment(namespace, "blind")), external_metric("absent")))
     api.create(autoscaler(deployment(namespace, "orphan"), external_metric("web")))
 
-    with prometheus(tmp_path, scrape_config(objects, controller.url.removeprefix("http://")), [group]) as ask:
+    with prometheus(
+        tmp_path, scrape_config(objects, controller.url.removeprefix("http://"), openshift), [group]
+    ) as ask:
 
         def alerts():
             found = (alert["labels"] for alert in ask("alerts")["alerts"])
             # How late the loop is, and the share of failed requests, depend on the machine.
             certain = (each for each in found if "autoscaler" in each or each["alertname"] == "TrimtabNoLeader")
-            return {(each["alertname"], each.get("namespace"), each.get("autoscaler")) for each in certain}
+            return {(each["alertname"], each.get("autoscaler_namespace"), each.get("autoscaler")) for each in certain}
 
         expected = {"AtMaxReplicas": "web", "MetricFailing": "blind", "AutoscalerNotReady": "orphan"}
         eventually(alerts, {(f"Trimtab{alert}", namespace, name) for alert, name in expected.items()})
+        for alert in ask("alerts")["alerts"]:
+            if "autoscaler" in alert["labels"]:
+                assert namespace in alert["annotations"]["description"]
+                assert alert["labels"]["namespace"] == ("trimtab-system" if openshift else namespace)
         eventually(
             lambda: [rule["health"] for rule in ask("rules")["groups"][0]["rules"]], ["ok"] * len(group["rules"])
         )

@@ -19,7 +19,7 @@ def start_pair(start):
 
 
 def test_a_leader_killed_between_recording_and_writing(cluster, namespace, start):
-    lost = Worker(cluster, namespace, "lost", up=rules(("Pods", 2, 5)))
+    lost = Worker(cluster, namespace, "lost", up=rules(("Pods", 2, 16)))
     landed = Worker(cluster, namespace, "landed", up=rules(("Pods", 2, 1800)))
     leader, standby = start_pair(start)
     held = [
@@ -66,7 +66,7 @@ def test_a_leader_frozen_past_its_lease_does_not_act_when_it_resumes(cluster, na
     web.reach(8)
 
 
-def test_16_a_handover_keeps_the_window_and_the_rate_budget(cluster, api, namespace, release, start):
+def test_a_handover_keeps_the_window_and_the_rate_budget(cluster, api, namespace, release, start):
     windowed = Worker(cluster, namespace, "windowed", down=rules(window=1800))
     budgeted = Worker(cluster, namespace, "budgeted", count=7, down=rules(("Pods", 1, 600)))
     leader, standby = start_pair(start)

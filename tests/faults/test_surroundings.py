@@ -95,7 +95,7 @@ def test_a_jump_of_the_wall_clock_shortens_no_window_and_renews_no_budget(cluste
     budgeted.reach(9)
 
 
-def test_24_a_namespace_goes_while_the_controller_is_down(cluster, api, namespace, start):
+def test_a_namespace_goes_while_the_controller_is_down(cluster, api, namespace, start):
     doomed = cluster.create_namespace(f"{namespace}-doomed")
     gone, stays = Worker(cluster, doomed), Worker(cluster, namespace, "stays")
     first = start()

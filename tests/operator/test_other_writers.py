@@ -11,7 +11,7 @@ from tests.support.waiting import eventually
 pytestmark = [pytest.mark.usefixtures("controller"), pytest.mark.xdist_group("operator")]
 
 
-def test_07_of_two_autoscalers_the_elder_writes(api, namespace, metrics, controller):
+def test_of_two_autoscalers_the_elder_writes(api, namespace, metrics, controller):
     web = api.create(deployment(namespace, replicas=5))
     metrics.set_external(namespace, "few", 30)
     metrics.set_external(namespace, "many", 80)
@@ -25,7 +25,7 @@ def test_07_of_two_autoscalers_the_elder_writes(api, namespace, metrics, control
     eventually(lambda: replicas(api, web), 8)
 
 
-def test_07_an_hpa_has_the_target_unless_we_only_shadow(api, namespace, metrics, controller):
+def test_an_hpa_has_the_target_unless_we_only_shadow(api, namespace, metrics, controller):
     web = api.create(deployment(namespace, replicas=5))
     metrics.set_external(namespace, "queue", 80)
     hpa = api.create(as_hpa(autoscaler(web, name="native")))
@@ -42,7 +42,7 @@ def test_07_an_hpa_has_the_target_unless_we_only_shadow(api, namespace, metrics,
     eventually(lambda: replicas(api, web), 8)
 
 
-def test_23_a_reset_by_gitops_is_undone_and_named(api, namespace, metrics):
+def test_a_reset_by_gitops_is_undone_and_named(api, namespace, metrics):
     web = api.apply(deployment(namespace, replicas=2), fieldManager="argocd-controller")
     metrics.set_external(namespace, "queue", 100)
     created = api.create(autoscaler(web, external_metric(), behavior=no_windows()))

@@ -83,6 +83,12 @@ class Cache(Generic[W, R]):
     async def run(self) -> None:
         await asyncio.gather(*(watch.run() for watch in self._watches.values()))
 
+    def abandon(self) -> None:
+        """`run` will not go on, so nothing must wait for it or trust the records."""
+        for watch in self._watches.values():
+            watch.live_until = 0.0
+            watch.settled.set()
+
     async def settled(self) -> None:
         """Wait until the first listing has ended, well or badly."""
         for watch in self._watches.values():

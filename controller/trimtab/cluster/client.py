@@ -5,7 +5,7 @@ import ssl
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 from urllib.parse import quote
@@ -16,6 +16,7 @@ from kubernetes.aio.client import ApiClient, Configuration
 
 from trimtab.cluster.clock import Clock
 from trimtab.cluster.login import Login, LoginError
+from trimtab.runtime.fair_limit import FairLimit
 
 FIELD_MANAGER = "trimtab"
 JSON = "application/json"
@@ -25,7 +26,8 @@ METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 DEFAULT_TIMEOUT = 10.0
 MAX_REPLY_BYTES = 256 * 2**20
-MOST_LOOKUPS_PER_KIND = 16
+MOST_LOOKUPS_PER_KIND = 32
+MOST_LOOKUPS_PER_NAMESPACE = 8
 _MAX_MESSAGE = 400
 _LONGEST_RETRY_AFTER = 300
 _SILENCE_THAT_IS_AN_OUTAGE = 15
@@ -63,8 +65,13 @@ class Client:
         self._login = login
         self._api = ApiClient(configuration)
         self._api.user_agent = "trimtab"
+        # Trust what kubectl trusts: a bundle of intermediates alone, and authorities without key identifiers.
+        self.ssl_context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        self.ssl_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._not_before: dict[str, float] = {}
-        self._lookups: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MOST_LOOKUPS_PER_KIND))
+        self._lookups: dict[str, FairLimit] = defaultdict(
+            lambda: FairLimit(MOST_LOOKUPS_PER_KIND, MOST_LOOKUPS_PER_NAMESPACE)
+        )
         self._logged_in_at = self._clock_set_at = self._answered_at = self._answering_since = float("-inf")
 
     @classmethod
@@ -93,16 +100,20 @@ class Client:
     async def get(self, path: str) -> Any:
         return self.decode(await self.request("GET", path))
 
-    async def look_up(self, kind: str, path: str, *, accept: str = JSON, patience: float = 30) -> bytearray:
+    async def look_up(
+        self, kind: str, namespace: str, path: str, *, accept: str = JSON, patience: float = 30
+    ) -> bytearray:
         """A read that a whole fleet may need at one moment. Unqueued, each would open a connection of its own.
 
-        Each kind has its own queue, so that one which hangs delays no other.
+        Each kind has its own queue, in which namespaces take turns, so that one which hangs delays no other.
         """
-        async with self.turn_to_read(self._lookups[kind], patience, kind):
+        async with self.turn_to_read(self._lookups[kind].slot(namespace), patience, kind):
             return await self.request("GET", path, accept=accept)
 
     @asynccontextmanager
-    async def turn_to_read(self, queue: asyncio.Semaphore, patience: float, what: str) -> AsyncIterator[None]:
+    async def turn_to_read(
+        self, queue: AbstractAsyncContextManager[object], patience: float, what: str
+    ) -> AsyncIterator[None]:
         """A place in `queue`. The patience covers both the wait and the read."""
         try:
             async with asyncio.timeout(patience), queue:
@@ -164,7 +175,7 @@ class Client:
             raise ApiError(0, f"no answer within {timeout:g} s") from None
         except (aiohttp.ClientError, OSError) as error:
             self.requests[method, 0] += 1
-            raise ApiError(0, f"the connection to the API server failed ({type(error).__name__})") from None
+            raise ApiError(0, f"the connection to the API server failed ({_cause_of(error)})") from None
 
     async def refresh_credentials(self) -> None:
         if time.monotonic() - self._logged_in_at > 1:
@@ -228,6 +239,16 @@ class Client:
         if now - self._clock_set_at > 1 and "Date" in response.headers:
             self._clock_set_at = now
             self.clock.observe(parsedate_to_datetime(response.headers["Date"]).timestamp(), sent, now)
+
+
+def _cause_of(error: Exception) -> str:
+    """Never the error's own text, which may quote a proxy's URL with its password."""
+    cause = error.__cause__ or error
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted: {cause.verify_message}"
+    if isinstance(cause, ssl.SSLError):
+        return f"TLS: {cause.reason}"
+    return (cause.strerror if isinstance(cause, OSError) else None) or type(error).__name__
 
 
 async def _error_of(response: aiohttp.ClientResponse) -> ApiError:

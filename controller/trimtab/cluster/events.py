@@ -12,10 +12,11 @@ from trimtab.api import API_VERSION
 from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.write_gate import Urgency, WriteGate
+from trimtab.runtime.work_queue import Key, WorkQueue
 
 EVENTS = Resource("", "v1", "events", "Event")
 _QUIET_SECONDS = 120
-_MAX_WAITING = 10_000
+_MOST_WAITING_PER_OBJECT = 16
 _MAX_MESSAGE = 1024
 log = structlog.get_logger()
 
@@ -34,13 +35,13 @@ class _Event(NamedTuple):
     message: str
 
 
-class Events:
+class EventRecorder:
     """Each event is also the log's one line about it."""
 
     def __init__(self, client: Client, gate: WriteGate) -> None:
         self._client, self._gate = client, gate
-        self._waiting: deque[tuple[_Event, float]] = deque(maxlen=_MAX_WAITING)
-        self._arrived = asyncio.Event()
+        self._waiting: dict[Key, deque[tuple[_Event, float]]] = {}
+        self._queue = WorkQueue(self._send_all_about, most_active=16, per_namespace=1)
         self._warned_at: dict[_Event, float] = {}
 
     def normal(self, subject: Subject, reason: str, message: str) -> None:
@@ -58,19 +59,23 @@ class Events:
             self._add(event)
 
     async def run(self) -> None:
-        while True:
-            await self._arrived.wait()
-            await self.flush()
-            self._arrived.clear()
+        await self._queue.run()
 
     async def flush(self) -> None:
-        while self._waiting:
-            async with self._gate.slot(Urgency.EVENT):
-                await self._send(*self._waiting.popleft())
+        """Send what still waits once `run` has stopped."""
+        await asyncio.gather(*map(self._send_all_about, list(self._waiting)))
 
     def _add(self, event: _Event) -> None:
-        self._waiting.append((event, self._client.clock.now()))
-        self._arrived.set()
+        key = Key(event.subject.namespace, event.subject.name)
+        waiting = self._waiting.setdefault(key, deque(maxlen=_MOST_WAITING_PER_OBJECT))
+        waiting.append((event, self._client.clock.now()))
+        self._queue.add(key)
+
+    async def _send_all_about(self, key: Key) -> None:
+        while self._waiting.get(key):
+            async with self._gate.slot(Urgency.EVENT, key.namespace):
+                await self._send(*self._waiting[key].popleft())
+        self._waiting.pop(key, None)
 
     async def _send(self, event: _Event, at: float) -> None:
         stamp = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -76,7 +76,7 @@ class Owners:
         try:
             resource = await self._discovery.find(owner.api_version.rpartition("/")[0], owner.kind)
             path = resource.path(namespace, owner.name)
-            reply = await self._client.look_up(resource.qualified_name, path, accept=METADATA_ONLY)
+            reply = await self._client.look_up(resource.qualified_name, namespace, path, accept=METADATA_ONLY)
             metadata = msgspec.json.decode(reply, type=Object).metadata
         except (UnknownKindError, msgspec.DecodeError):
             return None

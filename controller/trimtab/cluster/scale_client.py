@@ -11,7 +11,7 @@ class ScaleClient:
 
     async def read(self, resource: Resource, namespace: str, name: str) -> Scale:
         kind, path = f"{resource.qualified_name}/scale", f"{resource.path(namespace, name)}/scale"
-        return parse_scale(self._client.decode(await self._client.look_up(kind, path)))
+        return parse_scale(self._client.decode(await self._client.look_up(kind, namespace, path)))
 
     async def write(self, resource: Resource, decided_on: Scale, replicas: int) -> Scale:
         """Fails with a conflict if the target has changed since `decided_on` was read."""

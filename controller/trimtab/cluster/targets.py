@@ -14,6 +14,7 @@ from trimtab.api.selector import Selector
 from trimtab.cluster.cache import Cache, NotReadyError, UnavailableError
 from trimtab.cluster.client import ApiError, Client
 from trimtab.cluster.discovery import Discovery, Resource, UnknownKindError
+from trimtab.cluster.field_managers import manager_of_replicas
 from trimtab.cluster.scale_client import ScaleClient
 from trimtab.cluster.wire import Object, Wire, is_newer
 
@@ -59,18 +60,17 @@ def is_built_in(resource: Resource) -> bool:
 
 
 class Targets:
-    """`on_change` hears of a target that appeared, or was changed in a way that can matter."""
-
     def __init__(
         self,
         client: Client,
         discovery: Discovery,
         namespaces: Sequence[str],
-        on_change: Callable[[TargetKey], None],
         spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]],
     ) -> None:
         self._client, self._discovery, self._namespaces = client, discovery, namespaces
-        self._on_change, self._spawn = on_change, spawn
+        self._spawn = spawn
+        # Told of a target that appeared, or was edited in a way that matters. An edit comes with its count, if known.
+        self.listeners: list[Callable[[TargetKey, int | None], None]] = []
         self._scales = ScaleClient(client)
         self.caches: dict[Resource, Cache[Any, _Record]] = {}
         self._watching: dict[Resource, asyncio.Task[None]] = {}
@@ -124,6 +124,9 @@ class Targets:
     async def write(self, resource: Resource, decided_on: Scale, replicas: int) -> Scale:
         return self._keep(resource, await self._scales.write(resource, decided_on, replicas))
 
+    async def manager_of_replicas(self, resource: Resource, scale: Scale) -> str | None:
+        return await manager_of_replicas(self._client, resource, scale.namespace, scale.name)
+
     async def follow_only(self, kinds: Collection[tuple[str, str]]) -> None:
         """Watch these groups and kinds, and stop watching the rest."""
         unused = set(self.caches)
@@ -131,14 +134,17 @@ class Targets:
             with suppress(TargetError):
                 unused.discard(await self.resolve(group, kind))
         for resource in unused:
-            del self.caches[resource]
+            self.caches.pop(resource).abandon()
             self._watching.pop(resource).cancel()
 
     def _watch(self, resource: Resource) -> Cache[Any, _Record]:
         def notice(namespace: str, name: str, old: _Record | None, new: _Record | None) -> None:
-            # A target that goes can wait for the next cycle: its Autoscaler is often deleted a moment later.
+            # A target that goes can wait for the next period: its Autoscaler is often deleted a moment later.
             if new is not None and (old is None or _matters(old, new)):
-                self._on_change(TargetKey(namespace, resource.group, resource.kind.lower(), name))
+                edited = old and isinstance(old.scale, Scale) and old.uid == new.uid
+                count = new.scale.replicas if edited and isinstance(new.scale, Scale) else None
+                for listener in self.listeners:
+                    listener(TargetKey(namespace, resource.group, resource.kind.lower(), name), count)
 
         shape = _Workload if is_built_in(resource) else Object
         cache = self.caches[resource] = Cache(self._client, resource, self._namespaces, shape, _slim, notice)

@@ -1,16 +1,19 @@
-"""Orders our writes by urgency, and bounds how many are under way."""
+"""Orders our writes by urgency, and bounds how many are under way, so that no namespace can stall another's."""
 
 import asyncio
-import heapq
-import itertools
 import math
-import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from enum import IntEnum
 
-# So many scale writes in a second are a rush. One that lasts is the fleet's normal pace, and holds nothing back.
+from trimtab.runtime.fair_limit import FairLimit
+
+WRITES_PER_NAMESPACE = 8
+# A write that takes this long is waiting for a webhook, not loading the API server, so it makes room for another.
+SLOW_WRITE = 1.0
+_MOST_UNDER_WAY = 256
+# This many scale writes in a second are a rush. If it lasts, it is the fleet's normal pace and delays nothing.
 RUSH_WRITES = 20
 LONGEST_RUSH = 30
 
@@ -25,54 +28,48 @@ class Urgency(IntEnum):
 
 class WriteGate:
     def __init__(self, slots: int = 16) -> None:
-        self._free = slots
-        self._waiting: list[tuple[Urgency, int, asyncio.Future[None]]] = []
-        self._arrivals = itertools.count()
+        self._under_way = FairLimit(_MOST_UNDER_WAY, WRITES_PER_NAMESPACE)
+        self._recent = FairLimit(slots, slots)
         self._scaled_at = deque([-math.inf] * RUSH_WRITES, RUSH_WRITES)
-        self._calm_at = -math.inf
+        self._rush_began = -math.inf
+        self._rushing: set[str] = set()
 
     @asynccontextmanager
-    async def slot(self, urgency: Urgency) -> AsyncIterator[None]:
-        scaling, now = urgency <= Urgency.SCALE_DOWN, time.monotonic()
-        # Scale writes come in batches, and between two a free slot would be filled with work that delays the next.
-        if not scaling and self._rush_ends > now and now - self._calm_at < LONGEST_RUSH:
-            await asyncio.sleep(self._rush_ends - now)
-        if self._free:
-            self._free -= 1
-        else:
-            turn = asyncio.get_running_loop().create_future()
-            heapq.heappush(self._waiting, (urgency, next(self._arrivals), turn))
+    async def slot(self, urgency: Urgency, namespace: str = "") -> AsyncIterator[None]:
+        loop, scaling = asyncio.get_running_loop(), urgency <= Urgency.SCALE_DOWN
+        # Scale writes come in batches. Between two, the statuses of the first would take the slots that the next needs.
+        while not scaling and namespace in self._rushing and (wait := self._rush_ends() - loop.time()) > 0.001:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        # A namespace whose scale writes hang must still be able to say so in its statuses.
+        async with self._under_way.slot((namespace, scaling), urgency):
+            await self._recent.acquire(namespace, urgency)
+            released = False
+
+            def release() -> None:
+                nonlocal released
+                if not released:
+                    released = True
+                    self._recent.release(namespace)
+
+            timer = loop.call_later(SLOW_WRITE, release)
+            if scaling:
+                self._note_scale_write(namespace, loop.time())
             try:
-                await turn
-            except asyncio.CancelledError:
-                if not turn.cancelled():
-                    self._pass_on()
-                raise
-        if scaling:
-            self._note_scale_write()
-        try:
-            yield
-        finally:
-            self._pass_on()
+                yield
+            finally:
+                timer.cancel()
+                release()
 
     def end_rush(self) -> None:
         """No scale write will follow, so nothing need make way for one."""
-        self._scaled_at.extend([-math.inf] * RUSH_WRITES)
+        self._rushing.clear()
 
-    @property
     def _rush_ends(self) -> float:
-        return self._scaled_at[0] + 1
+        return min(self._scaled_at[0] + 1, self._rush_began + LONGEST_RUSH)
 
-    def _note_scale_write(self) -> None:
-        now = time.monotonic()
-        if now >= self._rush_ends:
-            self._calm_at = now
+    def _note_scale_write(self, namespace: str, now: float) -> None:
+        if now >= self._scaled_at[0] + 1:
+            self._rush_began = now
+            self._rushing.clear()
+        self._rushing.add(namespace)
         self._scaled_at.append(now)
-
-    def _pass_on(self) -> None:
-        while self._waiting:
-            *_, turn = heapq.heappop(self._waiting)
-            if not turn.done():
-                turn.set_result(None)
-                return
-        self._free += 1

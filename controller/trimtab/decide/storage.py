@@ -1,5 +1,6 @@
 """A history to and from its stored form. What a successor reads back holds at least as long as the original."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from trimtab.api import INT32_MAX
@@ -66,6 +67,12 @@ def restore(stored: StoredHistory, now: float) -> History:
         failing_since={failure.metric: failure.since.timestamp() for failure in stored.failures},
         restored=True,
     ).shifted(-ahead)
+
+
+def with_unrecorded_rise(history: History, before: int, after: int, now: float) -> History:
+    """Count a rise as made just now. It was made no later, so the count moves no sooner than it would have."""
+    peaks = (*(mark for mark in history.peaks if mark.replicas > after), Mark(after, now))
+    return replace(history, peaks=peaks).with_change(Change(now, before, after - before, certain=False))
 
 
 def salvage(status: AutoscalerStatus, spec: AutoscalerSpec, target_uid: str, now: float) -> History:

@@ -1,7 +1,6 @@
 """Puts the controller's parts together, starts them in order, and stops them in order."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
@@ -11,22 +10,24 @@ import structlog
 from trimtab.cluster.cache import Cache
 from trimtab.cluster.client import Client
 from trimtab.cluster.discovery import Discovery
-from trimtab.cluster.events import Events
+from trimtab.cluster.events import EventRecorder
 from trimtab.cluster.hpas import Hpas
 from trimtab.cluster.lease import Lease
 from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
-from trimtab.cluster.targets import TargetKey, Targets, is_built_in
+from trimtab.cluster.targets import Targets, is_built_in
 from trimtab.cluster.write_gate import WriteGate
-from trimtab.operator.announcer import Announcer
-from trimtab.operator.census import Census
-from trimtab.operator.cycle import Cycles
-from trimtab.operator.fleet import Fleet
-from trimtab.operator.forecasts import Forecasts
-from trimtab.operator.observer import Observer
-from trimtab.operator.scheduler import Scheduler
 from trimtab.operator.settings import Settings
-from trimtab.operator.status_writer import StatusWriter
+from trimtab.reconcilers.autoscaler.cadence import Cadence
+from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
+from trimtab.reconcilers.autoscaler.forecast.shared import Shared
+from trimtab.reconcilers.autoscaler.observer import Observer
+from trimtab.reconcilers.autoscaler.reconciler import Reconciler
+from trimtab.reconcilers.autoscaler.state import State
+from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
+from trimtab.reconcilers.autoscaler.store import AutoscalerStore
+from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
+from trimtab.runtime.work_queue import Key
 from trimtab.sources.adapter_metrics import AdapterMetrics
 from trimtab.sources.metric_sources import MetricSources
 from trimtab.sources.reachability import Reachability
@@ -50,16 +51,13 @@ class Controller:
         gate = self._gate = WriteGate()
 
         self.discovery = Discovery(client)
-        self.fleet = Fleet(client, settings.shard)
-        self._scheduler = Scheduler(self.fleet, settings.sync_period)
-        self.census = Census(client, namespaces, self.fleet, self._scheduler.wake)
-        self._lease = Lease(client, settings.lease_name, self._scheduler.wake_all) if settings.leader_election else None
-        self._targets = Targets(client, self.discovery, namespaces, self._on_target_change, self._spawn)
-        self._events = Events(client, gate)
-        self._statuses = StatusWriter(client, self.fleet, gate, self.leading, settings.status_refreshes_per_second)
+        self.autoscalers = AutoscalerStore(client, namespaces, settings.shard)
+        self._lease = Lease(client, settings.lease_name, self._take_over) if settings.leader_election else None
+        self._targets = Targets(client, self.discovery, namespaces, self._spawn)
+        self._recorder = EventRecorder(client, gate)
 
         pods, hpas = Pods(client, namespaces), Hpas(client, namespaces)
-        self._caches: list[Cache[Any, Any]] = [self.census.cache, pods.cache, hpas.cache]
+        self._caches: list[Cache[Any, Any]] = [self.autoscalers.identities, pods.cache, hpas.cache]
         # Not among the caches above: without it, only the metrics that name a MetricSource fail.
         self._sources = MetricSources(client, namespaces, settings.metric_timeout)
         self._reachability = Reachability(client, self._sources, gate, self.leading)
@@ -68,25 +66,27 @@ class Controller:
             AdapterMetrics(client, self.discovery, settings.metric_timeout),
             self._sources,
         )
-        owners = Owners(client, self.discovery)
-        observer = Observer(
-            self.fleet, self.census, self._targets, pods, owners, hpas, readers, settings.max_metric_age
+        states: dict[Key, State] = {}
+        self._statuses = StatusWriter(
+            self.autoscalers, states, gate, client.clock, self.leading, settings.status_refreshes_per_second
         )
-        self._forecasts = Forecasts(
-            client, self.fleet, self._sources, gate, self.leading, self._scheduler.period, self._spawn
-        )
-        self.cycles = Cycles(
-            fleet=self.fleet,
-            scheduler=self._scheduler,
-            observer=observer,
+        self._forecasts = Forecasts(Shared(client, self._sources, gate, self._recorder, self.leading, self._spawn))
+        self.reconciler = Reconciler(
+            autoscalers=self.autoscalers,
+            states=states,
             targets=self._targets,
+            observer=Observer(self.autoscalers, pods, Owners(client, self.discovery), hpas, settings.max_metric_age),
+            readers=readers,
+            forecasts=self._forecasts,
+            cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace),
             gate=gate,
             statuses=self._statuses,
-            announcer=Announcer(client, self._events),
-            forecasts=self._forecasts,
+            recorder=self._recorder,
             clock=client.clock,
             leading=self.leading,
         )
+        self.autoscalers.listeners.append(self.reconciler.on_autoscaler_change)
+        self._targets.listeners.append(TargetTrigger(self.reconciler))
 
     def leading(self) -> bool:
         return self._lease.held() if self._lease else self._started
@@ -94,12 +94,12 @@ class Controller:
     def start(self) -> None:
         for cache in self._caches:
             self._spawn(cache.run())
-        self._spawn(self._scheduler.run(self.cycles.run, self.leading))
-        self._spawn(self._publish())
-        self._spawn(self._events.run())
+        self._spawn(self.reconciler.queue.run())
+        self._spawn(self._write_statuses())
+        self._spawn(self._recorder.run())
         self._spawn(self._sources.run())
         self._spawn(self._reachability.run())
-        self._spawn(self.census.run())
+        self._spawn(self.autoscalers.run())
         self._spawn(self._follow_target_kinds())
         self._spawn(self._lead())
 
@@ -110,20 +110,20 @@ class Controller:
         self._gate.end_rush()
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
-                await asyncio.gather(self._statuses.flush(), self._events.flush(), self._forecasts.flush())
+                await asyncio.gather(self._statuses.flush(), self._recorder.flush(), self._forecasts.flush())
         if self._lease:
             await self._lease.release()
 
     def health_fault(self) -> str | None:
         """Only what a restart can mend: never a metric source, a missing right, or an API server that is down."""
         limit = self._settings.stuck_after
-        if self._tasks and time.monotonic() - self._scheduler.turned_at > limit:
+        if self._tasks and asyncio.get_running_loop().time() - self.reconciler.queue.ran_at > limit:
             return "the decision loop is stuck"
         if self._client.answering_for() > limit:
             for cache in (*self._caches, *self._targets.caches.values()):
                 if cache.stalled_for() > limit and (cache in self._caches or is_built_in(cache.resource)):
                     return f"the watch of {cache.resource.qualified_name} is stuck"
-            if self.census.kopf_stalled_for() > limit:
+            if self.autoscalers.kopf_stalled_for() > limit:
                 return "kopf's watch of Autoscalers is stuck"
         return None
 
@@ -132,7 +132,7 @@ class Controller:
         for cache in self._caches:
             if not cache.is_live:
                 return f"not watching {cache.resource.qualified_name}"
-        return None if self.census.listed.is_set() else "still listing Autoscalers"
+        return None if self.autoscalers.synced.is_set() else "still listing Autoscalers"
 
     async def _lead(self) -> None:
         # Campaign only with filled caches, so that a warm standby beats a process that has just started.
@@ -142,26 +142,24 @@ class Controller:
         if self._lease:
             await self._lease.run()
         else:
-            self._scheduler.wake_all()
+            self._take_over()
 
-    async def _publish(self) -> None:
+    async def _write_statuses(self) -> None:
         # In a large fleet, thousands of first statuses would slow the listing on which the first decisions wait.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_WAIT_FOR_LISTING):
-                await self.census.listed.wait()
-        await self._statuses.run()
+                await self.autoscalers.synced.wait()
+        await self._statuses.queue.run()
 
     async def _follow_target_kinds(self) -> None:
         """Keeps a standby's caches warm, and ends the watch of a kind that no Autoscaler targets any more."""
         while True:
             await asyncio.sleep(_KINDS_INTERVAL)
-            await self._targets.follow_only({(t.target.group, t.target.kind) for t in self.fleet.ours() if t.target})
+            await self._targets.follow_only(self.autoscalers.target_kinds())
 
-    def _on_target_change(self, target: TargetKey) -> None:
-        for tracked in self.fleet.targeting(target):
-            # While it decides or writes, the change is either our own or one that it is about to see.
-            if tracked.deciding_generation is None:
-                self._scheduler.hasten(tracked)
+    def _take_over(self) -> None:
+        for autoscaler in self.autoscalers.ours():
+            self.reconciler.queue.add(autoscaler.key)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

@@ -3,11 +3,10 @@
 import asyncio
 import gc
 import time
-from typing import Any
+from typing import Any, cast
 
 import kopf
 import structlog
-from kopf._core.engines.peering import Identity
 
 from trimtab.api import GROUP, VERSION
 from trimtab.cluster.client import ApiError, Client
@@ -17,7 +16,7 @@ from trimtab.operator import endpoints, telemetry
 from trimtab.operator.controller import Controller
 from trimtab.operator.kopf_setup import kopf_session, kopf_settings
 from trimtab.operator.settings import Settings
-from trimtab.operator.tracked import AUTOSCALERS
+from trimtab.reconcilers.autoscaler.store import AUTOSCALERS
 
 # An installer creates the CRD and the controller together, in either order.
 _CRD_PATIENCE = 10
@@ -55,7 +54,7 @@ class _Operator:
             server = await endpoints.serve(
                 settings.http_host,
                 settings.http_port,
-                telemetry.registry(self._client, controller.cycles),
+                telemetry.registry(self._client, controller.reconciler),
                 controller.health_fault,
                 controller.readiness_fault,
             )
@@ -67,7 +66,7 @@ class _Operator:
                 settings=kopf_settings(),
                 standalone=True,
                 # Left to itself, kopf looks up the user's name, which a container's numeric user lacks.
-                identity=Identity("trimtab"),
+                identity=cast(Any, "trimtab"),
                 clusterwide=not settings.namespaces,
                 namespaces=settings.namespaces,
                 stop_flag=self._stop,
@@ -100,12 +99,7 @@ class _Operator:
 
         @kopf.on.event(GROUP, VERSION, AUTOSCALERS.plural, registry=registry)
         async def deliver(event: kopf.RawEvent, **_: Any) -> None:
-            body, metadata = event["object"], event["object"]["metadata"]
-            controller.census.note_delivery()
-            if event["type"] == "DELETED":
-                controller.fleet.forget((metadata["namespace"], metadata["name"]), metadata["uid"])
-            else:
-                controller.fleet.deliver(body)
+            controller.autoscalers.deliver(event["type"], event["object"])
 
         @kopf.on.cleanup(registry=registry)
         async def stop(**_: Any) -> None:

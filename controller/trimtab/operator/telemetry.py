@@ -1,5 +1,6 @@
-"""Prometheus metrics. They are read off the fleet at each scrape, so a series goes when its Autoscaler does."""
+"""Prometheus metrics. They are read off the reconciler at each scrape, so a series goes when its Autoscaler does."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,54 +13,67 @@ from trimtab.api.reasons import Reason
 from trimtab.cluster.client import Client
 from trimtab.decide.decision import Decision
 from trimtab.decide.proposal import Proposal
-from trimtab.operator.conditions import problems
-from trimtab.operator.cycle import Cycles
-from trimtab.operator.tracked import Tracked
+from trimtab.reconcilers.autoscaler.conditions import problems
+from trimtab.reconcilers.autoscaler.reconciler import Reconciler
+from trimtab.reconcilers.autoscaler.state import State
+from trimtab.runtime.work_queue import Key
 
-_NAME = ["namespace", "autoscaler"]
+# Some scrapers overwrite `namespace` with the controller's own, so the Autoscaler's is given twice.
+_NAME = ["namespace", "autoscaler_namespace", "autoscaler"]
 _METRIC = [*_NAME, "index", "type", "metric"]
 _UNIT = "A percentage for a Utilization target, and per pod for an AverageValue target."
+# A decision that is later than this is overdue. Less is the ordinary wait for a reading or a write.
+_OVERDUE_AFTER = 15
 
 
-def registry(client: Client, cycles: Cycles) -> CollectorRegistry:
+def registry(client: Client, reconciler: Reconciler) -> CollectorRegistry:
     collectors = CollectorRegistry(auto_describe=True)
-    collectors.register(_ControllerMetrics(client, cycles))
-    collectors.register(_AutoscalerMetrics(cycles))
+    collectors.register(_ControllerMetrics(client, reconciler))
+    collectors.register(_AutoscalerMetrics(reconciler))
     ProcessCollector(registry=collectors)
     return collectors
 
 
-def _ours(cycles: Cycles) -> list[Tracked]:
-    # Scrapes run in a thread, so that a large one delays no decision. list() copies without letting the loop in.
-    return [tracked for tracked in list(cycles.fleet.by_name.values()) if tracked.ours]
+def _states(reconciler: Reconciler) -> dict[Key, State]:
+    # Scrapes run in a thread, so that a large one delays no decision. The copy is made without letting the loop in.
+    return reconciler.states.copy() if reconciler.leading() else {}
+
+
+def _overdue_seconds(state: State) -> float:
+    late = time.monotonic() - state.due
+    return late if late > _OVERDUE_AFTER else 0.0
 
 
 @dataclass(eq=False)
 class _AutoscalerMetrics(Collector):
-    cycles: Cycles
+    reconciler: Reconciler
 
     def collect(self) -> list[Metric]:
-        return _autoscalers(_ours(self.cycles) if self.cycles.leading() else [])
+        return _autoscalers(_states(self.reconciler))
 
 
 @dataclass(eq=False)
 class _ControllerMetrics(Collector):
     client: Client
-    cycles: Cycles
+    reconciler: Reconciler
 
     def collect(self) -> Iterator[Metric]:
-        cycles, ours = self.cycles, _ours(self.cycles)
-        undecided = sum(tracked.outcome is None for tracked in ours) if cycles.leading() else 0
-        yield GaugeMetricFamily("trimtab_leader", "1 while this process may write.", int(cycles.leading()))
-        yield GaugeMetricFamily("trimtab_autoscalers", "Autoscalers in this shard.", len(ours))
-        yield GaugeMetricFamily("trimtab_autoscalers_undecided", "Autoscalers that await a first cycle.", undecided)
-        yield GaugeMetricFamily("trimtab_loop_lag_seconds", "How late the latest cycles began.", cycles.scheduler.lag)
-        yield GaugeMetricFamily("trimtab_status_backlog", "Statuses with news to write.", cycles.statuses.backlog)
-        yield CounterMetricFamily("trimtab_decisions", "Decisions made.", cycles.decisions)
-        errors = CounterMetricFamily("trimtab_errors", "Failed cycles, writes and readings.", labels=["reason"])
+        reconciler, states = self.reconciler, _states(self.reconciler).values()
+        ours, leading = reconciler.autoscalers.ours_by_namespace.total(), reconciler.leading()
+        undecided = max(0, ours - sum(state.report.concluded is not None for state in states)) if leading else 0
+        overdue = sum(_overdue_seconds(state) > 0 for state in states)
+        backlog = reconciler.statuses.queue.backlog
+        yield GaugeMetricFamily("trimtab_leader", "1 while this process may write.", int(leading))
+        yield GaugeMetricFamily("trimtab_autoscalers", "Autoscalers in this shard.", ours)
+        yield GaugeMetricFamily("trimtab_autoscalers_undecided", "Autoscalers that await a first decision.", undecided)
+        yield GaugeMetricFamily("trimtab_autoscalers_overdue", "Autoscalers whose next decision is overdue.", overdue)
+        yield GaugeMetricFamily("trimtab_loop_lag_seconds", "How late reconciles last began.", reconciler.queue.lag)
+        yield GaugeMetricFamily("trimtab_status_backlog", "Statuses with news to write.", backlog)
+        yield CounterMetricFamily("trimtab_decisions", "Decisions made.", reconciler.decisions)
+        errors = CounterMetricFamily("trimtab_errors", "Failed reconciles, writes and readings.", labels=["reason"])
         for reason in Reason:
             if reason.name.startswith(("FAILED", "INVALID", "INTERNAL")) and reason is not Reason.FAILED_RESCALE:
-                errors.add_metric([reason.value], cycles.errors[reason])
+                errors.add_metric([reason.value], reconciler.errors[reason])
         yield errors
         requests = CounterMetricFamily(
             "trimtab_api_requests", "Requests to the API server. Code 0 means no reply.", labels=["method", "code"]
@@ -69,11 +83,12 @@ class _ControllerMetrics(Collector):
         yield requests
 
 
-def _autoscalers(fleet: list[Tracked]) -> list[Metric]:
+def _autoscalers(states: dict[Key, State]) -> list[Metric]:
     def gauge(name: str, text: str, labels: list[str] = _NAME) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"trimtab_autoscaler_{name}", text, labels=labels)
 
     ready = gauge("ready", "1 unless something needs a person's attention.")
+    overdue = gauge("overdue_seconds", "How late the next decision is. Present only while it is overdue.")
     current = gauge("current_replicas", "The target's spec.replicas at the latest decision.")
     desired = gauge("desired_replicas", "The count that was decided on.")
     floor = gauge("min_replicas", "The floor, schedules included.")
@@ -84,13 +99,15 @@ def _autoscalers(fleet: list[Tracked]) -> list[Metric]:
     failing = gauge("metric_failing", "1 while a metric cannot be used.", _METRIC)
     changes = CounterMetricFamily("trimtab_autoscaler_scale_changes", "Changes made.", labels=[*_NAME, "direction"])
 
-    for tracked in fleet:
-        name, outcome = [tracked.namespace, tracked.name], tracked.outcome
+    for key, state in states.items():
+        name, outcome = [key.namespace, *key], state.report.concluded
+        if seconds := _overdue_seconds(state):
+            overdue.add_metric(name, seconds)
         if outcome is None:
             continue
         ready.add_metric(name, not problems(outcome))
-        changes.add_metric([*name, "up"], tracked.scale_ups)
-        changes.add_metric([*name, "down"], tracked.scale_downs)
+        for direction in ("up", "down"):
+            changes.add_metric([*name, direction], state.report.changes_made[direction])
         if (decision := outcome.decision) is None:
             continue
         current.add_metric(name, decision.current)
@@ -102,12 +119,12 @@ def _autoscalers(fleet: list[Tracked]) -> list[Metric]:
                 limited.add_metric([*name, str(reason)], 1)
         for index, proposal in enumerate(decision.proposals):
             goal = proposal.metric.block.goal
-            labels = [*name, str(index), proposal.metric.type, proposal.metric.block.label]
+            labels = [*name, str(index), proposal.metric.type, proposal.metric.label]
             failing.add_metric(labels, proposal.failure is not None)
             target.add_metric(labels, goal.amount if goal.form == "Utilization" else goal.amount / 1000)
             if (comparable := _comparable_value(proposal, decision)) is not None:
                 value.add_metric(labels, comparable)
-    return [ready, current, desired, floor, cap, limited, value, target, failing, changes]
+    return [ready, overdue, current, desired, floor, cap, limited, value, target, failing, changes]
 
 
 def _comparable_value(proposal: Proposal, decision: Decision) -> float | None:

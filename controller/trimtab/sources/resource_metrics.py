@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,7 +15,8 @@ from trimtab.cluster.client import ApiError, Client
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.pods import Pods
 from trimtab.cluster.wire import Wire
-from trimtab.decide.observation import Failure, PodSamples, Sample
+from trimtab.decide.observation import Failure, Reading, Sample
+from trimtab.runtime.fair_limit import FairLimit
 from trimtab.sources.fetch_plan import Fetch, Want, plan
 from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
 
@@ -46,98 +48,108 @@ class _Container(Wire):
     usage: dict[str, Any] | None = None
 
 
-_Items = dict[str, _Item]
 _LIST = msgspec.json.Decoder(_List)
 _decode_containers = msgspec.json.Decoder(list[_Container] | None).decode
+
+
+class _Reply:
+    def __init__(self, items: list[_Item], namespace: str | None, read_at: float) -> None:
+        self._items, self._namespace, self.read_at = items, namespace, read_at
+        # Of what we read, and not of the bytes: metrics-server stamps each reply with the time of the request.
+        self.digest = hash(msgspec.json.encode(items))
+
+    @cached_property
+    def by_pod(self) -> dict[tuple[str, str], _Item]:
+        return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self._items}
+
+
+class _Question(NamedTuple):
+    metric: ResourceMetric
+    answer: asyncio.Future[Reading]
 
 
 class ResourceMetrics:
     def __init__(self, client: Client, pods: Pods, timeout: float, *, cluster_wide: bool) -> None:
         self._client, self._pods, self._timeout = client, pods, timeout
         self._cluster_wide_from = 0.0 if cluster_wide else float("inf")
-        self._batch: dict[Want, list[asyncio.Future[_Items]]] = {}
+        self._wants: list[Want] = []
+        # By the id of its Want, which is much cheaper to hash.
+        self._questions: dict[int, _Question] = {}
         self._serving: set[asyncio.Task[None]] = set()
-        self._requests = asyncio.Semaphore(_MOST_REQUESTS_AT_ONCE)
+        self._requests = FairLimit(_MOST_REQUESTS_AT_ONCE, _MOST_REQUESTS_AT_ONCE // 4)
 
-    async def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> PodSamples:
-        if not self._batch:
+    def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> asyncio.Future[Reading]:
+        """A future and not a coroutine, which spares each reader a task. It gives a Failure for a ReadError."""
+        if not self._wants:
             task = asyncio.create_task(self._serve_batch())
             self._serving.add(task)
             task.add_done_callback(self._serving.discard)
-        answer: asyncio.Future[_Items] = asyncio.get_running_loop().create_future()
-        self._batch.setdefault(Want(namespace, selector, pods), []).append(answer)
-        return _Samples(await answer, metric, self._client.clock.now())
+        want, answer = Want(namespace, selector, pods), asyncio.Future[Reading]()
+        self._wants.append(want)
+        self._questions[id(want)] = _Question(metric, answer)
+        return answer
 
     async def _serve_batch(self) -> None:
         # Long enough for all that became due together to ask.
         await asyncio.sleep(0.005)
-        batch, self._batch = self._batch, {}
+        wants, questions, self._wants, self._questions = self._wants, self._questions, [], {}
         try:
-            await self._serve(list(batch), batch)
+            await self._serve(wants, questions)
         except Exception as error:  # a fault of ours must reach the callers, who would otherwise wait for ever
-            for answers in batch.values():
-                _answer(answers, error)
+            for _, answer in questions.values():
+                if not answer.done():
+                    answer.set_exception(error)
 
-    async def _serve(self, wants: list[Want], batch: Mapping[Want, list[asyncio.Future[_Items]]]) -> None:
+    async def _serve(self, wants: Sequence[Want], questions: Mapping[int, _Question]) -> None:
         async def serve_one(fetch: Fetch) -> None:
+            reply: _Reply | Failure
             try:
-                by_namespace = await self._fetch(fetch)
+                reply = await self._fetch(fetch)
             except ReadError as error:
+                reply = error.failure
                 if fetch.namespace is None:
                     self._cluster_wide_from = time.monotonic() + _RETRY_CLUSTER_WIDE_AFTER
-                    await self._serve(list(fetch.wants), batch)
-                for want in fetch.wants:
-                    _answer(batch[want], ReadError(str(error)))
-            else:
-                for want in fetch.wants:
-                    _answer(batch[want], by_namespace.get(want.namespace, {}))
+                    await self._serve(fetch.wants, questions)
+            for want in fetch.wants:
+                metric, answer = questions[id(want)]
+                if not answer.done():
+                    answer.set_result(reply if isinstance(reply, Failure) else PodUsage(reply, want.namespace, metric))
 
         fetches = plan(wants, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
         await asyncio.gather(*map(serve_one, fetches))
 
-    async def _fetch(self, fetch: Fetch) -> dict[str, _Items]:
+    async def _fetch(self, fetch: Fetch) -> _Reply:
         selectors = {
             "labelSelector": str(fetch.selector),
             "fieldSelector": ",".join(f"metadata.namespace!={namespace}" for namespace in fetch.excluded),
         }
         query = {name: text for name, text in selectors.items() if text}
         try:
-            async with self._client.turn_to_read(self._requests, 2 * self._timeout, "pods"):
+            async with self._client.turn_to_read(self._requests.slot(fetch.namespace), 2 * self._timeout, "pods"):
                 path = POD_METRICS.path(fetch.namespace)
                 reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
-        by_namespace: dict[str, _Items] = {}
-        for item in decode(reply, _LIST, API).items or ():
-            by_namespace.setdefault(fetch.namespace or item.metadata.namespace, {})[item.metadata.name] = item
-        return by_namespace
+        return _Reply(decode(reply, _LIST, API).items or [], fetch.namespace, self._client.clock.now())
 
 
-def _answer(answers: list[asyncio.Future[_Items]], result: _Items | Exception) -> None:
-    for answer in answers:
-        if answer.done():
-            continue
-        if isinstance(result, Exception):
-            answer.set_exception(result)
-        else:
-            answer.set_result(result)
-
-
-class _Samples(Mapping[str, Sample | Failure]):
+class PodUsage(Mapping[str, Sample | Failure]):
     """One metric's view of a shared reply. Only the pods that are looked up get parsed."""
 
-    def __init__(self, items: _Items, metric: ResourceMetric, read_at: float) -> None:
-        self._items, self._resource, self._read_at = items, metric.name, read_at
-        self._container = metric.container if isinstance(metric, ContainerResourceMetric) else None
+    __slots__ = ("_container", "_namespace", "_reply", "_resource", "digest")
+
+    def __init__(self, reply: _Reply, namespace: str, metric: ResourceMetric) -> None:
+        self._reply, self._namespace, self._resource, self.digest = reply, namespace, metric.name, reply.digest
+        self._container = metric.container if type(metric) is ContainerResourceMetric else None
 
     def __getitem__(self, pod: str) -> Sample | Failure:
-        item = self._items[pod]
+        item = self._reply.by_pod[self._namespace, pod]
         try:
             amounts = {}
             for container in _decode_containers(item.containers) or ():
                 if self._container is None or self._container == container.name:
                     amounts[container.name] = to_milli((container.usage or {})[self._resource])
-            taken_at = parse_time(item.timestamp) if item.timestamp else self._read_at
+            taken_at = parse_time(item.timestamp) if item.timestamp else self._reply.read_at
             window = parse_duration(item.window) if item.window else 0.0
         except (ValueError, TypeError, msgspec.DecodeError):
             return Failure(f"{API} sent a malformed sample")
@@ -147,7 +159,7 @@ class _Samples(Mapping[str, Sample | Failure]):
         return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, containers=amounts)
 
     def __iter__(self) -> Iterator[str]:
-        return (pod for pod in self._items if pod in self)
+        return (pod for namespace, pod in self._reply.by_pod if namespace == self._namespace and pod in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

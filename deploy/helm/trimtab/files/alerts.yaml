@@ -1,5 +1,6 @@
 # The chart fills in <job>, and repeats a rule that holds <shard> for each shard.
 # Only a leader exports an Autoscaler's series, so each rule aggregates over pods: a failover resets no timer.
+# `namespace` is kept for routing, but OpenShift overwrites it, so the text names `autoscaler_namespace`.
 - alert: TrimtabNoLeader
   expr: absent(trimtab_leader{job="<job>", shard="<shard>"} == 1)
   for: 2m
@@ -35,44 +36,46 @@
     description: Shard {{ $labels.shard }} sees {{ $value | humanizePercentage }} of its requests fail.
 
 - alert: TrimtabMetricFailing
-  expr: max by (job, namespace, autoscaler, type, metric) (trimtab_autoscaler_metric_failing{job="<job>"}) == 1
+  expr: max by (job, namespace, autoscaler_namespace, autoscaler, type, metric) (trimtab_autoscaler_metric_failing{job="<job>"}) == 1
   for: 10m
   labels: {severity: warning}
   annotations:
     summary: A metric cannot be read, so its workload cannot scale down.
-    description: Run kubectl describe autoscaler -n {{ $labels.namespace }} {{ $labels.autoscaler }} for the cause.
+    description: >-
+      Run kubectl describe autoscaler -n {{ $labels.autoscaler_namespace }} {{ $labels.autoscaler }} for the cause.
 
 - alert: TrimtabAutoscalerNotReady
   expr: |
-    max by (job, namespace, autoscaler) (trimtab_autoscaler_ready{job="<job>"}) == 0
-      unless max by (job, namespace, autoscaler) (trimtab_autoscaler_metric_failing{job="<job>"}) == 1
+    max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_ready{job="<job>"}) == 0
+      unless max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_metric_failing{job="<job>"}) == 1
   for: 10m
   labels: {severity: warning}
   annotations:
     summary: An Autoscaler needs a person.
-    description: Run kubectl describe autoscaler -n {{ $labels.namespace }} {{ $labels.autoscaler }} for the cause.
+    description: >-
+      Run kubectl describe autoscaler -n {{ $labels.autoscaler_namespace }} {{ $labels.autoscaler }} for the cause.
 
 - alert: TrimtabAtMaxReplicas
   expr: |
-    max by (job, namespace, autoscaler) (trimtab_autoscaler_max_replicas{job="<job>"})
-      > max by (job, namespace, autoscaler) (trimtab_autoscaler_min_replicas{job="<job>"})
-      and on (job, namespace, autoscaler) trimtab_autoscaler_limited{job="<job>", reason="TooManyReplicas"}
+    max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_max_replicas{job="<job>"})
+      > max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_min_replicas{job="<job>"})
+      and on (job, namespace, autoscaler_namespace, autoscaler) trimtab_autoscaler_limited{job="<job>", reason="TooManyReplicas"}
   for: 15m
   labels: {severity: warning}
   annotations:
     summary: A workload needs more replicas than it may have.
-    description: Autoscaler {{ $labels.namespace }}/{{ $labels.autoscaler }} is held at its cap of {{ $value }}.
+    description: Autoscaler {{ $labels.autoscaler_namespace }}/{{ $labels.autoscaler }} is held at its cap of {{ $value }}.
 
 # Counts turns, not changes: one spike is many changes, but a single turn.
 - alert: TrimtabFlapping
   expr: |
     changes((sgn(
-      max by (job, namespace, autoscaler) (trimtab_autoscaler_current_replicas{job="<job>"})
-        - max by (job, namespace, autoscaler) (trimtab_autoscaler_current_replicas{job="<job>"} offset 1m)
+      max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_current_replicas{job="<job>"})
+        - max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_current_replicas{job="<job>"} offset 1m)
     ) != 0)[30m:1m]) >= 6
   labels: {severity: info}
   annotations:
     summary: A workload keeps scaling up and down.
     description: >-
-      Autoscaler {{ $labels.namespace }}/{{ $labels.autoscaler }} turned {{ $value }} times in 30 minutes.
+      Autoscaler {{ $labels.autoscaler_namespace }}/{{ $labels.autoscaler }} turned {{ $value }} times in 30 minutes.
       Lengthen its scale-down window, or raise its tolerance.

@@ -5,26 +5,23 @@ import math
 import random
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import structlog
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import PrometheusMetric
 from trimtab.cluster.cache import NotReadyError
+from trimtab.cluster.events import Subject
 from trimtab.cluster.write_gate import Urgency
 from trimtab.decide.decision import Decision
 from trimtab.decide.forecast import stored
 from trimtab.decide.forecast.forecaster import Forecaster
 from trimtab.decide.forecast.outlook import Outlook
-from trimtab.decide.proposal import Proposal
-from trimtab.operator.backfill import backfill
-from trimtab.operator.demand_store import DemandStore, StoreError
-from trimtab.operator.tracked import Tracked
+from trimtab.decide.proposal import Proposal, Situation
+from trimtab.reconcilers.autoscaler.forecast.backfill import backfill
+from trimtab.reconcilers.autoscaler.forecast.demand_store import DemandStore, StoreError
+from trimtab.reconcilers.autoscaler.forecast.shared import Shared
 from trimtab.sources.replies import ReadError
-
-if TYPE_CHECKING:
-    from trimtab.operator.forecasts import Forecasts
 
 SAVE_INTERVAL = 3600
 _FIRST_RETRY, _LONGEST_RETRY = 10, 3600
@@ -58,10 +55,11 @@ class _Chore:
 
 
 class Forecasting:
-    def __init__(self, parts: "Forecasts", tracked: Tracked, spec: AutoscalerSpec, loading: Outlook) -> None:
-        self._parts, self._tracked = parts, tracked
-        self._forecaster = Forecaster(spec, parts.period(tracked))
-        self._store = DemandStore(parts.client, tracked.subject)
+    def __init__(self, shared: Shared, owner: Subject, spec: AutoscalerSpec, period: int, loading: Outlook) -> None:
+        self._shared, self._owner, self._period = shared, owner, period
+        self._ended = False
+        self._forecaster = Forecaster(spec, period)
+        self._store = DemandStore(shared.client, owner)
         self._reading, self._backfilling, self._saving = _Chore(), _Chore(), _Chore()
         self._loading: Outlook | None = loading
         self._busy = False
@@ -79,25 +77,28 @@ class Forecasting:
     def save_due(self) -> float:
         return self._saving.due
 
-    def follow(self, spec: AutoscalerSpec) -> None:
-        forecaster = self._forecaster
+    def end(self) -> None:
+        self._ended = True
+
+    def follow(self, spec: AutoscalerSpec, period: int) -> None:
+        forecaster, self._period = self._forecaster, period
         if spec is not forecaster.spec:
             known = set(forecaster.learners)
-            forecaster.follow(spec, self._parts.period(self._tracked))
+            forecaster.follow(spec, self._period)
             if forecaster.learners.keys() - known:
                 self._catch_up()
 
-    def outlook(self, proposals: Sequence[Proposal], now: float) -> Outlook:
+    def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
         if self._loading and self._forecaster.learners:
             return self._loading
-        return self._forecaster.outlook(proposals, now)
+        return self._forecaster.outlook(proposals, situation)
 
     def learn(self, decision: Decision) -> None:
         if decision.spec is not self._forecaster.spec:
             return
         now = time.monotonic()
         if self._forecaster.learn(decision):
-            if now - self._read_at > _ABSENCE + self._parts.period(self._tracked):
+            if now - self._read_at > _ABSENCE + self._period:
                 self._catch_up()
             self._read_at = now
         if self._busy or now < self._calm_until or not (decision.proposals and self._forecaster.learners):
@@ -105,10 +106,10 @@ class Forecasting:
         due = min(self._reading.due, self._backfilling.due, math.inf if self._reading.error else self._saving.due)
         if now >= due or self._forecaster.wants_fit(decision.time):
             self._busy = True
-            self._parts.spawn(self._do_chores())
+            self._shared.spawn(self._do_chores())
 
     async def save(self) -> None:
-        async with self._parts.store_slots, self._parts.gate.slot(Urgency.REFRESH):
+        async with self._shared.store_slots, self._shared.gate.slot(Urgency.REFRESH, self._owner.namespace):
             # With no learner, as after a typing error in the zone, a write would only erase.
             if not (self._in_charge and self._reading.due == math.inf and self._forecaster.learners):
                 return
@@ -131,11 +132,11 @@ class Forecasting:
 
     @property
     def _in_charge(self) -> bool:
-        return self._tracked.forecasting is self and self._parts.leading()
+        return not self._ended and self._shared.leading()
 
     @property
     def _minute(self) -> int:
-        return int(self._parts.client.clock.now() // 60)
+        return int(self._shared.client.clock.now() // 60)
 
     def _catch_up(self) -> None:
         self._reading.again_in(0)
@@ -153,13 +154,13 @@ class Forecasting:
             if self._saving.is_due:
                 await self.save()
         except Exception:
-            log.exception("cannot forecast", autoscaler=f"{self._tracked.namespace}/{self._tracked.name}")
+            log.exception("cannot forecast", autoscaler=f"{self._owner.namespace}/{self._owner.name}")
             self._loading, self._calm_until = None, time.monotonic() + _ABSENCE
         finally:
             self._busy = False
 
     async def _read(self) -> None:
-        async with self._parts.store_slots:
+        async with self._shared.store_slots:
             self._reading.again_in(math.inf)
             try:
                 found = await self._store.read()
@@ -172,7 +173,7 @@ class Forecasting:
                 try:
                     past = stored.unpack(series)
                 except ValueError as error:
-                    name = f"{self._tracked.namespace}/{self._tracked.name}"
+                    name = f"{self._owner.namespace}/{self._owner.name}"
                     log.warning("a series of the DemandHistory is unreadable", autoscaler=name, error=str(error))
                     continue
                 learner.remember(past, self._minute)
@@ -182,22 +183,22 @@ class Forecasting:
 
     async def _backfill(self) -> None:
         self._backfilling.again_in(math.inf)
-        namespace, period = self._tracked.namespace, self._parts.period(self._tracked)
+        namespace, period = self._owner.namespace, self._period
         for learner in tuple(self._forecaster.learners.values()):
             if isinstance(learner.metric.block, PrometheusMetric):
                 try:
-                    async with self._parts.backfill_slots(namespace, learner.metric.block):
+                    async with self._shared.backfill_slots(namespace, learner.metric.block):
                         if self._in_charge:
-                            await backfill(self._parts.sources, namespace, learner, self._minute, period)
+                            await backfill(self._shared.sources, namespace, learner, self._minute, period)
                 except (ReadError, NotReadyError) as error:
                     self._backfilling.fail(str(error) or "the MetricSources are not listed yet")
         if self._backfilling.due == math.inf:
             self._backfilling.succeed()
 
     async def _fit(self) -> None:
-        forecaster, clock = self._forecaster, self._parts.client.clock
+        forecaster, clock = self._forecaster, self._shared.client.clock
         if forecaster.wants_fit(clock.now()):
             # The history is copied only when its turn comes, so a long queue of fits takes no memory.
-            async with self._parts.fit_slot:
+            async with self._shared.fit_slot:
                 for fit in forecaster.fits(clock.now()) if self._in_charge else ():
-                    fit.adopt(await asyncio.get_running_loop().run_in_executor(self._parts.fitter, fit.run))
+                    fit.adopt(await asyncio.get_running_loop().run_in_executor(self._shared.fitter, fit.run))

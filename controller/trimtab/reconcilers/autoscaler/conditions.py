@@ -9,7 +9,7 @@ from trimtab.api.status import Condition
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.proposal import Basis, Proposal
-from trimtab.operator.outcome import Outcome, Problem
+from trimtab.reconcilers.autoscaler.outcome import Outcome, Problem
 
 _MAX_MESSAGE = 2000
 _LASTING = (ConditionType.ABLE_TO_SCALE, ConditionType.SCALING_ACTIVE, ConditionType.SCALING_LIMITED)
@@ -30,7 +30,9 @@ def problems(outcome: Outcome) -> list[Problem]:
             found.append(Problem(Reason.INVALID_SCHEDULE, f"{decision.bounds.error}; no replicas are removed"))
         if decision.rival:
             found.append(_rival(decision))
-        found += map(_failure, decision.failures)
+        if decision.failing_pods and decision.failing_pods.is_outage:
+            found.append(Problem(Reason.FAILING_PODS, narrate.failing_pods_in_words(decision.failing_pods)))
+        found += map(_failure, outcome.failed_metrics)
     return found
 
 
@@ -48,7 +50,7 @@ def conditions(
 ) -> tuple[Condition, ...]:
     verdicts = _verdicts(outcome)
     if scaled_to_zero:
-        verdicts[ConditionType.SCALED_TO_ZERO] = Verdict(True, Reason.SCALED_TO_ZERO, "Trimtab set the count to 0")
+        verdicts[ConditionType.SCALED_TO_ZERO] = Verdict(True, Reason.SCALED_TO_ZERO, "Trimtab keeps the count at 0")
     before = {condition.type: condition for condition in previous}
     result = []
     for kind in ConditionType:
@@ -65,7 +67,7 @@ def conditions(
                     observed_generation=outcome.generation,
                 )
             )
-        # As with the HPA, one of its conditions that this cycle did not reach keeps its value.
+        # As with the HPA, one of its conditions that this reconcile did not reach keeps its value.
         elif old and kind in _LASTING:
             result.append(old)
     return tuple(result)
@@ -87,9 +89,8 @@ def _verdicts(outcome: Outcome) -> dict[ConditionType, Verdict]:
         verdicts[ConditionType.SCALING_LIMITED] = Verdict(
             limited, decision.limited_by, narrate.limit_in_words(decision)
         )
-    if cap := decision.bounds.overridden_cap:
-        message = f"the floor of {decision.bounds.floor.replicas} overrides {narrate.cap_in_words(cap)}"
-        verdicts[ConditionType.BOUNDS_CONFLICT] = Verdict(True, Reason.FLOOR_ABOVE_CAP, message)
+    if conflict := narrate.bounds_conflict_in_words(decision.bounds):
+        verdicts[ConditionType.BOUNDS_CONFLICT] = Verdict(True, Reason.FLOOR_ABOVE_CAP, conflict)
     if fallback := fallback_in_words(decision):
         verdicts[ConditionType.FALLBACK_ACTIVE] = Verdict(True, Reason.FALLBACK_ACTIVATED, fallback)
     return verdicts

@@ -1,0 +1,1 @@
+"""The Autoscaler's reconciler. Start at reconciler.py."""

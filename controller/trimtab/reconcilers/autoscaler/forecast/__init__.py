@@ -1,0 +1,1 @@
+"""Forecasts in the controller: their histories are read, fitted and saved beside the reconciler."""

@@ -1,0 +1,80 @@
+"""What a decision sees of the cluster: the target's Scale, its pods, and any rival."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.pod import Pod
+from trimtab.api.scale import Scale, Violation
+from trimtab.cluster.cache import UnavailableError
+from trimtab.cluster.discovery import Resource
+from trimtab.cluster.hpas import Hpas
+from trimtab.cluster.owners import Owners
+from trimtab.cluster.pods import Pods
+from trimtab.decide.core import reads_metrics
+from trimtab.decide.observation import Failure, Observation, Reading
+from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore
+from trimtab.runtime.work_queue import Key
+from trimtab.sources.interface import Asker
+
+
+class TargetPods(NamedTuple):
+    # Or why they are not known.
+    own: Sequence[Pod] | Violation | Failure = ()
+    # The names of other workloads' pods that the selector matches.
+    foreign: Sequence[str] = ()
+
+
+NO_PODS = TargetPods()
+
+
+@dataclass
+class Observer:
+    autoscalers: AutoscalerStore
+    pods: Pods
+    owners: Owners
+    hpas: Hpas
+    max_metric_age: float
+
+    async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale) -> TargetPods:
+        if not (spec.effective_metrics and reads_metrics(spec)):
+            return NO_PODS
+        if isinstance(scale.selector, Violation):
+            return TargetPods(scale.selector)
+        try:
+            self.pods.cache.check(scale.namespace)
+        except UnavailableError as error:
+            return TargetPods(Failure(str(error)))
+        records = self.pods.matching(scale.namespace, scale.selector)
+        return TargetPods(*await self.owners.split(records, resource, scale))
+
+    def observation(
+        self, autoscaler: Autoscaler, scale: Scale, pods: TargetPods, readings: Sequence[Reading]
+    ) -> Observation:
+        return Observation(
+            replicas=scale.replicas,
+            readings=readings,
+            pods=pods.own,
+            foreign_pods=pods.foreign,
+            target_uid=scale.uid,
+            rival=self._rival_of(autoscaler),
+            max_age=self.max_metric_age,
+        )
+
+    def _rival_of(self, autoscaler: Autoscaler) -> str | None:
+        """Another autoscaler that has the right to this one's target. Raises if one cannot be ruled out."""
+        if not autoscaler.spec.active:
+            return None
+        self.autoscalers.check(autoscaler)
+        self.hpas.cache.check(autoscaler.key.namespace)
+        if hpa := self.hpas.of(autoscaler.spec.target):
+            return f"HorizontalPodAutoscaler {hpa.name}"
+        elder = self.autoscalers.elder_of(autoscaler)
+        return f"Autoscaler {elder.name}" if elder else None
+
+
+def asker_of(key: Key, scale: Scale, pods: TargetPods, wake: Callable[[], None]) -> Asker:
+    if isinstance(pods.own, Violation | Failure) or isinstance(scale.selector, Violation) or not pods.own:
+        return Asker(*key, wake=wake)
+    return Asker(*key, scale.selector, pods.own, wake)

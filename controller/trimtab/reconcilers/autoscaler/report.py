@@ -1,0 +1,123 @@
+"""What one Autoscaler has to say in its status, and what that status says already."""
+
+import asyncio
+from collections import Counter
+
+import msgspec
+
+from trimtab.api.reasons import Reason
+from trimtab.api.scale import Scale
+from trimtab.api.status import ScaleChange
+from trimtab.cluster.store import Body
+from trimtab.decide.decision import Decision
+from trimtab.decide.history import History
+from trimtab.decide.storage import moment
+from trimtab.reconcilers.autoscaler.outcome import Outcome, Problem
+from trimtab.reconcilers.autoscaler.staleness import Staleness, Written, digest, headline, staleness, values
+from trimtab.reconcilers.autoscaler.status import RECENT_CHANGES, render
+from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, status_of
+from trimtab.runtime.work_queue import Key
+
+
+class SupersededError(Exception):
+    """The Autoscaler changed or went, or we no longer lead. Whatever did that has queued the next reconcile."""
+
+
+class Report:
+    __slots__ = (
+        "_checked_status",
+        "_our_histories",
+        "_unlisted",
+        "_writing",
+        "_written",
+        "changes_made",
+        "concluded",
+        "last_decision",
+        "outcome",
+    )
+
+    def __init__(self, autoscaler: Autoscaler, changes_made: Counter[str] | None = None) -> None:
+        """Starts from the status as it is found."""
+        status = status_of(autoscaler)
+        # What the status is rendered from. While a change is being made, it is ahead of the last reconcile's.
+        self.outcome: Outcome | None = None
+        self.concluded: Outcome | None = None
+        self.last_decision: Decision | None = None
+        # By direction.
+        self.changes_made: Counter[str] = changes_made or Counter()
+        self._written = Written(status.digest, time=status.decision.time.timestamp() if status.decision else 0.0)
+        self._unlisted: tuple[ScaleChange, ...] = ()
+        self._checked_status = autoscaler.status_json
+        # The history that we found or last wrote, and any that we have sent since with no reply.
+        self._our_histories: tuple[int, ...] = (_history_hash(msgspec.json.decode(autoscaler.status_json)),)
+        self._writing = asyncio.Lock()
+
+    @property
+    def written(self) -> Written:
+        return self._written
+
+    @property
+    def staleness(self) -> Staleness:
+        if self.outcome is None:
+            return Staleness.CURRENT
+        return Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
+
+    def is_overwritten(self, autoscaler: Autoscaler) -> bool:
+        """Whether someone else has written the history, as another leader or shard does."""
+        if autoscaler.status_json is not self._checked_status:
+            if _history_hash(msgspec.json.decode(autoscaler.status_json)) not in self._our_histories:
+                return True
+            self._checked_status = autoscaler.status_json
+        return False
+
+    @property
+    def standing_refusal(self) -> Problem | None:
+        """A status that announces another try keeps saying that the last one failed."""
+        problem = self.concluded and self.concluded.problem
+        return problem if problem and problem.reason is Reason.FAILED_UPDATE_SCALE else None
+
+    def has_history_of(self, scale: Scale) -> bool:
+        history = self._written.history
+        return history is not None and history.target_uid == scale.uid
+
+    def announce(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+    def conclude(self, outcome: Outcome) -> None:
+        self.outcome = self.concluded = outcome
+        self.last_decision = outcome.decision or self.last_decision
+
+    def note_stored_history(self, history: History | None) -> None:
+        """Say what a successor would restore from the status as it is. None if that would be of no use."""
+        self._written = self._written._replace(history=history)
+
+    def add_change(self, time: float, before: int, after: int, why: str) -> None:
+        self.changes_made["up" if after > before else "down"] += 1
+        made = ScaleChange(time=moment(round(time, 3)), from_replicas=before, to_replicas=after, message=why)
+        self._unlisted = (*self._unlisted[-RECENT_CHANGES:], made)
+
+    async def write(self, autoscalers: AutoscalerStore, key: Key, uid: str, now: float) -> None:
+        """Write the latest outcome, over the version of the Autoscaler that it is about and no other."""
+        async with self._writing:
+            autoscaler, outcome, listed = autoscalers.get(key), self.outcome, self._unlisted
+            assert outcome
+            if not (autoscaler and autoscaler.ours and autoscaler.uid == uid) or self.is_overwritten(autoscaler):
+                raise SupersededError
+            if autoscaler.generation != outcome.generation:
+                raise SupersededError
+            if self.staleness is Staleness.CURRENT:
+                return
+            news = headline(outcome)
+            status = render(autoscaler, outcome, listed, digest(news), now).to_json()
+            before, history_hash = self._written, _history_hash(status)
+            self._our_histories = (self._our_histories[0], *self._our_histories[1:][-8:], history_hash)
+            # Until the reply comes, the status may be the old one or the new.
+            self._written = Written(history=before.history, time=before.time)
+            await autoscalers.write_status(autoscaler, status)
+            self._our_histories = (history_hash,)
+            self._written = Written(news, values(outcome), outcome.history_to_store or before.history, now)
+            self._unlisted = tuple(change for change in self._unlisted if change not in listed)
+
+
+def _history_hash(status: Body) -> int:
+    return hash(msgspec.json.encode(status.get("history"), order="sorted"))

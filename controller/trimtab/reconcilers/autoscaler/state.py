@@ -1,0 +1,28 @@
+"""What the reconciler keeps of one Autoscaler from one reconcile to the next. Only reconciler.py assigns to it."""
+
+from dataclasses import dataclass
+
+from trimtab.reconcilers.autoscaler.memory import Memory
+from trimtab.reconcilers.autoscaler.readings import Readings
+from trimtab.reconcilers.autoscaler.repeat import Repeat
+from trimtab.reconcilers.autoscaler.report import Report
+from trimtab.reconcilers.autoscaler.scale_writes import ScaleWrites
+
+_NO_MEMORY, _NO_WRITES = Memory(), ScaleWrites()
+
+
+@dataclass(slots=True)
+class State:
+    uid: str
+    report: Report
+    # The offset of the clock that the times in `memory` and `writes` are on.
+    clock_offset: float
+    # When the next full decision should have been made, on the event loop's clock.
+    due: float
+    memory: Memory = _NO_MEMORY
+    writes: ScaleWrites = _NO_WRITES
+    # Whether the history in the status has been taken up.
+    has_inherited: bool = False
+    # For the present spec.
+    readings: Readings | None = None
+    repeat: Repeat | None = None

@@ -1,0 +1,78 @@
+"""Keeps the statuses of Autoscalers up to date with their reports."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+
+import structlog
+
+from trimtab.cluster.client import ApiError
+from trimtab.cluster.clock import Clock
+from trimtab.cluster.write_gate import Urgency, WriteGate
+from trimtab.reconcilers.autoscaler.report import SupersededError
+from trimtab.reconcilers.autoscaler.staleness import Staleness
+from trimtab.reconcilers.autoscaler.state import State
+from trimtab.reconcilers.autoscaler.store import AutoscalerStore
+from trimtab.runtime.status_queue import StatusQueue
+from trimtab.runtime.work_queue import Key
+
+_FLUSHED_TOGETHER = 16
+log = structlog.get_logger()
+
+
+class StatusWriter:
+    def __init__(
+        self,
+        autoscalers: AutoscalerStore,
+        states: Mapping[Key, State],
+        gate: WriteGate,
+        clock: Clock,
+        leading: Callable[[], bool],
+        refreshes_per_second: float,
+    ) -> None:
+        self._autoscalers, self._states, self._gate = autoscalers, states, gate
+        self._clock, self._leading = clock, leading
+        self.queue = StatusQueue(self._write, refreshes_per_second)
+
+    def queue_if_stale(self, key: Key, state: State) -> None:
+        staleness = state.report.staleness
+        if staleness is Staleness.NEWS:
+            self.queue.add_news(key)
+        elif staleness is Staleness.VALUES:
+            self.queue.add_refresh(key, state.report.written.time)
+
+    async def write_now(self, key: Key, state: State) -> None:
+        """For a caller that holds a slot at the write gate."""
+        if not self._leading():
+            raise SupersededError
+        await state.report.write(self._autoscalers, key, state.uid, self._clock.now())
+
+    async def flush(self) -> None:
+        """Write all news, and then as many refreshes as the caller has time for."""
+        staleness = {key: state.report.staleness for key, state in self._states.items()}
+        keys = (key for wanted in (Staleness.NEWS, Staleness.VALUES) for key in staleness if staleness[key] is wanted)
+
+        async def write_some() -> None:
+            for key in keys:
+                await self._write(key)
+
+        await asyncio.gather(*(write_some() for _ in range(_FLUSHED_TOGETHER)))
+
+    async def _write(self, key: Key) -> bool:
+        state = self._states.get(key)
+        if state is None or (staleness := state.report.staleness) is Staleness.CURRENT:
+            return True
+        try:
+            async with self._gate.slot(
+                Urgency.STATUS if staleness is Staleness.NEWS else Urgency.REFRESH, key.namespace
+            ):
+                await self.write_now(key, state)
+        except SupersededError:
+            pass
+        except ApiError as error:
+            if error.status not in (404, 409):
+                log.warning("cannot write the status", autoscaler=str(key), error=str(error))
+            return False
+        except Exception:
+            log.exception("cannot render the status", autoscaler=str(key))
+            return False
+        return True
