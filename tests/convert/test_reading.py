@@ -64,6 +64,21 @@ def test_an_autoscaler_is_read_too(tmp_path):
     assert specs(tmp_path / "in")["web"].mode == "Shadow"
 
 
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("[y, 'y', 010, 1e3, 12:30, 2027-01-01, ~]", [True, "y", 8, 1000, "12:30", "2027-01-01", None]),
+        ("[!!str 5, !!int '5', !!python/object/apply:int [7]]", ["5", 5, [7]]),
+        ("[&a 1, *a, &a 2, *a]", [1, 1, 2, 2]),
+        ("{a: 1, <<: [{a: 2, b: 2}, {b: 3, c: 3}], c: 4}", {"a": 2, "b": 2, "c": 4}),
+        ("{'<<': 1, 2: 3, on: 4}", {"<<": 1, "2": 3, "true": 4}),
+    ],
+)
+def test_values_mean_what_they_do_to_kubectl(text, meaning):
+    (manifest,) = read(f"apiVersion: v1\nkind: A\nspec: {text}")
+    assert json.dumps(manifest.get("spec"), sort_keys=True) == json.dumps(meaning, sort_keys=True)
+
+
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 DEEP_ALIASES = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 200))
 

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from trimtab.manifests.scalars import number
-from trimtab.manifests.yaml_documents import MAX_DEPTH
+from trimtab.manifests.yaml_loader import MAX_DEPTH
 
 _NOT_SPACE = re.compile(r"\S")
 
