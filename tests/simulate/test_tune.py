@@ -12,6 +12,8 @@ from trimtab.simulate.tune.bracket import Bracket
 QUEUE = external_metric(average_value="20")
 # The load doubles without warning, so serving it all takes a target of half a pod's capacity.
 DOUBLING = [1000] * 10 + [2000] * 90
+# A spec sized for the base load is short by a little, but for a long time.
+CREEPING = ([1000] * 17 + [1004] * 3) * 5
 
 
 @pytest.fixture
@@ -69,6 +71,44 @@ def test_when_nothing_meets_the_limit_no_spec_is_printed(run):
     assert "more than maxReplicas 15 can serve" in result.stderr
 
 
+def test_a_rise_in_time_short_is_remarked_on(run):
+    result = run(manifest(QUEUE), CREEPING)
+    assert target_of(result)["averageValue"] == "100"
+    assert "time short rises from 0s to 15m. --max-time-short limits that." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_short"), [("5m", False), ("5%", False), ("0", False), ("20m", True), ("20%", True)]
+)
+def test_time_short_can_be_limited(run, limit, is_short):
+    result = run(manifest(QUEUE), CREEPING, "--max-time-short", limit)
+    (whole,) = json.loads(run(yaml.safe_load(result.stdout), CREEPING, "-o", "json", command=simulate).stdout)[
+        "results"
+    ]
+    assert whole["secondsShort"] == (900 if is_short else 0)
+    assert ("time short rises" in result.stderr) == is_short
+
+
+def test_a_limit_on_time_short_that_nothing_meets_is_named(run):
+    result = run(manifest(QUEUE, maxReplicas=10), CREEPING, "--max-time-short", "0")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "raise that, or --max-time-short" in result.stderr
+
+
+def test_a_miss_of_time_short_on_the_held_out_part_is_told(run):
+    result = run(manifest(QUEUE), [1000] * 80 + [1001] * 20, "--max-time-short", "10m")
+    assert "misses the limits on the held-out part" in result.stderr and "a lower --max-time-short" in result.stderr
+
+
+def test_a_safer_choice_is_offered_only_if_it_costs_little(run):
+    # One more pod is a tenth more of 10, and two are a twenty-fifth more of 50.
+    assert "safer" not in run(manifest(QUEUE), CREEPING).stderr.lower()
+    result = run(manifest(QUEUE), [5 * load for load in CREEPING], "--report", "out.html")
+    assert target_of(result)["averageValue"] == "100"
+    assert "Safer, for 4% more replica-hours: a target of 98 per pod" in result.stderr
+    assert "Its fitted part has 0% unserved and 0s short." in result.stderr and "safer, held-out part" in result.stderr
+
+
 def test_a_given_spec_that_cannot_be_beaten_comes_back(run):
     given = manifest(external_metric(average_value="100"))
     assert yaml.safe_load(run(given, [1000] * 20).stdout) == given
@@ -101,6 +141,7 @@ def test_an_hpa_comes_back_as_an_autoscaler_that_the_api_server_takes(run, api, 
     ("given", "loads", "args", "cause"),
     [
         (manifest(QUEUE), DOUBLING, ["--max-unserved", "0.5"], "with its sign, such as 0.5%"),
+        (manifest(QUEUE), DOUBLING, ["--max-time-short", "30"], "needs a unit, such as 30m or 0.5%"),
         (manifest(QUEUE), DOUBLING, ["--holdout", "0"], "between 5% and 90%"),
         (manifest(QUEUE), DOUBLING, ["--report", "load.csv"], "is an input"),
         (manifest(QUEUE), [0] * 9 + [5], [], "has no load"),

@@ -1,8 +1,8 @@
-"""The highest of a row of targets that passes, in few trials."""
+"""Bisection for the highest target that passes."""
 
 
 class Bracket:
-    """Takes it that all below a passing index pass. With a guess it widens from there, and otherwise it halves."""
+    """Assumes that every index below a passing one passes. From a guess, it takes doubling steps before it bisects."""
 
     def __init__(self, size: int, guess: int | None = None) -> None:
         self.highest_passed, self._lowest_failed = -1, size

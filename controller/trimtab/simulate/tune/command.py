@@ -1,8 +1,9 @@
 """What `trimtab tune` does."""
 
+import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimtab.api import API_VERSION
 from trimtab.manifests.output import to_yaml
@@ -13,6 +14,7 @@ from trimtab.simulate.output import words
 from trimtab.simulate.output.terminal import progress, table, tell
 from trimtab.simulate.replay import decision_times
 from trimtab.simulate.subjects import Subject
+from trimtab.simulate.tune.limits import Limits
 from trimtab.simulate.tune.runner import Scores, runner
 from trimtab.simulate.tune.search import Search, Tuning
 from trimtab.simulate.tune.settings import Space, as_written
@@ -20,12 +22,23 @@ from trimtab.simulate.tune.text_plot import text_plot
 from trimtab.simulate.tune.verdict import verdict
 
 _MOST_JOBS = 8
-_FEWEST_DECISIONS_TO_SHARE_OUT = 5000
+_FEWEST_DECISIONS_FOR_A_POOL = 5000
 _STALE_ANNOTATIONS = ("kubectl.kubernetes.io/last-applied-configuration", "autoscaling.alpha.kubernetes.io/")
 
 
-def run(options: Options, limit: float, holdout: float, jobs: int | None, report: Path | None) -> bool:
-    """Whether a spec meets the limit on the fitted part, and so is printed."""
+class Goal(NamedTuple):
+    unserved: float
+    # Time short, as a share of the trace or in seconds over all of it.
+    share_short: float = math.inf
+    seconds_short: float = math.inf
+
+    def limits(self, part: float, of_seconds: float) -> Limits:
+        """For a share of the trace."""
+        return Limits(self.unserved, round(part * min(self.share_short * of_seconds, self.seconds_short), 6))
+
+
+def run(options: Options, goal: Goal, holdout: float, jobs: int | None, report: Path | None) -> bool:
+    """Whether a spec meets the limits on the fitted part, and so is printed."""
     inputs = load(options, [report])
     if len(inputs.subjects) > 1:
         names = ", ".join(subject.label for subject in inputs.subjects)
@@ -38,18 +51,19 @@ def run(options: Options, limit: float, holdout: float, jobs: int | None, report
     for remark in inputs.remarks:
         tell(f"Note: {remark}")
 
-    short = len(decision_times(subject.spec, trace)) < _FEWEST_DECISIONS_TO_SHARE_OUT
+    limits, held_out_limits = (goal.limits(part, trace.end - trace.start) for part in (1 - holdout, holdout))
+    short = len(decision_times(subject.spec, trace)) < _FEWEST_DECISIONS_FOR_A_POOL
     jobs = jobs or (1 if short else min(os.cpu_count() or 1, _MOST_JOBS))
     with runner(inputs.workload, split, jobs) as run_replays, progress("Tuning") as advance:
-        tuning = Search(subject.spec, space, limit, run_replays, advance).tune(trace, split)
+        tuning = Search(subject.spec, space, limits, run_replays, advance).tune(trace, split)
 
-    found, sentences = tuning.tuned.fitted.unserved <= limit, verdict(tuning, inputs, split, limit)
-    manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if found else ""
-    _tell_result(inputs, tuning, limit, sentences)
+    sentences = list(verdict(tuning, inputs, split, limits, held_out_limits))
+    manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if tuning.found else ""
+    _tell_result(inputs, tuning, goal.unserved, sentences)
     print(manifest, end="", flush=True)
     if report:
-        _write_report(report, inputs, tuning, limit, sentences, manifest)
-    return found
+        _write_report(report, inputs, tuning, goal.unserved, sentences, manifest)
+    return tuning.found
 
 
 def _manifest(subject: Subject, space: Space, tuning: Tuning, period: int | None) -> dict[str, Any]:
@@ -70,16 +84,20 @@ def _manifest(subject: Subject, space: Space, tuning: Tuning, period: int | None
     }
 
 
-def _named(tuning: Tuning, limit: float) -> dict[str, Scores]:
-    best = "tuned" if tuning.tuned.fitted.unserved <= limit else "closest"
-    return {"given": tuning.given} | ({best: tuning.tuned} if tuning.best else {})
+def _named(tuning: Tuning) -> dict[str, Scores]:
+    named = {"given": tuning.given}
+    if tuning.best:
+        named["tuned" if tuning.found else "closest"] = tuning.tuned
+    if tuning.safer:
+        named["safer"] = tuning.safer.scores
+    return named
 
 
-def _rows(tuning: Tuning, limit: float) -> list[tuple[str, tuple[str, ...]]]:
+def _rows(tuning: Tuning) -> list[tuple[str, tuple[str, ...]]]:
     return [
         (f"{name}, {part} part", words.score_cells(scores[index]))
         for index, part in enumerate(("fitted", "held-out"))
-        for name, scores in _named(tuning, limit).items()
+        for name, scores in _named(tuning).items()
     ]
 
 
@@ -91,12 +109,12 @@ def _scores_of(tuning: Tuning, limit: float, *, forecast: bool) -> list[Score]:
 
 
 def _tell_result(inputs: Inputs, tuning: Tuning, limit: float, sentences: list[str]) -> None:
-    named = _named(tuning, limit)
+    named = _named(tuning)
     points = [("f", score) for score in _scores_of(tuning, limit, forecast=True)]
     points += [(".", score) for score in _scores_of(tuning, limit, forecast=False)]
     points += [(name[0].upper(), scores.fitted) for name, scores in named.items()]
     key = "   ".join([". reacting", "f with a forecast", *(f"{name[0].upper()} {name}" for name in named), "- limit"])
-    rows = [("Spec", *words.SCORE_HEADINGS), *((name, *cells) for name, cells in _rows(tuning, limit))]
+    rows = [("Spec", *words.SCORE_HEADINGS), *((name, *cells) for name, cells in _rows(tuning))]
     setting = "\n".join(words.setting(inputs.trace, inputs.workload))
     tell("\n\n".join([setting, f"{text_plot(points, limit)}\n{'':12}{key}", table(rows), "\n".join(sentences)]))
 
@@ -104,8 +122,8 @@ def _tell_result(inputs: Inputs, tuning: Tuning, limit: float, sentences: list[s
 def _write_report(path: Path, inputs: Inputs, tuning: Tuning, limit: float, verdict: list[str], manifest: str) -> None:
     from trimtab.simulate.output import charts, report  # matplotlib is slow to load
 
-    pins = {name: scores.fitted for name, scores in _named(tuning, limit).items()}
+    pins = {name: scores.fitted for name, scores in _named(tuning).items()}
     reacting, forecasting = (_scores_of(tuning, limit, forecast=each) for each in (False, True))
     chart = charts.trade_off(reacting, forecasting, pins, limit)
-    parts = {"verdict": verdict, "rows": _rows(tuning, limit), "chart": chart, "manifest": manifest}
+    parts = {"verdict": verdict, "rows": _rows(tuning), "chart": chart, "manifest": manifest}
     report.write_page(path, "tuning.html", inputs=inputs, notes=inputs.remarks, **parts)

@@ -30,7 +30,7 @@ def runner(workload: Workload, split: float, jobs: int) -> Iterator[Runner]:
     if jobs == 1:
         yield lambda specs, trace: map(partial(_scores, trace, workload, split), specs)
         return
-    # Ctrl-C ends a worker without a word, and this process says the rest.
+    # With the default handler, Ctrl-C ends the workers without a traceback from each.
     pool = ProcessPoolExecutor(
         jobs, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
     )

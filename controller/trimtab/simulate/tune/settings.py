@@ -54,6 +54,15 @@ class Space:
         zone = {"timeZone": time_zone} if time_zone else {}
         self._forecast = zone | spec.forecast.to_json() if spec.forecast else {"leadSeconds": lead} | zone
 
+    def safer_than(self, settings: Settings) -> list[Settings]:
+        """Its neighbours: the next two lower targets, and the next longer scale-down window."""
+        family, target = settings
+        lower = self.targets[: self.targets.index(target)][-2:]
+        longer = [window for window in _DOWN_WINDOWS if window > family.down_window][:1]
+        return [Settings(family, each) for each in lower] + [
+            Settings(family._replace(down_window=window), target) for window in longer
+        ]
+
     def applied(self, settings: Settings, spec: AutoscalerSpec, metric_index: int = 0) -> dict[str, Any]:
         """The spec's fields with these settings."""
         fields, family = as_written(spec), settings.family
@@ -78,8 +87,9 @@ def as_written(model: Model) -> dict[str, Any]:
 
 
 def _targets(block: Metric, workload: Workload, tolerance: float) -> list[int | str]:
-    """Rising. None is so high that pods at their CPU limit would be within tolerance, and never get help."""
-    shares = [each / 100 for each in _PERCENTS_OF_CAPACITY if not saturates(block) or each * (1 + tolerance) < 98]
+    """In rising order. A CPU target must leave room: pods at their limit have to exceed it by the tolerance."""
+    throttled = saturates(block, workload)
+    shares = [each / 100 for each in _PERCENTS_OF_CAPACITY if not throttled or each * (1 + tolerance) < 98]
     loads = workload.capacity * np.array(shares)
     if block.goal.form == "Utilization":
         percents = np.unique(np.floor(np.round(100 * loads / workload.full_utilization, 6)))
