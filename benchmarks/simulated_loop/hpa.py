@@ -7,7 +7,8 @@ from typing import Any
 from trimtab.api.pod import Pod
 from trimtab.decide.observation import Reading, Sample
 
-PERIOD = 15.0
+# The next cycle is queued 15 s after the last one ends. So a proposal has expired at the 20th cycle after it.
+PERIOD = 15.01
 _TOLERANCE = 0.1
 _DOWNSCALE_STABILIZATION = 300.0
 _CPU_INITIALIZATION_PERIOD = 300.0
