@@ -43,7 +43,6 @@ class FleetCluster(ControlPlane):
         super().__init__()
         self.samples = Samples(shape, seed, jitter)
         self.loads: Loads = self.samples
-        self.store = etcd.Etcd(self._etcd_url)
         self.workloads: list[Workload] = []
         self.pod_numbers = itertools.count()
         self._workload_numbers = itertools.count()
@@ -53,7 +52,7 @@ class FleetCluster(ControlPlane):
     def __enter__(self) -> Self:
         super().__enter__()
         with self._cleanup as cleanup:
-            cleanup.callback(self.store.close)
+            self.store = cleanup.enter_context(etcd.Etcd(self))
             self.install_crds(crd.definitions())
             self._serve_metrics_api()
             self.stamps = Stamps(self.api, self.store, self._shape, self._autoscaler_spec, self._hpa_spec)
@@ -64,6 +63,10 @@ class FleetCluster(ControlPlane):
     def servers(self) -> dict[str, int]:
         """The process IDs of what shares the machine with a contender."""
         return {"API server": self.api_server.pid, "etcd": self.etcd.pid}
+
+    @property
+    def usual_replicas(self) -> dict[str, int]:
+        return {workload.name: len(workload.pods) for workload in self.workloads}
 
     def start_api_server(self) -> None:
         if self._audited:

@@ -3,10 +3,12 @@
 import itertools
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
+from typing import Self
 
 import urllib3
 
 from trimtab.sandbox.client import Object
+from trimtab.sandbox.control_plane import ControlPlane
 from trimtab.sandbox.errors import SandboxError
 
 _OPERATIONS_PER_TRANSACTION = 100  # etcd takes 128
@@ -26,11 +28,14 @@ def delete_under(folder: str) -> Object:
 
 
 class Etcd:
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, plane: ControlPlane) -> None:
+        self._url = plane.etcd_url
         self._pool = urllib3.PoolManager(maxsize=4)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._pool.clear()
 
     def get(self, key: str) -> bytes:

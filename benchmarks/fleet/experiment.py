@@ -95,7 +95,7 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
         requests = Counter(request.kind for request in cluster.audit.between(first[1], last[1], player.user))
         return Phase(last[0].time - first[0].time, last[0].cores_since(first[0]), dict(requests.most_common()))
 
-    with scale_writes(cluster.api, cluster.workloads) as writes, churning(cluster, plan):
+    with scale_writes(cluster.api, cluster.usual_replicas) as writes, churning(cluster, plan):
         progress(f"{name}: starting")
         began = mark()
         with player.start() as process:

@@ -19,7 +19,7 @@ def keep(cluster: FleetCluster, plan: Plan) -> None:
     print(f"export KUBECONFIG={cluster.write_kubeconfig(cluster.credentials.tokens[player.user])}", flush=True)
     progress(f"the fleet is up, with one {player.stamp.kind} for each workload; Ctrl-C ends it")
 
-    with scale_writes(cluster.api, cluster.workloads) as writes, churning(cluster, plan):
+    with scale_writes(cluster.api, cluster.usual_replicas) as writes, churning(cluster, plan):
         for tenth in itertools.cycle(tenths(cluster.workloads, chance)):
             time.sleep(plan.steady + chance.uniform(0, PERIOD))
             progress("surge")

@@ -1,11 +1,12 @@
 """The results as Markdown."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from benchmarks.fleet.contenders import BASELINE
 from benchmarks.fleet.experiment import CONTENDER, Result
 from benchmarks.fleet.plan import Plan
+from benchmarks.tables import table
 
 _WRONG_WRITES_SHOWN = 10
 
@@ -70,14 +71,14 @@ def _figures(plan: Plan, results: Mapping[str, Result]) -> str:
     missing = [f"{each.missing} of {each.surged}" for each in reactions]
     rows.append([f"No reaction within {plan.reaction_timeout:g} s", *missing, *blanks])
     rows.append(["Wrong writes", *(str(len(each.wrong_writes)) for each in reactions), *blanks])
-    return _table(["", *results, *(f"{name} / {BASELINE}" for name in compared)], rows)
+    return table(["", *results, *(f"{name} / {BASELINE}" for name in compared)], rows)
 
 
 def _requests(results: Mapping[str, Result]) -> str:
     phases = [result.steady for result in results.values()]
     kinds = sorted({kind for phase in phases for kind in phase.requests})
     rows = [[kind, *(f"{phase.requests.get(kind, 0) / phase.seconds:.2f}" for phase in phases)] for kind in kinds]
-    return _table(["Requests/s, steady", *results], rows)
+    return table(["Requests/s, steady", *results], rows)
 
 
 def _neighbours(results: Mapping[str, Result]) -> str:
@@ -86,7 +87,7 @@ def _neighbours(results: Mapping[str, Result]) -> str:
 
     names = dict.fromkeys([CONTENDER, *next(iter(results.values())).steady.cores])
     rows = [[name, *(cell(result, name) for result in results.values())] for name in names]
-    return _table(["Cores: start / steady / surges", *results], rows)
+    return table(["Cores: start / steady / surges", *results], rows)
 
 
 def _warnings(results: Mapping[str, Result]) -> Iterable[str]:
@@ -95,8 +96,3 @@ def _warnings(results: Mapping[str, Result]) -> Iterable[str]:
             yield f"{name} was still starting when its steady phase began."
         if wrong := result.reactions.wrong_writes:
             yield f"The first wrong writes of {name}: {', '.join(wrong[:_WRONG_WRITES_SHOWN])}."
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---", *["--:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

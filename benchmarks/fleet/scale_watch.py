@@ -4,13 +4,13 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 from benchmarks.fleet.background import in_background
-from benchmarks.fleet.workloads import REPLICAS, Workload
+from benchmarks.fleet.workloads import REPLICAS
 from trimtab.sandbox.client import Api
 from trimtab.sandbox.errors import SandboxError
 
@@ -25,9 +25,9 @@ class Write(NamedTuple):
 
 
 @contextmanager
-def scale_writes(api: Api, workloads: Iterable[Workload] = ()) -> Iterator[deque[Write]]:
-    """Yield a queue that fills while the block runs. Deployments other than these must start with `REPLICAS`."""
-    replicas = {workload.name: len(workload.pods) for workload in workloads}
+def scale_writes(api: Api, first_replicas: Mapping[str, int] | None = None) -> Iterator[deque[Write]]:
+    """Yield a queue that fills while the block runs. Deployments that are not named must start with `REPLICAS`."""
+    replicas = dict(first_replicas or {})
     writes: deque[Write] = deque()
     version = api.get(_DEPLOYMENTS, limit="1")["metadata"]["resourceVersion"]
     with in_background(partial(_follow, api, version, replicas, writes)):

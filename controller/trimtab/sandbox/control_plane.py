@@ -43,7 +43,7 @@ class ControlPlane:
         self.processes: list[Process] = []
         self._bin_dir = bin_dir
         self._api_server_flags = api_server_flags
-        self._etcd_url = f"http://{LOOPBACK}:{free_port()}"
+        self.etcd_url = f"http://{LOOPBACK}:{free_port()}"
         self._serial = itertools.count(1)
         self._cleanup = ExitStack()
 
@@ -78,8 +78,8 @@ class ControlPlane:
         peer_url = f"http://{LOOPBACK}:{free_port()}"
         flags = [
             f"--data-dir={self.directory / 'etcd'}",
-            f"--listen-client-urls={self._etcd_url}",
-            f"--advertise-client-urls={self._etcd_url}",
+            f"--listen-client-urls={self.etcd_url}",
+            f"--advertise-client-urls={self.etcd_url}",
             f"--listen-peer-urls={peer_url}",
             f"--initial-advertise-peer-urls={peer_url}",
             f"--initial-cluster=default={peer_url}",
@@ -91,7 +91,7 @@ class ControlPlane:
     def start_api_server(self) -> None:
         """Start the API server; after `stop_api_server`, with the same port and data."""
         flags = [
-            f"--etcd-servers={self._etcd_url}",
+            f"--etcd-servers={self.etcd_url}",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port}",

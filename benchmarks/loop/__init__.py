@@ -1,0 +1,1 @@
+"""Trimtab beside the real HPA, where pods take time to start and samples lag."""
