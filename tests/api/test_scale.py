@@ -44,3 +44,15 @@ def test_a_body_of_the_wrong_shape():
 @pytest.mark.parametrize("status", [{}, {"selector": ""}, {"selector": "a in"}])
 def test_a_bad_selector_alone_leaves_the_scale_usable(status):
     assert isinstance(parse_scale({"metadata": METADATA, "status": status}).selector, Violation)
+
+
+@pytest.mark.parametrize(
+    ("status", "selector"),
+    [
+        ({"selector": {"app": "web"}, "targetSelector": "app=web,tier in (a,b)"}, "app=web,tier in (a,b)"),
+        ({"selector": {"tier": "a", "app": "web"}}, "app=web,tier=a"),
+    ],
+)
+def test_a_deployment_configs_scale_has_its_selector_in_another_form(status, selector):
+    body = {"apiVersion": "extensions/v1beta1", "kind": "Scale", "metadata": METADATA, "status": status}
+    assert str(parse_scale(body).selector) == selector

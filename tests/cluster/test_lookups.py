@@ -3,19 +3,11 @@ import asyncio
 import pytest
 
 from tests.support.builders import deployment
-from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 from trimtab.cluster.client import MOST_LOOKUPS_PER_NAMESPACE, ApiError
 from trimtab.cluster.discovery import Discovery
 from trimtab.cluster.field_managers import manager_of_replicas
 from trimtab.cluster.scale_client import ScaleClient
-
-
-@pytest.fixture
-def proxy(cluster, client):
-    with Proxy(cluster) as proxy:
-        client.configuration.host = proxy.url
-        yield proxy
 
 
 async def test_a_fleets_reads_queue_by_kind_and_namespace(api, namespace, proxy, client):

@@ -174,3 +174,19 @@ def test_a_rotated_token_is_picked_up(cluster, namespace, release, start):
     controller.proxy.cut_watches()
     web.reach(4)
     assert not controller.proxy.seen("^PATCH")[-1].authorization.endswith(old)
+
+
+def test_a_lost_reply_while_the_watch_lags_spends_the_budget_once(cluster, namespace, start):
+    budget = rules(("Pods", 4, 1800))
+    workers = [Worker(cluster, namespace, name, count=10, up=budget, down=budget, maxReplicas=50) for name in "ab"]
+    controller = start()
+    for worker in workers:
+        worker.reach(10)
+        controller.proxy.fail(rf"PATCH \S*/{worker.name}/scale", 504, applied=True, times=1)
+    lag = controller.proxy.fail(r"/deployments\?watch", hold="events")
+    workers[0].reach(14, load=50)
+    workers[1].reach(6, load=1)
+    wait_for_decisions(controller, 6)
+    lag.clear()
+    wait_for_decisions(controller, 6)
+    assert [controller.proxy.scale_writes(name) for name in "ab"] == [[14], [6]]

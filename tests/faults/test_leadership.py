@@ -141,3 +141,19 @@ def test_moving_between_shards_keeps_the_history_and_a_rival_is_seen_across_them
     wait_for_decisions(b, 6)
     web.reach(9)
     assert (a.proxy.scale_writes(), b.proxy.scale_writes()) == ([6], [9])
+
+
+def test_a_scale_up_that_was_never_recorded_still_starts_the_scale_down_window(cluster, api, namespace, start):
+    web, first = Worker(cluster, namespace, down=rules(window=1800)), start("--no-leader-election")
+    web.reach(2)
+    first.proxy.fail("PUT .*/web/status", hold="request")
+    web.load(6)
+    eventually(web.replicas, 6)
+    first.kill()
+    assert (web.status()["desiredReplicas"], web.status()["history"]["changes"]) == (2, [])
+
+    web.load(2)
+    second = start("--no-leader-election")
+    wait_for_reason(api, web.autoscaler, "AbleToScale", "ScaleDownStabilized")
+    assert [(each["fromReplicas"], each["toReplicas"]) for each in web.status()["recentChanges"]] == [(2, 6)]
+    assert (second.proxy.seen("^PATCH"), event_messages(api, web.autoscaler, "ReplicasOverwritten")) == ([], [])

@@ -61,6 +61,7 @@ class Workload:
         self.on_write = None
         # When each write was sent; (time, count) of each that landed; and each status with its time.
         self.attempts, self.changes, self.statuses, self.events = [], [], [], []
+        self.attempted = asyncio.Event()
         identity = {"uid": str(key), "generation": 0, "creationTimestamp": "2027-01-01T00:00:00Z"}
         self._body = {"metadata": key._asdict() | identity}
         self.apply(spec)
@@ -219,6 +220,7 @@ class _Targets:
             workload.set_replicas(replicas, "trimtab")
 
         workload.attempts.append(now())
+        workload.attempted.set()
         await asyncio.sleep(0.01)
         await workload.on_write(apply) if workload.on_write else apply()
         workload.cached = workload.scale

@@ -90,7 +90,7 @@ async def test_schedules_that_never_fire_stall_their_own_autoscalers_and_are_sea
         ]
         stalled = [rig.add(spec(queue(), schedules=never), 1, f"never-{n}", "careless", queue=1) for n in range(8)]
         other = rig.add(spec(queue(name="other")), 1, other=3)
-        await until(60)
+        await until(20)
     assert {each.condition("Stalled")["reason"] for each in stalled} == {"InvalidSchedule"}
     assert (other.condition("Stalled"), other.changes, len(searches)) == (None, [(approx(0, abs=0.5), 3)], 8)
 

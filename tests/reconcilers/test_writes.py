@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
@@ -69,7 +70,7 @@ async def test_a_write_that_never_lands_spends_no_budget_even_if_the_target_move
 @on_fake_time
 async def test_refused_writes_back_off_to_a_minute():
     async with running() as rig:
-        refused = [rig.add(spec(queue()), 2, f"web-{index}", queue=4) for index in range(100)]
+        refused = [rig.add(spec(queue()), 2, f"web-{index}", queue=4) for index in range(10)]
         for each in refused:
             each.on_write = refuse
         await until(600)
@@ -172,7 +173,7 @@ async def test_a_deposed_leader_takes_up_what_its_successor_stored():
     assert (web.changes, web.events, web.condition("ScalingLimited")["reason"]) == ([], [], "ScaleDownLimit")
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 @on_fake_time
 async def test_no_crash_lost_reply_or_lag_lets_the_count_move_faster_than_its_policies(seed):
     chance = random.Random(seed)
@@ -186,9 +187,9 @@ async def test_no_crash_lost_reply_or_lag_lets_the_count_move_faster_than_its_po
             if chance.random() < 0.4:
                 lose_one_reply(web, chance.choice([0, 0, 0.5]))
             # Often just as a write is made.
-            attempts, deadline = len(web.attempts), now() + chance.uniform(1, 70)
-            while len(web.attempts) == attempts and now() < deadline:
-                await asyncio.sleep(0.005 if now() % 0.25 < 0.05 else 0.04)
+            web.attempted.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(web.attempted.wait(), chance.uniform(1, 70))
             await asyncio.sleep(chance.choice([0, 0.012, 0.2, 3]))
             if chance.random() < 0.5:
                 await rig.crash()

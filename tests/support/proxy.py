@@ -33,7 +33,7 @@ class Fault:
     status: int | None = None
     headers: dict = field(default_factory=dict)
     body: str | None = None
-    # Hang until cleared: "request" before the API server sees it, "reply" after.
+    # Hang until cleared: "request" before the API server sees it, "reply" after, "events" in a watch that is open.
     hold: str | None = None
     # With `status`: let the request take effect all the same.
     applied: bool = False
@@ -53,8 +53,9 @@ class Fault:
 class Proxy:
     """Patterns are searched in "METHOD /path?query"."""
 
-    def __init__(self, cluster):
+    def __init__(self, cluster, tls=None):
         self._cluster, self._port = cluster, free_port()
+        self._tls = tls or cluster.credentials.server_context(LOOPBACK)
         self.url = f"https://{LOOPBACK}:{self._port}"
         self.exchanges = []
         # Added to the Date of every reply.
@@ -102,8 +103,7 @@ class Proxy:
         self._session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout())
         self._runner = web.ServerRunner(web.Server(self._handle, handler_cancellation=True), shutdown_timeout=0.1)
         await self._runner.setup()
-        context = self._cluster.credentials.server_context(LOOPBACK)
-        await web.TCPSite(self._runner, LOOPBACK, self._port, ssl_context=context).start()
+        await web.TCPSite(self._runner, LOOPBACK, self._port, ssl_context=self._tls).start()
 
     async def _close(self):
         await self._runner.cleanup()
@@ -143,6 +143,9 @@ class Proxy:
             self._watches.add(upstream)
         try:
             async for chunk in upstream.content.iter_any():
+                for fault in self._faults:
+                    if re.search(fault.pattern, f"{request.method} {request.raw_path}"):
+                        await _wait_out(fault, "events")
                 await response.write(chunk)
         finally:
             self._watches.discard(upstream)
