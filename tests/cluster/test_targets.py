@@ -9,7 +9,10 @@ from trimtab.cluster.targets import TargetKey, Targets
 
 
 async def test_ending_a_watch_releases_whoever_waits_for_its_listing(proxy, client):
-    targets, listing = Targets(client, Discovery(client), (), asyncio.create_task), proxy.fail("/deployments", hold="request")
+    targets, listing = (
+        Targets(client, Discovery(client), (), asyncio.create_task),
+        proxy.fail("/deployments", hold="request"),
+    )
     resolving = asyncio.create_task(targets.resolve("apps", "Deployment"))
     await asyncio.to_thread(eventually, lambda: listing.struck)
     await targets.follow_only(())

@@ -99,16 +99,24 @@ def test_the_log_has_one_json_line_for_a_change(api, namespace, metrics, start_c
     assert (line["autoscaler"], line["reason"]) == (f"{namespace}/web", "SuccessfulRescale")
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*.yaml")), ids=lambda path: path.stem)
-def test_what_an_earlier_release_stored_opens_whole(api, namespace, metrics, start_controller, path):
-    """Each file has one pod removed under a policy of one per 1800 s, and asks for more to go."""
-    stored, web = yaml.safe_load(path.read_text()), api.create(deployment(namespace, replicas=7))
-    stored["metadata"]["namespace"], stored["status"]["history"]["targetUid"] = namespace, web["metadata"]["uid"]
-    created = api.patch(api.create(stored), {"status": stored["status"]}, "status")
-    assert (created["spec"], created["status"]) == (stored["spec"], stored["status"])
-    assert AutoscalerStatus.model_validate(created["status"]).to_json() == stored["status"]
+def test_what_an_earlier_release_stored_opens_whole(api, namespace, metrics, start_controller):
+    """In each sample, a window or a policy holds the count against what the metric asks for."""
+    samples = [sample for path in STORED.glob("*.yaml") for sample in yaml.safe_load_all(path.read_text())]
+    targets = []
+    for stored in samples:
+        spec, status = stored["spec"], stored["status"]
+        targets.append(api.create(deployment(namespace, spec["scaleTargetRef"]["name"], status["currentReplicas"])))
+        stored["metadata"]["namespace"], status["history"]["targetUid"] = namespace, targets[-1]["metadata"]["uid"]
+        created = api.patch(api.create(stored), {"status": status}, "status")
+        assert (created["spec"], created["status"]) == (spec, status)
+        assert AutoscalerStatus.model_validate(created["status"]).to_json() == status
+        external = spec["metrics"][0]["external"]
+        load = status["decision"]["steps"][0]["replicas"] * int(external["target"]["averageValue"])
+        metrics.set_external(namespace, external["metric"]["name"], load)
 
-    metrics.set_external(namespace, "queue", 10)
-    wait_for_decisions(start_controller())
-    assert (replicas(api, web), event_messages(api, created, "HistoryDiscarded")) == (7, [])
-    assert api.get(created)["status"]["recentChanges"] == stored["status"]["recentChanges"]
+    wait_for_decisions(start_controller(), 3 * len(samples))
+    for stored, target in zip(samples, targets, strict=True):
+        status = eventually(lambda: api.get(stored)["status"], lambda status: "digest" in status)  # noqa: B023
+        assert replicas(api, target) == stored["status"]["currentReplicas"]
+        assert event_messages(api, stored, "HistoryDiscarded") == []
+        assert status.get("recentChanges") == stored["status"].get("recentChanges")

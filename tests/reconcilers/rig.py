@@ -124,7 +124,7 @@ class Rig:
             observer=_Observer(self.autoscalers, None, None, no_hpas, 600),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
-            cadence=Cadence(5, self.autoscalers.ours_by_namespace),
+            cadence=Cadence(5, self.autoscalers.ours_by_namespace, lambda: None),
             gate=gate,
             statuses=statuses,
             recorder=SimpleNamespace(normal=self._record, warning=self._record),

@@ -57,7 +57,9 @@ def _configuration(cluster, namespace, port):
     webhook = {
         "name": "scale.example.com",
         "clientConfig": {"url": f"https://{LOOPBACK}:{port}", "caBundle": cluster.credentials.ca_base64},
-        "rules": [{"apiGroups": ["apps"], "apiVersions": ["*"], "operations": ["*"], "resources": ["deployments/scale"]}],
+        "rules": [
+            {"apiGroups": ["apps"], "apiVersions": ["*"], "operations": ["*"], "resources": ["deployments/scale"]}
+        ],
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",

@@ -61,8 +61,10 @@ class Controller:
         # Not among the caches above: without it, only the metrics that name a MetricSource fail.
         self._sources = MetricSources(client, namespaces, settings.metric_timeout)
         self._reachability = Reachability(client, self._sources, gate, self.leading)
+        resources = ResourceMetrics(client, pods, settings.metric_timeout, cluster_wide=not namespaces)
+        self._rhythm = resources.rhythm
         readers = Readers(
-            ResourceMetrics(client, pods, settings.metric_timeout, cluster_wide=not namespaces),
+            resources,
             AdapterMetrics(client, self.discovery, settings.metric_timeout),
             self._sources,
         )
@@ -78,7 +80,7 @@ class Controller:
             observer=Observer(self.autoscalers, pods, Owners(client, self.discovery), hpas, settings.max_metric_age),
             readers=readers,
             forecasts=self._forecasts,
-            cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace),
+            cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace, lambda: self._rhythm.renewals),
             gate=gate,
             statuses=self._statuses,
             recorder=self._recorder,
@@ -107,6 +109,7 @@ class Controller:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._rhythm.close()
         self._gate.end_rush()
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):

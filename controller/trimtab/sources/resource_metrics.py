@@ -19,6 +19,7 @@ from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.runtime.fair_limit import FairLimit
 from trimtab.sources.fetch_plan import Fetch, Want, plan
 from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
+from trimtab.sources.rhythm_watch import RhythmWatch, Timestamps
 
 API = "metrics.k8s.io"
 POD_METRICS = Resource(API, "v1beta1", "pods", "PodMetrics")
@@ -62,6 +63,10 @@ class _Reply:
     def by_pod(self) -> dict[tuple[str, str], _Item]:
         return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self._items}
 
+    def timestamps(self, namespace: str) -> Timestamps:
+        local = self._items if self._namespace else (i for i in self._items if i.metadata.namespace == namespace)
+        return {item.metadata.name: item.timestamp for item in local if isinstance(item.timestamp, str)}
+
 
 class _Question(NamedTuple):
     metric: ResourceMetric
@@ -77,6 +82,7 @@ class ResourceMetrics:
         self._questions: dict[int, _Question] = {}
         self._serving: set[asyncio.Task[None]] = set()
         self._requests = FairLimit(_MOST_REQUESTS_AT_ONCE, _MOST_REQUESTS_AT_ONCE // 4)
+        self.rhythm = RhythmWatch(self._probe)
 
     def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> asyncio.Future[Reading]:
         """A future and not a coroutine, which spares each reader a task. It gives a Failure for a ReadError."""
@@ -104,7 +110,9 @@ class ResourceMetrics:
         async def serve_one(fetch: Fetch) -> None:
             reply: _Reply | Failure
             try:
+                sent = asyncio.get_running_loop().time()
                 reply = await self._fetch(fetch)
+                self.rhythm.note(fetch.wants, sent, reply.timestamps)
             except ReadError as error:
                 reply = error.failure
                 if fetch.namespace is None:
@@ -117,6 +125,12 @@ class ResourceMetrics:
 
         fetches = plan(wants, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
         await asyncio.gather(*map(serve_one, fetches))
+
+    async def _probe(self, want: Want) -> Timestamps:
+        try:
+            return (await self._fetch(Fetch(want.namespace, want.selector, [want]))).timestamps(want.namespace)
+        except ReadError:
+            return {}
 
     async def _fetch(self, fetch: Fetch) -> _Reply:
         selectors = {

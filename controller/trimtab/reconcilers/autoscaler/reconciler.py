@@ -111,7 +111,7 @@ class _Reconcile:
         self._shared, self._autoscaler, self._key = shared, autoscaler, autoscaler.key
         self._loop = asyncio.get_running_loop()
         self._period = shared.cadence.period(autoscaler.spec.valid)
-        self._next_tick = shared.cadence.next_tick(self._key.namespace, self._period, self._loop.time())
+        self._next_tick = shared.cadence.next_tick(self._key.namespace, autoscaler.spec.valid, self._loop.time())
         self._schedules_change_at = math.inf
         self._state = self._find_state()
 

@@ -23,7 +23,7 @@ def render(
     """What the outcome does not speak of stays as it was."""
     previous, spec, history = status_of(autoscaler), autoscaler.spec.valid, outcome.history_to_store
     stored = store(history) if history else previous.history
-    changes = sorted({*(previous.recent_changes or ()), *new_changes}, key=lambda change: change.time)
+    changes = list(dict.fromkeys((*(previous.recent_changes or ()), *new_changes)))
     fields: dict[str, object] = {
         "observed_generation": outcome.generation,
         "target": str(spec.scale_target_ref) if spec else previous.target,

@@ -25,6 +25,16 @@
     summary: Some Autoscalers have had no decision.
     description: Shard {{ $labels.shard }} has not decided on {{ $value }} of them. Read its leader's log.
 
+- alert: TrimtabAutoscalerOverdue
+  expr: max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_overdue_seconds{job="<job>"}) > 60
+  for: 2m
+  labels: {severity: warning}
+  annotations:
+    summary: An Autoscaler is not being decided on.
+    description: >-
+      The next decision of {{ $labels.autoscaler_namespace }}/{{ $labels.autoscaler }} is
+      {{ $value | humanizeDuration }} late. Look for an overloaded MetricSource, or a watch that fails.
+
 - alert: TrimtabApiRequestsFailing
   expr: |
     sum by (job, shard) (rate(trimtab_api_requests_total{job="<job>", code=~"0|401|403|429|5.."}[5m]))
