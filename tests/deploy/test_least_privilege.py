@@ -30,6 +30,8 @@ VALUES = FAST | {"rbac": {"watchedKinds": [{"apiGroup": WATCHED["spec"]["group"]
 AFTER_A_FAULT = {("trimtab.dev", "autoscalers", "get")}
 # Used only for queue workers, and tested with them.
 FOR_BUSY_PODS = {("", "pods", "patch")}
+# Used only after an hour or a week, and tested with the forecast.
+FOR_DEMAND_HISTORIES = {("trimtab.dev", "demandhistories", verb) for verb in ("list", "create", "delete")}
 
 
 def granted():
@@ -80,7 +82,7 @@ def create_targets(cluster):
     for target in targets:
         more = [] if target["kind"] in BUILT_IN else [cpu_metric(), {"type": "Pods", "pods": per_pod}]
         api.create(autoscaler(target, external_metric(), *more, behavior=no_windows(), forecast={}))
-    # An earlier Autoscaler's history is replaced, where the others' are created.
+    # An earlier Autoscaler's history is taken over.
     left_behind = {"metadata": {"name": "deployment"}, "spec": {"format": 1, "autoscalerUid": "earlier", "series": []}}
     api.create({"apiVersion": API_VERSION, "kind": "DemandHistory", **left_behind})
     return targets
@@ -110,7 +112,7 @@ def test_the_controller_uses_every_right_and_lacks_none(private_cluster, tmp_pat
     release.start_controller()
 
     eventually(lambda: [replicas(cluster.api, target) for target in targets], [2] * len(targets))
-    rights = granted() - AFTER_A_FAULT - FOR_BUSY_PODS
+    rights = granted() - AFTER_A_FAULT - FOR_BUSY_PODS - FOR_DEMAND_HISTORIES
 
     def unused():
         made = requests(audit_log, "allow")

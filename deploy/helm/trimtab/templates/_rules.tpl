@@ -8,7 +8,7 @@
   verbs: [update]
 - apiGroups: [trimtab.dev]
   resources: [demandhistories]
-  verbs: [get, create, update]
+  verbs: [get, list, create, update, delete]
 {{ include "trimtab.rules.sources" . }}
 - apiGroups: ["*"]
   resources: ["*/scale"]
