@@ -3912,7 +3912,7 @@ rules:
   verbs: [update]
 - apiGroups: [trimtab.dev]
   resources: [demandhistories]
-  verbs: [get, create, update]
+  verbs: [get, list, create, update, delete]
 - apiGroups: [trimtab.dev]
   resources: [metricsources]
   verbs: [list, watch]
