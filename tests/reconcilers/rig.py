@@ -187,7 +187,7 @@ class _Store(AutoscalerStore):
 
 
 class _Observer(Observer):
-    async def pods_of(self, spec, resource, scale):
+    async def pods_of(self, spec, resource, scale, last):
         return TargetPods(pods(*[None] * scale.replicas)[0])
 
 

@@ -199,3 +199,14 @@ async def test_no_crash_lost_reply_or_lag_lets_the_count_move_faster_than_its_po
     assert len(web.changes) >= 4
     for (earlier, before), (later, after) in pairwise(web.changes):
         assert abs(after - before) <= 2 and later - earlier > period - 0.6
+
+
+@on_fake_time
+async def test_in_a_rush_one_status_reports_a_change_and_the_new_count():
+    async with running() as rig:
+        fleet = [rig.add(spec(queue()), 5, f"web-{index}", queue=5) for index in range(100)]
+        await until(7)
+        rig.sources["queue"].value = 9
+        await until(17)
+    assert {(each.status["currentReplicas"], len(each.status["recentChanges"])) for each in fleet} == {(9, 1)}
+    assert sum(len(each.statuses) for each in fleet) <= 2 * 100 + 20

@@ -1,7 +1,6 @@
 """From a group and a kind to the API path of its objects."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -11,8 +10,7 @@ from trimtab.cluster.memo import Memo
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Resource:
+class Resource(NamedTuple):
     group: str
     version: str
     plural: str
@@ -66,7 +64,7 @@ class Discovery:
     async def find(self, group: str, kind: str) -> Resource:
         """As with the HPA, the version asked for plays no part, and the kind may be in lower case."""
         key = (group, kind.lower())
-        return await self._kinds.get(key, lambda: self._refresh(key, kind))
+        return self._kinds.peek(key) or await self._kinds.get(key, lambda: self._refresh(key, kind))
 
     async def versions(self, group: str) -> list[str]:
         """The group's versions, the preferred one first. Empty if it is not installed."""

@@ -15,6 +15,11 @@ class Memo(Generic[K, V]):
         self._keep, self._keep_error = keep, keep_error
         self._fetches: dict[K, asyncio.Task[V]] = {}
 
+    def peek(self, key: K) -> V | None:
+        """What `get` would return or raise, if it need not wait."""
+        task = self._fetches.get(key)
+        return task.result() if task and task.done() else None
+
     async def get(self, key: K, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
         task = self._fetches.get(key)
         if task is None:

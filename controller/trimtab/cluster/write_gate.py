@@ -38,8 +38,8 @@ class WriteGate:
     async def slot(self, urgency: Urgency, namespace: str = "") -> AsyncIterator[None]:
         loop, scaling = asyncio.get_running_loop(), urgency <= Urgency.SCALE_DOWN
         # Scale writes come in batches. Between two, the statuses of the first would take the slots that the next needs.
-        while not scaling and namespace in self._rushing and (wait := self._rush_ends() - loop.time()) > 0.001:  # noqa: ASYNC110
-            await asyncio.sleep(wait)
+        while not scaling and self.is_rushing(namespace):  # noqa: ASYNC110
+            await asyncio.sleep(self._rush_ends() - loop.time() + 0.001)
         # A namespace whose scale writes hang must still be able to say so in its statuses.
         async with self._under_way.slot((namespace, scaling), urgency):
             await self._recent.acquire(namespace, urgency)
@@ -59,6 +59,9 @@ class WriteGate:
             finally:
                 timer.cancel()
                 release()
+
+    def is_rushing(self, namespace: str) -> bool:
+        return namespace in self._rushing and asyncio.get_running_loop().time() < self._rush_ends()
 
     def end_rush(self) -> None:
         """No scale write will follow, so nothing need make way for one."""

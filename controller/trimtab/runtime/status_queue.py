@@ -29,6 +29,10 @@ class StatusQueue:
         if not self._queue.is_backing_off(key):
             self._queue.add(key)
 
+    def add_news_within(self, key: Key, seconds: float) -> None:
+        """For news that more news is about to follow."""
+        self._queue.add_at(key, asyncio.get_running_loop().time() + seconds)
+
     def add_refresh(self, key: Key, written_at: float) -> None:
         self._stale[key] = written_at
         self._has_stale.set()

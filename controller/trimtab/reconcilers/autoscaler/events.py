@@ -12,8 +12,11 @@ def record_change(recorder: EventRecorder, subject: Subject, before: int, after:
 
 
 def record_new_problems(recorder: EventRecorder, subject: Subject, before: Outcome | None, outcome: Outcome) -> None:
+    found = problems(outcome)
+    if not found:
+        return
     known = {problem.reason for problem in problems(before)} if before else set()
-    for reason, message in problems(outcome):
+    for reason, message in found:
         if reason not in known:
             recorder.warning(
                 subject, Reason.FAILED_RESCALE if reason is Reason.FAILED_UPDATE_SCALE else reason, message

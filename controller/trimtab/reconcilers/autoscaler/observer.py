@@ -1,5 +1,6 @@
 """What a decision sees of the cluster: the target's Scale, its pods, and any rival."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,6 +25,8 @@ class TargetPods(NamedTuple):
     own: Sequence[Pod] | Violation | Failure = ()
     # The names of other workloads' pods that the selector matches.
     foreign: Sequence[str] = ()
+    # What they were worked out from. While that stays the same, so do they.
+    source: tuple[object, ...] = ()
 
 
 NO_PODS = TargetPods()
@@ -37,7 +40,7 @@ class Observer:
     hpas: Hpas
     max_metric_age: float
 
-    async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale) -> TargetPods:
+    async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
         if not (spec.effective_metrics and reads_metrics(spec)):
             return NO_PODS
         if isinstance(scale.selector, Violation):
@@ -46,8 +49,12 @@ class Observer:
             self.pods.cache.check(scale.namespace)
         except UnavailableError as error:
             return TargetPods(Failure(str(error)))
+        # The minute is for the pods' owners, which are looked up and not watched.
+        source = (self.pods.version(scale.namespace), scale.uid, scale.selector, time.monotonic() // 60)
+        if source == last.source:
+            return last
         records = self.pods.matching(scale.namespace, scale.selector)
-        return TargetPods(*await self.owners.split(records, resource, scale))
+        return TargetPods(*await self.owners.split(records, resource, scale), source)
 
     def observation(
         self, autoscaler: Autoscaler, scale: Scale, pods: TargetPods, readings: Sequence[Reading]

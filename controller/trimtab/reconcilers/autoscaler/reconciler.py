@@ -176,7 +176,7 @@ class _Reconcile:
         shared.autoscalers.check(self._autoscaler)
         resource = await shared.targets.resolve(target.group, spec.scale_target_ref.kind)
         scale = await shared.targets.scale(resource, target)
-        pods = await shared.observer.pods_of(spec, resource, scale)
+        pods = state.pods = await shared.observer.pods_of(spec, resource, scale, state.pods)
         self._check_standing()
         requeue = partial(shared.queue.add, self._key)
         state.readings = state.readings or Readings(spec.effective_metrics if reads_metrics(spec) else (), requeue)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trimtab.reconcilers.autoscaler.memory import Memory
+from trimtab.reconcilers.autoscaler.observer import NO_PODS, TargetPods
 from trimtab.reconcilers.autoscaler.readings import Readings
 from trimtab.reconcilers.autoscaler.repeat import Repeat
 from trimtab.reconcilers.autoscaler.report import Report
@@ -25,4 +26,5 @@ class State:
     has_inherited: bool = False
     # For the present spec.
     readings: Readings | None = None
+    pods: TargetPods = NO_PODS
     repeat: Repeat | None = None

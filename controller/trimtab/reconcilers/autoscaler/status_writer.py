@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 import structlog
 
+from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD
 from trimtab.cluster.client import ApiError
 from trimtab.cluster.clock import Clock
 from trimtab.cluster.write_gate import Urgency, WriteGate
@@ -34,8 +35,11 @@ class StatusWriter:
         self.queue = StatusQueue(self._write, refreshes_per_second)
 
     def queue_if_stale(self, key: Key, state: State) -> None:
-        staleness = state.report.staleness
-        if staleness is Staleness.NEWS:
+        staleness, outcome = state.report.staleness, state.report.outcome
+        # The next decision finds the new count, which is news again. In a rush, one write serves for both.
+        if outcome and outcome.rescaled and self._gate.is_rushing(key.namespace):
+            self.queue.add_news_within(key, DEFAULT_SYNC_PERIOD + 1)
+        elif staleness is Staleness.NEWS:
             self.queue.add_news(key)
         elif staleness is Staleness.VALUES:
             self.queue.add_refresh(key, state.report.written.time)
