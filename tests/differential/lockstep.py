@@ -9,8 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from tests.differential.excuses import excuse
-from tests.differential.situations import POD_STATES, RUNTIME_CLASS, Situation, Step
+from tests.differential.expected import Expectation, Model
+from tests.differential.situations import OVERHEAD, POD_STATES, RUNTIME_CLASS, Situation, Step
 from tests.differential.twins import PATIENCE, SIDES, Answer, Twins, answer_of, is_at_rest, wait_for_caches
 from tests.support.builders import ago
 from tests.support.waiting import eventually
@@ -26,11 +26,16 @@ class Result(NamedTuple):
     step: Step
     hpa: Answer
     trimtab: Answer
-    excuse: str | None
+    expected: Expectation
+
+    @property
+    def excuse(self):
+        """The departure for which the HPA's answer may differ. The count must be the expected one regardless."""
+        return self.expected.departure
 
     @property
     def differs(self):
-        return self.excuse is None and self.hpa != self.trimtab
+        return self.trimtab.replicas != self.expected.replicas or (self.excuse is None and self.hpa != self.trimtab)
 
 
 class Run:
@@ -40,6 +45,7 @@ class Run:
         self.situation = Situation(seed)
         self.twins = Twins(cluster, f"seed-{seed}", self.situation.first_replicas)
         self.results = []
+        self.expected, self._model = None, Model(self.situation)
         self._pods = []
         self._serial = itertools.count()
 
@@ -51,6 +57,7 @@ class Run:
     def stage(self):
         replicas = self.results[-1].hpa.replicas if self.results else self.situation.first_replicas
         step = self.situation.next_step(replicas)
+        self.expected = self._model.expect()
         if step.by_hand:
             self.twins.scale_by_hand(step.replicas)
             self.twins.report_replicas(step.replicas)
@@ -67,14 +74,7 @@ class Run:
 
     def result(self, scalers, counts):
         hpa, trimtab = (self._comparable(answer_of(each), count) for each, count in zip(scalers, counts, strict=True))
-        return Result(self.situation.steps[-1], hpa, trimtab, self.excuse(scalers[0]))
-
-    def excuse(self, hpa):
-        answer = answer_of(hpa)
-        if answer.able in (None, "FailedGetScale"):
-            return None  # its readings are still those of the step before
-        net_change = sum(result.hpa.replicas - result.step.replicas for result in self.results)
-        return excuse(self.situation, answer.readings, net_change)
+        return Result(self.situation.steps[-1], hpa, trimtab, self.expected)
 
     def conclude(self, result):
         self.results.append(result)
@@ -132,7 +132,8 @@ class Run:
 def compare(cluster, seeds, *, grace=40):
     """Run these situations. Two sides at rest that still differ after `grace` seconds without news disagree."""
     runtime_class = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": RUNTIME_CLASS}}
-    cluster.api.apply(runtime_class | {"handler": "vm", "overhead": {"podFixed": {"cpu": "120m", "memory": "90Mi"}}})
+    overhead = {"cpu": f"{OVERHEAD['cpu']}m", "memory": f"{OVERHEAD['memory']}Mi"}
+    cluster.api.apply(runtime_class | {"handler": "vm", "overhead": {"podFixed": overhead}})
     with ThreadPoolExecutor(8) as pool:
         runs = going = list(pool.map(lambda seed: Run(cluster, seed), seeds))
         rested_at = float("-inf")
@@ -162,8 +163,8 @@ def _wait_for_rest(api, pool, runs, grace):
 
         def look(run, scalers=scalers, silence=silence):
             pair = [scalers[run.twins.namespace, side] for side in SIDES]
-            # An excused step need not come to rest: the HPA can swing between 0 and 3 for ever.
-            is_moving = not all(map(is_at_rest, pair)) and not run.excuse(pair[0])
+            # In an excused step the HPA need not come to rest: it can swing between 0 and 3 for ever.
+            is_moving = not all(map(is_at_rest, pair[1:] if run.expected.departure else pair))
             if is_moving and silence < 5 * grace:
                 return False
             targets = [api.get(target) for target in run.twins.targets]
@@ -196,4 +197,4 @@ def describe(run):
         states = [pod.state for pod in each.step.pods]
         origin = f"{each.step.replicas}{' (by hand)' * each.step.by_hand}"
         lines.append(f"  from {origin} to {each.hpa.replicas}: {spec} {states} {each.step.series}")
-    return "\n".join([*lines, f"  HPA:     {result.hpa}", f"  Trimtab: {result.trimtab}"])
+    return "\n".join([*lines, f"  HPA:     {result.hpa}", f"  Trimtab: {result.trimtab}", f"  {result.expected}"])

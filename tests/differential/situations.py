@@ -22,6 +22,8 @@ FORMS = (
     ("External", "AverageValue"),
 )
 RUNTIME_CLASS = "with-overhead"
+# In millicores and Mi.
+OVERHEAD = {"cpu": 120, "memory": 90}
 # In milli-units, as every amount here is.
 UNIT = {"cpu": 1, "memory": 1000 * 2**20}
 POD_STATES = {
@@ -138,6 +140,20 @@ class Situation:
         if self.shape == "no-request":
             helpers = [container("helper", cpu=None)]
         return {"containers": [app] if "initContainers" in spec else [app, *helpers], "spec": spec}
+
+    def request(self, metric):
+        """What a pod requests of a metric's resource, or None if a request is missing."""
+        if self.shape == "no-request" and metric.container != "app":
+            return None
+        if metric.container:
+            amount = self._requests[metric.container]
+        elif self.shape == "pod-level":
+            amount = 500 + OVERHEAD[metric.name] * (self.seed % 2)
+        elif self.shape == "pod-level-memory":
+            amount = 600 if metric.name == "memory" else 400 + self._requests["helper"]
+        else:
+            amount = sum(self._requests.values())
+        return amount * UNIT[metric.name]
 
     def next_step(self, replicas):
         """The step that follows once both sides have come to rest at `replicas`."""

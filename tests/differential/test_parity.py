@@ -15,7 +15,7 @@ from trimtab.sandbox.cluster import Cluster
 
 pytestmark = [pytest.mark.xdist_group("parity"), pytest.mark.timeout(900)]
 FIRST_SEED = int(os.environ.get("DIFFERENTIAL_SEED", "0"))
-SITUATIONS = 350
+SITUATIONS = 400
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def compared(runs):
     return [run for run in runs if not any(result.excuse for result in run.results)]
 
 
-def test_both_give_the_same_answers(runs):
+def test_both_give_the_same_answers_or_the_count_is_that_of_a_listed_departure(runs):
     disagreements = [describe(run) for run in runs if run.results[-1].differs]
     assert not disagreements, "\n".join(disagreements)
 
@@ -38,6 +38,11 @@ def test_both_give_the_same_answers(runs):
 def test_enough_situations_and_histories_are_compared(compared):
     assert len(compared) >= 300
     assert sum(len(run.results) > 1 for run in compared) >= 120
+
+
+def test_the_sample_meets_the_departures_for_unready_pods(runs):
+    met = (run.results[-1].excuse for run in runs)
+    _assert_plenty(met, ("failing pods keep their replicas", "a Value target counts pods that are not ready"), 2)
 
 
 def test_the_sample_covers_every_input(compared):
