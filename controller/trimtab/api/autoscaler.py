@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from trimtab.api.behavior import DEFAULT_DOWN, DEFAULT_UP, Behavior, Direction
+from trimtab.api.busy_pods import BusyPods
 from trimtab.api.forecast import Forecast
 from trimtab.api.metrics import DEFAULT_METRIC, PER_POD_TYPES, MetricSpec, ObjectReference
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
@@ -54,6 +55,8 @@ class AutoscalerSpec(Model):
     """Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules."""
     behavior: Behavior | None = None
     """Stabilization, rate limits and tolerance, per direction."""
+    busy_pods: BusyPods | None = None
+    """How a scale-down treats pods that have work in hand."""
     mode: Mode = "Active"
     """Active scales the target. Shadow decides and never writes. Paused does neither."""
     pinned_replicas: Count | None = None

@@ -4,6 +4,7 @@ from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
 from trimtab.decide import sleep, windows
 from trimtab.decide.bounds import Bounds, bounds_at
+from trimtab.decide.busy_pods import NO_WAIT, Wait, spare_busy_pods
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
@@ -61,6 +62,7 @@ def decide(
     if decision.largest is not None:
         peaks, troughs = _stabilize(decision, decision.largest, peaks, troughs)
         _limit(decision, changes)
+    busy_wait = _spare_busy_pods(decision, seen, history.busy_wait)
 
     return decision, History(
         target_uid=seen.target_uid,
@@ -73,6 +75,7 @@ def decide(
         changes=changes,
         scaled_to_zero=current == 0 and (history.scaled_to_zero or _keeps_zero(decision)),
         failing_since=failing_since,
+        busy_wait=busy_wait,
     )
 
 
@@ -143,6 +146,18 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
     hold = hold_for_failing_pods(asked, situation)
     if hold and hold.replicas > floor:
         decision.failing_pods, decision.largest = hold, hold.replicas
+
+
+def _spare_busy_pods(decision: Decision, seen: Observation, wait: Wait) -> Wait:
+    """A pin or a lowered maxReplicas is an order, and waits for no pod."""
+    if decision.ground is Ground.HELD_BY_FAILURE:
+        return wait
+    if decision.ground is not Ground.PROPOSALS:
+        return NO_WAIT
+    decision.busy, wait = spare_busy_pods(decision.spec, seen, decision.desired, wait, decision.time)
+    if decision.busy and decision.busy.holds:
+        decision.desired, decision.limited_by = decision.busy.replicas, Reason.PODS_BUSY
+    return wait
 
 
 def _aged_marks(history: History, decision: Decision, period: float) -> tuple[windows.Marks, windows.Marks]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import Reason
 from trimtab.decide.bounds import Bounds
+from trimtab.decide.busy_pods import Sparing
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
 from trimtab.decide.pod_health import FailingPods
@@ -55,6 +56,8 @@ class Decision:
     stabilized_by: Reason | None = None
     stabilized_until: float | None = None
     rate: RateLimit | None = None
+    # What busy pods made of a scale-down, and the deletion costs to write.
+    busy: Sparing | None = None
     # The reason of the ScalingLimited condition.
     limited_by: Reason | None = None
 

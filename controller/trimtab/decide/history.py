@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from trimtab.decide.busy_pods import NO_WAIT, Wait
+
 
 class Mark(NamedTuple):
     """A past proposal."""
@@ -41,6 +43,7 @@ class History:
     scaled_to_zero: bool = False
     # When each failing metric that has a fallback began to fail, by its key.
     failing_since: Mapping[str, float] = field(default_factory=dict)
+    busy_wait: Wait = NO_WAIT
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
 
@@ -58,4 +61,5 @@ class History:
             troughs=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.troughs),
             changes=tuple(change._replace(time=change.time + seconds) for change in self.changes),
             failing_since={key: since + seconds for key, since in self.failing_since.items()},
+            busy_wait=self.busy_wait.shifted(seconds),
         )

@@ -7,6 +7,7 @@ from trimtab.api.status import PodGroup, Step
 from trimtab.decide.bounds import Bound, Bounds
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.narrate import forecast_in_words, forecast_steps
+from trimtab.decide.narrate_busy_pods import sparing_in_words
 from trimtab.decide.narrate_metric import arithmetic, plural, reading
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
@@ -47,6 +48,8 @@ def summary(decision: Decision) -> str:
         causes.append(window_in_words(decision))
     if decision.limited_by is not Reason.DESIRED_WITHIN_RANGE:
         causes.append(limit_in_words(decision))
+    if decision.busy and decision.busy.overdue and not decision.busy.holds:
+        causes.append(sparing_in_words(decision.busy))
     return "; ".join(causes)
 
 
@@ -71,6 +74,7 @@ def steps(decision: Decision) -> tuple[Step, ...]:
         ),
         _rate_step(decision),
         _bounds_step(decision),
+        *_busy_pods_steps(decision),
     )
 
 
@@ -99,6 +103,8 @@ def window_in_words(decision: Decision) -> str:
 
 
 def limit_in_words(decision: Decision) -> str:
+    if decision.busy and decision.busy.holds:
+        return sparing_in_words(decision.busy)
     if decision.limited_by is Reason.TOO_MANY_REPLICAS:
         return f"limited by {cap_in_words(decision.bounds.cap)}"
     if decision.limited_by is Reason.TOO_FEW_REPLICAS:
@@ -203,6 +209,15 @@ def _bounds_step(decision: Decision) -> Step:
     else:
         message = f"the bounds are {_floor(floor)} and {cap_in_words(cap)}"
     until = cap.until if decision.limited_by is Reason.TOO_MANY_REPLICAS else None
-    if decision.desired == floor.replicas:
+    replicas = decision.busy.wanted if decision.busy else decision.desired
+    if replicas == floor.replicas:
         until = floor.until
-    return Step(stage="Bounds", replicas=decision.desired, message=message, until=moment(until) if until else None)
+    return Step(stage="Bounds", replicas=replicas, message=message, until=moment(until) if until else None)
+
+
+def _busy_pods_steps(decision: Decision) -> tuple[Step, ...]:
+    busy = decision.busy
+    if not (busy and (busy.holds or busy.order)):
+        return ()
+    until = moment(round(busy.until)) if busy.holds and busy.until else None
+    return (Step(stage="BusyPods", replicas=busy.replicas, message=sparing_in_words(busy), until=until),)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
+from trimtab.decide.workers import Workers
 
 DEFAULT_MAX_AGE = 600.0
 
@@ -25,8 +26,8 @@ class Sample(NamedTuple):
     # For people to read: the named amounts that the value is made of, and a remark from the source.
     parts: tuple[tuple[str, int], ...] = ()
     note: str | None = None
-    # The pods that have work in hand, from a source that can tell.
-    busy_pods: frozenset[str] | None = None
+    # Who has work in hand, from a source that can tell.
+    workers: Workers | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,8 @@ class Observation:
     # Another autoscaler that has the right to this target.
     rival: str | None = None
     max_age: float = DEFAULT_MAX_AGE
+    # Why the pods' deletion costs cannot be written, if so.
+    deletion_cost_refusal: str | None = None
 
 
 def fault_of(sample: Sample, now: float, max_age: float) -> Failure | None:

@@ -17,7 +17,7 @@ def repeats_until(decision: Decision, history: History) -> float:
     `history` is the one that `decide` returned with `decision`. The answer may be infinite.
     """
     spec, now = decision.spec, decision.time
-    if decision.change or decision.outlook:
+    if decision.change or decision.outlook or decision.busy:
         return now
     moments = [decision.proposals_expire_at, next_expiry(history.changes, spec.up, spec.down, now)]
     if decision.largest is not None:
