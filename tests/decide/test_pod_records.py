@@ -3,6 +3,7 @@
 import msgspec
 import pytest
 
+from tests.support.core import cpu, first_decision, pods, spec
 from trimtab.cluster.pod_records import WirePod, slim_pod
 
 
@@ -13,9 +14,9 @@ def container(name="app", request="1", limit=None, **fields):
     } | fields
 
 
-def record(*containers, spec=None, **status):
+def record(*containers, pod_spec=None, **status):
     metadata = {"name": "web-1", "creationTimestamp": "1970-01-01T00:01:40Z"}
-    whole = {"metadata": metadata, "spec": {"containers": containers} | (spec or {}), "status": status}
+    whole = {"metadata": metadata, "spec": {"containers": containers} | (pod_spec or {}), "status": status}
     return slim_pod(msgspec.json.decode(msgspec.json.encode(whole), type=WirePod)).pod
 
 
@@ -23,7 +24,7 @@ def test_requests_and_limits_are_those_that_the_kubelet_has_applied():
     sidecar = container("proxy", "2", "2", restartPolicy="Always")
     pod = record(
         container(request="4", limit="8"),
-        spec={"initContainers": [sidecar]},
+        pod_spec={"initContainers": [sidecar]},
         containerStatuses=[container(request="1", limit="2")],
         initContainerStatuses=[container("proxy", "100m", "200m")],
     )
@@ -37,7 +38,7 @@ def test_the_spec_stands_until_the_kubelet_reports():
 
 def test_a_pod_level_request_is_the_one_applied():
     asked, applied = {"requests": {"cpu": "4"}}, {"requests": {"cpu": "2"}}
-    assert record(container(), spec={"resources": asked}, resources=applied).requests.pod_level == {"cpu": 2000}
+    assert record(container(), pod_spec={"resources": asked}, resources=applied).requests.pod_level == {"cpu": 2000}
     assert record(container(), resources=applied).requests.pod_level is None
 
 
@@ -46,8 +47,8 @@ def test_a_pod_level_request_is_the_one_applied():
     [(("1", "2"), None, 3000), (("1", None), None, None), (("1", None), "4", 4000), (("1", "2"), "4", 3000)],
 )
 def test_a_pod_is_limited_only_if_all_of_it_is(limits, pod_level, expected):
-    spec = {"resources": {"limits": {"cpu": pod_level}}} if pod_level else {}
-    pod = record(container("a", limit=limits[0]), container("b", limit=limits[1]), spec=spec)
+    limited = {"resources": {"limits": {"cpu": pod_level}}} if pod_level else {}
+    pod = record(container("a", limit=limits[0]), container("b", limit=limits[1]), pod_spec=limited)
     assert pod.requests.cpu_limit() == expected
 
 
@@ -60,6 +61,18 @@ def test_a_pod_has_its_address_named_ports_and_creation_time():
 def test_pods_of_one_template_share_their_requests_and_ports():
     one, other = (record(container(), podIP=ip) for ip in ("10.0.0.1", "10.0.0.2"))
     assert one.requests is other.requests and one.ports is other.ports
+
+
+@pytest.mark.parametrize(("reason", "cannot_start"), [("ImagePullBackOff", True), ("ContainerCreating", False)])
+def test_a_pod_tells_whether_it_waits_on_an_error(reason, cannot_start):
+    pod = record(container(), containerStatuses=[{"name": "app", "state": {"waiting": {"reason": reason}}}])
+    assert pod.cannot_start == cannot_start
+
+
+def test_an_infeasible_resize_does_not_hide_the_load():
+    resized = record(container(request="4"), containerStatuses=[container(request="1")])
+    made, samples = pods(*[{"usage": 900, "requests": resized.requests}] * 4)
+    assert first_decision(spec(cpu(60)), 4, samples, pods=made).desired == 6
 
 
 def test_a_pod_tells_whether_it_has_a_node_and_whether_it_has_restarted():

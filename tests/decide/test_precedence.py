@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.core import AT_ONCE, DOWN, NOW, Run, at, queue, rules, spec
+from tests.support.core import AT_ONCE, DOWN, NOW, Run, at, cpu, first_decision, pods, queue, rules, spec
+from trimtab.api.pod import Requests
 from trimtab.decide.bounds import bounds_at
+from trimtab.decide.narrate import bounds_conflict_in_words
 from trimtab.decide.storage import moment
 
 
@@ -59,6 +61,56 @@ def test_our_own_zero_is_ours_to_leave_even_after_a_restart():
     assert run.step(9) == 0
 
 
+@pytest.mark.parametrize("kept", [{"pinnedReplicas": 0}, {"low": 0}])
+def test_a_zero_that_we_kept_is_ours_to_leave_whoever_set_it(kept):
+    run = Run(spec(queue(), **kept), 0)
+    run.step(*[0] * ("low" in kept))
+    run.restart()
+    run.spec = spec(queue(), low=2)
+    assert run.step(0) == 2
+
+
+@pytest.mark.parametrize("mode", ["Paused", "Shadow"])
+def test_a_zero_that_we_only_watched_is_not_ours(mode):
+    run = Run(spec(queue(), low=0, mode=mode), 0)
+    run.step(*[0] * (mode == "Shadow"))
+    run.spec = spec(queue(), low=2)
+    assert run.step(9) == 0
+
+
+def test_someone_elses_zero_is_raised_when_the_spec_says_so():
+    assert Run(spec(queue(), low=2, whenSetToZero="Resume"), 0).step(0) == 2
+
+
+@pytest.mark.parametrize(
+    ("opens", "cpu_used", "memory_used", "desired"),
+    [(60, 5, 300, 0), (60, 5, 540, 0), (60, 5, 900, 4), (60, 400, 300, 2), (0, 5, 300, 2)],
+)
+def test_the_memory_of_idle_pods_does_not_keep_a_workload_awake(opens, cpu_used, memory_used, desired):
+    memory = {"type": "Resource", "resource": cpu(50)["resource"] | {"name": "memory"}}
+    pod = {"requests": Requests({"app": {"cpu": 1000, "memory": 1000}})}
+    (made, of_cpu), (_, of_memory) = (pods(*[pod | {"usage": used}] * 2) for used in (cpu_used, memory_used))
+    autoscaler = spec(cpu(50), memory, low=0, behavior=AT_ONCE, schedules=[between(opens, 999, minReplicas=1)])
+    assert first_decision(autoscaler, 2, of_cpu, of_memory, pods=made).desired == desired
+
+
+@pytest.mark.parametrize(("replicas", "opens", "changes"), [(2, 100, [(400, 0), (1000, 2)]), (0, 0, [(1000, 2)])])
+def test_a_schedule_with_a_range_of_its_own_goes_below_min_replicas(replicas, opens, changes):
+    run = Run(spec(queue(), low=2, schedules=[between(opens, 1000, minReplicas=0, maxReplicas=0)]), replicas)
+    run.hold(1500, 2)
+    assert run.changes == changes
+
+
+@pytest.mark.parametrize(("first", "last", "warns"), [(0, 60, True), (600, 660, True), (-120, -60, False)])
+def test_a_floor_above_max_replicas_is_reported_until_it_is_past(first, last, warns):
+    bounds = bounds_at(spec(high=20, schedules=[between(first, last, minReplicas=25)]), NOW)
+    warning = (
+        "spec.maxReplicas cuts short the floor of 25 in schedule event;"
+        " set maxReplicas to 25 or more, in that schedule or in the spec"
+    )
+    assert bounds_conflict_in_words(bounds) == (warning if warns else None)
+
+
 def test_a_floor_applies_at_once_and_its_end_obeys_behavior():
     run = Run(spec(queue(), down=rules(("Pods", 4, 60), window=300), schedules=[between(100, 1000, minReplicas=10)]), 2)
     run.hold(2000, 2)
@@ -107,6 +159,10 @@ def test_a_cap_that_a_person_lowers_applies_at_once():
         ([{"minReplicas": 80, "maxReplicas": 200}], 80, 200, False),
         ([{"minReplicas": 20}, {"maxReplicas": 10}], 20, 20, True),
         ([{"maxReplicas": 0}], 2, 2, True),
+        ([{"minReplicas": 0}], 2, 50, False),
+        ([{"minReplicas": 0, "maxReplicas": 10}], 2, 10, False),
+        ([{"minReplicas": 0, "maxReplicas": 1}], 0, 1, False),
+        ([{"minReplicas": 0, "maxReplicas": 0}, {"minReplicas": 1}], 1, 1, True),
     ],
 )
 def test_overlapping_schedules(schedules, floor, cap, crossed):

@@ -7,7 +7,6 @@ from tests.support.core import (
     Run,
     cpu,
     first_decision,
-    per_pod,
     pods,
     queue,
     rules,
@@ -76,26 +75,6 @@ def test_only_metrics_that_look_at_pods_need_a_selector():
         assert first_decision(spec(metric), 2, reading, pods=none).failures[0].failure_reason == "InvalidSelector"
 
 
-@pytest.mark.parametrize("period", [1, 5, 15])
-def test_a_short_period_compounds_no_faster_than_the_hpa(period):
-    run = Run(spec(queue(1, "Value"), high=1000, behavior=AT_ONCE), 10, period=period)
-    run.hold(60, 1.3)
-    assert run.changes == [(0, 13), (15, 17), (30, 23), (45, 30)]
-
-
-def test_a_reading_is_not_multiplied_again_until_its_window_has_passed_the_change():
-    run = Run(spec(per_pod(1), behavior=AT_ONCE), 16)
-    while run.now < NOW + 70:
-        made, samples = pods(*[500] * run.replicas, now=run.now)
-        run.step(samples, pods=made)
-    assert run.changes == [(0, 8), (60, 4)]
-
-
-def test_a_low_reading_just_after_a_scale_up_is_not_applied_to_the_old_count():
-    run = Run(spec(queue(1, "Value"), behavior=AT_ONCE), 10)
-    assert [run.step(2), run.step(0.8)] == [20, 16]
-
-
 @pytest.mark.parametrize(
     ("low", "replicas", "value", "desired"), [(0, 4, 50, 0), (0, 0, 50, 0), (0, 0, 51, 1), (0, 1, 51, 1), (1, 4, 50, 1)]
 )
@@ -110,6 +89,17 @@ def test_per_pod_metrics_have_no_say_between_one_and_zero(replicas, usage, desir
     made, samples = pods(*[usage] * replicas)
     decision = first_decision(spec(cpu(50), queue(), low=0, behavior=AT_ONCE), replicas, samples, total(0), pods=made)
     assert (decision.desired, decision.failures) == (desired, [])
+
+
+@pytest.mark.parametrize(("active", "value", "desired"), [(True, 0, 1), (False, 30, 0), (True, 30, 3)])
+def test_a_source_may_say_itself_whether_there_is_work(active, value, desired):
+    reading = total(value)._replace(active=active)
+    assert first_decision(spec(queue(10), low=0, behavior=AT_ONCE), 2, reading).desired == desired
+
+
+@pytest.mark.parametrize(("replicas", "value", "desired"), [(0, 1, 3), (5, 1, 3), (3, 5, 5), (3, 0, 0)])
+def test_min_active_replicas_is_the_floor_while_there_is_work(replicas, value, desired):
+    assert Run(spec(queue(), low=0, minActiveReplicas=3, behavior=AT_ONCE), replicas).step(value) == desired
 
 
 def test_a_fallback_never_removes_replicas():

@@ -43,7 +43,8 @@ def random_observation(random, autoscaler, replicas, now):
     made, samples = pods(*(random_pod(random, now, level) for _ in range(replicas)), now=now)
     # As after a scale-up of a moment ago, whose pods have just become ready.
     if random.random() < 0.3:
-        made = [pod._replace(created_at=now, started_at=now, ready_changed_at=now) for pod in made]
+        fresh = {"created_at": now, "started_at": now, "ready_changed_at": now}
+        made = [pod._replace(**fresh, ready=random.choice(["True", "True", "False"])) for pod in made]
 
     def reading(metric):
         if random.random() < 0.1:

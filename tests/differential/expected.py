@@ -30,16 +30,18 @@ class Model:
         self._proposed = []
         self._is_acting = False
         self._net_change = 0
+        self._last_change = 0
 
     def expect(self):
         """Where the situation's latest step comes to rest."""
         step = self._step = self._situation.steps[-1]
-        self._departures = []
+        self._departures, self._has_moved = [], False
         if "behavior" not in step.spec and step.replicas > step.spec["maxReplicas"]:
             self._depart("with no behavior, the HPA goes on asking for the count that it first saw")
         count = step.replicas
         while (following := self._decide(count)) != count:
             self._net_change += following - count
+            self._last_change, self._has_moved = following - count, True
             count = following
         return Expectation(count, self._departures[0] if self._departures else None)
 
@@ -53,6 +55,16 @@ class Model:
     def _is_within_tolerance(self, ratio):
         down, up = (float(self._rules(way).get("tolerance", 0.1)) for way in ("scaleDown", "scaleUp"))
         return 1 - down <= ratio <= 1 + up
+
+    def _is_tolerated(self, ratio):
+        """A step's pods are newer than the changes of earlier steps, and older than its own."""
+        if not self._is_within_tolerance(ratio):
+            return False
+        is_scaling_up = self._last_change > 0 and not self._has_moved and self._pods(*_STARTING)
+        if ratio > 1 and is_scaling_up and "tolerance" not in self._rules("scaleUp"):
+            self._depart("a scale-up that is under way goes all the way")
+            return False
+        return True
 
     def _pods(self, *states):
         return sum(pod.state in states for pod in self._step.pods)
@@ -140,7 +152,7 @@ class Model:
         return asked
 
     def _divide(self, total, goal, count):
-        return count if self._is_within_tolerance(total / (goal * count)) else math.ceil(total / goal)
+        return count if self._is_tolerated(total / (goal * count)) else math.ceil(total / goal)
 
     def _value(self, ratio, count):
         if self._is_within_tolerance(ratio):
@@ -182,7 +194,7 @@ class Model:
             busy = request * max(100, metric.goal) // 100 if metric.form == "Utilization" else metric.goal
             total, pods = total + busy * (len(usages) - len(sampled)), len(usages)
         second = ratio_of(total, pods)
-        if self._is_within_tolerance(second) or (second > 1) != (first > 1):
+        if self._is_tolerated(second) or (second > 1) != (first > 1):
             return count
         asked = self._multiply(second, pods, count, hpa_checks_direction=pods > len(sampled))
 

@@ -141,7 +141,7 @@ def _take_largest(decision: Decision) -> None:
 
 def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
     asked, floor = decision.largest, decision.bounds.floor.replicas
-    if asked is None or not decision.proposals or max(asked, floor) >= decision.current:
+    if asked is None or not decision.proposals or decision.current <= floor:
         return
     hold = hold_for_failing_pods(asked, situation)
     if hold and hold.replicas > floor:

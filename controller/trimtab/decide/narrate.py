@@ -80,14 +80,14 @@ def steps(decision: Decision) -> tuple[Step, ...]:
 
 def proposal_in_words(proposal: Proposal) -> str:
     if proposal.basis is Basis.FALLBACK:
-        return f"{proposal.metric.block.label} keeps failing, and its fallback asks for {proposal.replicas}"
+        return f"{proposal.metric.label} keeps failing, and its fallback asks for {proposal.replicas}"
     if proposal.basis in _SURPRISING:
         return arithmetic(proposal)
     return f"{reading(proposal)} asks for {proposal.replicas}"
 
 
 def failure_in_words(proposal: Proposal) -> str:
-    return f"{proposal.metric.block.label} failed: {proposal.failure}"
+    return f"{proposal.metric.label} failed: {proposal.failure}"
 
 
 def window_in_words(decision: Decision) -> str:
@@ -135,9 +135,9 @@ def failing_pods_in_words(hold: FailingPods) -> str:
     if hold.unknown:
         return f"the pods may be failing unseen, so no replica is removed: {hold.unknown}"
     count = len(hold.names)
-    if hold.is_outage:
+    if hold.holds_all:
         verb = "is" if count == 1 else "are"
-        return f"{count} of {plural(hold.live, 'pod')} {verb} failing or not ready, so no replica is removed"
+        return f"{count} of {plural(hold.out_of, 'pod')} {verb} failing or not ready, so no replica is removed"
     keep = "keeps its replica" if count == 1 else "keep their replicas"
     return f"{plural(count, 'failing pod')} {keep}, which makes {hold.replicas}"
 

@@ -12,24 +12,25 @@ def reading(proposal: Proposal) -> str:
     """The value against its target, such as "cpu at 140% (target 70%)"."""
     block = proposal.metric.block
     if proposal.amount is None:
-        return block.label
+        return proposal.metric.label
     if proposal.utilization is not None:
-        return f"{block.label} at {proposal.utilization}% (target {block.goal.amount}%)"
+        return f"{proposal.metric.label} at {proposal.utilization}% (target {block.goal.amount}%)"
     value, target = amount_in_words(proposal, proposal.amount), amount_in_words(proposal, block.goal.amount)
     if not isinstance(block, WorkloadMetric):
-        return f"{block.label} at {value} per pod (target {target})"
+        return f"{proposal.metric.label} at {value} per pod (target {target})"
     goal = f"target {target}{' per pod' if block.goal.form == 'AverageValue' else ''}"
     if proposal.sample and proposal.sample.parts:
         parts = ", ".join(f"{amount_in_words(proposal, amount)} {name}" for name, amount in proposal.sample.parts)
         goal = f"{parts}; {goal}"
-    return f"{block.label} at {value} ({goal})"
+    return f"{proposal.metric.label} at {value} ({goal})"
 
 
 def arithmetic(proposal: Proposal) -> str:
     if proposal.failure is None:
         note = f"; {proposal.sample.note}" if proposal.sample and proposal.sample.note else ""
-        return f"{reading(proposal)}: {_working(proposal)}{note}"
-    failed = f"{proposal.metric.block.label} failed: {proposal.failure}"
+        waived = "; no tolerance applies while a scale-up is under way" if proposal.finishes_scale_up else ""
+        return f"{reading(proposal)}: {_working(proposal)}{waived}{note}"
+    failed = f"{proposal.metric.label} failed: {proposal.failure}"
     if proposal.basis is Basis.FALLBACK:
         return f"{failed}; its fallback applies"
     return f"{failed}; its fallback is not due yet" if proposal.fallback_at else failed
@@ -64,8 +65,10 @@ def _working(proposal: Proposal) -> str:
     ratio = f"ratio {proposal.ratio:.4g}"
     if proposal.cautious_ratio is not None:
         assert proposal.ratio is not None
-        assumed = "idle" if proposal.ratio > 1 else "busy"
-        ratio += f" ({proposal.cautious_ratio:.4g} if the pods without a usable sample are {assumed})"
+        assumed = f"if the pods without a usable sample are {'idle' if proposal.ratio > 1 else 'busy'}"
+        if proposal.shared_overload:
+            assumed = "with the load that the newly ready pods must be carrying"
+        ratio += f" ({proposal.cautious_ratio:.4g} {assumed})"
     if proposal.basis is Basis.WITHIN_TOLERANCE:
         return f"{ratio} is within tolerance"
     if proposal.basis is Basis.DOUBTFUL_PODS:

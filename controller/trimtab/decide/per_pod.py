@@ -1,5 +1,6 @@
 """Proposals of Resource, ContainerResource and Pods metrics."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,8 @@ from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure, PodSamples, Reading, Sample
 from trimtab.decide.pod_health import is_serving, is_young, was_ready
 from trimtab.decide.proposal import Basis, LeftOut, Proposal, Situation
+from trimtab.decide.saturation import Established, least_total_usage
+from trimtab.decide.tolerance import is_tolerated
 
 # Up to this share of the pods may have unusable samples. They count as missing, and the rest can still scale down.
 _TOLERATED_BAD_SHARE = 0.1
@@ -21,13 +24,17 @@ class _NoRequestError(Exception):
 
 @dataclass(slots=True)
 class _Groups:
+    # The earliest start and the earliest end of the usable samples.
     reading_start: float
+    reading_end: float = math.inf
     sampled: list[Pod] = field(default_factory=list)
     usage: int = 0
     # The sampled pods that are not ready, and their part of `usage`.
     not_serving: int = 0
     usage_not_serving: int = 0
     unready: list[Pod] = field(default_factory=list)
+    # The unready pods that do serve, but whose CPU sample began before they did.
+    newly_ready: list[tuple[Pod, Sample]] = field(default_factory=list)
     missing: list[Pod] = field(default_factory=list)
     # The missing pods that have a sample of some of their containers.
     partial: list[tuple[Pod, Sample]] = field(default_factory=list)
@@ -85,6 +92,8 @@ def _group(proposal: Proposal, pods: Sequence[Pod], samples: PodSamples, situati
         elif pod.phase == "Pending" or (is_cpu and isinstance(sample, Sample) and _is_starting(pod, sample, situation)):
             why = LeftOut.UNREADY
             groups.unready.append(pod)
+            if is_serving(pod) and isinstance(sample, Sample) and not situation.fault_of(sample):
+                groups.newly_ready.append((pod, sample))
         elif sample is None:
             why = LeftOut.MISSING
             groups.missing.append(pod)
@@ -98,7 +107,7 @@ def _group(proposal: Proposal, pods: Sequence[Pod], samples: PodSamples, situati
             if is_whole_pod and sample.containers and sample.containers.keys() != pod.requests.containers.keys():
                 usage = None if _unsampled_containers(pod, sample) else _usage(block, pod, sample)
             if usage is not None:
-                _add_sample(groups, pod, usage, situation.start_of(sample))
+                _add_sample(groups, pod, usage, sample, situation)
                 continue
             why = LeftOut.PARTIAL_SAMPLE
             groups.missing.append(pod)
@@ -107,10 +116,11 @@ def _group(proposal: Proposal, pods: Sequence[Pod], samples: PodSamples, situati
     return groups
 
 
-def _add_sample(groups: _Groups, pod: Pod, usage: int, start: float) -> None:
+def _add_sample(groups: _Groups, pod: Pod, usage: int, sample: Sample, situation: Situation) -> None:
     groups.sampled.append(pod)
     groups.usage += usage
-    groups.reading_start = min(groups.reading_start, start)
+    groups.reading_start = min(groups.reading_start, situation.start_of(sample))
+    groups.reading_end = min(groups.reading_end, sample.time)
     if pod.ready != "True":
         groups.not_serving += 1
         groups.usage_not_serving += usage
@@ -138,7 +148,7 @@ def _use_partial_samples(proposal: Proposal, groups: _Groups, situation: Situati
         )
         if covered and is_serving(pod):
             part = pod._replace(requests=replace(pod.requests, containers=covered))
-            _add_sample(groups, part, _usage(proposal.metric.block, pod, sample), situation.start_of(sample))
+            _add_sample(groups, part, _usage(proposal.metric.block, pod, sample), sample, situation)
             used.add(pod.name)
     groups.missing = [pod for pod in groups.missing if pod.name not in used]
     groups.partial = [(pod, sample) for pod, sample in groups.partial if pod.name not in used]
@@ -198,18 +208,32 @@ def _calculate(proposal: Proposal, groups: _Groups, situation: Situation) -> Non
     if doubtful:
         if ratio > 1.0:
             assumed = sum(_usage(block, pod, sample) for pod, sample in groups.partial)
+            proposal.shared_overload = _overload_of_new_pods(block, groups)
+            assumed += proposal.shared_overload
         elif requests is None:
             assumed = goal.amount * len(doubtful)
         else:
             assumed = sum(requests[pod.name] * max(100, goal.amount) // 100 for pod in doubtful)
         cautious = proposal.cautious_ratio = level(groups.usage + assumed, groups.sampled + doubtful) / goal.amount
 
-    if situation.within_tolerance(cautious):
+    if is_tolerated(cautious, proposal, situation):
         proposal.settle(Basis.WITHIN_TOLERANCE, current)
     elif (cautious > 1.0) != (ratio > 1.0):
         proposal.settle(Basis.DOUBTFUL_PODS, current)
     else:
         situation.multiply(proposal, cautious, sampled + len(doubtful), groups.reading_start)
+
+
+def _overload_of_new_pods(block: Metric, groups: _Groups) -> int:
+    """The CPU that newly ready pods are certain to use, beyond what the sampled pods show."""
+    if not groups.newly_ready:
+        return 0
+    container = block.container if isinstance(block, ContainerResourceMetric) else None
+    limits = [pod.requests.cpu_limit(container) for pod in groups.sampled]
+    if None in limits:
+        return 0
+    older = Established(len(limits), groups.usage, sum(filter(None, limits)), groups.reading_start, groups.reading_end)
+    return least_total_usage(older, groups.newly_ready) - groups.usage
 
 
 def _requests(block: Metric, groups: _Groups) -> dict[str, int]:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
+from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure
 from trimtab.decide.proposal import Situation
 
@@ -28,19 +29,21 @@ class Health(Enum):
 
 
 class FailingPods(NamedTuple):
-    """Pods that keep the count above what the metrics ask for."""
+    """Pods that keep the count above what the metrics ask for, or that are so many that they would."""
 
-    asked: int
+    # The count that the metrics' largest becomes.
     replicas: int
     names: Sequence[str] = ()
-    live: int = 0
+    # These and the ready pods together.
+    out_of: int = 0
+    # Whether a person should look: half of the pods or more are failing, and not merely starting.
+    is_outage: bool = False
     # Why the pods cannot be seen, in which case any of them may be failing.
     unknown: str | None = None
 
     @property
-    def is_outage(self) -> bool:
-        """Whether so many pods fail that the metrics say nothing about demand."""
-        return 2 * len(self.names) >= self.live
+    def holds_all(self) -> bool:
+        return 2 * len(self.names) >= self.out_of
 
 
 def is_serving(pod: Pod) -> bool:
@@ -72,25 +75,26 @@ def health_of(pod: Pod, situation: Situation) -> Health:
 
 
 def hold_for_failing_pods(asked: int, situation: Situation) -> FailingPods | None:
-    """What failing pods make of a scale-down to `asked`: each keeps its replica, and half of the pods keep them all."""
+    """What failing pods make of a count of `asked`: each keeps its replica, and half of the pods keep them all."""
     current, pods = situation.seen.replicas, situation.seen.pods
     if isinstance(pods, Failure):
-        return FailingPods(asked, current, unknown=pods.message)
-    if not isinstance(pods, Sequence):
+        return FailingPods(current, is_outage=True, unknown=pods.message) if asked < current else None
+    if isinstance(pods, Violation) or all(is_serving(pod) and not pod.restarted for pod in pods):
         return None
     by_health: dict[Health, list[Pod]] = {health: [] for health in Health}
     for pod in pods:
         by_health[health_of(pod, situation)].append(pod)
 
-    failing, ready = by_health[Health.FAILING], by_health[Health.READY]
+    failing, ready = by_health[Health.FAILING], len(by_health[Health.READY])
+    is_outage = len(failing) >= max(ready, 1) and len(failing) >= len(by_health[Health.STARTING])
     if not ready:
         # With nothing serving, a metric that the pods report is silent whatever the reason.
         failing += [pod for pod in by_health[Health.STARTING] if pod.started_at is not None]
         failing += [pod for pod in by_health[Health.UNSCHEDULABLE] if _may_get_a_node(pod, situation)]
-    if not failing:
+    if not failing or (asked >= current and not is_outage):
         return None
-    hold = FailingPods(asked, current, [pod.name for pod in failing], len(failing) + len(ready))
-    return hold if hold.is_outage else hold._replace(replicas=min(current, max(asked, 1) + len(failing)))
+    hold = FailingPods(max(asked, current), [pod.name for pod in failing], len(failing) + ready, is_outage)
+    return hold if hold.holds_all else hold._replace(replicas=min(current, max(asked, 1) + len(failing)))
 
 
 def _may_get_a_node(pod: Pod, situation: Situation) -> bool:

@@ -70,6 +70,10 @@ class Proposal:
     # The ratio once unready and missing pods are given cautious values, and the count that multiplied the ratio.
     cautious_ratio: float | None = None
     multiplier: int | None = None
+    # The CPU that `cautious_ratio` credits to newly ready pods, because the others are still at their limit.
+    shared_overload: int = 0
+    # Whether the ratio was within tolerance, and was followed all the same because a scale-up is under way.
+    finishes_scale_up: bool = False
     left_out: dict[LeftOut, list[str]] = field(default_factory=dict)
     # When the fallback of a failing metric takes effect.
     fallback_at: float | None = None
@@ -116,7 +120,7 @@ class Situation:
 
     def start_of(self, sample: Sample) -> float:
         """When the span that a sample covers began. A timestamp from the future counts as now."""
-        if sample.time > self.now and self.changes:
+        if sample.time > self.now:
             self.expires_at = self.now
         return min(sample.time, self.now) - (sample.window or HPA_PERIOD)
 

@@ -9,6 +9,7 @@ from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.decide.pod_health import Health, health_of, is_serving, is_young, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
+from trimtab.decide.tolerance import is_tolerated
 
 
 def propose_whole_workload(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
@@ -40,7 +41,7 @@ def _follow_average(proposal: Proposal, sample: Sample, situation: Situation) ->
     current, target = situation.seen.replicas, float(proposal.metric.block.goal.amount)
     if current > 0:
         proposal.ratio = float(sample.amount) / (target * current)
-        if situation.within_tolerance(proposal.ratio):
+        if is_tolerated(proposal.ratio, proposal, situation):
             return proposal.settle(Basis.WITHIN_TOLERANCE, current)
     return proposal.settle(Basis.TOTAL, round_up(float(sample.amount) / target))
 
