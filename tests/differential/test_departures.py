@@ -33,6 +33,11 @@ pytestmark = pytest.mark.xdist_group("departures")
 eventually = partial(waiting.eventually, timeout=PATIENCE, interval=0.5)
 QUEUE = external_metric(average_value="1")
 LATENCY = external_metric(value="1")
+REQUESTS_PER_POD = {
+    "type": "Pods",
+    "pods": {"metric": {"name": "requests"}, "target": {"type": "AverageValue", "averageValue": "1"}},
+}
+CRASHING = {"ready": False, "ready_age": 60}
 AT_ONCE = {"behavior": no_windows(), "maxReplicas": 20}
 FAILED = "FailedGetExternalMetric"
 CASES = []
@@ -147,6 +152,119 @@ def an_overloaded_workload_with_unready_pods_does_not_shrink(twins_at):
 
 
 @case
+def crashing_pods_beside_overloaded_ones_remove_nothing(twins_at):
+    twins = twins_at(20)
+    add_pods(twins, 15, "1m", prefix="crashing", **CRASHING)
+    add_pods(twins, 5, "100m")
+    start(twins, cpu_metric(60))
+    rest_at(twins, (9, 20), active=("ValidMetricFound",) * 2)
+    verdict = condition(twins.api, twins.scalers[1], "Ready")
+    assert (verdict["status"], verdict["reason"]) == ("False", "FailingPods")
+    assert "15 of 20 pods are failing" in verdict["message"]
+
+
+@case
+def a_request_rate_of_zero_from_crashing_pods_removes_nothing(twins_at):
+    twins = twins_at(20)
+    add_pods(twins, 20, **CRASHING)
+    set_value(twins, 0)
+    start(twins, QUEUE)
+    rest_at(twins, (1, 20), active=("ValidMetricFound",) * 2)
+
+
+@case
+def a_failing_pod_keeps_one_replica(twins_at):
+    twins = twins_at(10)
+    add_pods(twins, 1, prefix="crashing", **CRASHING)
+    add_pods(twins, 9)
+    set_value(twins, 3)
+    start(twins, QUEUE)
+    rest_at(twins, (3, 4))
+    assert condition(twins.api, twins.scalers[1], "Ready")["status"] == "True"
+
+
+@case
+def an_empty_queue_puts_failing_workers_to_sleep(twins_at):
+    twins = twins_at(4)
+    add_pods(twins, 4, **CRASHING)
+    set_value(twins, 0)
+    start(twins, QUEUE, minReplicas=0)
+    rest_at(twins, (0, 0))
+
+
+@case
+def pods_that_lost_readiness_multiply_a_high_value(twins_at):
+    twins = twins_at(4)
+    add_pods(twins, 4, **CRASHING)
+    set_value(twins, 3)
+    start(twins, LATENCY)
+    rest_at(twins, (1, 12))
+
+
+@case
+def starting_pods_multiply_a_low_value(twins_at):
+    twins = twins_at(20)
+    add_pods(twins, 2)
+    add_pods(twins, 18, prefix="new", phase="Pending", ready=None, age=None)
+    set_value(twins, "0.85")
+    start(twins, LATENCY)
+    rest_at(twins, (2, 17))
+
+
+@case
+def starting_pods_do_not_hide_that_the_ready_ones_are_overloaded(twins_at):
+    twins = twins_at(8)
+    for each in add_pods(twins, 2):
+        twins.metrics.set_custom(each, "requests", 2)
+    for each in add_pods(twins, 6, prefix="new", ready=False, age=0):
+        twins.metrics.set_custom(each, "requests", 0)
+    start(twins, REQUESTS_PER_POD)
+    rest_at(twins, (4, 8), active=("ValidMetricFound",) * 2)
+
+
+@case
+def a_sidecars_sample_does_not_stand_for_its_pod(twins_at):
+    twins, both = twins_at(6), [container(), container("proxy", "10m")]
+    for each in add_pods(twins, 2, containers=both):
+        twins.metrics.set_usage(each, containers={"app": {"cpu": "100m"}, "proxy": {"cpu": "10m"}})
+    for each in add_pods(twins, 4, prefix="crashed", containers=both, **CRASHING):
+        twins.metrics.set_usage(each, containers={"proxy": {"cpu": "1m"}})
+    start(twins, cpu_metric(60))
+    rest_at(twins, (4, 6), active=("ValidMetricFound",) * 2)
+
+
+@case
+def a_debug_containers_usage_is_left_out(twins_at):
+    twins = twins_at(2)
+    for each in add_pods(twins, 2):
+        twins.metrics.set_usage(each, containers={"app": {"cpu": "50m"}, "debugger": {"cpu": "100m"}})
+    start(twins, cpu_metric(50))
+    rest_at(twins, (6, 2), active=("ValidMetricFound",) * 2)
+
+
+@case
+def requests_are_those_in_force(twins_at):
+    twins = twins_at(4)
+    applied = {"name": "app", "image": "app", "imageID": "", "ready": True, "restartCount": 0}
+    applied |= {"resources": {"requests": {"cpu": "1"}}}
+    for each in add_pods(twins, 4, "900m", cpu="4"):
+        twins.api.patch(each, {"status": {"containerStatuses": [applied]}}, "status")
+    start(twins, cpu_metric(60))
+    rest_at(twins, (2, 6))
+
+
+@case
+def the_memory_of_idle_pods_does_not_keep_them(twins_at):
+    twins = twins_at(2)
+    for each in add_pods(twins, 2, memory="100Mi"):
+        twins.metrics.set_usage(each, memory="30Mi")
+    set_value(twins, 0)
+    memory = {"type": "Resource", "resource": cpu_metric(50)["resource"] | {"name": "memory"}}
+    start(twins, memory, QUEUE, minReplicas=0)
+    rest_at(twins, (2, 0), active=("ValidMetricFound",) * 2)
+
+
+@case
 def a_metric_below_its_target_adds_nothing(twins_at):
     twins = twins_at(2)
     add_pods(twins, 4, "40m")
@@ -253,8 +371,7 @@ def a_sample_of_an_unknown_pod_is_left_out(twins_at):
     for each in add_pods(twins, 2):
         twins.metrics.set_custom(each, "requests", 1)
     twins.metrics.set_custom(pod(twins.namespace, "gone"), "requests", 10)
-    block = {"metric": {"name": "requests"}, "target": {"type": "AverageValue", "averageValue": "1"}}
-    start(twins, {"type": "Pods", "pods": block})
+    start(twins, REQUESTS_PER_POD)
     rest_at(twins, (8, 2), active=("ValidMetricFound",) * 2)
 
 
@@ -383,16 +500,29 @@ def what_cannot_work_is_refused_when_applied(twins_at):
 
 
 @case
-def a_reading_from_before_a_scale_up_is_not_multiplied_again(twins_at):
-    twins, taken = twins_at(10), ago(1)
-    add_pods(twins, 10)
-    set_value(twins, "1.3", timestamp=taken)
-    start(twins, LATENCY)
-    rest_at(twins, (13, 13))
-    add_pods(twins, 3, prefix="new")
+def new_pods_share_the_load_of_those_that_stay_at_their_limit(twins_at):
+    twins = twins_at(8)
+    limited_cpu = {
+        "containers": [container() | {"resources": {"requests": {"cpu": "100m"}, "limits": {"cpu": "100m"}}}]
+    }
+    older = add_pods(twins, 4, **limited_cpu)
+    for each in older + add_pods(twins, 4, prefix="new", age=40, ready_age=35, **limited_cpu):
+        twins.metrics.set_usage(each, cpu="100m", timestamp=ago(0), window=60)
+    start(twins, cpu_metric(50))
+    rest_at(twins, (8, 16), active=("ValidMetricFound",) * 2)
+
+
+@case
+def a_scale_up_that_is_under_way_goes_all_the_way(twins_at):
+    twins = twins_at(10)
+    set_value(twins, 20)
+    start(twins, QUEUE, maxReplicas=50)
+    rest_at(twins, (20, 20))
+    twins.report_replicas(20)
+    add_pods(twins, 10, phase="Pending", ready=None, age=None)
     wait_for_caches(twins.cluster, f"{twins.namespace}-grown")
-    set_value(twins, "1.29", timestamp=taken)  # another value, to tell that both have looked again
-    rest_at(twins, (17, 13), readings=both_read(value="1290m"))
+    set_value(twins, "21.5")
+    rest_at(twins, (20, 22), readings=(({"averageValue": "1075m"},), ({"averageValue": "978m"},)))
 
 
 @case

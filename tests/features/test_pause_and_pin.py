@@ -50,8 +50,9 @@ def test_a_pin_applies_at_once_past_the_bounds_and_its_end_is_no_jump(api, names
     eventually(lambda: replicas(api, web), 2)
 
 
-def test_a_workload_that_was_pinned_at_zero_wakes_when_the_pin_goes(api, namespace, controller, server):
-    web, scaler = scaled(api, namespace, "web", prometheus_metric("q"), start=5, pinnedReplicas=0)
-    eventually(lambda: replicas(api, web), 0)
+@pytest.mark.parametrize("start", [5, 0])
+def test_a_workload_that_was_pinned_at_zero_wakes_when_the_pin_goes(api, namespace, controller, server, start):
+    web, scaler = scaled(api, namespace, "web", prometheus_metric("q"), start=start, pinnedReplicas=0)
+    eventually(lambda: (replicas(api, web), condition(api, scaler, "Ready").get("reason")), (0, "Pinned"))
     api.patch(scaler, {"spec": {"pinnedReplicas": None}})
     eventually(lambda: replicas(api, web), 2)

@@ -25,12 +25,16 @@ def test_floors_and_caps_apply_while_their_windows_are_open(api, namespace, metr
         "floor": (6, [queue], {"schedules": [daily(-1, 1, minReplicas=6)]}),
         "closed": (3, [queue], {"schedules": [daily(1, 2, minReplicas=6)]}),
         "cap": (2, [queue], {"schedules": [daily(-1, 1, maxReplicas=2)]}),
+        "weekend": (0, [queue], {"schedules": [daily(-1, 1, minReplicas=0, maxReplicas=0)], "minReplicas": 2}),
+        "cut-short": (20, [queue], {"schedules": [daily(-1, 1, minReplicas=25)], "maxReplicas": 20}),
         "alone": (4, [], {"schedules": [daily(-1, 1, minReplicas=4)], "start": 0, "minReplicas": 0}),
         "alone-closed": (0, [], {"schedules": [daily(1, 2, minReplicas=4)], "start": 4, "minReplicas": 0}),
     }
     made = {name: scaled(api, namespace, name, *given, **spec) for name, (_, given, spec) in cases.items()}
     eventually(lambda: [replicas(api, target) for target, _ in made.values()], [case[0] for case in cases.values()])
     eventually(lambda: condition(api, made["alone"][1], "ScalingActive")["reason"], "SchedulesOnly")
+    conflict = eventually(lambda: condition(api, made["cut-short"][1], "BoundsConflict"))
+    assert "the floor of 25 in schedule daily; set maxReplicas to 25 or more" in conflict["message"]
 
 
 def test_the_clock_opens_one_window_and_closes_another(api, namespace, controller):
