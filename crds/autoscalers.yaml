@@ -1566,6 +1566,36 @@ spec:
                           0.1.'
                     type: object
                 type: object
+              busyPods:
+                description: How a scale-down treats pods that have work in hand.
+                properties:
+                  maxWaitSeconds:
+                    default: 21600
+                    description: The longest that a pod which stays busy may delay a scale-down. With 0, none does.
+                    maximum: 2592000
+                    minimum: 0
+                    type: integer
+                  metric:
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                    description: The name of a per-pod entry in metrics. A pod is busy while its value is above threshold,
+                      or missing.
+                  threshold:
+                    maxItems: 0
+                    maxLength: 64
+                    maxProperties: 0
+                    minItems: 1
+                    minProperties: 1
+                    minimum: 0
+                    not:
+                      enum:
+                      - true
+                      - false
+                    pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: 'The highest value of metric at which a pod is idle. Default: 0.'
+                type: object
               mode:
                 default: Active
                 description: Active scales the target. Shadow decides and never writes. Paused does neither.
