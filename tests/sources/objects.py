@@ -45,3 +45,14 @@ def ready_says(api, resource, words):
 
 def events(api, namespace):
     return api.list(api.path("v1", "Event", namespace))
+
+
+def formula(expression, **fields):
+    """With a target of 10 per pod."""
+    target = {"type": "AverageValue", "averageValue": "10"}
+    return {"type": "Formula", "formula": {"expression": expression, "target": target, **fields}}
+
+
+def formula_input(name):
+    """A Prometheus metric with no target, whose query is its name."""
+    return {"type": "Prometheus", "name": name, "prometheus": {"sourceRef": {"name": "prometheus"}, "query": name}}

@@ -66,12 +66,16 @@ def test_a_kind_is_in_the_resources_the_status_and_the_reasons(kind):
 
 @each_kind
 def test_a_client_does_what_its_kind_declares(kind):
+    if kind.reads_from:
+        assert kind.source is None
+        kind = KINDS[kind.reads_from]
     connect = import_module(kind.client_module).connect
     connection = connect if inspect.isclass(connect) else inspect.signature(connect).return_annotation
     assert all(hasattr(connection, method) for method in ("read", "check", "close"))
     assert ("asker" in inspect.signature(connection.read).parameters) == kind.needs_asker
     assert hasattr(connection, "watch") == kind.pushes
     assert hasattr(connection, "read_past") == kind.backfills
+    assert hasattr(connection, "read_many") == bool(kind.batches)
 
 
 @each_kind

@@ -7,20 +7,14 @@ import time
 
 import pytest
 
+from tests.sources.live import opener, read
 from tests.sources.mock_prometheus import HANG, Answer, MockPrometheus, result, vector
-from tests.sources.objects import metric_source, prometheus_metric
 from tests.support.waiting import eventually
-from trimtab.api.metric_source import MetricSourceSpec
-from trimtab.api.metrics import MetricSpec
-from trimtab.cluster.clock import Clock
 from trimtab.sandbox.ports import LOOPBACK, free_port
-from trimtab.sources.credentials import Credentials
 from trimtab.sources.http_endpoint import MAX_REPLY_BYTES
-from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, Asker
-from trimtab.sources.lazy_connection import Closer
-from trimtab.sources.live_source import MOST_REQUESTS_PER_NAMESPACE, LiveSource, Surroundings
 from trimtab.sources.replies import ReadError
 
+MOST_REQUESTS_PER_SOURCE, MOST_REQUESTS_PER_NAMESPACE = 32, 16
 PRIVATE = "private-text"
 
 
@@ -32,22 +26,8 @@ def server():
 
 @pytest.fixture
 async def open_source():
-    sources, closer = [], Closer()
-
-    def open_source(url, timeout=60):
-        spec = MetricSourceSpec.model_validate(metric_source("home", url)["spec"])
-        surroundings = Surroundings(Credentials(None, 1), Clock(), timeout, closer, "trimtab-system")
-        sources.append(LiveSource("home", spec, surroundings))
-        return sources[-1]
-
-    yield open_source
-    for source in sources:
-        source.retire()
-    await closer.finish()
-
-
-def read(source, query="q", namespace="home", **fields):
-    return source.read(Asker(namespace, "web"), MetricSpec.model_validate(prometheus_metric(query, **fields)).block)
+    async with opener() as open_source:
+        yield open_source
 
 
 async def until(done, expected=bool):
@@ -98,6 +78,10 @@ FAILURES = {
     "compressed unasked": (Answer(gzip.compress(b"{}"), 200, [("Content-Encoding", "gzip")]), "not an answer"),
     "too large": (Answer(b" " * MAX_REPLY_BYTES + json.dumps(vector(1).body).encode()), "larger than 4 MiB"),
     "a bad query": (error("bad_data", 400), "HTTP 400: the server rejected the query"),
+    "a query that does not parse": (
+        Answer({"errorType": "bad_data", "error": 'invalid parameter "query": 1:5: parse error: unclosed left'}, 400),
+        "does not parse: at 1:5, unclosed left",
+    ),
     "a failed query": (error("execution", 422), "HTTP 422: the server could not evaluate"),
     "a slow query": (error("timeout", 503), "HTTP 503: the query timed out"),
     "an unknown error": (error(PRIVATE, 500), "HTTP 500"),
@@ -163,7 +147,7 @@ async def test_equal_queries_share_one_request_whatever_their_targets(server, op
 
 async def test_requests_are_bounded_per_namespace_and_per_source(server, open_source):
     server.default, server.answers["quick"] = HANG, vector(5)
-    source = open_source(server.url)
+    source = open_source(server.url, most=MOST_REQUESTS_PER_SOURCE)
 
     def flood(namespace):
         return asyncio.gather(*(read(source, f"{namespace}-{n}", namespace) for n in range(40)))
@@ -171,8 +155,9 @@ async def test_requests_are_bounded_per_namespace_and_per_source(server, open_so
     floods = [flood("a")]
     await until(lambda: len(server.requests), MOST_REQUESTS_PER_NAMESPACE)
     assert (await read(source, "quick", "b")).amount == 5000
+    # Each takes half of what is left, so that a newcomer still finds room.
     floods += [flood("b"), flood("c")]
-    await until(lambda: len(server.requests), MOST_REQUESTS_PER_SOURCE + 1)
+    await until(lambda: len(server.requests), 1 + 16 + 8 + 4)
     server.released.set()
     await asyncio.gather(*floods)
     assert len(server.requests) == 121
@@ -183,7 +168,8 @@ async def test_a_retired_source_finishes_its_reads_and_then_closes(server, open_
     server.default, source = HANG, open_source(server.url)
     reads = asyncio.gather(*(read(source, f"q{n}") for n in range(MOST_REQUESTS_PER_NAMESPACE + 2)))
     await until(lambda: len(server.requests), MOST_REQUESTS_PER_NAMESPACE)
-    source.retire()
+    closing = asyncio.create_task(source.close_when_drained())
     server.released.set()
     assert {sample.amount for sample in await reads} == {1000}
+    await closing
     await until(lambda: len(server.connections), 0)

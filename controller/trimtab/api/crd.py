@@ -52,7 +52,7 @@ def definitions() -> list[Schema]:
             kind="DemandHistory",
             plural="demandhistories",
             short_names=["ttdh"],
-            description="The demand that an Autoscaler's forecast has seen. It goes when its Autoscaler goes.",
+            description="The demand that the forecast of the Autoscaler of the same name has seen.",
             spec=DemandHistorySpec,
             status=None,
             columns=[{"name": "Since", "type": "date", "jsonPath": ".spec.series[0].start"}],

@@ -1,7 +1,9 @@
 """How a kind of source declares itself. The resources' unions, the status, the reasons and the CRDs follow from it."""
 
 import builtins
+from collections.abc import Callable, Hashable
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 from trimtab.api.metric_base import Metric
 from trimtab.api.model import Model
@@ -20,6 +22,8 @@ class Kind:
     _: KW_ONLY
     # The page under docs/ that describes it.
     manual: str
+    # The type of MetricSource that it reads, with that kind's client, in place of having its own.
+    reads_from: str | None = None
     # The extra that installs its client's libraries, and their top-level modules.
     extra: str | None = None
     libraries: tuple[str, ...] = ()
@@ -29,6 +33,10 @@ class Kind:
     backfills: bool = False
     pushes: bool = False
     needs_asker: bool = False
+    # With needs_asker: of a source's block and an asker's namespace and name, what the answer depends on.
+    audience: Callable[[Any, str, str], Hashable] = lambda _source, namespace, name: (namespace, name)
+    # Whether a source with this block takes several queries in one request.
+    batches: Callable[[Any], bool] | None = None
     # Its readings can name the pods that have work in hand.
     finds_busy_pods: bool = False
 

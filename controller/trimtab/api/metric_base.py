@@ -18,17 +18,22 @@ HAS_AVERAGE = "has(dyn(self.target).averageValue)"
 TYPE_NAMES_ITS_FIELD = Rule(
     "target",
     "type must be Value with value set, or AverageValue with averageValue set",
+    "!has(self.target) || "
     f"(self.target.type == 'Value' && {_HAS_VALUE}) || (self.target.type == 'AverageValue' && {HAS_AVERAGE})",
     lambda block: (
-        {"Value": block.target.value, "AverageValue": block.target.average_value}.get(block.target.type) is not None
+        block.target is None
+        or {"Value": block.target.value, "AverageValue": block.target.average_value}.get(block.target.type) is not None
     ),
 )
 ONE_VALUE = Rule(
     "target",
     "set exactly one of value and averageValue",
-    f"{_HAS_VALUE} != {HAS_AVERAGE}",
-    lambda block: (block.target.value is None) != (block.target.average_value is None),
+    f"!has(self.target) || {_HAS_VALUE} != {HAS_AVERAGE}",
+    lambda block: block.target is None or (block.target.value is None) != (block.target.average_value is None),
 )
+
+AVERAGE_VALUE = Rule("target", "averageValue is required", HAS_AVERAGE, lambda b: b.target.average_value is not None)
+_NOT_WHAT_IS_MEASURED = {"source_ref", "target", "activation_threshold", "fallback"}
 
 
 class MetricTarget(Model):
@@ -87,6 +92,11 @@ class Metric(Model):
             return Goal(form, self.target.average_utilization)
         return Goal(form, to_milli(self.target.value if form == "Value" else self.target.average_value))
 
+    @cached_property
+    def measures(self) -> str:
+        """Equal for blocks that ask their source the same thing."""
+        return self.model_dump_json(exclude=_NOT_WHAT_IS_MEASURED)
+
     def _form(self) -> TargetType:
         return self.form_without_average if self.target.average_value is None else "AverageValue"
 
@@ -99,6 +109,9 @@ class Metric(Model):
 class WorkloadMetric(Metric):
     """One value for the whole workload. It exists without pods, so it can wake a workload from zero."""
 
+    # A decision sees only metrics that have one.
+    target: MetricTarget | None = None  # type: ignore[assignment]
+    """The value to hold the metric at. Leave it out of a named metric that only feeds a formula."""
     activation_threshold: Quantity | None = None
     """With minReplicas 0, a value at or below this asks for 0 replicas, and one above it for at least 1. Default: 0."""
     fallback: Fallback | None = None
@@ -109,10 +122,14 @@ class WorkloadMetric(Metric):
         return to_milli(self.activation_threshold or 0)
 
 
-class SourcedMetric(WorkloadMetric):
-    """A value read straight from the system that a MetricSource describes."""
+class FromSource(Model):
+    """A metric that is read straight from the system that a MetricSource describes."""
 
     source_ref: SourceReference
     """The MetricSource to ask."""
+
+
+class SourcedMetric(FromSource, WorkloadMetric):
+    """One value for the whole workload, from a MetricSource."""
 
     rules: ClassVar[tuple[Rule, ...]] = (TYPE_NAMES_ITS_FIELD, ONE_VALUE)

@@ -25,6 +25,9 @@ class MetricSourceSpec(Model):
     """Which block is set."""
     allowed_namespaces: Annotated[tuple[_NamespaceOrAll, ...], Field(max_length=10_000)] | None = None
     """The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of them."""
+    max_concurrent_requests: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """The most requests under way at once, of which one namespace gets half. Default: 128 for Prometheus, and 32 for
+    most other types."""
 
     @property
     def block(self) -> Model:
@@ -38,4 +41,4 @@ class MetricSourceStatus(Model):
     observed_generation: int = -1
     """The generation of the spec that this status is about."""
     conditions: tuple[Condition, ...] | None = None
-    """Ready: whether the system answered the latest check."""
+    """Ready: whether the system answered the latest check. Overloaded: there while readings must queue."""

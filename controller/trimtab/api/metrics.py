@@ -1,13 +1,23 @@
 """`spec.metrics`: what to measure, and the value to hold it at."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
+from trimtab.api.formula import FormulaMetric
 from trimtab.api.kinds import KINDS
 from trimtab.api.label_selector import LabelSelector
-from trimtab.api.metric_base import HAS_AVERAGE, ONE_VALUE, TYPE_NAMES_ITS_FIELD, MetricName, MetricTarget
+from trimtab.api.metric_base import (
+    AVERAGE_VALUE,
+    HAS_AVERAGE,
+    ONE_VALUE,
+    TYPE_NAMES_ITS_FIELD,
+    MetricName,
+    MetricTarget,
+)
 from trimtab.api.metric_base import Metric as Metric
 from trimtab.api.metric_base import SourcedMetric as SourcedMetric
 from trimtab.api.metric_base import TargetType as TargetType
@@ -90,7 +100,7 @@ class PodsMetric(Metric):
     metric: MetricIdentifier
     """The metric."""
 
-    rules = (Rule("target", "averageValue is required", HAS_AVERAGE, lambda b: b.target.average_value is not None),)
+    rules = (AVERAGE_VALUE,)
 
     @property
     def label(self) -> str:
@@ -108,6 +118,7 @@ class ObjectMetric(WorkloadMetric):
     rules = (TYPE_NAMES_ITS_FIELD,)
 
     def _form(self) -> TargetType:
+        assert self.target
         return self.target.type
 
     @property
@@ -134,10 +145,24 @@ METRIC_BLOCKS = {
     "Pods": Block("pods", PodsMetric),
     "Object": Block("object", ObjectMetric),
     "External": Block("external", ExternalMetric),
+    "Formula": Block("formula", FormulaMetric),
     **{kind.type: Block(kind.name, kind.metric) for kind in KINDS.values()},
 }
 BLOCKS = {metric_type: block.attribute for metric_type, block in METRIC_BLOCKS.items()}
 PER_POD_TYPES = tuple(name for name, block in METRIC_BLOCKS.items() if not issubclass(block.model, WorkloadMetric))
+
+
+_MAY_LACK_TARGET = [BLOCKS[name] for name in BLOCKS if name not in (*PER_POD_TYPES, "Formula")]
+
+
+def _target_or_name(attribute: str) -> Rule:
+    field = to_camel(attribute)
+    return Rule(
+        f"{field}.target",
+        "is required, unless the metric has a name and only feeds a formula",
+        f"has(self.name) || !has(self.{field}) || has(self.{field}.target)",
+        lambda metric: bool(metric.name or not (block := getattr(metric, attribute)) or block.target),
+    )
 
 
 @union_of(METRIC_BLOCKS)
@@ -149,6 +174,8 @@ class MetricSpec(Model):
     name: MetricName | None = None
     """Stands for the metric in status, events, labels and formulas."""
 
+    rules = tuple(map(_target_or_name, _MAY_LACK_TARGET))
+
     @property
     def label(self) -> str:
         """The metric's name in messages."""
@@ -159,6 +186,49 @@ class MetricSpec(Model):
         block: Metric = getattr(self, BLOCKS[self.type])
         return block
 
+
+def deciding(metrics: Sequence[MetricSpec]) -> tuple[MetricSpec, ...]:
+    """The metrics that propose a count, each formula with the metrics that it names."""
+    named = {metric.name: metric for metric in metrics if metric.name}
+
+    def with_inputs(metric: MetricSpec) -> MetricSpec:
+        if not isinstance(metric.block, FormulaMetric):
+            return metric
+        return MetricSpec.model_validate(
+            {"type": metric.type, "name": metric.name, "formula": metric.block.fed_by(named)}
+        )
+
+    return tuple(with_inputs(metric) for metric in metrics if metric.block.target)
+
+
+def _unused_inputs(metrics: Sequence[MetricSpec]) -> bool:
+    used = {name for metric in metrics if isinstance(metric.block, FormulaMetric) for name in metric.block.names}
+    return any(not metric.block.target and metric.name not in used for metric in metrics)
+
+
+def _repeated_names(metrics: Sequence[MetricSpec]) -> bool:
+    names = [metric.name for metric in metrics if metric.name]
+    return len(set(names)) < len(names)
+
+
+_LACKS_TARGET = " || ".join(f"(has(m.{field}) && !has(m.{field}.target))" for field in map(to_camel, _MAY_LACK_TARGET))
+# For a spec that has a field `metrics`.
+METRICS_RULES = (
+    Rule(
+        "metrics",
+        "no two may have the same name",
+        "!has(self.metrics) || self.metrics.all(m, !has(m.name)"
+        " || self.metrics.exists_one(other, has(other.name) && other.name == m.name))",
+        lambda spec: not _repeated_names(spec.metrics or ()),
+    ),
+    Rule(
+        "metrics",
+        "a metric with no target must be named in a formula",
+        f"!has(self.metrics) || self.metrics.all(m, !has(m.name) || !({_LACKS_TARGET})"
+        " || self.metrics.exists(f, has(f.formula) && f.formula.expression.contains(m.name)))",
+        lambda spec: not _unused_inputs(spec.metrics or ()),
+    ),
+)
 
 DEFAULT_METRIC = MetricSpec.model_validate(
     {

@@ -89,7 +89,15 @@ class Block(NamedTuple):
 
 def extended(model: type[M], fields: Mapping[str, Any], rules: tuple[Rule, ...]) -> type[M]:
     """`model` with more fields, each an annotation and its Field, and with these rules in place of its own."""
-    result = create_model(model.__name__, __base__=model, __module__=model.__module__, __doc__=model.__doc__, **fields)
+    result = create_model(
+        model.__name__,
+        __base__=model,
+        __module__=model.__module__,
+        __doc__=model.__doc__,
+        # It has no source of its own, and the search for one is slow.
+        __cls_kwargs__={"use_attribute_docstrings": False},
+        **fields,
+    )
     result.rules = rules
     return result
 

@@ -14,6 +14,7 @@ class ConditionType(StrEnum):
     SCALED_TO_ZERO = "ScaledToZero"
     BOUNDS_CONFLICT = "BoundsConflict"
     FALLBACK_ACTIVE = "FallbackActive"
+    OVERLOADED = "Overloaded"
 
 
 class Reason(StrEnum):
@@ -66,6 +67,8 @@ class Reason(StrEnum):
     UNREACHABLE = "Unreachable"
     INVALID_SECRET = "InvalidSecret"
     MISSING_CLIENT = "MissingClient"
+    # Overloaded, of a MetricSource
+    REQUESTS_WAITING = "RequestsWaiting"
 
     # Events alone
     SUCCESSFUL_RESCALE = "SuccessfulRescale"

@@ -1,8 +1,7 @@
 """Pods, Object and External metrics, from custom.metrics.k8s.io and external.metrics.k8s.io."""
 
-import asyncio
+from functools import partial
 from typing import Any
-from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -14,12 +13,13 @@ from trimtab.cluster.discovery import Discovery, UnknownKindError
 from trimtab.cluster.memo import Memo
 from trimtab.cluster.wire import Wire
 from trimtab.decide.observation import Failure, PodSamples, Sample
+from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.replies import ReadError, decode, explain, parse_time
 
 CUSTOM = "custom.metrics.k8s.io"
 EXTERNAL = "external.metrics.k8s.io"
 _PROVIDER = "a metrics adapter"
-_MOST_REQUESTS_PER_METRIC = 32
+MOST_REQUESTS_PER_API = 128
 
 
 class _Described(Wire):
@@ -46,9 +46,8 @@ class AdapterMetrics:
     def __init__(self, client: Client, discovery: Discovery, timeout: float) -> None:
         self._client, self._discovery, self._timeout = client, discovery, timeout
         self._custom_version: Memo[None, str] = Memo(keep=15, keep_error=2)
-        self._replies: Memo[tuple[object, ...], list[_Item]] = Memo()
-        # A limit per metric, so that one that hangs leaves room for the rest.
-        self._limits: WeakValueDictionary[tuple[str, str], asyncio.Semaphore] = WeakValueDictionary()
+        # One for each API, since different adapters may serve them.
+        self._calls = {api: CallQueue(MOST_REQUESTS_PER_API, timeout, "") for api in (CUSTOM, EXTERNAL)}
 
     async def read_pods(self, namespace: str, metric: PodsMetric, selector: Selector) -> PodSamples:
         query = {"labelSelector": str(selector), "metricLabelSelector": metric.metric.selector_text}
@@ -76,7 +75,7 @@ class AdapterMetrics:
         name = metric.metric.name.lower()
         root = f"/apis/{EXTERNAL}/v1beta1/namespaces/{namespace}"
         try:
-            items = await self._list(EXTERNAL, root, name, {"labelSelector": metric.metric.selector_text})
+            items = await self._list(EXTERNAL, namespace, root, name, {"labelSelector": metric.metric.selector_text})
         except ReadError as error:
             raise (error if name == metric.metric.name else ReadError(f"{error} (asked for as {name})")) from None
 
@@ -90,7 +89,9 @@ class AdapterMetrics:
 
     async def _custom(self, namespace: str, about: str, name: str, query: dict[str, str]) -> list[_Item]:
         version = await self._custom_version.get(None, self._find_custom_version)
-        return await self._list(CUSTOM, f"/apis/{CUSTOM}/{version}/namespaces/{namespace}/{about}", name, query)
+        return await self._list(
+            CUSTOM, namespace, f"/apis/{CUSTOM}/{version}/namespaces/{namespace}/{about}", name, query
+        )
 
     async def _find_custom_version(self) -> str:
         try:
@@ -102,15 +103,16 @@ class AdapterMetrics:
                 return version
         raise ReadError(f"the cluster does not serve {CUSTOM}; install {_PROVIDER} that provides it")
 
-    async def _list(self, api: str, root: str, name: str, query: dict[str, str]) -> list[_Item]:
+    async def _list(self, api: str, namespace: str, root: str, name: str, query: dict[str, str]) -> list[_Item]:
         path, given = f"{root}/{segment(name)}", {key: text for key, text in query.items() if text}
-        return await self._replies.get((path, *given.items()), lambda: self._fetch(api, name, path, given))
+        items = await self._calls[api].submit(namespace, (path, *given.items()), partial(self._fetch, api, path, given))
+        if isinstance(items, Failure):
+            raise ReadError(items.message)
+        return items
 
-    async def _fetch(self, api: str, name: str, path: str, query: dict[str, str]) -> list[_Item]:
-        limit = self._limits.setdefault((api, name), asyncio.Semaphore(_MOST_REQUESTS_PER_METRIC))
+    async def _fetch(self, api: str, path: str, query: dict[str, str]) -> list[_Item]:
         try:
-            async with self._client.turn_to_read(limit, 2 * self._timeout, "this metric"):
-                reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
+            reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
         except ApiError as error:
             raise explain(error, api, _PROVIDER) from None
         items = decode(reply, _LIST, api).items

@@ -79,8 +79,8 @@ class HttpEndpoint:
         login: Login | None = None,
         query: Sequence[tuple[str, str]] = (),
     ) -> None:
-        """`query` is added to the URL of each request."""
-        self._url, self._timeout, self._login = setup.url(url).rstrip("/"), setup.timeout, login
+        """`query` is added to the URL of each request. With an empty `url`, each request gives a whole one."""
+        self._url, self._timeout, self._login = (url and setup.url(url)).rstrip("/"), setup.timeout, login
         self._query = _encode(query)
         context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
         self._session = aiohttp.ClientSession(

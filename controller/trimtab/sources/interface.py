@@ -107,8 +107,8 @@ class Measured(NamedTuple):
     measured_at: float | None = None
 
 
-# A per-pod metric has a value for each pod, by name.
-Value = float | Measured | Partitioned | Mapping[str, float]
+# A per-pod metric has a value or a failure for each pod, by name.
+Value = float | Measured | Partitioned | Mapping[str, float | ReadError]
 
 
 class Connection(Protocol):
@@ -154,6 +154,13 @@ class BackfillingConnection(Protocol):
 
     async def read_past(self, metric: Any, asker: Asker, start: float, end: float, step: int) -> list[Point]:
         """The value at every `step` seconds, oldest first."""
+
+
+class BatchingConnection(Protocol):
+    """Of a kind that declares `batches`."""
+
+    async def read_many(self, queries: Sequence[tuple[Any, Asker]], timeout: float) -> list[float | ReadError]:
+        """What `read` would give or raise for each metric, from one request. Any doubt fails the whole."""
 
 
 Connect = Callable[[Any, Setup], Any]

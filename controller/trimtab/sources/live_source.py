@@ -1,48 +1,41 @@
-"""One version of a MetricSource in use: its connection, its Secrets, and the limits on its readers."""
+"""One version of a MetricSource in use: how each read reaches its connection, and within what time."""
 
 import asyncio
 import math
-import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
-from weakref import WeakValueDictionary
+from functools import partial
+from typing import Any, Self, TypeVar
 
-from trimtab.api.connection import secret_keys_in
+from trimtab.api.kind import Kind
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
-from trimtab.api.metrics import SourcedMetric
-from trimtab.api.values_from import ValuesFromError, resolve
+from trimtab.api.model import Model
 from trimtab.cluster.clock import Clock
-from trimtab.cluster.memo import Memo
-from trimtab.decide.observation import Sample
+from trimtab.decide.observation import Failure, Reading
+from trimtab.sources.batches import DEADLINE_SECONDS, Batches, Query
+from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.credentials import Credentials
-from trimtab.sources.interface import (
-    MOST_REQUESTS_PER_SOURCE,
-    Asker,
-    Connection,
-    Measured,
-    Partitioned,
-    SecretError,
-    Setup,
-    load,
-)
+from trimtab.sources.interface import Asker, Point, Setup, Value
 from trimtab.sources.lazy_connection import Closer
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import NoAnswerError, ReadError
+from trimtab.sources.samples import to_reading
+from trimtab.sources.source_connection import SourceConnection
+from trimtab.sources.watches import Watches
 
-# So that one tenant's slow queries leave room for the others'.
-MOST_REQUESTS_PER_NAMESPACE = MOST_REQUESTS_PER_SOURCE // 2
-_SECRETS_INTERVAL = 15
+T = TypeVar("T")
+
+# The limit starts here, so that a slow server is not buried before it has answered once.
+FIRST_LIMIT = 32
+OVERLOADED = "the source is overloaded, so readings come less often"
 # Long enough to serve Autoscalers that are due together, and well under the shortest period.
 _SHARED_SECONDS = 0.5
-# Past every count that a target could give, and finite in milli-units.
-_LARGEST_VALUE = 1e30
-_NOT_WHAT_IS_MEASURED = {"source_ref", "target", "activation_threshold", "fallback"}
+# Tenants of the call queue that are no namespace.
+_CHECKS, _BATCHES = "(checks)", "(batches)"
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Dependencies:
     """What all sources share."""
 
     credentials: Credentials
@@ -52,122 +45,139 @@ class Surroundings:
     controller_namespace: str
 
 
-@dataclass
-class _Open:
-    connection: Connection
-    setup: Setup
-    users: int = 0
-
-
 class LiveSource:
-    def __init__(self, namespace: str, spec: MetricSourceSpec, surroundings: Surroundings) -> None:
-        self.spec = spec
+    def __init__(
+        self, kind: Kind, block: Model | None, namespace: str, title: str, most_calls: int, shared: Dependencies
+    ) -> None:
+        """`title` starts each failure's message."""
+        self.kind = kind
         self.failed_at = -math.inf
-        self._namespace, self._around = namespace, surroundings
-        self._open: _Open | None = None
-        self._retired = False
-        self._secrets_due = -math.inf
-        self._readings: Memo[str, Sample] = Memo(_SHARED_SECONDS, _SHARED_SECONDS)
-        self._slots = asyncio.Semaphore(MOST_REQUESTS_PER_SOURCE)
-        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._block, self._shared, self._title = block, shared, title
+        self._loop = asyncio.get_running_loop()
+        self.calls = CallQueue(
+            most_calls, shared.timeout, title, first_limit=FIRST_LIMIT, shared_seconds=_SHARED_SECONDS
+        )
+        self._watches = Watches(self.calls.forget)
+        self._batches = Batches(self._read_together, self._read_alone) if kind.batches and kind.batches(block) else None
+        setup = Setup(shared.timeout, {}, namespace == shared.controller_namespace, namespace, most_calls)
+        self._connection = SourceConnection(
+            kind.type, block, setup, shared.credentials, shared.closer, self._watches.end_all
+        )
 
-    async def read(self, asker: Asker, metric: SourcedMetric) -> Sample:
-        measured = metric.model_dump_json(exclude=_NOT_WHAT_IS_MEASURED)
-        if KINDS[self.spec.type].needs_asker:
-            measured += f"{asker.namespace}/{asker.name}"
-        return await self._readings.get(measured, lambda: self._read(asker, metric))
+    @classmethod
+    def of(cls, namespace: str, name: str, spec: MetricSourceSpec, shared: Dependencies) -> Self:
+        kind = KINDS[spec.type]
+        most_calls = spec.max_concurrent_requests or kind.concurrency
+        return cls(kind, spec.block, namespace, f"MetricSource {namespace}/{name}: ", most_calls, shared)
+
+    def read(self, asker: Asker, metric: Any) -> asyncio.Future[Reading]:
+        """`metric` is a metric's block."""
+        query = Query(self._question(asker, metric), asker, metric)
+        reading = self._batches.read(query) if self._batches else self._read_alone(query)
+        if self.kind.pushes and getattr(metric, "push", True):
+            self._watches.renew(query.question, asker, reading, partial(self._stream, query))
+        return reading
+
+    async def read_past(self, asker: Asker, metric: Any, start: float, end: float, step: int) -> list[Point]:
+        points: list[Point] = await self._ask(
+            asker.namespace, lambda each: each.read_past(metric, asker, start, end, step), self._title
+        )
+        return points
 
     async def check(self) -> None:
-        async with self._deadline(), self.use(self._namespace) as connection:
-            await connection.check()
+        await self._ask(_CHECKS, lambda connection: connection.check(), "")
 
-    def retire(self) -> None:
-        """Close the connection, once the calls under way have ended."""
-        self._retired = True
-        self._replace(None)
+    def close(self) -> None:
+        self._watches.end_all()
+        self._connection.close()
 
-    @asynccontextmanager
-    async def use(self, namespace: str) -> AsyncIterator[Any]:
-        """The connection, for one call at a time on behalf of a namespace."""
-        share = self._shares.setdefault(namespace, asyncio.Semaphore(MOST_REQUESTS_PER_NAMESPACE))
-        async with share, self._slots:
-            used = await self._current()
-            used.users += 1
-            try:
-                yield used.connection
-            finally:
-                used.users -= 1
-                if used is not self._open and not used.users:
-                    self._around.closer.start(used.connection.close)
-
-    async def _read(self, asker: Asker, metric: SourcedMetric) -> Sample:
-        async with self._deadline(), self.use(asker.namespace) as connection:
-            asked_at = self._around.clock.now()
-            value = await connection.read(metric, *[asker] * KINDS[self.spec.type].needs_asker)
-        if isinstance(value, Measured):
-            parts = tuple((name, to_amount(part)) for name, part in value.parts)
-            sample = Sample(to_amount(value.value), min(value.measured_at or asked_at, asked_at), 0, value.partitions)
-            return sample._replace(
-                parts=parts,
-                note=value.note,
-                active=value.active,
-                **({"workers": value.workers} if value.workers else {}),
-            )
-        if isinstance(value, Partitioned):
-            return Sample(to_amount(value.value), asked_at, partitions=value.partitions)
-        return Sample(to_amount(value), asked_at)
-
-    @asynccontextmanager
-    async def _deadline(self) -> AsyncIterator[None]:
+    async def close_when_drained(self) -> None:
+        self._watches.end_all()
         try:
-            async with asyncio.timeout(self._around.timeout):
-                yield
-        except Exception as error:
+            if self._batches:
+                await self._batches.drained()
+            await self.calls.drained()
+        finally:
+            self.close()
+
+    def _question(self, asker: Asker, metric: Any) -> Hashable:
+        """Equal for the reads that may share an answer."""
+        if not self.kind.needs_asker:
+            return metric.measures  # type: ignore[no-any-return]
+        return metric.measures, self.kind.audience(self._block, asker.namespace, asker.name)
+
+    def _read_alone(self, query: Query) -> asyncio.Future[Reading]:
+        return self.calls.submit(query.asker.namespace, query.question, partial(self._fetch, query))
+
+    async def _fetch(self, query: Query) -> Reading:
+        arguments = (query.metric, query.asker) if self.kind.needs_asker else (query.metric,)
+        began, asked_at = self._loop.time(), self._shared.clock.now()
+        if self._batches:
+            self._batches.forget(query.question)
+        value: Value = await self._call(lambda connection: connection.read(*arguments), self._shared.timeout)
+        if self._batches and isinstance(value, float):
+            self._batches.note_answer(query.question, self._loop.time() - began)
+        return to_reading(value, asked_at, OVERLOADED if self.calls.overloaded else None)
+
+    def _read_together(self, queries: Sequence[Query]) -> Awaitable[Sequence[Reading] | Failure]:
+        return self.calls.submit(_BATCHES, object(), partial(self._fetch_together, queries))
+
+    async def _fetch_together(self, queries: Sequence[Query]) -> Sequence[Reading]:
+        asked_at, pairs = self._shared.clock.now(), [(query.metric, query.asker) for query in queries]
+        timeout = min(DEADLINE_SECONDS, self._shared.timeout / 2)
+        readings: list[Reading] = []
+        for value in await self._call(lambda connection: connection.read_many(pairs, timeout), timeout):
+            try:
+                if isinstance(value, ReadError):
+                    raise value
+                readings.append(to_reading(value, asked_at))
+            except ReadError as error:
+                readings.append(self.calls.failure(error))
+        return readings
+
+    async def _stream(self, query: Query) -> AsyncIterator[object]:
+        opened = await self._connection.acquire()
+        try:
+            async for news in opened.connection.watch(query.metric, query.asker):
+                yield news
+        finally:
+            self._connection.release(opened)
+
+    async def _ask(self, tenant: str, call: Callable[[Any], Awaitable[T]], title: str) -> T:
+        """A call that no one shares, and that raises the ReadError as it was."""
+        errors: list[ReadError] = []
+
+        async def fetch() -> T:
+            try:
+                return await self._call(call, self._shared.timeout)
+            except ReadError as error:
+                errors.append(error)
+                raise
+
+        result = await self.calls.submit(tenant, object(), fetch)
+        if isinstance(result, Failure):
+            error = errors[0] if errors else NoAnswerError(self._shared.timeout)
+            raise ReadError(f"{title}{error}") if title else error
+        return result
+
+    async def _call(self, call: Callable[[Any], Awaitable[T]], timeout: float) -> T:
+        try:
+            async with asyncio.timeout(timeout):
+                opened = await self._connection.acquire()
+                try:
+                    return await call(opened.connection)
+                finally:
+                    self._connection.release(opened)
+        except (Exception, asyncio.CancelledError) as error:
+            # Some libraries cancel the calls of a connection that breaks.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             # The cause may be a Secret that has been rotated.
-            self.failed_at = self._secrets_due = time.monotonic()
+            self._connection.doubt_secrets()
+            self.failed_at = self._loop.time()
             if isinstance(error, ReadError):
                 raise
             if isinstance(error, TimeoutError):
-                raise ReadError(f"no answer within {self._around.timeout:g} s") from None
+                raise NoAnswerError(timeout) from None
             # A client library's message may hold a credential or a reply.
             raise ReadError(f"the client failed unexpectedly ({type(error).__name__})") from None
-
-    async def _current(self) -> _Open:
-        if self._open and time.monotonic() < self._secrets_due:
-            return self._open
-        connect = await load(self.spec.type)
-        try:
-            secrets = await self._around.credentials.get(self._namespace, secret_keys_in(self.spec.block))
-        except ReadError:
-            self._replace(None)
-            raise
-        setup = Setup(
-            self._around.timeout, secrets, self._namespace == self._around.controller_namespace, self._namespace
-        )
-        current = self._open
-        if current is None or current.setup != setup:
-            try:
-                block = resolve(self.spec.block, setup.text)
-            except ValuesFromError as error:
-                self._replace(None)
-                raise SecretError(str(error)) from None
-            current = _Open(connect(block, setup), setup)
-            self._replace(None if self._retired else current)
-        self._secrets_due = time.monotonic() + _SECRETS_INTERVAL
-        return current
-
-    def _replace(self, new: _Open | None) -> None:
-        old, self._open = self._open, new
-        if old and not old.users:
-            self._around.closer.start(old.connection.close)
-
-
-def to_amount(value: float) -> int:
-    """The nearest milli-unit, so that a float's noise adds no replica; but never 0 for a value above it."""
-    if math.isnan(value):
-        raise ReadError("the value is NaN, as when 0 is divided by 0")
-    if math.isinf(value):
-        raise ReadError("the value is infinite, as when something is divided by 0")
-    if value < 0:
-        raise ReadError("the value is negative")
-    return max(round(min(value, _LARGEST_VALUE) * 1000), 1) if value else 0

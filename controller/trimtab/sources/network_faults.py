@@ -7,6 +7,10 @@ import ssl
 from trimtab.sources.replies import ReadError
 
 
+class RefusedError(ReadError):
+    """Nothing listens on the port."""
+
+
 def network_fault(error: BaseException) -> ReadError:
     """Goes by the socket's own error, which libraries wrap in theirs."""
     cause: BaseException | None = error
@@ -23,7 +27,7 @@ def network_fault(error: BaseException) -> ReadError:
             case socket.gaierror():
                 return ReadError("cannot connect: the host name does not resolve")
             case OSError(errno=errno.ECONNREFUSED):
-                return ReadError("cannot connect: the connection was refused")
+                return RefusedError("cannot connect: the connection was refused")
             case OSError(errno=errno.EHOSTUNREACH | errno.ENETUNREACH):
                 return ReadError("cannot connect: the server cannot be reached")
         cause = cause.__cause__ or cause.__context__

@@ -1,7 +1,6 @@
 """Checks each MetricSource, and keeps its Ready condition. No query waits for this, or heeds it."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -24,12 +23,17 @@ from trimtab.sources.source_records import METRIC_SOURCES, SourceRecord
 _TICK = 0.5
 _INTERVAL = 30
 _INTERVAL_IN_TROUBLE = 5
+_OVERLOADED = (
+    "readings wait more than 5 s for their turn, so decisions come less often; make the queries or the server faster,"
+    " or raise maxConcurrentRequests if it can take more"
+)
 log = structlog.get_logger()
 
 
 class _Verdict(NamedTuple):
     reason: Reason
     message: str
+    overloaded: bool = False
 
 
 class Reachability:
@@ -84,24 +88,28 @@ class Reachability:
     async def _check(self, namespace: str, name: str, record: SourceRecord) -> _Verdict:
         if isinstance(record.spec, str):
             return _Verdict(Reason.INVALID_SPEC, record.spec)
+        source = self._sources.live(namespace, name)
         try:
-            await self._sources.live(namespace, name).check()
+            await source.check()
         except ForbiddenError as error:
             return _Verdict(Reason.INVALID_SPEC, str(error))
         except MissingClientError as error:
             return _Verdict(Reason.MISSING_CLIENT, str(error))
         except ReadError as error:
             return _Verdict(Reason.INVALID_SECRET if isinstance(error, SecretError) else Reason.UNREACHABLE, str(error))
-        return _Verdict(Reason.REACHABLE, "the server answers")
+        return _Verdict(Reason.REACHABLE, "the server answers", source.calls.overloaded)
 
     async def _wait_until_due(self, namespace: str, name: str, identity: tuple[str, int], verdict: _Verdict) -> None:
-        """Sooner while the source is down, or once a reader has failed."""
-        checked_at = time.monotonic()
+        """Sooner while the source is down, or once a reader has failed or had to wait."""
+        checked_at = asyncio.get_running_loop().time()
         with suppress(NotReadyError, UnavailableError):
             for _ in range(_INTERVAL // _INTERVAL_IN_TROUBLE):
                 await asyncio.sleep(_INTERVAL_IN_TROUBLE)
                 self._record(namespace, name, identity)
-                if verdict.reason is not Reason.REACHABLE or self._sources.live(namespace, name).failed_at > checked_at:
+                if verdict.reason is not Reason.REACHABLE:
+                    return
+                source = self._sources.live(namespace, name)
+                if source.failed_at > checked_at or source.calls.overloaded != verdict.overloaded:
                     return
 
     async def _write(self, namespace: str, name: str, record: SourceRecord, verdict: _Verdict) -> None:
@@ -115,7 +123,7 @@ class Reachability:
             "metadata": {"namespace": namespace, "name": name, "resourceVersion": record.resource_version},
             "status": status.to_json(),
         }
-        async with self._gate.slot(Urgency.STATUS):
+        async with self._gate.slot(Urgency.STATUS, namespace):
             if not self._leading():
                 raise NotReadyError
             await self._client.request("PUT", f"{METRIC_SOURCES.path(namespace, name)}/status", body=body)
@@ -123,14 +131,18 @@ class Reachability:
 
 
 def _status(record: SourceRecord, verdict: _Verdict, now: datetime) -> MetricSourceStatus:
-    reachable = verdict.reason is Reason.REACHABLE
-    before = next((each for each in record.status.conditions or () if each.type == ConditionType.READY), None)
-    ready = Condition(
-        type=ConditionType.READY.value,
-        status="True" if reachable else "False",
-        reason=verdict.reason.value,
-        message=verdict.message,
-        last_transition_time=before.last_transition_time if before and (before.status == "True") == reachable else now,
-        observed_generation=record.generation,
-    )
-    return MetricSourceStatus(observed_generation=record.generation, conditions=(ready,))
+    def condition(kind: ConditionType, holds: bool, reason: Reason, message: str) -> Condition:
+        before = next((each for each in record.status.conditions or () if each.type == kind), None)
+        return Condition(
+            type=kind.value,
+            status="True" if holds else "False",
+            reason=reason.value,
+            message=message,
+            last_transition_time=before.last_transition_time if before and (before.status == "True") == holds else now,
+            observed_generation=record.generation,
+        )
+
+    conditions = [condition(ConditionType.READY, verdict.reason is Reason.REACHABLE, verdict.reason, verdict.message)]
+    if verdict.overloaded:
+        conditions.append(condition(ConditionType.OVERLOADED, True, Reason.REQUESTS_WAITING, _OVERLOADED))
+    return MetricSourceStatus(observed_generation=record.generation, conditions=tuple(conditions))

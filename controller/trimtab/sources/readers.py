@@ -1,8 +1,16 @@
 """Reads any metric of a spec."""
 
-from trimtab.api.metrics import ExternalMetric, MetricSpec, ObjectMetric, PodsMetric, ResourceMetric, SourcedMetric
+import asyncio
+from collections.abc import Awaitable
+from functools import partial
+
+from trimtab.api.formula import FormulaMetric
+from trimtab.api.kinds import KINDS
+from trimtab.api.metrics import PER_POD_TYPES, ExternalMetric, MetricSpec, ObjectMetric, PodsMetric, ResourceMetric
+from trimtab.cluster.cache import NotReadyError
 from trimtab.decide.observation import Reading
 from trimtab.sources.adapter_metrics import AdapterMetrics
+from trimtab.sources.formula import read_formula
 from trimtab.sources.interface import Asker as Asker
 from trimtab.sources.metric_sources import MetricSources
 from trimtab.sources.replies import ReadError
@@ -13,18 +21,43 @@ class Readers:
     def __init__(self, resources: ResourceMetrics, adapters: AdapterMetrics, sources: MetricSources) -> None:
         self._resources, self._adapters, self._sources = resources, adapters, sources
 
-    async def read(self, asker: Asker, metric: MetricSpec) -> Reading:
+    def read(self, asker: Asker, metric: MetricSpec) -> Awaitable[Reading]:
+        """A metric that cannot be read gives a Failure. Awaiting raises NotReadyError while a cache is not synced.
+
+        Where it can, this returns a plain future, which spares a fleet a task for each read.
+        """
+        if not asker.selector and metric.type in PER_POD_TYPES:
+            return _settled({})
+        if asker.selector and isinstance(metric.block, ResourceMetric):
+            return self._resources.read(asker.namespace, metric.block, asker.selector, len(asker.pods))
+        if metric.type not in KINDS:
+            return self._read(asker, metric)
+        try:
+            return self._sources.read(asker, metric.type, metric.block)
+        except ReadError as error:
+            return _settled(error.failure)
+        except NotReadyError as error:
+            return _settled(error)
+
+    async def _read(self, asker: Asker, metric: MetricSpec) -> Reading:
         namespace, selector, block = asker.namespace, asker.selector, metric.block
         try:
-            if isinstance(block, ResourceMetric):
-                return await self._resources.read(namespace, block, selector, len(asker.pods)) if selector else {}
-            if isinstance(block, PodsMetric):
-                return await self._adapters.read_pods(namespace, block, selector) if selector else {}
             if isinstance(block, ObjectMetric):
                 return await self._adapters.read_object(namespace, block)
             if isinstance(block, ExternalMetric):
                 return await self._adapters.read_external(namespace, block)
-            assert isinstance(block, SourcedMetric)
-            return await self._sources.read(asker, metric.type, block)
+            if isinstance(block, FormulaMetric):
+                return await read_formula(block, partial(self.read, asker), self._sources.clock.now())
+            assert selector and isinstance(block, PodsMetric)
+            return await self._adapters.read_pods(namespace, block, selector)
         except ReadError as error:
             return error.failure
+
+
+def _settled(outcome: Reading | Exception) -> asyncio.Future[Reading]:
+    future: asyncio.Future[Reading] = asyncio.get_running_loop().create_future()
+    if isinstance(outcome, Exception):
+        future.set_exception(outcome)
+    else:
+        future.set_result(outcome)
+    return future

@@ -1,19 +1,16 @@
 """What the three metrics APIs have in common: how values are spelled, and what their errors mean."""
 
-import re
 from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
+import durationpy
 import msgspec
 
 from trimtab.cluster.client import ApiError
 from trimtab.decide.observation import Failure
 
 T = TypeVar("T")
-
-_DURATION_PART = re.compile(r"([0-9]+(?:[.][0-9]+)?)(ns|us|µs|ms|s|m|h)")
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 
 
 class ReadError(Exception):
@@ -56,6 +53,4 @@ def parse_time(text: str) -> float:
 @lru_cache(maxsize=4096)
 def parse_duration(text: str) -> float:
     """Go's spelling, such as 15.5s or 1m0s."""
-    if text != "0" and (not text or _DURATION_PART.sub("", text)):
-        raise ValueError("not a duration")
-    return sum(float(amount) * _SECONDS[unit] for amount, unit in _DURATION_PART.findall(text))
+    return max(float(durationpy.from_str(text).total_seconds()), 0.0)

@@ -1,5 +1,9 @@
-"""What an answer of Prometheus's query API means. Any doubt is a failure, and no text of the server's is repeated."""
+"""What an answer of Prometheus's query API means. Any doubt is a failure.
 
+Of the server's text only a parse error is repeated, since it speaks of the query alone.
+"""
+
+import re
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -18,6 +22,7 @@ _ERRORS = {
     "canceled": "the server cancelled the query",
     "unavailable": "the server's storage is unavailable",
 }
+_PARSE_ERROR = re.compile(r"(invalid parameter .query.: )?(?P<place>[0-9]+:[0-9]+): parse error: (?P<fault>.*)")
 # Prometheus 2 lists its style hints, which say nothing against the result, among the warnings.
 _HINT = "PromQL info:"
 
@@ -42,9 +47,10 @@ class _Answer(msgspec.Struct, rename="camel"):
 
 class _Error(msgspec.Struct, rename="camel"):
     error_type: str
+    error: str = ""
 
 
-class _Series(msgspec.Struct):
+class WireSeries(msgspec.Struct):
     metric: dict[str, str] = {}
     value: tuple[float, str] | None = None
     values: list[tuple[float, str]] | None = None
@@ -52,16 +58,20 @@ class _Series(msgspec.Struct):
     histograms: object = None
 
 
-def instant_value(reply: Reply) -> float | None:
-    """The one value, or None for a whole and successful answer with no series."""
+def instant_value(reply: Reply) -> tuple[float | None, bool]:
+    """The one value, or None for a whole and successful answer with no series; and whether it is a scalar."""
     data = _data_of(reply)
     if data.result_type == "scalar":
-        return _number(_decode(data.result, tuple[float, str])[1])
-    if data.result_type == "matrix":
-        raise ReadError("the query gives a range of values; reduce it with a function such as rate or max_over_time")
-    if data.result_type == "string":
-        raise ReadError("the query gives a string, not a number")
-    series = _only_series(data, "vector")
+        return _number(_decode(data.result, tuple[float, str])[1]), True
+    return only_value(_vector(data)), False
+
+
+def instant_vector(reply: Reply) -> list[WireSeries]:
+    return _vector(_data_of(reply))
+
+
+def only_value(found: list[WireSeries]) -> float | None:
+    series = _only(found)
     if series is None:
         return None
     if series.value is None:
@@ -69,8 +79,25 @@ def instant_value(reply: Reply) -> float | None:
     return _number(series.value[1])
 
 
+def pod_values(reply: Reply, pod_label: str) -> dict[str, float | ReadError]:
+    by_pod: dict[str, list[WireSeries]] = {}
+    for series in instant_vector(reply):
+        by_pod.setdefault(series.metric.get(pod_label, ""), []).append(series)
+    if not by_pod:
+        raise ReadError("the result is empty; check the query")
+    if not any(by_pod):
+        raise ReadError(f"no series has the label {pod_label}; aggregate by it, or set podLabel")
+    values: dict[str, float | ReadError] = {}
+    for pod, found in by_pod.items():
+        try:
+            values[pod] = only_value(found) or 0.0
+        except ReadError as error:
+            values[pod] = error
+    return values
+
+
 def range_series(reply: Reply) -> Series | None:
-    series = _only_series(_data_of(reply), "matrix")
+    series = _only(_series_of(_data_of(reply), "matrix"))
     if series is None:
         return None
     if series.values is None:
@@ -98,15 +125,29 @@ def _data_of(reply: Reply) -> _Data:
 
 def _reported_error(reply: Reply) -> str | None:
     try:
-        return _ERRORS.get(_decode(reply.body, _Error).error_type)
+        error = _decode(reply.body, _Error)
     except ReadError:
         return None
+    if error.error_type == "bad_data" and (found := _PARSE_ERROR.fullmatch(error.error)):
+        return f"the query does not parse: at {found['place']}, {found['fault'][:200]}"
+    return _ERRORS.get(error.error_type)
 
 
-def _only_series(data: _Data, expected_type: str) -> _Series | None:
+def _vector(data: _Data) -> list[WireSeries]:
+    if data.result_type == "matrix":
+        raise ReadError("the query gives a range of values; reduce it with a function such as rate or max_over_time")
+    if data.result_type in ("string", "scalar"):
+        raise ReadError(f"the query gives a {data.result_type}, not a series")
+    return _series_of(data, "vector")
+
+
+def _series_of(data: _Data, expected_type: str) -> list[WireSeries]:
     if data.result_type != expected_type:
         raise ReadError(_MALFORMED)
-    found = _decode(data.result, list[_Series])
+    return _decode(data.result, list[WireSeries])
+
+
+def _only(found: list[WireSeries]) -> WireSeries | None:
     if len(found) > 1:
         raise several_series(len(found))
     if found and (found[0].histogram is not None or found[0].histograms is not None):

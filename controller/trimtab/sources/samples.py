@@ -1,0 +1,47 @@
+"""What a connection has read, as a decision takes it."""
+
+import math
+from collections.abc import Mapping
+
+from trimtab.decide.observation import Failure, Reading, Sample
+from trimtab.sources.interface import Measured, Partitioned, Value
+from trimtab.sources.replies import ReadError
+
+# Past every count that a target could give, and finite in milli-units.
+_LARGEST_VALUE = 1e30
+
+
+def to_reading(value: Value, asked_at: float, note: str | None = None) -> Reading:
+    if isinstance(value, float | int):
+        return Sample(to_amount(value), asked_at, note=note)
+    if isinstance(value, Mapping):
+        return {pod: _pod_sample(each, asked_at) for pod, each in value.items()}
+    if isinstance(value, Partitioned):
+        value = Measured(*value)
+    return Sample(
+        to_amount(value.value),
+        min(value.measured_at or asked_at, asked_at),
+        partitions=value.partitions,
+        active=value.active,
+        parts=tuple((name, to_amount(part)) for name, part in value.parts),
+        note="; ".join(filter(None, (value.note, note))) or None,
+        workers=value.workers,
+    )
+
+
+def _pod_sample(value: float | ReadError, asked_at: float) -> Sample | Failure:
+    try:
+        return value.failure if isinstance(value, ReadError) else Sample(to_amount(value), asked_at)
+    except ReadError as error:
+        return error.failure
+
+
+def to_amount(value: float) -> int:
+    """The nearest milli-unit, so that a float's noise adds no replica; but never 0 for a value above it."""
+    if math.isnan(value):
+        raise ReadError("the value is NaN, as when 0 is divided by 0")
+    if math.isinf(value):
+        raise ReadError("the value is infinite, as when something is divided by 0")
+    if value < 0:
+        raise ReadError("the value is negative")
+    return max(round(min(value, _LARGEST_VALUE) * 1000), 1) if value else 0
