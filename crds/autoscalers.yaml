@@ -129,8 +129,11 @@ spec:
                       - Pods
                       - Object
                       - External
+                      - Formula
                       - Kafka
+                      - PodScrape
                       - Prometheus
+                      - PrometheusPods
                       - RabbitMQ
                       - Redis
                       - SQS
@@ -407,7 +410,7 @@ spec:
                       description: A value that describes one object, from custom.metrics.k8s.io.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -575,20 +578,19 @@ spec:
                           - name
                           type: object
                       required:
-                      - target
                       - describedObject
                       - metric
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                     external:
                       description: The sum of a metric's series, from external.metrics.k8s.io.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -734,19 +736,123 @@ spec:
                           - name
                           type: object
                       required:
-                      - target
                       - metric
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    formula:
+                      description: A value that is computed from this spec's named metrics.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        expression:
+                          description: Arithmetic in CEL, such as max(queue, backup.orValue(0)) / 2. It fails when a metric
+                            in it fails, unless orValue gives that metric a default.
+                          maxLength: 1024
+                          pattern: ^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$
+                          type: string
+                      required:
+                      - expression
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: is required
+                        rule: has(self.target)
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     kafka:
                       description: 'A Kafka consumer group''s lag: the sum, over a topic''s partitions, of the end offset
                         less the committed one.'
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -873,7 +979,6 @@ spec:
                             be idle.
                           type: boolean
                       required:
-                      - target
                       - sourceRef
                       - topic
                       - group
@@ -881,16 +986,117 @@ spec:
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    podScrape:
+                      description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        port:
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                          description: The port's number.
+                        portName:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                          description: The name of one of the pod's container ports.
+                        path:
+                          default: /metrics
+                          description: The page with the metrics.
+                          maxLength: 256
+                          pattern: ^/[-A-Za-z0-9._~/]*$
+                          type: string
+                        gauge:
+                          description: The gauge's name, such as vllm:num_requests_waiting. A pod's value is the sum of its
+                            series.
+                          maxLength: 256
+                          pattern: ^[A-Za-z_:][A-Za-z0-9_:]*$
+                          type: string
+                        matchLabels:
+                          maxProperties: 16
+                          type: object
+                          description: Count only the series that have these labels.
+                          additionalProperties:
+                            maxLength: 1024
+                            type: string
+                        reportedBy:
+                          default: AllPods
+                          description: 'SomePods is for workloads in which only leaders report: a ready pod without the port
+                            or the gauge counts as 0, as long as another pod has it.'
+                          enum:
+                          - AllPods
+                          - SomePods
+                          type: string
+                      required:
+                      - target
+                      - gauge
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: averageValue is required
+                        rule: has(dyn(self.target).averageValue)
+                      - fieldPath: .port
+                        message: set exactly one of port and portName
+                        rule: has(self.port) != has(self.portName)
                     prometheus:
                       description: The result of a PromQL query.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1000,23 +1206,112 @@ spec:
                           - Zero
                           type: string
                       required:
-                      - target
                       - sourceRef
                       - query
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    prometheusPods:
+                      description: A value per pod, from a PromQL query. Its MetricSource has the type Prometheus.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: An instant query that gives one series for each pod. Series of pods that are not the
+                            target's are ignored.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        podLabel:
+                          default: pod
+                          description: The label that holds the pod's name.
+                          maxLength: 128
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                      required:
+                      - target
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: averageValue is required
+                        rule: has(dyn(self.target).averageValue)
                     rabbitmq:
                       description: The messages in a RabbitMQ queue.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1124,23 +1419,22 @@ spec:
                             API shows them.
                           type: boolean
                       required:
-                      - target
                       - sourceRef
                       - queue
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     redis:
                       description: The work that waits in a Redis list or stream.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1254,17 +1548,16 @@ spec:
                           description: A consumer group of the stream. The value is the entries that it has not read, or not
                             acknowledged.
                       required:
-                      - target
                       - sourceRef
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                       - fieldPath: .list
                         message: set exactly one of list and stream
                         rule: has(self.list) != has(self.stream)
@@ -1275,7 +1568,7 @@ spec:
                       description: The messages in an Amazon SQS queue.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1387,18 +1680,17 @@ spec:
                           description: Whether messages count whose delay has not passed.
                           type: boolean
                       required:
-                      - target
                       - sourceRef
                       - queue
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
-                        rule: (self.target.type == 'Value' && has(dyn(self.target).value)) || (self.target.type == 'AverageValue'
-                          && has(dyn(self.target).averageValue))
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
-                        rule: has(dyn(self.target).value) != has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                   required:
                   - type
                   type: object
@@ -1418,12 +1710,21 @@ spec:
                   - fieldPath: .external
                     message: must be set when type is External, and only then
                     rule: (self.type == 'External') == has(self.external)
+                  - fieldPath: .formula
+                    message: must be set when type is Formula, and only then
+                    rule: (self.type == 'Formula') == has(self.formula)
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .podScrape
+                    message: must be set when type is PodScrape, and only then
+                    rule: (self.type == 'PodScrape') == has(self.podScrape)
                   - fieldPath: .prometheus
                     message: must be set when type is Prometheus, and only then
                     rule: (self.type == 'Prometheus') == has(self.prometheus)
+                  - fieldPath: .prometheusPods
+                    message: must be set when type is PrometheusPods, and only then
+                    rule: (self.type == 'PrometheusPods') == has(self.prometheusPods)
                   - fieldPath: .rabbitmq
                     message: must be set when type is RabbitMQ, and only then
                     rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
@@ -1433,6 +1734,27 @@ spec:
                   - fieldPath: .sqs
                     message: must be set when type is SQS, and only then
                     rule: (self.type == 'SQS') == has(self.sqs)
+                  - fieldPath: .object.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.object) || has(self.object.target)
+                  - fieldPath: .external.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.external) || has(self.external.target)
+                  - fieldPath: .kafka.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .prometheus.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.prometheus) || has(self.prometheus.target)
+                  - fieldPath: .rabbitmq.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.rabbitmq) || has(self.rabbitmq.target)
+                  - fieldPath: .redis.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .sqs.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.sqs) || has(self.sqs.target)
                 maxItems: 32
                 type: array
                 description: 'Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules.'
@@ -1715,7 +2037,8 @@ spec:
             - fieldPath: .minReplicas
               message: '0 needs something that can wake the workload: a metric that is not per pod, or a schedule with a floor'
               rule: self.minReplicas > 0 || (has(self.metrics) && self.metrics.exists(m, !(m.type in ['Resource', 'ContainerResource',
-                'Pods']))) || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas) && s.minReplicas > 0))
+                'Pods', 'PodScrape', 'PrometheusPods']))) || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas)
+                && s.minReplicas > 0))
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -1918,6 +2241,39 @@ spec:
                       required:
                       - current
                       type: object
+                    formula:
+                      description: A metric of type Formula.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     kafka:
                       description: A metric of type Kafka.
                       properties:
@@ -1951,8 +2307,74 @@ spec:
                       required:
                       - current
                       type: object
+                    podScrape:
+                      description: A metric of type PodScrape.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     prometheus:
                       description: A metric of type Prometheus.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    prometheusPods:
+                      description: A metric of type PrometheusPods.
                       properties:
                         name:
                           type: string

@@ -26,7 +26,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: The demand that an Autoscaler's forecast has seen. It goes when its Autoscaler goes.
+        description: The demand that the forecast of the Autoscaler of the same name has seen.
         required:
         - spec
         properties:

@@ -74,6 +74,12 @@ spec:
                 type: array
                 description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
                   them.
+              maxConcurrentRequests:
+                maximum: 1024
+                minimum: 1
+                type: integer
+                description: 'The most requests under way at once, of which one namespace gets half. Default: 128 for Prometheus,
+                  and 32 for most other types.'
               kafka:
                 description: A Kafka cluster.
                 properties:
@@ -543,6 +549,15 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                  namespaceLabel:
+                    maxLength: 128
+                    pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                    type: string
+                    description: Confines each query to the series in which this label, such as namespace, names the Autoscaler's
+                      namespace.
+                  batchQueries:
+                    type: boolean
+                    description: 'Whether quick queries that fall due together may be sent as one request. Default: true.'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -1313,7 +1328,7 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
-                description: 'Ready: whether the system answered the latest check.'
+                description: 'Ready: whether the system answered the latest check. Overloaded: there while readings must queue.'
             type: object
             default:
               observedGeneration: -1
