@@ -52,7 +52,7 @@ class FleetCluster(ControlPlane):
     def __enter__(self) -> Self:
         super().__enter__()
         with self._cleanup as cleanup:
-            self.store = cleanup.enter_context(etcd.Etcd(self))
+            self.store = etcd.Etcd(self)
             self.install_crds(crd.definitions())
             self._serve_metrics_api()
             self.stamps = Stamps(self.api, self.store, self._shape, self._autoscaler_spec, self._hpa_spec)

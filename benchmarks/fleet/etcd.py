@@ -1,11 +1,12 @@
 """Bulk writes to the benchmark's own etcd, through its JSON gateway."""
 
 import itertools
+import json
+import socket
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
-from typing import Self
-
-import urllib3
+from contextlib import closing
+from http.client import HTTPConnection
 
 from trimtab.sandbox.client import Object
 from trimtab.sandbox.control_plane import ControlPlane
@@ -29,14 +30,7 @@ def delete_under(folder: str) -> Object:
 
 class Etcd:
     def __init__(self, plane: ControlPlane) -> None:
-        self._url = plane.etcd_url
-        self._pool = urllib3.PoolManager(maxsize=4)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._pool.clear()
+        self._socket = plane.etcd_socket
 
     def get(self, key: str) -> bytes:
         return b64decode(self._call("range", {"key": _text(key.encode())})["kvs"][0]["value"])
@@ -49,10 +43,15 @@ class Etcd:
         return revision
 
     def _call(self, method: str, body: Object) -> Object:
-        response = self._pool.request("POST", f"{self._url}/v3/kv/{method}", json=body, timeout=120, retries=False)
-        if response.status != 200:
-            raise SandboxError(f"etcd refused a {method}: {response.data.decode()}")
-        reply: Object = response.json()
+        with closing(HTTPConnection("localhost")) as connection:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.settimeout(120)
+            connection.sock.connect(str(self._socket))
+            connection.request("POST", f"/v3/kv/{method}", json.dumps(body).encode())
+            response = connection.getresponse()
+            if response.status != 200:
+                raise SandboxError(f"etcd refused a {method}: {response.read().decode()}")
+            reply: Object = json.load(response)
         return reply
 
 

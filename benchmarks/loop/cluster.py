@@ -58,8 +58,7 @@ class LoopCluster(Cluster):
                 body["metadata"] |= {"creationTimestamp": rfc3339(moment(pod.created_at)), "resourceVersion": ""}
                 operations.append(etcd.put(f"/registry/pods/{twin.name}/{pod.name}", json.dumps(body).encode()))
         # The API server lets no one set a creation time.
-        with etcd.Etcd(self) as store:
-            store.apply(operations)
+        etcd.Etcd(self).apply(operations)
         wait_for(
             "the first pods to be ready",
             lambda: all(pod.ready for name in self.twins for pod in self.pods.of_workload(name, name)),

@@ -1,13 +1,19 @@
-"""A small synchronous client for the API server, with objects as plain dictionaries."""
+"""The `kubernetes` library's synchronous client, with objects as plain dictionaries."""
 
 import builtins
 import json
-import ssl
-from collections.abc import Mapping
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import urllib3
+from kubernetes.client import ApiClient, ApiException, Configuration
+from kubernetes.dynamic import DynamicClient
+from kubernetes.dynamic.exceptions import ResourceNotFoundError
 
 from trimtab.sandbox.errors import SandboxError
 
@@ -27,25 +33,20 @@ class Api:
     """Safe to share between threads. A `target` is a path, or an object with apiVersion, kind and metadata."""
 
     def __init__(self, url: str, token: str, ca_pem: str) -> None:
-        self._url = url
-        self._authorization = f"Bearer {token}"
-        self._pool = urllib3.PoolManager(ssl_context=ssl.create_default_context(cadata=ca_pem), maxsize=32)
-        self._resources: dict[tuple[str, str], Object] = {}
+        # An empty proxy keeps the user's own away from the sandbox.
+        configuration = Configuration(url, ca_cert_data=ca_pem, retries=False, proxy="", connection_pool_maxsize=32)
+        self._client = ApiClient(configuration, "Authorization", f"Bearer {token}")
+        self._discovering = threading.Lock()
 
     def close(self) -> None:
-        self._pool.clear()
+        self._client.close()
 
     def path(self, api_version: str, kind: str, namespace: str | None = None, name: str | None = None) -> str:
         """The path of an object, or without `name` of its collection, as discovery gives it."""
-        root = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
-        if (api_version, kind) not in self._resources:
-            for served in self.get(root)["resources"]:
-                if "/" not in served["name"]:
-                    self._resources[api_version, served["kind"]] = served
-        if not (resource := self._resources.get((api_version, kind))):
-            raise ApiError(f"GET {root}", 404, f"{api_version} has no kind {kind}")
-        scope = ["namespaces", namespace] if namespace and resource["namespaced"] else []
-        return "/".join([root, *(quote(part, safe="") for part in (*scope, resource["name"], name) if part)])
+        prefix = "apis" if "/" in api_version else "api"
+        with self._discovering, _as_api_error(f"GET /{prefix}/{api_version}"):
+            resource = self._dynamic.resources.get(prefix=prefix, api_version=api_version, kind=kind)
+        return str(resource.path(name and quote(name, safe=""), namespace and quote(namespace, safe="")))
 
     def get(self, target: str | Object, subresource: str = "", **query: str) -> Object:
         return self.request("GET", self._item(target, subresource), query=query)
@@ -103,25 +104,20 @@ class Api:
         *,
         stream: bool = False,
     ) -> urllib3.BaseHTTPResponse:
-        try:
-            response = self._pool.request(
-                method,
-                self._url + path + (f"?{urlencode(query)}" if query else ""),
-                body=None if body is None else json.dumps(body),
-                headers={"Authorization": self._authorization, **(headers or {})},
-                timeout=urllib3.Timeout(connect=30, read=None if stream else 90),
-                retries=False,
-                preload_content=not stream,
-            )
-        except urllib3.exceptions.HTTPError as error:
-            raise ApiError(f"{method} {path}", 0, str(error)) from error
-        if response.status >= 300:
-            try:
-                message = response.json()["message"]
-            except (ValueError, LookupError, TypeError):
-                message = response.data.decode(errors="replace")
-            raise ApiError(f"{method} {path}", response.status, message)
+        client, timeouts = self._client, (30, None if stream else 90)
+        with _as_api_error(f"{method} {path}"):
+            request = client.param_serialize(method, path, None, dict(query or {}), dict(headers or {}), body)
+            response: urllib3.BaseHTTPResponse = client.call_api(*request, _request_timeout=timeouts).response
+            if response.status >= 300:
+                raise ApiException(response.status, body=response.data.decode(errors="replace"))
+            if not stream:
+                response.read(cache_content=True)
         return response
+
+    @cached_property
+    def _dynamic(self) -> DynamicClient:
+        # A file that cannot exist. The library's own would outlive the sandbox, and be read by the next on its port.
+        return DynamicClient(self._client, cache_file=f"{os.devnull}/discovery")
 
     def _collection(self, target: str | Object) -> str:
         if isinstance(target, str):
@@ -132,3 +128,19 @@ class Api:
         if not isinstance(target, str):
             target = f"{self._collection(target)}/{quote(target['metadata']['name'], safe='')}"
         return f"{target}/{subresource}" if subresource else target
+
+
+@contextmanager
+def _as_api_error(request: str) -> Iterator[None]:
+    try:
+        yield
+    except ApiException as error:
+        try:
+            message = json.loads(error.body or "")["message"]
+        except (ValueError, LookupError, TypeError):
+            message = error.body or error.reason
+        raise ApiError(request, error.status or 0, message) from error
+    except ResourceNotFoundError as error:
+        raise ApiError(request, 404, str(error)) from error
+    except urllib3.exceptions.HTTPError as error:
+        raise ApiError(request, 0, str(error)) from error

@@ -1,4 +1,4 @@
-"""Real etcd, kube-apiserver and kube-controller-manager, on loopback."""
+"""Real etcd, kube-apiserver and kube-controller-manager, on loopback and closed to the machine's other users."""
 
 import itertools
 import shlex
@@ -23,6 +23,9 @@ PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 WORKLOAD_CONTROLLERS = ("deployment", "replicaset", "statefulset", "replicationcontroller")
 HPA_CONTROLLER = "horizontalpodautoscaling"
 _FEATURE_GATES = "--feature-gates=HPAScaleToZero=true,HPAConfigurableTolerance=true"
+# etcd has no login, so it listens on files in the sandbox's folder, which only its owner can enter. The names are
+# relative to that folder, where every program runs, and must look like a host and a port.
+_ETCD_SOCKET, _ETCD_PEER_SOCKET = "localhost:2379", "localhost:2380"
 
 
 class ControlPlane:
@@ -43,7 +46,6 @@ class ControlPlane:
         self.processes: list[Process] = []
         self._bin_dir = bin_dir
         self._api_server_flags = api_server_flags
-        self.etcd_url = f"http://{LOOPBACK}:{free_port()}"
         self._serial = itertools.count(1)
         self._cleanup = ExitStack()
 
@@ -63,6 +65,10 @@ class ControlPlane:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    @property
+    def etcd_socket(self) -> Path:
+        return self.directory / _ETCD_SOCKET
+
     def spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
         return self.adopt(Process(command, self.new_file(name, ".log"), env))
 
@@ -75,14 +81,13 @@ class ControlPlane:
         return self.directory / f"{name}-{next(self._serial)}{suffix}"
 
     def _start_etcd(self) -> None:
-        peer_url = f"http://{LOOPBACK}:{free_port()}"
         flags = [
             f"--data-dir={self.directory / 'etcd'}",
-            f"--listen-client-urls={self.etcd_url}",
-            f"--advertise-client-urls={self.etcd_url}",
-            f"--listen-peer-urls={peer_url}",
-            f"--initial-advertise-peer-urls={peer_url}",
-            f"--initial-cluster=default={peer_url}",
+            f"--listen-client-urls=unix://{_ETCD_SOCKET}",
+            f"--advertise-client-urls=unix://{_ETCD_SOCKET}",
+            f"--listen-peer-urls=unix://{_ETCD_PEER_SOCKET}",
+            f"--initial-advertise-peer-urls=unix://{_ETCD_PEER_SOCKET}",
+            f"--initial-cluster=default=unix://{_ETCD_PEER_SOCKET}",
             f"--quota-backend-bytes={8 << 30}",
             "--unsafe-no-fsync",
         ]
@@ -91,7 +96,7 @@ class ControlPlane:
     def start_api_server(self) -> None:
         """Start the API server; after `stop_api_server`, with the same port and data."""
         flags = [
-            f"--etcd-servers={self.etcd_url}",
+            f"--etcd-servers=unix://{_ETCD_SOCKET}",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port}",

@@ -27,14 +27,24 @@ class Credentials:
         self._authority.issue_cert(LOOPBACK, "localhost", *names).configure_cert(context)
         return context
 
+    def extension_server_context(self, name: str) -> ssl.SSLContext:
+        """TLS for a server behind the aggregation layer. It lets in no client but the API server."""
+        context = self.server_context(name)
+        context.verify_mode = ssl.CERT_REQUIRED
+        self._authority.configure_trust(context)
+        return context
+
     def write_api_server_files(self, directory: Path) -> list[str]:
         """Write what kube-apiserver needs, and return the flags that name it."""
         serving = self._authority.issue_cert(LOOPBACK, "localhost")
+        aggregator = self._authority.issue_cert("aggregator")
         signing_key = self._authority.issue_cert("service-accounts").private_key_pem.bytes()
         users = "".join(f"{token},{user},{user},system:masters\n" for user, token in self.tokens.items())
         files = {
             "tls-cert-file": serving.cert_chain_pems[0].bytes(),
             "tls-private-key-file": serving.private_key_pem.bytes(),
+            "proxy-client-cert-file": aggregator.cert_chain_pems[0].bytes(),
+            "proxy-client-key-file": aggregator.private_key_pem.bytes(),
             "service-account-key-file": signing_key,
             "service-account-signing-key-file": signing_key,
             "token-auth-file": users.encode(),

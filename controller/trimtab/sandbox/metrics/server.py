@@ -36,7 +36,7 @@ class MetricsServer:
         self._plane = plane
         self._api = plane.api
         self._metrics = metrics
-        self._port = free_port()
+        self.port = free_port()
 
     def __enter__(self) -> Self:
         app = web.Application()
@@ -82,7 +82,7 @@ class MetricsServer:
             "spec": {
                 "group": group,
                 "version": version,
-                "service": {**_SERVICE, "port": self._port},
+                "service": {**_SERVICE, "port": self.port},
                 "caBundle": self._plane.credentials.ca_base64,
                 "groupPriorityMinimum": 100,
                 "versionPriority": 100,
@@ -98,8 +98,8 @@ class MetricsServer:
 
     async def _listen(self) -> None:
         await self._runner.setup()
-        tls = self._plane.credentials.server_context("{name}.{namespace}.svc".format_map(_SERVICE))
-        await web.TCPSite(self._runner, LOOPBACK, self._port, ssl_context=tls).start()
+        tls = self._plane.credentials.extension_server_context("{name}.{namespace}.svc".format_map(_SERVICE))
+        await web.TCPSite(self._runner, LOOPBACK, self.port, ssl_context=tls).start()
 
     async def _discover(self, api: MetricsApi, request: web.Request) -> web.Response:
         return _json(Replies(self._metrics, api, request.match_info, request.query).discovery())
