@@ -56,7 +56,7 @@ def demo(folder, *command, **env):
 
 @pytest.fixture
 def installed_from_wheel(tmp_path):
-    """The `trimtab` command of a new environment that has only the wheel and what it depends on."""
+    """The `trimtab` command of a new environment that has only the wheel and what its demo depends on."""
 
     def uv(*args):
         subprocess.run([sys.executable, "-m", "uv", "--quiet", *args], check=True)
@@ -64,7 +64,8 @@ def installed_from_wheel(tmp_path):
     uv("build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path / "dist", ROOT)
     uv("venv", "--python", sys.executable, tmp_path / "venv")
     [wheel] = (tmp_path / "dist").glob("*.whl")
-    uv("pip", "install", "--python", tmp_path / "venv", "--constraint", ROOT / "requirements-dev.lock", wheel)
+    locked = ("--constraint", ROOT / "requirements-dev.lock")
+    uv("pip", "install", "--python", tmp_path / "venv", *locked, f"{wheel}[demo]")
     return tmp_path / "venv/bin/trimtab"
 
 
