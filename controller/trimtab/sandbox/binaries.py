@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,10 @@ from trimtab.sandbox.processes import mortal_process_group
 
 KUBERNETES_VERSION = "1.34.3"
 _RABBITMQ = ("rabbitmq-server", "4.2.5")
+_POSTGRESQL = ("postgresql", "18.6")
+_NODE = ("nodejs", "26.10.0")
 
-# Program -> the conda-forge package that holds it, and its version.
+# Program -> the package that holds it, and its version.
 PACKAGES = {
     "etcd": ("etcd", "3.4.16"),
     "kube-apiserver": ("kubernetes-server", KUBERNETES_VERSION),
@@ -24,7 +27,16 @@ PACKAGES = {
     "redis-server": ("redis-server", "8.8.0"),
     "rabbitmq-server": _RABBITMQ,
     "epmd": _RABBITMQ,
+    "postgres": _POSTGRESQL,
+    "initdb": _POSTGRESQL,
+    "mysqld": ("mysql-server", "9.6.0"),
+    "node": _NODE,
+    "npm": _NODE,
+    "azurite-queue": ("azurite", "3.37.0"),
 }
+# conda-forge lacks these, so they come from npm. Run their programs with `node`.
+_NPM_PACKAGES = {"azurite"}
+_ROOTS_OPEN_CACHE = Path("/var/cache/trimtab")
 
 
 def cache_directory() -> Path:
@@ -45,13 +57,24 @@ def binary(program: str, bin_dir: Path | None = None) -> Path:
     return path
 
 
-def _installed(package: str, version: str) -> Path:
+def _cache_for(package: str) -> Path:
     cache = cache_directory()
+    if package == _POSTGRESQL[0] and os.geteuid() == 0:
+        # PostgreSQL does not run as root, and the user that runs it instead cannot enter root's home.
+        closed = any(folder.exists() and not folder.stat().st_mode & stat.S_IXOTH for folder in cache.parents)
+        return _ROOTS_OPEN_CACHE if closed else cache
+    return cache
+
+
+def _installed(package: str, version: str) -> Path:
+    cache = _cache_for(package)
     prefix = cache / f"{package}-{version}"
     # A conda prefix cannot be renamed into place, so a marker written last says that it is whole.
     complete = prefix / ".complete"
     if complete.exists():
         return prefix
+    if package in _NPM_PACKAGES:
+        _installed(*_NODE)  # before the lock, which it takes too
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with (cache / ".lock").open("w") as lock:
@@ -67,10 +90,28 @@ def _installed(package: str, version: str) -> Path:
 
 def _download(package: str, version: str, prefix: Path) -> None:
     print(f"Fetching {package} {version} into {prefix.parent}, once", file=sys.stderr, flush=True)
+    command: list[str | Path] = [
+        sys.executable,
+        "-P",
+        "-m",
+        "trimtab.sandbox.download",
+        f"{package}=={version}",
+        prefix,
+    ]
+    if package in _NPM_PACKAGES:
+        options = [
+            "--global",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--no-update-notifier",
+            "--loglevel=error",
+        ]
+        command = [binary("node"), binary("npm"), "install", *options, "--prefix", prefix, f"{package}@{version}"]
     # In a process of its own, the download stops at once on Ctrl-C and does not mind a caller's event loop.
     with mortal_process_group() as group:
         result = subprocess.run(
-            [sys.executable, "-P", "-m", "trimtab.sandbox.download", f"{package}=={version}", prefix],
+            command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,
