@@ -1,0 +1,73 @@
+"""One query to MySQL."""
+
+from contextlib import closing
+
+import pymysql
+from pymysql.constants import CR
+
+from trimtab.sources.kinds.sql import session as faults
+from trimtab.sources.kinds.sql.session import NoTlsError, Session
+from trimtab.sources.kinds.sql.statement import Statement
+from trimtab.sources.network_faults import network_fault
+from trimtab.sources.replies import ReadError
+
+_CAUSES = {
+    1045: faults.BAD_LOGIN,
+    1130: faults.BAD_LOGIN,
+    3159: faults.BAD_LOGIN,
+    1044: faults.NO_DATABASE,
+    1049: faults.NO_DATABASE,
+    1046: "no database is chosen; set database",
+    1142: faults.DENIED,
+    1143: faults.DENIED,
+    1146: faults.NO_TABLE,
+    1054: faults.NO_COLUMN,
+    1305: faults.NO_FUNCTION,
+    1064: faults.SYNTAX,
+    1242: faults.SEVERAL_ROWS,
+    1241: faults.SEVERAL_COLUMNS,
+    1792: faults.WRITES,
+    3024: faults.TOO_SLOW,
+    1969: faults.TOO_SLOW,
+    1040: faults.FULL,
+    1203: faults.FULL,
+    1226: faults.FULL,
+}
+
+
+def select(session: Session, statement: Statement) -> str | None:
+    address = session.address
+    connection = pymysql.Connection(
+        host=address.host,
+        user=address.user,
+        password=(address.password or "").encode(),
+        database=address.database,
+        ssl=session.tls,
+        ssl_disabled=session.tls is None,
+        program_name="trimtab",
+        autocommit=None,
+        defer_connect=True,
+    )
+    try:
+        connection.connect(session.socket)
+        with closing(connection), connection.cursor() as cursor:
+            cursor.execute(f"SET SESSION {_limits(connection.get_server_info(), session.milliseconds)}")
+            # Under SERIALIZABLE, which a server may default to, a plain SELECT locks its rows.
+            cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY")
+            cursor.execute(f"SELECT LEFT(CAST(({statement.text}) AS CHAR), 64) AS value")
+            value: str | None = cursor.fetchall()[0][0]
+            return value
+    except pymysql.MySQLError as error:
+        code = error.args[0]
+        if code == CR.CR_SSL_CONNECTION_ERROR:
+            raise NoTlsError from None
+        if not isinstance(code, int) or CR.CR_ERROR_FIRST <= code < 3000:
+            raise network_fault(error) from None
+        raise ReadError(f"{_CAUSES.get(code, faults.OTHER)} (error {code})") from None
+
+
+def _limits(version: str, milliseconds: int) -> str:
+    idle = f"wait_timeout = {milliseconds // 500 + 1}"
+    if "MariaDB" in version:
+        return f"max_statement_time = {milliseconds / 1000}, {idle}"
+    return f"max_execution_time = {milliseconds}, {idle}"

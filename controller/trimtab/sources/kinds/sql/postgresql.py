@@ -1,0 +1,72 @@
+"""One query to PostgreSQL."""
+
+import re
+
+from pg8000.exceptions import DatabaseError, InterfaceError
+from pg8000.native import Connection
+
+from trimtab.sources.kinds.sql import session as faults
+from trimtab.sources.kinds.sql.session import NoTlsError, Session
+from trimtab.sources.kinds.sql.statement import Statement, not_allowed
+from trimtab.sources.network_faults import network_fault
+from trimtab.sources.replies import ReadError
+
+# Local to the transaction, so that nothing stays on a connection that a pooler hands on.
+_BEGIN = """
+    BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
+    SET LOCAL statement_timeout = {0}; SET LOCAL idle_in_transaction_session_timeout = {1}
+"""
+# Functions of one argument that may do more than compute.
+_FUNCTIONS_AMONG = """
+    SELECT lower(proname) FROM pg_catalog.pg_proc
+    WHERE lower(proname) = ANY(CAST(:names AS name[])) AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+    AND NOT (provolatile = 'i' OR provolatile = 's' AND pronamespace = 'pg_catalog'::regnamespace)
+"""
+_CAUSES = {
+    "28000": faults.BAD_LOGIN,
+    "28P01": faults.BAD_LOGIN,
+    "3D000": faults.NO_DATABASE,
+    "42501": faults.DENIED,
+    "42P01": faults.NO_TABLE,
+    "42703": faults.NO_COLUMN,
+    "42883": faults.NO_FUNCTION,
+    "42601": f"{faults.SYNTAX}, or gives more than one column",
+    "21000": faults.SEVERAL_ROWS,
+    "22012": "the query divides by zero",
+    "25006": faults.WRITES,
+    "0A000": f"{faults.WRITES}, and must work as a subquery",
+    "57014": faults.TOO_SLOW,
+    "53300": faults.FULL,
+    "57P03": "the server is starting or stopping",
+}
+
+
+def select(session: Session, statement: Statement) -> str | None:
+    address = session.address
+    try:
+        with Connection(
+            address.user,
+            host=address.host,
+            database=address.database,
+            password=address.password or "",
+            sock=session.socket,
+            ssl_context=session.tls or False,
+            application_name="trimtab",
+            startup_params={"client_encoding": "UTF8"},
+        ) as connection:
+            connection.run(_BEGIN.format(session.milliseconds, 2 * session.milliseconds))
+            if address.search_path:
+                connection.run("SELECT set_config('search_path', :path, true)", path=address.search_path)
+            if statement.attributes and (found := connection.run(_FUNCTIONS_AMONG, names=list(statement.attributes))):
+                # The server only picks among the query's own words.
+                raise not_allowed(min(statement.attributes & {name for (name,) in found}, default="a function"))
+            # Unlike run, this uses the protocol that takes one statement only.
+            value: str | None = connection.execute_unnamed(f"SELECT left(({statement.text})::text, 64)").rows[0][0]
+            connection.run("ROLLBACK")
+            return value
+    except DatabaseError as error:
+        code = error.args[0].get("C", "")
+        suffix = f" (SQLSTATE {code})" if re.fullmatch("[0-9A-Z]{5}", code) else ""
+        raise ReadError(_CAUSES.get(code, faults.OTHER) + suffix) from None
+    except InterfaceError as error:
+        raise (NoTlsError() if "refuses SSL" in str(error) else network_fault(error)) from None
