@@ -1,19 +1,18 @@
 """The messages in an Amazon SQS queue."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiobotocore.config import AioConfig
-from aiobotocore.session import AioSession
 from botocore import exceptions
 
-from trimtab.sources.http_endpoint import Reply, header_value
-from trimtab.sources.interface import MOST_REQUESTS_PER_SOURCE, ForbiddenError, Setup
+from trimtab.sources.http_endpoint import Reply
+from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.sqs import SQSMetric, SQSSource
 from trimtab.sources.lazy_connection import LazyConnection
+from trimtab.sources.logins.aws_keys import NO_IDENTITY, AwsKeys, given_keys, session
+from trimtab.sources.logins.common import require_controller_namespace
 from trimtab.sources.network_faults import network_fault
 from trimtab.sources.replies import ReadError
 
@@ -30,11 +29,20 @@ class _QueueError(ReadError):
     """The server accepted the login, and refused the queue."""
 
 
+class _Client(NamedTuple):
+    api: Any
+    options: dict[str, Any]
+
+
 class SQS:
     def __init__(self, source: SQSSource, setup: Setup) -> None:
         self._options = client_options(source, setup)
         self._owner = {"QueueOwnerAWSAccountId": source.account} if source.account else {}
-        self._connection: LazyConnection[Any] = LazyConnection(self._new_client, lambda client: client.close())
+        self._keys = AwsKeys(source, setup)
+        self._assumes_role = source.role_arn is not None
+        self._connection: LazyConnection[_Client] = LazyConnection(
+            self._new_client, lambda client: client.api.close(), lambda client: client.options == self._options
+        )
         self._urls: dict[str, str] = {}
 
     async def close(self) -> None:
@@ -68,19 +76,23 @@ class SQS:
             raise ReadError(_NOT_SQS)
         return url
 
-    async def _new_client(self) -> Any:
-        return await (await asyncio.to_thread(_session)).create_client("sqs", **self._options).__aenter__()
+    async def _new_client(self) -> _Client:
+        options = self._options
+        return _Client(await (await session()).create_client("sqs", **options).__aenter__(), options)
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[Any]:
+        if self._assumes_role:
+            # A client keeps the keys that it was made with, so new keys mean a new client.
+            self._options = self._options | (await self._keys.get()).client_options
         try:
             async with self._connection.use() as client:
                 try:
-                    yield client
+                    yield client.api
                 except exceptions.ClientError as error:
                     raise refusal(error) from None
         except (exceptions.NoCredentialsError, exceptions.CredentialRetrievalError):
-            raise ReadError("the controller has no AWS identity; bind a role to its ServiceAccount") from None
+            raise ReadError(NO_IDENTITY) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
             raise network_fault(error) from None
 
@@ -93,34 +105,21 @@ def client_options(source: SQSSource, setup: Setup) -> dict[str, Any]:
     config = AioConfig(
         # The next decision is the retry.
         retries={"total_max_attempts": 1},
-        max_pool_connections=MOST_REQUESTS_PER_SOURCE,
+        max_pool_connections=setup.concurrency,
         # Only the MetricSource chooses where requests go, and not the controller's environment.
         ignore_configured_endpoint_urls=True,
         proxies={},
         defaults_mode="legacy",
     )
     options = {"region_name": source.region, "config": config}
-    if key := source.access_key:
-        return options | {
-            "endpoint_url": source.url,
-            "aws_access_key_id": header_value(key.id, setup),
-            "aws_secret_access_key": header_value(key.secret, setup),
-            "aws_session_token": header_value(key.session_token, setup) if key.session_token else None,
-        }
-    if not setup.beside_controller:
-        raise ForbiddenError(
-            "useControllerIdentity is only for a MetricSource in the controller's namespace; set accessKey"
+    if source.access_key:
+        return (
+            options
+            | {"endpoint_url": source.url and setup.url(source.url)}
+            | given_keys(source.access_key, setup).client_options
         )
+    require_controller_namespace(setup, "useControllerIdentity")
     return options
-
-
-@cache
-def _session() -> AioSession:
-    """One for all sources, because it holds megabytes of API descriptions."""
-    session = AioSession()
-    session.get_component("data_loader").load_service_model("sqs", "service-2")
-    session.get_data("endpoints")
-    return session
 
 
 def refusal(error: exceptions.ClientError) -> ReadError:

@@ -1,0 +1,1 @@
+"""Logins whose credentials expire or sign each request. Each cloud's module is imported at its first use."""
