@@ -41,7 +41,7 @@ class ServiceBus:
                 self._checked_entity = parts["entitypath"]
         else:
             assert source.azure_identity
-            login = workload_identity(source.azure_identity, "https://servicebus.azure.net/.default", setup)
+            login = workload_identity(source.azure_identity, "https://servicebus.azure.net//.default", setup)
             self._endpoint = HttpEndpoint(f"https://{source.host}", _ATOM, None, setup, login)
 
     async def close(self) -> None:
