@@ -22,6 +22,7 @@ ENTRY = """<entry xmlns="http://www.w3.org/2005/Atom"><title type="text">name</t
 <CountDetails xmlns:d2p1="http://schemas.microsoft.com/netservices/2011/06/servicebus">
 <d2p1:ActiveMessageCount>{count}</d2p1:ActiveMessageCount><d2p1:DeadLetterMessageCount>900</d2p1:DeadLetterMessageCount>
 </CountDetails></{kind}Description></content></entry>"""
+ATOM = [("Content-Type", "application/atom+xml")]
 EMPTY_FEED = b'<feed xmlns="http://www.w3.org/2005/Atom"><title type="text">Publicly Listed Services</title></feed>'
 
 
@@ -41,8 +42,8 @@ class ServiceBus(StandIn):
             return Answer(b"<Error><Detail>hunter2</Detail></Error>", 401)
         if request.path in self.entities:
             kind, count = self.entities[request.path]
-            return Answer(ENTRY.format(kind=kind, count=count).encode())
-        return Answer(b"<Error/>", 404) if "/subscriptions/" in request.path else Answer(EMPTY_FEED)
+            return Answer(ENTRY.format(kind=kind, count=count).encode(), 200, ATOM)
+        return Answer(b"<Error/>", 404) if "/subscriptions/" in request.path else Answer(EMPTY_FEED, 200, ATOM)
 
     def _is_signed(self, request):
         scheme, _, token = request.headers["Authorization"].partition(" ")
