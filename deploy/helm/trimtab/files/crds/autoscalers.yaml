@@ -130,12 +130,18 @@ spec:
                       - Object
                       - External
                       - Formula
+                      - AzureQueue
+                      - AzureServiceBus
+                      - ExternalScaler
+                      - HTTP
                       - Kafka
                       - PodScrape
                       - Prometheus
                       - PrometheusPods
+                      - PubSub
                       - RabbitMQ
                       - Redis
+                      - SQL
                       - SQS
                       type: string
                     name:
@@ -847,6 +853,544 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azureQueue:
+                      description: The messages in an Azure Storage queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name.
+                          maxLength: 63
+                          minLength: 3
+                          pattern: ^[a-z0-9]+(-[a-z0-9]+)*$
+                          type: string
+                        includeInFlight:
+                          default: true
+                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
+                            more visible, all do.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azureServiceBus:
+                      description: The active messages of a Service Bus queue or subscription. Set queue, or topic and subscription.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
+                          type: string
+                          description: The queue's name.
+                        topic:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
+                          type: string
+                          description: The topic's name.
+                        subscription:
+                          maxLength: 50
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*$
+                          type: string
+                          description: A subscription to the topic.
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .queue
+                        message: set either queue, or topic and subscription
+                        rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                    externalScaler:
+                      description: What an external scaler reports.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        scaledObjectName:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                          description: 'The name that the scaler is told. Default: the Autoscaler''s. The namespace is always
+                            the Autoscaler''s.'
+                        metadata:
+                          maxProperties: 64
+                          type: object
+                          description: The scaler's own settings, as in a KEDA trigger's metadata.
+                          additionalProperties:
+                            maxLength: 16384
+                            type: string
+                        metricName:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                          description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
+                        value:
+                          default: Relative
+                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
+                            KEDA's count.
+                          enum:
+                          - Relative
+                          - Raw
+                          type: string
+                        push:
+                          default: false
+                          description: Listen to the scaler's stream, and decide at once when it says that there is work.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    http:
+                      description: A number on a page. Set json or series.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        path:
+                          maxLength: 2048
+                          pattern: ^[/?]([-A-Za-z0-9._~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*$
+                          type: string
+                          description: What to add to the source's url, percent-encoded, such as /stats?queue=jobs.
+                        json:
+                          maxLength: 512
+                          pattern: ^(?:#\(((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)==("[^"\\]*"|-?[0-9]+|true|false)\)|(#)|((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+))([.](?:#\(((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)==("[^"\\]*"|-?[0-9]+|true|false)\)|(#)|((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)))*$
+                          type: string
+                          description: Where the number is in JSON, such as stats.backlog, queues.0.length, jobs.# or queues.#(name=="mail").length.
+                        series:
+                          maxLength: 1024
+                          pattern: ^[A-Za-z_:][A-Za-z0-9_:]*( *[{] *([A-Za-z_][A-Za-z0-9_]* *= *"([^"\\]|\\[\\"n])*"( *, *[A-Za-z_][A-Za-z0-9_]*
+                            *= *"([^"\\]|\\[\\"n])*")* *,? *)?[}])?$
+                          type: string
+                          description: The one series to take from Prometheus text, such as jobs_waiting{queue="mail"}.
+                        whenEmpty:
+                          default: Fail
+                          description: What it means if the page lacks the number. Fail holds the replicas; Zero reads it
+                            as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .json
+                        message: set exactly one of json and series
+                        rule: has(self.json) != has(self.series)
+                      - fieldPath: .path
+                        message: must stay under the source's url, so it cannot have .. or %25
+                        rule: '!has(self.path) || !self.path.matches(''^[^?]*(([.]|%2[eE]){2}|%25)'')'
                     kafka:
                       description: 'A Kafka consumer group''s lag: the sum, over a topic''s partitions, of the end offset
                         less the committed one.'
@@ -1307,6 +1851,139 @@ spec:
                       - fieldPath: .target
                         message: averageValue is required
                         rule: has(dyn(self.target).averageValue)
+                    pubSub:
+                      description: The backlog of a Pub/Sub subscription.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        subscription:
+                          description: Its name, alone or as projects/PROJECT/subscriptions/NAME.
+                          maxLength: 380
+                          pattern: ^(projects/[a-z0-9][-a-z0-9.:]{0,99}/subscriptions/)?[A-Za-z][-A-Za-z0-9._~+%]*$
+                          type: string
+                        measure:
+                          default: UndeliveredMessages
+                          description: The number of messages that are not acknowledged, or the age of the oldest in seconds.
+                          enum:
+                          - UndeliveredMessages
+                          - OldestUnackedMessageAge
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What it means if Cloud Monitoring has no recent sample. Fail holds the replicas; Zero
+                            reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - subscription
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     rabbitmq:
                       description: The messages in a RabbitMQ queue.
                       properties:
@@ -1564,6 +2241,131 @@ spec:
                       - fieldPath: .group
                         message: needs stream
                         rule: '!has(self.group) || has(self.stream)'
+                    sql:
+                      description: The number that a SELECT gives.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: One SELECT that gives one row with one number.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What NULL or no row means. Fail holds the replicas; Zero reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     sqs:
                       description: The messages in an Amazon SQS queue.
                       properties:
@@ -1713,6 +2515,18 @@ spec:
                   - fieldPath: .formula
                     message: must be set when type is Formula, and only then
                     rule: (self.type == 'Formula') == has(self.formula)
+                  - fieldPath: .azureQueue
+                    message: must be set when type is AzureQueue, and only then
+                    rule: (self.type == 'AzureQueue') == has(self.azureQueue)
+                  - fieldPath: .azureServiceBus
+                    message: must be set when type is AzureServiceBus, and only then
+                    rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+                  - fieldPath: .externalScaler
+                    message: must be set when type is ExternalScaler, and only then
+                    rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+                  - fieldPath: .http
+                    message: must be set when type is HTTP, and only then
+                    rule: (self.type == 'HTTP') == has(self.http)
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
@@ -1725,12 +2539,18 @@ spec:
                   - fieldPath: .prometheusPods
                     message: must be set when type is PrometheusPods, and only then
                     rule: (self.type == 'PrometheusPods') == has(self.prometheusPods)
+                  - fieldPath: .pubSub
+                    message: must be set when type is PubSub, and only then
+                    rule: (self.type == 'PubSub') == has(self.pubSub)
                   - fieldPath: .rabbitmq
                     message: must be set when type is RabbitMQ, and only then
                     rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
                   - fieldPath: .redis
                     message: must be set when type is Redis, and only then
                     rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .sql
+                    message: must be set when type is SQL, and only then
+                    rule: (self.type == 'SQL') == has(self.sql)
                   - fieldPath: .sqs
                     message: must be set when type is SQS, and only then
                     rule: (self.type == 'SQS') == has(self.sqs)
@@ -1740,18 +2560,36 @@ spec:
                   - fieldPath: .external.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.external) || has(self.external.target)
+                  - fieldPath: .azureQueue.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
+                  - fieldPath: .azureServiceBus.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azureServiceBus) || has(self.azureServiceBus.target)
+                  - fieldPath: .externalScaler.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.externalScaler) || has(self.externalScaler.target)
+                  - fieldPath: .http.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.http) || has(self.http.target)
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
                   - fieldPath: .prometheus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.prometheus) || has(self.prometheus.target)
+                  - fieldPath: .pubSub.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.pubSub) || has(self.pubSub.target)
                   - fieldPath: .rabbitmq.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.rabbitmq) || has(self.rabbitmq.target)
                   - fieldPath: .redis.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .sql.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.sql) || has(self.sql.target)
                   - fieldPath: .sqs.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.sqs) || has(self.sqs.target)
@@ -2274,6 +3112,138 @@ spec:
                       required:
                       - current
                       type: object
+                    azureQueue:
+                      description: A metric of type AzureQueue.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    azureServiceBus:
+                      description: A metric of type AzureServiceBus.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    externalScaler:
+                      description: A metric of type ExternalScaler.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    http:
+                      description: A metric of type HTTP.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     kafka:
                       description: A metric of type Kafka.
                       properties:
@@ -2406,6 +3376,39 @@ spec:
                       required:
                       - current
                       type: object
+                    pubSub:
+                      description: A metric of type PubSub.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     rabbitmq:
                       description: A metric of type RabbitMQ.
                       properties:
@@ -2441,6 +3444,39 @@ spec:
                       type: object
                     redis:
                       description: A metric of type Redis.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    sql:
+                      description: A metric of type SQL.
                       properties:
                         name:
                           type: string

@@ -59,10 +59,16 @@ spec:
               type:
                 description: Which block is set.
                 enum:
+                - AzureQueue
+                - AzureServiceBus
+                - ExternalScaler
+                - HTTP
                 - Kafka
                 - Prometheus
+                - PubSub
                 - RabbitMQ
                 - Redis
+                - SQL
                 - SQS
                 type: string
               allowedNamespaces:
@@ -80,6 +86,887 @@ spec:
                 type: integer
                 description: 'The most requests under way at once, of which one namespace gets half. Default: 128 for Prometheus,
                   and 32 for most other types.'
+              azureQueue:
+                description: The queues of one Azure storage account. Set connectionString, or host and azureIdentity.
+                properties:
+                  connectionString:
+                    description: The account's connection string, with an account key or a shared access signature.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  host:
+                    maxLength: 128
+                    pattern: ^[a-z0-9]{3,24}[.]queue[.]core[.](windows[.]net|usgovcloudapi[.]net|chinacloudapi[.]cn)$
+                    type: string
+                    description: Such as shopstore.queue.core.windows.net.
+                  azureIdentity:
+                    description: Log in as the controller. Only for a MetricSource in the controller's namespace.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .connectionString
+                  message: set either connectionString, or host and azureIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|connectionString|host)([.]|$)')))
+                    || (has(self.host) == has(self.azureIdentity) && has(self.host) != has(self.connectionString))
+              azureServiceBus:
+                description: One Azure Service Bus namespace. Set connectionString, or host and azureIdentity.
+                properties:
+                  connectionString:
+                    description: The connection string of a policy that has the Manage right.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  host:
+                    maxLength: 128
+                    pattern: ^[-A-Za-z0-9]{1,50}[.]servicebus[.](windows[.]net|usgovcloudapi[.]net|chinacloudapi[.]cn)$
+                    type: string
+                    description: Such as shop-bus.servicebus.windows.net.
+                  azureIdentity:
+                    description: Log in as the controller. Only for a MetricSource in the controller's namespace.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .connectionString
+                  message: set either connectionString, or host and azureIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|connectionString|host)([.]|$)')))
+                    || (has(self.host) == has(self.azureIdentity) && has(self.host) != has(self.connectionString))
+              externalScaler:
+                description: An external scaler that was written for KEDA.
+                properties:
+                  address:
+                    maxLength: 260
+                    pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
+                    type: string
+                    description: The scaler's host:port. Required, here or in valuesFrom.
+                  metadata:
+                    items:
+                      description: One entry of a scaler's metadata. Set value or valueFrom.
+                      properties:
+                        name:
+                          description: The key.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        value:
+                          maxLength: 16384
+                          type: string
+                          description: The value.
+                        valueFrom:
+                          description: The value, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .value
+                        message: set exactly one of value and valueFrom
+                        rule: has(self.value) != has(self.valueFrom)
+                    maxItems: 64
+                    type: array
+                    description: Metadata to send with each call. It overrides a metric's.
+                  tls:
+                    description: Turns TLS on, even when it is empty. The scaler's certificate is verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .address
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(address)([.]|$)'))) || has(self.address)
+              http:
+                description: A service that answers GET with JSON or Prometheus text.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address. Autoscalers can ask for it, and for any path under it. Required, here or in
+                      valuesFrom.
+                  headers:
+                    items:
+                      description: An HTTP header. Set value or valueFrom.
+                      properties:
+                        name:
+                          description: The header's name, such as X-Scope-OrgID.
+                          maxLength: 128
+                          pattern: ^[-_.A-Za-z0-9]+$
+                          type: string
+                        value:
+                          maxLength: 4096
+                          pattern: ^[ -~]*$
+                          type: string
+                          description: The value, in printable ASCII.
+                        valueFrom:
+                          description: The value, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .value
+                        message: set exactly one of value and valueFrom
+                        rule: has(self.value) != has(self.valueFrom)
+                      - fieldPath: .name
+                        message: this header is set by Trimtab
+                        rule: '!(self.name.lowerAscii() in [''accept-encoding'', ''connection'', ''content-length'', ''content-type'',
+                          ''transfer-encoding''])'
+                      - fieldPath: .value
+                        message: this header is a credential, so use valueFrom
+                        rule: '!has(self.value) || !(self.name.lowerAscii() in [''authorization'', ''cookie'', ''proxy-authorization''])'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                    description: Headers to send with each request, such as a tenant's.
+                  queryParameters:
+                    items:
+                      description: A parameter of a URL.
+                      properties:
+                        name:
+                          description: The parameter's name. It may be given more than once.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        value:
+                          description: The value, not percent-encoded.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: Parameters to add to the URL of each request, such as namespace.
+                  bearerToken:
+                    description: 'A token to send as Authorization: Bearer.'
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  basicAuth:
+                    description: 'A user name and a password to send as Authorization: Basic.'
+                    properties:
+                      username:
+                        description: The user name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: 'The password. Default: an empty one.'
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - username
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  oauth2:
+                    description: Log in with OAuth2 client credentials.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key, unencrypted.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                    required:
+                    - clientSecret
+                    type: object
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
+                - fieldPath: .bearerToken
+                  message: set at most one of bearerToken, basicAuth and an Authorization header
+                  rule: '(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches(''^(basicAuth|bearerToken|headers)([.]|$)'')))
+                    || ((has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
+                    h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1)'
+                - fieldPath: .oauth2
+                  message: cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(basicAuth|bearerToken|headers|oauth2)([.]|$)')))
+                    || (!has(self.oauth2) || !(has(self.bearerToken) || has(self.basicAuth) || (has(self.headers) && self.headers.exists(h,
+                    h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
               kafka:
                 description: A Kafka cluster.
                 properties:
@@ -632,6 +1519,124 @@ spec:
                   rule: '(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches(''^(basicAuth|bearerToken|headers)([.]|$)'')))
                     || ((has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
                     h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1)'
+              pubSub:
+                description: Pub/Sub's subscriptions, as Cloud Monitoring sees them.
+                properties:
+                  googleLogin:
+                    description: The login.
+                    properties:
+                      serviceAccountKey:
+                        description: A service account's key, as the JSON that Google gives.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      useControllerIdentity:
+                        default: false
+                        description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                          and only at Google's own address.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .serviceAccountKey
+                      message: 'set exactly one of serviceAccountKey and useControllerIdentity: true'
+                      rule: has(self.serviceAccountKey) != self.useControllerIdentity
+                  project:
+                    maxLength: 100
+                    pattern: ^[a-z0-9][-a-z0-9.:]{0,99}$
+                    type: string
+                    description: 'The only project whose subscriptions may be read. Default: any, and the login''s for a short
+                      name.'
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of a server with Cloud Monitoring's API, in place of Google's own.
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                required:
+                - googleLogin
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .url
+                  message: cannot be set with useControllerIdentity, which is used at Google's own address alone
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(googleLogin|url)([.]|$)')))
+                    || (!has(self.url) || !self.googleLogin.useControllerIdentity)
               rabbitmq:
                 description: One virtual host of a RabbitMQ cluster. Set url or urlFrom.
                 properties:
@@ -1094,6 +2099,240 @@ spec:
                   message: is required with username
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))
                     || (!has(self.username) || has(self.password))
+              sql:
+                description: One PostgreSQL or MySQL database. Set connectionString, or host and username.
+                properties:
+                  engine:
+                    enum:
+                    - PostgreSQL
+                    - MySQL
+                    type: string
+                    description: The kind of server. Required, here or in valuesFrom.
+                  connectionString:
+                    description: The address and login, as a URL, as libpq's key=value pairs, or as Go's or .NET's drivers
+                      take them. The fields below override its parts.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  host:
+                    maxLength: 253
+                    pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|[0-9A-Fa-f:.]+)$
+                    type: string
+                    description: The server's name or IP address.
+                  port:
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    description: 'Default: 5432 or 3306.'
+                  database:
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                    description: The database.
+                  username:
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                    description: The user name.
+                  password:
+                    description: The password.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: 'Requires TLS and a trusted certificate, even when it is empty. Default: as connectionString
+                      says, else TLS if the server offers it.'
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key, unencrypted.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                  allowedFunctions:
+                    items:
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?$
+                      type: string
+                    maxItems: 128
+                    type: array
+                    description: Functions that queries may call besides the common built-in ones, spelled as in the query.
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .engine
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(engine)([.]|$)'))) || has(self.engine)
+                - fieldPath: .connectionString
+                  message: set connectionString, or host and username
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(connectionString|host|username)([.]|$)')))
+                    || (has(self.connectionString) || (has(self.host) && has(self.username)))
               sqs:
                 description: Amazon SQS in one region. Set accessKey or useControllerIdentity.
                 properties:
@@ -1102,12 +2341,8 @@ spec:
                     pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
                     type: string
                     description: The region, such as eu-west-1. Required, here or in valuesFrom.
-                  account:
-                    pattern: ^[0-9]{12}$
-                    type: string
-                    description: 'The ID of the account that owns the queues. Default: the login''s.'
                   accessKey:
-                    description: The key to sign requests with.
+                    description: The key to log in with.
                     properties:
                       id:
                         description: The access key ID.
@@ -1187,9 +2422,27 @@ spec:
                     type: object
                   useControllerIdentity:
                     default: false
-                    description: Sign as the controller's own pod. Only for a MetricSource in the controller's namespace,
-                      and with no url.
+                    description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                      and only at AWS's own addresses.
                     type: boolean
+                  roleArn:
+                    maxLength: 2048
+                    pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[-A-Za-z0-9_+=,.@/]+$
+                    type: string
+                    description: A role to assume with that login.
+                  externalId:
+                    maxLength: 1224
+                    pattern: ^[-A-Za-z0-9_+=,.@:/]{2,}$
+                    type: string
+                    description: The external ID that the role's trust policy asks for.
+                  webIdentity:
+                    type: boolean
+                    description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                      Default: false.'
+                  account:
+                    pattern: ^[0-9]{12}$
+                    type: string
+                    description: 'The ID of the account that owns the queues. Default: the login''s.'
                   url:
                     maxLength: 2048
                     type: string
@@ -1254,15 +2507,19 @@ spec:
                 - fieldPath: .region
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || has(self.region)
+                - fieldPath: .accessKey
+                  message: 'set exactly one of accessKey and useControllerIdentity: true'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
+                    || (has(self.accessKey) != self.useControllerIdentity)
+                - fieldPath: .webIdentity
+                  message: 'needs useControllerIdentity: true, and no externalId'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(externalId|useControllerIdentity|webIdentity)([.]|$)')))
+                    || (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
                     || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
-                - fieldPath: .accessKey
-                  message: 'set exactly one of accessKey and useControllerIdentity: true'
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
-                    || (has(self.accessKey) != self.useControllerIdentity)
                 - fieldPath: .url
                   message: cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|useControllerIdentity)([.]|$)')))
@@ -1271,18 +2528,36 @@ spec:
             - type
             type: object
             x-kubernetes-validations:
+            - fieldPath: .azureQueue
+              message: must be set when type is AzureQueue, and only then
+              rule: (self.type == 'AzureQueue') == has(self.azureQueue)
+            - fieldPath: .azureServiceBus
+              message: must be set when type is AzureServiceBus, and only then
+              rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+            - fieldPath: .externalScaler
+              message: must be set when type is ExternalScaler, and only then
+              rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+            - fieldPath: .http
+              message: must be set when type is HTTP, and only then
+              rule: (self.type == 'HTTP') == has(self.http)
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
             - fieldPath: .prometheus
               message: must be set when type is Prometheus, and only then
               rule: (self.type == 'Prometheus') == has(self.prometheus)
+            - fieldPath: .pubSub
+              message: must be set when type is PubSub, and only then
+              rule: (self.type == 'PubSub') == has(self.pubSub)
             - fieldPath: .rabbitmq
               message: must be set when type is RabbitMQ, and only then
               rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
             - fieldPath: .redis
               message: must be set when type is Redis, and only then
               rule: (self.type == 'Redis') == has(self.redis)
+            - fieldPath: .sql
+              message: must be set when type is SQL, and only then
+              rule: (self.type == 'SQL') == has(self.sql)
             - fieldPath: .sqs
               message: must be set when type is SQS, and only then
               rule: (self.type == 'SQS') == has(self.sqs)
