@@ -37,8 +37,9 @@ def bounds_at(spec: AutoscalerSpec, now: float) -> Bounds:
             continue
         low, high = schedule.min_replicas, schedule.max_replicas
         if low is not None and high is None and low > spec.max_replicas:
-            if window.until > now and (window.is_open or unreachable is None):
-                unreachable = Bound(low, schedule.name, window.until)
+            is_past = schedule.until is not None and schedule.until.timestamp() <= now
+            if not is_past and (window.is_open or unreachable is None):
+                unreachable = Bound(low, schedule.name)
             low = spec.max_replicas
         if not window.is_open:
             continue

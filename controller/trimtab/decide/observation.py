@@ -26,6 +26,8 @@ class Sample(NamedTuple):
     # For people to read: the named amounts that the value is made of, and a remark from the source.
     parts: tuple[tuple[str, int], ...] = ()
     note: str | None = None
+    # Of a queue: whether the value counts the items that workers have in hand.
+    includes_work_in_hand: bool | None = None
     # Who has work in hand, from a source that can tell.
     workers: Workers | None = None
 

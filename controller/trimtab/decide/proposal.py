@@ -110,8 +110,8 @@ class Situation:
 
     def fault_of(self, sample: Sample) -> Failure | None:
         fault = fault_of(sample, self.now, self.seen.max_age)
-        if fault is None:
-            self.expires_at = min(self.expires_at, sample.time + self.seen.max_age)
+        if fault is None and (stale_at := sample.time + self.seen.max_age) < self.expires_at:
+            self.expires_at = stale_at
         return fault
 
     def within_tolerance(self, ratio: float) -> bool:

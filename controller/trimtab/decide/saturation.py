@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.1
 class Established(NamedTuple):
     """The pods whose samples are usable."""
 
-    count: int
+    pods: int
     # Totals.
     usage: int
     limit: int
@@ -40,5 +40,5 @@ def least_total_usage(older: Established, newly_ready: Sequence[tuple[Pod, Sampl
         since = older.limit - max(older.limit - older.usage, 0) / share
         # A pod that gets no traffic, as with long-lived connections, shows that in its own sample.
         own_usage += sample.amount * sample.window / max(sample.time - serving_since, 1.0)
-        least = max(least, int(since + min(since / older.count * joined, own_usage)))
+        least = max(least, int(since + min(since / older.pods * joined, own_usage)))
     return least
