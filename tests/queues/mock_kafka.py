@@ -16,8 +16,9 @@ from confluent_kafka import Consumer, Producer, TopicPartition, cimpl
 from tests.queues.support import PASSWORD, SECRETS, USER, server_context
 from trimtab.sandbox.ports import LOOPBACK
 
-LIST_OFFSETS, METADATA, OFFSET_FETCH, FIND_COORDINATOR = 2, 3, 9, 10
+FETCH, LIST_OFFSETS, METADATA, OFFSET_FETCH, FIND_COORDINATOR = 1, 2, 3, 9, 10
 SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 17, 18, 36
+_ALL = b"\xff" * 4
 # Python's binding has no controls for the mock, but the library that it links to has.
 _C = ctypes.CDLL(cimpl.__file__)
 _C.rd_kafka_new.restype = _C.rd_kafka_mock_cluster_new.restype = c_void_p
@@ -34,6 +35,7 @@ class MockKafka:
         self._cluster = c_void_p(_C.rd_kafka_mock_cluster_new(self._handle, brokers))
         self.addresses = _C.rd_kafka_mock_cluster_bootstraps(self._cluster).decode().split(",")
         self.client_settings = {"bootstrap.servers": ",".join(self.addresses), "log_level": 0}
+        self.topics = {}
 
     def __enter__(self):
         return self
@@ -48,17 +50,23 @@ class MockKafka:
         getattr(_C, f"rd_kafka_mock_{function}")(self._cluster, *arguments)
 
     def create(self, topic, partitions):
+        self.topics[topic] = partitions
         self.control("topic_create", topic, partitions, 1)
         for partition in range(partitions):
             self.control("partition_set_leader", topic, partition, partition % len(self.addresses) + 1)
 
-    def produce(self, topic, *counts):
+    def produce(self, topic, *counts, transactional=False):
         """So many messages to each partition, in order."""
-        producer = Producer(self.client_settings)
+        producer = Producer(self.client_settings | ({"transactional.id": "test"} if transactional else {}))
+        if transactional:
+            producer.init_transactions(60)
+            producer.begin_transaction()
         for partition, count in enumerate(counts):
             for _ in range(count):
                 producer.produce(topic, b"x", partition=partition)
         assert producer.flush(60) == 0
+        if transactional:
+            producer.commit_transaction(60)
 
     def commit(self, topic, group, *offsets):
         consumer = Consumer(self.client_settings | {"group.id": group})
@@ -87,6 +95,7 @@ class Gate(socketserver.ThreadingTCPServer):
     def __init__(self, kafka, mechanism):
         super().__init__((LOOPBACK, 0), _Visit)
         self.mechanism, self.context, self.logins = mechanism, server_context(), 0
+        self.topics = kafka.topics
         self.broker = (LOOPBACK, int(kafka.addresses[0].rpartition(":")[2]))
         self.address = f"{LOOPBACK}:{self.server_address[1]}"
         kafka.control("broker_set_host_port", 1, *self.server_address)
@@ -118,6 +127,9 @@ class _Visit(socketserver.BaseRequestHandler):
         ):
 
             def relay(request):
+                # The mock cluster knows no request for all of a group's offsets, so name the partitions for it.
+                if request[:2] == OFFSET_FETCH.to_bytes(2) and request.endswith(_ALL):
+                    request = request.removesuffix(_ALL) + _topic_array(gate.topics)
                 _send(broker, request)
                 return _receive(replies)
 
@@ -177,6 +189,13 @@ class _Visit(socketserver.BaseRequestHandler):
 
     def _answer(self, body):
         _send(self.client, self.correlation + body)
+
+
+def _topic_array(topics):
+    return len(topics).to_bytes(4) + b"".join(
+        struct.pack(f">h{len(name)}si{count}i", len(name), name.encode(), count, *range(count))
+        for name, count in topics.items()
+    )
 
 
 def _receive(stream):

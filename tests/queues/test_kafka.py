@@ -7,6 +7,7 @@ import pytest
 
 from tests.queues.mock_kafka import (
     API_VERSIONS,
+    FETCH,
     FIND_COORDINATOR,
     LIST_OFFSETS,
     METADATA,
@@ -65,7 +66,7 @@ async def test_lag_is_summed_over_every_leader_and_reading_only_asks(kafka, read
     kafka.control("start_request_tracking")
     assert await asyncio.gather(*(reader.read(**JOBS) for _ in range(8))) == [(9, 3)] * 8
     assert await reader.read(**JOBS, limitToPartitions=False) == 9
-    assert kafka.requested_apis() == {API_VERSIONS, METADATA, FIND_COORDINATOR, OFFSET_FETCH, LIST_OFFSETS}
+    assert kafka.requested_apis() == {API_VERSIONS, METADATA, FIND_COORDINATOR, OFFSET_FETCH, LIST_OFFSETS, FETCH}
 
 
 async def test_offsets_that_are_missing_or_before_the_logs_start(kafka, reader):
@@ -73,7 +74,39 @@ async def test_offsets_that_are_missing_or_before_the_logs_start(kafka, reader):
     kafka.commit("jobs", "workers", 8, 2)
     kafka.delete_before("jobs", 1, 6)
     assert await reader.read(**JOBS) == (2 + 4 + 10, 3)
-    assert await reader.read(**JOBS, offsetReset="Latest") == (2, 3)
+    assert await reader.read(**JOBS, offsetReset="Latest") == (2 + 4, 3)
+
+
+async def test_without_a_topic_the_groups_topics_are_summed():
+    with MockKafka(brokers=1) as kafka, Gate(kafka, "PLAIN") as gate:
+        for topic, partitions in {"jobs": 3, "mail": 2, "others": 2}.items():
+            kafka.create(topic, partitions)
+            kafka.produce(topic, *[20] * partitions)
+        source = {"bootstrapServers": [gate.address], "sasl": {"mechanism": "plaintext", **LOGIN}, "tls": refs(ca="ca")}
+        async with connected("Kafka", **source) as reader:
+            with pytest.raises(ReadError, match="no committed offset; check"):
+                await reader.read(group="workers")
+            assert await reader.read(group="workers", allowMissingGroup=True) == 1
+            kafka.commit("jobs", "workers", 16, 16, 16)
+            kafka.commit("mail", "workers", 10, 20)
+            assert await reader.read(group="workers") == (12 + 10, 3 + 2)
+
+
+async def test_transaction_markers_are_no_lag(kafka, reader):
+    kafka.produce("jobs", 2, 1, transactional=True)
+    kafka.produce("jobs", 0, 0, 1)
+    kafka.commit("jobs", "workers", 2, 1, 0)
+    assert await reader.read(**JOBS) == (1, 3)
+    kafka.commit("jobs", "workers", 2, 1, 1)
+    assert await reader.read(**JOBS) == (0, 3)
+
+    for _ in range(2):
+        kafka.fail_next(FETCH, 29)
+    measured = await reader.measure(**JOBS)
+    assert (measured.value, measured.note) == (
+        2,
+        "transaction markers count as lag, since the user may not read the topic",
+    )
 
 
 async def test_a_missing_topic_or_group_is_a_failure_and_is_not_created(kafka, reader):

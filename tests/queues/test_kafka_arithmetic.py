@@ -1,6 +1,7 @@
 """From offsets to a lag, and from a lag to a proposal."""
 
 import pytest
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from tests.forecast.rig import HOUR, MINUTE, MONDAY, Rig, bursts, forecasting
 from tests.queues.support import metric_spec
@@ -10,7 +11,8 @@ from trimtab.decide import narrate
 from trimtab.decide.observation import Observation, Sample
 from trimtab.decide.proposal import Basis, Situation
 from trimtab.decide.whole_workload import propose_whole_workload
-from trimtab.sources.kafka_lag import NO_OFFSET, Offsets, group_lag
+from trimtab.sources.kinds.kafka.lag import NO_OFFSET, Offsets, group_lag
+from trimtab.sources.kinds.kafka.markers import empty_offsets
 
 
 def metric(**fields):
@@ -24,7 +26,8 @@ def metric(**fields):
         pytest.param([(0, 10, 0), (5, 9, 5)], 14, 14, id="at the start"),
         pytest.param([(0, 10, 7), (100, 120, NO_OFFSET)], 23, 3, id="one never committed"),
         pytest.param([(0, 10, 10), (0, 0, NO_OFFSET), (0, 0, NO_OFFSET)], 0, 1, id="two never used"),
-        pytest.param([(100, 120, 40)], 20, 1, id="overtaken by retention"),
+        pytest.param([(100, 120, 40)], 20, 20, id="overtaken by retention"),
+        pytest.param([(1000, 501_000, 900)] * 6, 3_000_000, 3_000_000, id="far behind, and overtaken"),
         pytest.param([(120, 120, 40)], 0, 1, id="all expired"),
         pytest.param([(0, 5, 900), (0, 10, 6)], 9, 4, id="past the end of a topic made anew"),
         pytest.param([(3, 8, NO_OFFSET)], 5, 1, id="a new group"),
@@ -36,6 +39,24 @@ def test_lag(partitions, earliest, latest):
         group_lag(offsets, metric(offsetReset=reset, allowMissingGroup=True).block) for reset in ("Earliest", "Latest")
     ]
     assert lags == [earliest, latest]
+
+
+def batch(first, count, producer, marker=False):
+    builder = DefaultRecordBatchBuilder(2, 0, True, producer, 0, 0, 2**20)
+    for offset in range(count):
+        builder.append(offset, 0, None, b"x", [])
+    built = builder.build()
+    # A producer sets neither the first offset nor the control bit.
+    built[:8], built[22] = first.to_bytes(8), built[22] | (0x20 if marker else 0)
+    return bytes(built)
+
+
+def test_markers_and_aborted_messages_are_empty_offsets():
+    log = b"".join([batch(10, 3, 7), batch(13, 2, 8), batch(15, 1, 7, True), batch(16, 4, 7), batch(20, 1, 7, True)])
+    assert empty_offsets(log, [], 10, 21) == 2
+    assert empty_offsets(log, [(7, 10)], 11, 21) == 2 + 2
+    assert empty_offsets(log, [(7, 16)], 10, 20) == 1 + 4
+    assert empty_offsets(log[:-30], [], 10, 21) == 1
 
 
 @pytest.mark.parametrize(

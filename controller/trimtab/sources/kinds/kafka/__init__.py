@@ -2,12 +2,19 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from trimtab.api.connection import HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.model import Model
+
+_KEDA_MECHANISMS = {
+    "plaintext": "PLAIN",
+    "plain": "PLAIN",
+    "scram_sha256": "SCRAM-SHA-256",
+    "scram_sha512": "SCRAM-SHA-512",
+}
 
 
 class Sasl(Model):
@@ -19,6 +26,12 @@ class Sasl(Model):
     """The user name."""
     password: SecretKey
     """The password."""
+
+    @field_validator("mechanism", mode="before")
+    @classmethod
+    def _as_kafka_spells_it(cls, mechanism: object) -> object:
+        """valuesFrom may read a Secret that was written for KEDA."""
+        return _KEDA_MECHANISMS.get(mechanism, mechanism) if isinstance(mechanism, str) else mechanism
 
 
 class KafkaSource(Model):
@@ -35,12 +48,12 @@ class KafkaSource(Model):
 class KafkaMetric(SourcedMetric):
     """A Kafka consumer group's lag: the sum, over a topic's partitions, of the end offset less the committed one."""
 
-    topic: Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")]
-    """The topic."""
+    topic: Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")] | None = None
+    """The topic. Default: every topic in which the group has an offset."""
     group: Annotated[str, Field(min_length=1, max_length=1024)]
     """The consumer group."""
     offset_reset: Literal["Earliest", "Latest"] = "Earliest"
-    """The consumers' auto.offset.reset, for a partition whose committed offset is missing or outside its log. Earliest
+    """The consumers' auto.offset.reset, for a partition whose committed offset is missing or past its log. Earliest
     counts all that it holds. Latest counts none of it, but keeps the lag at 1 or more."""
     allow_missing_group: bool = False
     """Apply offsetReset, and do not fail, when the group has no offset in the topic: it is new, or they expired."""
@@ -49,7 +62,7 @@ class KafkaMetric(SourcedMetric):
 
     @property
     def label(self) -> str:
-        return f"lag of group {self.group} in topic {self.topic}"
+        return f"lag of group {self.group}" + (f" in topic {self.topic}" if self.topic else "")
 
 
 KIND = Kind(__name__, "Kafka", KafkaMetric, KafkaSource, manual="queues.md", extra="kafka", libraries=("aiokafka",))

@@ -26,7 +26,7 @@ class Broker(NamedTuple):
 class Brokers:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         addresses = (each.rpartition(":") for each in source.bootstrap_servers)
-        self._bootstrap = [Broker(host.strip("[]"), int(port)) for host, _, port in addresses]
+        self._bootstrap = [Broker(setup.host(host.strip("[]")), int(port)) for host, _, port in addresses]
         self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
         self._connections: dict[Broker, LazyConnection[Any]] = {}
         self._closer = Closer()

@@ -1,26 +1,35 @@
-"""A Kafka consumer group's lag in one topic."""
+"""A Kafka consumer group's lag, in one topic or in all of its own."""
 
 import asyncio
+import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from aiokafka import errors
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.coordination import FindCoordinatorRequest
+from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
-from trimtab.sources.interface import Partitioned, Setup
+from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.kinds.kafka import KafkaMetric, KafkaSource
 from trimtab.sources.kinds.kafka.brokers import Broker, Brokers
 from trimtab.sources.kinds.kafka.lag import NO_OFFSET, Offsets, group_lag
+from trimtab.sources.kinds.kafka.markers import empty_offsets
 from trimtab.sources.replies import ReadError
 
 # The protocol's numbers.
 _START, _END = -2, -1
 _AS_A_CLIENT = -1
-_READ_UNCOMMITTED = 0
+_READ_UNCOMMITTED, _READ_COMMITTED = 0, 1
 _OF_A_GROUP = 0
+# Transaction markers matter only when little else is left, and finding them means fetching.
+LARGEST_INSPECTED_LAG = 100
+_FETCHED_BYTES, _FETCHED_BYTES_PER_PARTITION = 2**20, 2**14
+_FETCH_RETRY_SECONDS = 300
+_MAY_NOT_READ = "transaction markers count as lag, since the user may not read the topic"
 _INCOMPLETE = "the broker's answer leaves out a partition"
 _REFUSALS = {
     errors.UnknownTopicOrPartitionError: "the topic does not exist",
@@ -29,9 +38,19 @@ _REFUSALS = {
 }
 
 
+class _Partition(NamedTuple):
+    topic: str
+    number: int
+
+
+_Leaders = Mapping[_Partition, Broker]
+
+
 class Kafka:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         self._brokers = Brokers(source, setup)
+        # By topic: when to try again to fetch from it. The broker logs each refusal.
+        self._unreadable: dict[str, float] = {}
 
     async def close(self) -> None:
         await self._brokers.close()
@@ -39,61 +58,118 @@ class Kafka:
     async def check(self) -> None:
         await self._brokers.ask_any(MetadataRequest([], allow_auto_topic_creation=False))
 
-    async def read(self, metric: KafkaMetric) -> float | Partitioned:
-        leaders = await self._leaders(metric.topic)
+    async def read(self, metric: KafkaMetric) -> Measured:
+        if metric.topic:
+            leaders = await self._leaders([metric.topic], must_exist=True)
+        else:
+            committed = await self._committed(metric.group, None)
+            topics = {partition.topic for partition, offset in committed.items() if offset != NO_OFFSET}
+            leaders = await self._leaders(sorted(topics), must_exist=False)
         # In this order, a group that commits meanwhile cannot seem to be before the log's start or past its end.
-        starts = await self._bounds(metric.topic, leaders, _START)
-        committed = await self._committed(metric, leaders)
-        ends = await self._bounds(metric.topic, leaders, _END)
+        starts = await self._bounds(leaders, _START)
+        committed = await self._committed(metric.group, leaders) if leaders else {}
+        ends = await self._bounds(leaders, _END)
         if not leaders.keys() == starts.keys() == committed.keys() == ends.keys():
             raise ReadError(_INCOMPLETE)
-        lag = group_lag([Offsets(starts[each], ends[each], committed[each]) for each in leaders], metric)
-        return Partitioned(lag, len(leaders)) if metric.limit_to_partitions else lag
+        offsets = {each: Offsets(starts[each], ends[each], committed[each]) for each in leaders}
 
-    async def _leaders(self, topic: str) -> dict[int, Broker]:
-        reply = await self._brokers.ask_any(MetadataRequest([topic], allow_auto_topic_creation=False))
+        behind = {partition: each for partition, each in offsets.items() if each.start <= each.committed < each.end}
+        if any(each.end - each.committed > LARGEST_INSPECTED_LAG for each in behind.values()):
+            behind = {}
+        lag = group_lag(offsets.values(), metric, await self._count_empty(behind, leaders))
+        unreadable = any(self._is_unreadable(partition.topic) for partition in behind)
+        partitions = len(leaders) if metric.limit_to_partitions and leaders else None
+        return Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None)
+
+    async def _leaders(self, topics: list[str], must_exist: bool) -> _Leaders:
+        if not topics:
+            return {}
+        reply = await self._brokers.ask_any(MetadataRequest(topics, allow_auto_topic_creation=False))
         brokers = {node: Broker(host, port) for node, host, port, *_ in reply.brokers}
         self._brokers.keep_only(brokers.values())
-        ((code, *_, partitions),) = reply.topics
-        _expect_success(code)
-        if not partitions or any(leader not in brokers for _, _, leader, *_ in partitions):
-            raise ReadError("a partition of the topic has no leader")
-        return {partition: brokers[leader] for _, partition, leader, *_ in partitions}
+        if len(reply.topics) != len(topics):
+            raise ReadError(_INCOMPLETE)
+        leaders: dict[_Partition, Broker] = {}
+        for code, topic, *_, partitions in reply.topics:
+            # A group's offsets can outlast their topic.
+            if code == errors.UnknownTopicOrPartitionError.errno and not must_exist:
+                continue
+            _expect_success(code)
+            if not partitions or any(leader not in brokers for _, _, leader, *_ in partitions):
+                raise ReadError("a partition of the topic has no leader")
+            leaders |= {_Partition(topic, number): brokers[leader] for _, number, leader, *_ in partitions}
+        return leaders
 
-    async def _committed(self, metric: KafkaMetric, partitions: Collection[int]) -> dict[int, int]:
-        found = await self._brokers.ask_any(FindCoordinatorRequest(metric.group, _OF_A_GROUP))
+    async def _committed(self, group: str, partitions: Iterable[_Partition] | None) -> dict[_Partition, int]:
+        """Without `partitions`, all that the group has."""
+        found = await self._brokers.ask_any(FindCoordinatorRequest(group, _OF_A_GROUP))
         _expect_success(found.error_code)
-        request = OffsetFetchRequest(metric.group, [(metric.topic, list(partitions))])
-        reply = await self._brokers.ask(Broker(found.host, found.port), request)
+        wanted = None if partitions is None else _by_topic(partitions, lambda each: each.number)
+        reply = await self._brokers.ask(Broker(found.host, found.port), OffsetFetchRequest(group, wanted))
         if reply.error_code == errors.GroupIdNotFound.errno:
-            return dict.fromkeys(partitions, NO_OFFSET)
+            return dict.fromkeys(partitions or (), NO_OFFSET)
         _expect_success(reply.error_code)
         offsets = {}
-        for _, entries in reply.topics:
-            for partition, offset, _, code in entries:
+        for topic, entries in reply.topics or ():
+            for number, offset, _, code in entries:
                 _expect_success(code)
-                offsets[partition] = offset
+                offsets[_Partition(topic, number)] = offset
         return offsets
 
-    async def _bounds(self, topic: str, leaders: dict[int, Broker], which: int) -> dict[int, int]:
-        wanted = defaultdict(list)
-        for partition, leader in leaders.items():
-            wanted[leader].append((partition, which))
-        requests = {
-            leader: OffsetRequest(_AS_A_CLIENT, _READ_UNCOMMITTED, [(topic, each)]) for leader, each in wanted.items()
-        }
+    async def _bounds(self, leaders: _Leaders, which: int) -> dict[_Partition, int]:
+        def request(partitions: list[_Partition]) -> OffsetRequest:
+            return OffsetRequest(_AS_A_CLIENT, _READ_UNCOMMITTED, _by_topic(partitions, lambda each: (each[1], which)))
+
         offsets = {}
-        for reply in await asyncio.gather(*(self._brokers.ask(*each) for each in requests.items())):
-            for _, entries in reply.topics:
-                for partition, code, _, offset in entries:
-                    _expect_success(code)
-                    if offset < 0:
-                        raise ReadError(_INCOMPLETE)
-                    offsets[partition] = offset
+        for partition, (code, _, offset) in await self._ask_leaders(leaders, request):
+            _expect_success(code)
+            if offset < 0:
+                raise ReadError(_INCOMPLETE)
+            offsets[partition] = offset
         return offsets
+
+    async def _count_empty(self, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> int:
+        def request(partitions: list[_Partition]) -> FetchRequest:
+            places = _by_topic(partitions, lambda each: (each[1], behind[each].committed, _FETCHED_BYTES_PER_PARTITION))
+            return FetchRequest(0, 0, _FETCHED_BYTES, _READ_COMMITTED, places)
+
+        count, readable = 0, {each: leaders[each] for each in behind if not self._is_unreadable(each.topic)}
+        for partition, (code, *fields, batches) in await self._ask_leaders(readable, request):
+            if code == errors.TopicAuthorizationFailedError.errno:
+                self._unreadable[partition.topic] = time.monotonic() + _FETCH_RETRY_SECONDS
+            # After any other error the offsets count too, which keeps a consumer and harms nothing.
+            elif not code and batches:
+                aborted = next((field for field in fields if isinstance(field, list)), [])
+                count += empty_offsets(batches, aborted, behind[partition].committed, behind[partition].end)
+        return count
+
+    async def _ask_leaders(
+        self, leaders: _Leaders, request: Callable[[list[_Partition]], Any]
+    ) -> list[tuple[_Partition, list[Any]]]:
+        """Each partition, with the other fields of its entry in its leader's reply."""
+        led = defaultdict(list)
+        for partition, leader in leaders.items():
+            led[leader].append(partition)
+        replies = await asyncio.gather(*(self._brokers.ask(leader, request(each)) for leader, each in led.items()))
+        return [
+            (_Partition(topic, number), fields)
+            for reply in replies
+            for topic, entries in reply.topics
+            for number, *fields in entries
+        ]
+
+    def _is_unreadable(self, topic: str) -> bool:
+        return time.monotonic() < self._unreadable.get(topic, 0.0)
 
 
 connect = Kafka
+
+
+def _by_topic(partitions: Iterable[_Partition], entry: Callable[[_Partition], Any]) -> list[tuple[str, list[Any]]]:
+    topics = defaultdict(list)
+    for partition in partitions:
+        topics[partition.topic].append(entry(partition))
+    return list(topics.items())
 
 
 def _expect_success(code: int) -> None:
