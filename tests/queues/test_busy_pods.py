@@ -1,0 +1,221 @@
+"""The rule that keeps pods with work in hand, on a fake clock."""
+
+import random
+
+import pytest
+
+from tests.support.core import AT_ONCE, DOWN, NOW, per_pod, queue, spec
+from trimtab.api.pod import Pod, Requests
+from trimtab.api.reasons import Reason
+from trimtab.decide import narrate
+from trimtab.decide.core import decide
+from trimtab.decide.observation import Observation, Sample
+from trimtab.decide.removal_order import is_marked, own_cost, with_marks
+from trimtab.decide.workers import Workers, pods_at_work
+
+
+def pod(name, **fields):
+    return Pod(name, Requests({}), **{"owner_kind": "ReplicaSet", "owner_uid": "1", "started_at": 0, **fields})
+
+
+def web(count, **fields):
+    return [pod(f"web-{n}", **fields) for n in range(count)]
+
+
+class Workload:
+    """Pods whose costs are written as asked, and of which the busy ones go first wherever Kubernetes leaves a tie."""
+
+    def __init__(self, pods, busy, *metrics, **fields):
+        self.pods, self.busy, self.replicas = list(pods), set(busy), len(pods)
+        self.spec = spec(queue(), *metrics, low=0, behavior=AT_ONCE, **fields)
+        self.now, self.history, self.writes, self.killed = NOW, None, 0, []
+
+    def step(self, value, *readings, seconds=1, **seen):
+        workers = Workers(frozenset(self.busy), frozenset(self.names()) - self.busy)
+        sample = Sample(value * 1000, self.now, workers=None if readings else workers)
+        observation = Observation(self.replicas, [sample, *readings], **{"pods": self.pods, **seen})
+        self.decision, self.history = decide(self.spec, observation, self.history, self.now, seconds)
+        costs = self.decision.busy.costs if self.decision.busy and self.decision.may_write else {}
+        self.pods = [each._replace(deletion_cost=costs.get(each.name, each.deletion_cost)) for each in self.pods]
+        self.writes += len(costs)
+        if self.decision.change:
+            self.replicas = self.decision.desired
+        while len(self.pods) > self.replicas:
+            victim = min(self.pods, key=self._rank)
+            self.pods.remove(victim)
+            self.killed += {victim.name} & self.busy
+        self.now += seconds
+        return self.names()
+
+    def run(self, value, *readings, steps=10, **options):
+        return [self.step(value, *readings, **options) for _ in range(steps)][-1]
+
+    def names(self):
+        return [each.name for each in self.pods]
+
+    def says(self):
+        return narrate.summary(self.decision)
+
+    def _rank(self, each):
+        if each.owner_kind == "StatefulSet":
+            return -int(each.name.rpartition("-")[2])
+        return each.phase == "Running", each.ready == "True", each.deletion_cost or 0, each.name not in self.busy
+
+
+def test_idle_pods_go_and_the_busy_one_stays_untouched():
+    workload = Workload(web(4), {"web-2"})
+    assert len(workload.step(1)) == 4
+    assert "while idle pods are marked to go first" in workload.says()
+    assert workload.decision.busy.look_again
+    assert workload.run(1, steps=2) == ["web-2"]
+    assert (workload.writes, workload.pods[0].deletion_cost) == (3, None)
+
+
+def test_with_no_busy_pod_the_count_falls_at_once_and_no_pod_is_written():
+    workload = Workload(web(4), ())
+    assert (len(workload.step(1)), workload.writes, workload.decision.busy) == (1, 0, None)
+
+
+def test_no_more_pods_go_than_are_idle_and_status_names_the_rest():
+    workload = Workload(web(4), {"web-0", "web-3"})
+    assert workload.run(0) == ["web-0", "web-3"]
+    assert workload.decision.limited_by is Reason.PODS_BUSY
+    assert workload.says().endswith("pods web-0, web-3 have work in hand, which holds it at 2")
+    assert [(step.stage, step.replicas) for step in narrate.steps(workload.decision)[-2:]] == [
+        ("Bounds", 0),
+        ("BusyPods", 2),
+    ]
+    assert not workload.decision.busy.look_again
+
+
+def test_a_marked_pod_that_takes_a_job_is_spared_and_unmarked():
+    workload = Workload(web(3), {"web-0"})
+    workload.run(1, steps=2)
+    workload.busy.add("web-1")
+    assert workload.run(1) == ["web-0", "web-1"]
+    assert [each.deletion_cost for each in workload.pods] == [None, None]
+
+
+def test_marks_come_off_when_the_load_returns_even_after_a_restart():
+    workload = Workload(web(3, deletion_cost=7), {"web-0"})
+    workload.step(1)
+    workload.history = None
+    assert len(workload.run(3)) == 3
+    assert [each.deletion_cost for each in workload.pods] == [7, 7, 7]
+
+
+def test_marks_stay_until_the_replica_set_has_acted():
+    pods = with_marks(web(3), {"web-1", "web-2"})
+    seen = Observation(1, [Sample(1000, NOW, workers=Workers(frozenset({"web-0"})))], pods)
+    assert decide(spec(queue(), behavior=AT_ONCE), seen, None, NOW)[0].busy is None
+
+
+def test_the_users_costs_choose_among_idle_pods_and_do_not_doom_a_busy_one():
+    costs = {"web-0": -500, "web-1": 30, "web-2": 10, "web-3": 20}
+    workload = Workload([pod(name, deletion_cost=cost) for name, cost in costs.items()], {"web-0"})
+    assert workload.run(2) == ["web-0", "web-1"]
+    assert [each.deletion_cost for each in workload.pods] == [-500, 30]
+
+
+@pytest.mark.parametrize("cost", [None, 0, 1, -1, 10**6, -(10**6), 10**6 + 1, 2**31 - 1, -(2**31), -2_000_000_000])
+def test_a_mark_keeps_the_cost_that_the_pod_had(cost):
+    original = pod("web-0", deletion_cost=cost)
+    (marked,) = with_marks([original], {"web-0"})
+    assert not is_marked(original)
+    assert own_cost(marked) == cost
+    assert -(2**31) <= marked.deletion_cost < 2**31
+
+
+@pytest.mark.parametrize(
+    ("pods", "seen", "words"),
+    [
+        (web(3), {"deletion_cost_refusal": "no right"}, "idle pods cannot be marked to go first: no right"),
+        ([*web(2), pod("new-0", owner_uid="2")], {}, "during a rollout"),
+        (web(3, owner_kind="Custom"), {}, "this kind of workload"),
+        ([pod("web-0", ready="False"), *web(7)[1:]], {}, "one that is unready"),
+        ([pod("web-0", deletion_cost=-(2**31)), pod("web-1")], {}, "a lower deletion cost"),
+        (web(3), {"pods": DOWN}, "pods"),
+    ],
+)
+def test_where_idle_pods_cannot_be_put_first_the_count_holds_until_the_job_ends(pods, seen, words):
+    workload = Workload(pods, {"web-0"})
+    assert len(workload.run(1, **seen)) == len(pods)
+    assert words in workload.says()
+    assert workload.writes == 0
+    workload.busy.clear()
+    assert workload.run(0, **seen) == []
+
+
+def test_pods_that_never_started_go_with_no_mark():
+    workload = Workload([pod("web-0"), pod("web-1", phase="Pending", ready=None)], {"web-0"})
+    assert (workload.step(1, deletion_cost_refusal="no right"), workload.writes) == (["web-0"], 0)
+
+
+@pytest.mark.parametrize("first", [0, 5])
+def test_a_stateful_set_waits_for_its_last_ordinals(first):
+    pods = [pod(f"web-{first + n}", owner_kind="StatefulSet") for n in range(12)]
+    workload = Workload(pods, {f"web-{first + 9}"})
+    assert len(workload.run(1)) == 10
+    assert workload.says().endswith("a StatefulSet removes its last pods first")
+    workload.busy = {f"web-{first}"}
+    assert (len(workload.step(1)), workload.writes, workload.killed) == (1, 0, [])
+
+
+def test_a_job_that_never_ends_delays_a_scale_down_up_to_the_limit():
+    workload = Workload(web(2), {"web-0", "web-1"}, busyPods={"maxWaitSeconds": 600})
+    workload.run(2, seconds=60, steps=30)
+    assert len(workload.run(1, seconds=60)) == 2
+    assert workload.decision.busy.until == workload.now
+    assert len(workload.step(1, seconds=60)) == 1
+    assert workload.says().endswith("pods web-0, web-1 have used up busyPods.maxWaitSeconds")
+
+
+def test_a_pin_waits_for_no_pod_and_a_shadow_writes_to_none():
+    assert len(Workload(web(3), {"web-0", "web-1"}, pinnedReplicas=1).step(5)) == 1
+    shadow = Workload(web(3), {"web-0", "web-1"}, mode="Shadow")
+    shadow.run(1)
+    assert (shadow.decision.desired, shadow.decision.busy.costs) == (2, {})
+
+
+def test_a_per_pod_metric_can_say_who_is_busy():
+    signal = {"name": "in-hand", **per_pod(100)}
+    workload = Workload(web(4), {"web-1"}, signal, busyPods={"metric": "in-hand", "threshold": "1"})
+    samples = {name: Sample(amount, NOW) for name, amount in {"web-0": 1000, "web-1": 2000, "web-2": 0}.items()}
+    assert workload.run(1, samples) == ["web-1", "web-3"]
+
+
+@pytest.mark.parametrize(
+    ("workers", "busy", "doubtful"),
+    [
+        ({"busy": {"celery@web-10"}, "idle": {"celery@web-1"}}, {"web-10"}, set()),
+        ({"busy": {"web-1.shop.svc:7"}}, {"web-1"}, set()),
+        ({"busy": {"10.0.0.1 ctag"}}, {"web-1"}, set()),
+        ({"busy": {"10.0.0.11"}, "idle": {"web-1"}}, set(), {"web-10"}),
+        ({"busy": {"leaving"}}, {"leaving"}, set()),
+        ({"idle": {"w1@web-1", "web-10"}, "silent": {"w2@web-1"}}, set(), {"web-1"}),
+        ({"idle": {"web-1"}, "doubt": True}, set(), {"web-10"}),
+        ({"idle": {"web-1"}, "roll_call": True}, set(), {"web-10"}),
+        ({"idle": {"web-1", "worker@fixed"}, "roll_call": True}, set(), set()),
+    ],
+)
+def test_workers_are_found_by_name_or_address(workers, busy, doubtful):
+    pods = [pod("web-1", ip="10.0.0.1"), pod("web-10"), pod("leaving", terminating=True), pod("new", phase="Pending")]
+    assert pods_at_work(Workers(**workers), pods) == (busy, doubtful)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_busy_pod_is_ever_removed_and_all_go_once_idle(seed):
+    chance = random.Random(seed)
+    costs = {f"web-{n}": chance.choice([None, None, 0, -5, 100, 2**31 - 1]) for n in range(12)}
+    pods = [
+        pod(name, deletion_cost=cost, ready=chance.choice(["True"] * 7 + ["False"])) for name, cost in costs.items()
+    ]
+    workload = Workload(pods, chance.sample(sorted(costs), 6))
+    for _ in range(60):
+        workload.busy ^= {name for name in workload.names() if chance.random() < 0.1}
+        workload.busy &= set(workload.names())
+        workload.step(chance.choice([0, 0, 0, 2, workload.replicas]) if workload.replicas > 2 else 0)
+        assert workload.killed == []
+        assert all(own_cost(each) == costs[each.name] for each in workload.pods)
+    workload.busy.clear()
+    assert workload.run(0) == []
