@@ -1,6 +1,8 @@
 """What the tests of every queue share."""
 
 import asyncio
+import re
+import shlex
 import ssl
 import time
 from contextlib import asynccontextmanager
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import trustme
 import yaml
+from pydantic.alias_generators import to_camel
 
 from tests.sources.objects import events, key, ready_says, secret
 from tests.support.builders import condition, no_windows, replicas
@@ -15,8 +18,10 @@ from tests.support.waiting import consistently, eventually
 from trimtab.api.connection import secret_keys_in
 from trimtab.api.metric_source import BLOCKS, MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
+from trimtab.api.pod import Pod, Requests
+from trimtab.decide.workers import pods_at_work
 from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sources.interface import Setup, load
+from trimtab.sources.interface import Measured, Setup, load
 from trimtab.sources.replies import ReadError
 
 EXAMPLES = Path(__file__).parents[2] / "deploy/examples"
@@ -33,6 +38,16 @@ SECRETS = {
     "cert": _CLIENT.cert_chain_pems[0].bytes(),
     "key": _CLIENT.private_key_pem.bytes(),
 }
+
+
+# The fewest rights that the manual has ever asked of a Redis login. It must keep working.
+FIRST_ACL = ["+ping", "+select", "+llen", "+xlen", "+exists", "+xinfo|groups", "+xrange"]
+
+
+def documented_acl():
+    """The rules in the manual's ACL SETUSER command."""
+    manual = (EXAMPLES.parents[1] / "docs/queues.md").read_text().replace("\\\n", " ")
+    return shlex.split(re.search("ACL SETUSER trimtab on '>PASSWORD' (.*)", manual)[1])
 
 
 def refs(**fields):
@@ -59,11 +74,11 @@ def server_context():
 
 
 def source_spec(kind, **block):
-    return {"type": kind, BLOCKS[kind]: block}
+    return {"type": kind, to_camel(BLOCKS[kind]): block}
 
 
 def metric_spec(kind, source="queue", **fields):
-    return {"type": kind, BLOCKS[kind]: {"sourceRef": {"name": source}, "target": TARGET, **fields}}
+    return {"type": kind, to_camel(BLOCKS[kind]): {"sourceRef": {"name": source}, "target": TARGET, **fields}}
 
 
 def source_object(namespace, kind, name="queue", **block):
@@ -76,8 +91,18 @@ class Reader:
     def __init__(self, kind, connection):
         self._kind, self._connection, self.check = kind, connection, connection.check
 
+    async def measure(self, **fields):
+        value = await self._connection.read(MetricSpec.model_validate(metric_spec(self._kind, **fields)).block)
+        return value if isinstance(value, Measured) else Measured(value)
+
     async def read(self, **fields):
-        return await self._connection.read(MetricSpec.model_validate(metric_spec(self._kind, **fields)).block)
+        """The value, with its partitions if it has any."""
+        measured = await self.measure(**fields)
+        return (measured.value, measured.partitions) if measured.partitions else measured.value
+
+    async def parts(self, **fields):
+        """Those that are not 0."""
+        return {name: count for name, count in (await self.measure(**fields)).parts if count}
 
 
 @asynccontextmanager
@@ -107,6 +132,12 @@ async def soon(read, expected):
         await asyncio.sleep(0.1)
 
 
+async def at_work(reader, fleet):
+    """The fleet's busy pods and its doubtful ones, as a decision would make them out."""
+    pods = [Pod(name, Requests({}), ip=address) for name, address in fleet.addresses.items()]
+    return pods_at_work((await reader.measure(**fleet.framework.queue)).workers, pods)
+
+
 def exact_behavior():
     """No waits and no tolerance, so that a reading of a half-filled queue leaves no mark on the final count."""
     return {direction: rules | {"tolerance": "0"} for direction, rules in no_windows().items()}
@@ -119,7 +150,7 @@ class Example:
         self._api, self._namespace = api, namespace
         (worker,), (source, scaler) = self._read("web.yaml"), self._read(file)
         self.kind = source["spec"]["type"]
-        source["spec"][BLOCKS[self.kind]] |= address
+        source["spec"][to_camel(BLOCKS[self.kind])] |= address
         scaler["spec"]["behavior"] = exact_behavior()
         if login:
             api.create(secret(namespace, source["metadata"]["name"], **login))

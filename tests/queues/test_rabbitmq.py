@@ -1,6 +1,7 @@
 """Against a real rabbitmq-server."""
 
 import asyncio
+import re
 import signal
 from contextlib import asynccontextmanager
 from urllib.parse import quote
@@ -10,12 +11,16 @@ import psutil
 import pytest
 import urllib3
 
+from benchmarks.workers.fleet import Fleet
+from benchmarks.workers.frameworks import Celery, Job
 from tests.queues.support import (
+    EXAMPLES,
     LOGIN,
     MUTUAL_TLS,
     PASSWORD,
     USER,
     Example,
+    at_work,
     connected,
     exact_behavior,
     metric_spec,
@@ -27,6 +32,7 @@ from tests.queues.support import (
 from tests.sources.objects import key, ready_says, scaled
 from tests.support.builders import replicas
 from tests.support.waiting import eventually
+from trimtab.decide.workers import Workers
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.rabbitmq import RabbitMQServer
 from trimtab.sources.replies import ReadError
@@ -133,6 +139,8 @@ async def test_only_the_management_api_shows_what_workers_hold(server, kind):
             await soon(lambda: http.read(queue=queue, includeUnacknowledged=False), 3)
             await soon(lambda: http.read(queue=queue), 5)
             await soon(lambda: amqp.read(queue=queue), 3)
+            assert "cannot be counted over AMQP" in (await amqp.measure(queue=queue)).note
+            assert (await amqp.measure(queue=queue, includeUnacknowledged=False)).note is None
             await held[0].ack()
             await soon(lambda: http.read(queue=queue), 4)
 
@@ -218,6 +226,91 @@ async def test_amqp_shares_one_connection_replaces_a_hung_one_and_leaves_none(se
         assert await reader.read(queue="jobs-hung") == 1
         assert [each.laddr != first.laddr for each in connections()] == [True]
     await soon(count, 0)
+
+
+async def test_consumers_that_hold_messages_are_busy_to_a_login_that_may_see_their_channels(server):
+    fill(server, "jobs-held", 1)
+    manage(server, "PUT", "users", "monitor", password=PASSWORD, tags="monitoring")
+    manage(server, "PUT", "permissions", "/", "monitor", configure="", write="", read="")
+    login = {"login": server.user, "password": server.password}
+    async with (
+        await aio_pika.connect(host=LOOPBACK, port=server.amqp_port, **login) as connection,
+        connected("RabbitMQ", url=server.http_url, **LOGIN) as plain,
+        connected("RabbitMQ", {"user": b"monitor"}, url=server.http_url, **LOGIN) as monitor,
+    ):
+        for pod in ("web-1", "web-2"):
+            queue = await (await connection.channel()).get_queue("jobs-held")
+            await queue.consume(asyncio.Queue().put, consumer_tag=pod)
+
+        async def workers():
+            return (await monitor.measure(queue="jobs-held")).workers
+
+        await soon(workers, Workers({f"{LOOPBACK} web-1"}, {f"{LOOPBACK} web-2"}))
+        measured = await plain.measure(queue="jobs-held")
+    assert (measured.value, measured.workers) == (1, None)
+    assert "monitoring tag" in measured.note
+
+
+async def test_rates_come_from_the_management_api(server):
+    fill(server, "jobs-rate", 0)
+    async with connected("RabbitMQ", url=server.http_url, **LOGIN) as reader:
+        await soon(lambda: reader.read(queue="jobs-rate", measure="PublishRate"), 0)
+
+        async def is_rising():
+            fill(server, "jobs-rate", 1)
+            return await reader.read(queue="jobs-rate", measure="PublishRate") > 0
+
+        await soon(is_rising, True)
+        assert await reader.read(queue="jobs-rate", measure="DeliverRate") == 0
+    async with connected("RabbitMQ", url=server.amqp_url, **LOGIN) as reader:
+        with pytest.raises(ReadError, match="use the management API"):
+            await reader.read(queue="jobs-rate", measure="PublishRate")
+
+
+@both_protocols
+async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_path):
+    vhost = f"celery-{protocol}"
+    manage(server, "PUT", "vhosts", vhost)
+    manage(server, "PUT", "permissions", vhost, server.user, configure=".*", write=".*", read=".*")
+    manage(server, "PUT", "permissions", vhost, USER, configure="", write="", read="")
+    celery = Celery(f"{server.amqp_url.replace('//', f'//{server.user}:{server.password}@')}/{vhost}")
+    source = {"url": server.urls[protocol], "vhost": vhost, **LOGIN}
+    fill(server, "plain", 2, vhost)
+    with Fleet(celery, tmp_path) as fleet:
+        for pod in ("web-1", "web-2"):
+            fleet.start(pod)
+        eventually(lambda: len(fleet.entries("up")), 2)
+        celery.add(Job("long", gate=fleet.gate("long")))
+        (started,) = eventually(lambda: fleet.entries("started"))
+
+        async with connected("RabbitMQ", **source) as reader:
+
+            async def note():
+                return (await reader.measure(queue="celery")).note
+
+            await soon(
+                note, "running Celery tasks cannot be seen: the login may not send control messages to the workers"
+            )
+
+        ours = re.search("ours='(.*)'", (EXAMPLES.parents[1] / "docs/workers.md").read_text())[1]
+        rights = {"configure": f"^({ours})$", "write": f"^({ours})$", "read": f"^({ours}|celery)$"}
+        manage(server, "PUT", "permissions", vhost, USER, **rights)
+        async with connected("RabbitMQ", **source) as reader:
+            await soon(lambda: reader.parts(queue="celery"), {"running": 1})
+            await soon(lambda: at_work(reader, fleet), ({started.pod}, set()))
+            await soon(lambda: reader.read(queue="celery", framework="None"), 0)
+            await soon(lambda: reader.read(queue="plain"), 2)
+
+            idle = ({"web-1", "web-2"} - {started.pod}).pop()
+            fleet.processes[idle].send_signal(signal.SIGSTOP)
+            await soon(lambda: at_work(reader, fleet), ({started.pod}, {idle}))
+            fleet.processes[idle].send_signal(signal.SIGCONT)
+
+            celery.add(Job("a", delay=3600), Job("b", delay=3600))
+            fleet.open("long")
+            await soon(lambda: reader.parts(queue="celery"), {"delayed": 2})
+            assert await reader.read(queue="celery") == 1
+            await soon(lambda: at_work(reader, fleet), (set(), set()))
 
 
 def test_the_server_listens_on_loopback_alone(server):

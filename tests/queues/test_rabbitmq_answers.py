@@ -5,9 +5,9 @@ import pytest
 from tests.queues.support import LOGIN, connected, refs
 from tests.sources.mock_prometheus import Answer
 from tests.sources.mock_prometheus import MockPrometheus as MockServer
-from trimtab.api.rabbitmq_source import RabbitMQSource
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.rabbitmq_address import Address, address_of
+from trimtab.sources.kinds.rabbitmq import RabbitMQSource
+from trimtab.sources.kinds.rabbitmq.address import Address, address_of
 from trimtab.sources.replies import ReadError
 
 COUNTS = {"messages_ready": 3, "messages_unacknowledged": 4}
@@ -17,7 +17,7 @@ async def test_a_server_without_live_totals_is_asked_for_its_statistics():
     with MockServer() as server:
         server.default = lambda request: Answer({"state": "live"} if "disable_stats" in request.parameters else COUNTS)
         async with connected("RabbitMQ", url=f"{server.url}/rabbit/", **LOGIN) as reader:
-            assert await reader.read(queue="../users?x") == 7
+            assert await reader.read(queue="../users?x", framework="None") == 7
     assert {request.path for request in server.requests} == {"/rabbit/api/queues/%2F/..%2Fusers%3Fx"}
 
 
@@ -65,6 +65,11 @@ def address(url, **block):
         ("amqp://u:p@mq//", {}, ("amqp://mq", "/", "u", "p")),
         ("amqps://u:p%40s@[::1]/%2F", {}, ("amqps://[::1]", "/", "u", "p@s")),
         ("https://u:p@mq/team", {}, ("https://mq", "team", "u", "p")),
+        ("https://u:p@mq/rabbitmq/team", {}, ("https://mq/rabbitmq", "team", "u", "p")),
+        ("https://u:p@mq/a/b/%2F", {}, ("https://mq/a/b", "/", "u", "p")),
+        ("https://u:p@mq/rabbitmq//", {}, ("https://mq/rabbitmq", "/", "u", "p")),
+        ("amqp://u:p@mq:5672/team?heartbeat=30", {}, ("amqp://mq:5672", "team", "u", "p")),
+        ("amqps://u:p@mq/?keyfile=key.pem", {}, ("amqps://mq", "/", "u", "p")),
         ("http://u:p@mq/team", {"vhost": "other", **LOGIN}, ("http://mq", "other", "ada", "x")),
     ],
 )
@@ -80,8 +85,8 @@ def test_an_address_in_a_secret(url, block, expected):
         ("redis://u:hunter2@mq", {}),
         ("amqp://u:hunter2@mq:port", {}),
         ("amqp://u:hunter2@[mq", {}),
-        ("amqps://u:hunter2@mq/?keyfile=key.pem", {}),
-        ("http://u:hunter2@mq/prefix/vhost", {}),
+        ("amqp://u:hunter2@mq/prefix/vhost", {}),
+        ("amqp://u:1?hunter2@mq", LOGIN),
         ("http://u:hunter2@mq/%2E%2E", {}),
         ("amqp://u:hunter2@mq", {"tls": {}}),
     ],

@@ -7,6 +7,7 @@ import pytest
 import redis
 
 from tests.queues.support import (
+    FIRST_ACL,
     LOGIN,
     MUTUAL_TLS,
     PASSWORD,
@@ -22,20 +23,20 @@ from tests.sources.mock_prometheus import MockPrometheus
 from tests.sources.objects import ready_says, scaled
 from tests.support.builders import replicas
 from tests.support.waiting import eventually
+from trimtab.decide.workers import Workers
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.redis import RedisServer
-from trimtab.sources.redis import MOST_COUNTED_ENTRIES
+from trimtab.sources.kinds.redis.streams import MOST_COUNTED_ENTRIES
 from trimtab.sources.replies import ReadError
 
 pytestmark = pytest.mark.xdist_group("redis")
-# The rights that the manual asks for. None of them writes.
 READER = [
     "--user",
     USER,
     "on",
     f">{PASSWORD}",
     "~jobs*",
-    *["+ping", "+select", "+llen", "+xlen", "+exists", "+xinfo|groups", "+xrange"],
+    *FIRST_ACL,
 ]
 
 
@@ -210,3 +211,45 @@ async def test_a_clusters_redirect_is_not_followed():
         with pytest.raises(ReadError, match="Redis Cluster"):
             await reader.read(list="jobs")
     assert not visits
+
+
+async def test_sets_sorted_sets_and_hashes_have_a_size_and_keys_can_be_summed(server, admin, reader):
+    admin.zadd("jobs-zset", {str(n): n for n in range(25)})
+    admin.sadd("jobs-set", *range(3))
+    admin.hset("jobs-hash", mapping={"a": 1, "b": 2})
+    for name in ("jobs-a", "jobs-b"):
+        admin.rpush(name, *range(40))
+    assert await reader.read(lists=["jobs-a", "jobs-b", "jobs-a", "jobs-none"]) == 80
+    with pytest.raises(ReadError, match="ACL denies ZCARD"):
+        await reader.read(list="jobs-zset")
+    async with connected("Redis", url=server.url) as everything:
+        assert [await everything.read(list=f"jobs-{kind}") for kind in ("zset", "set", "hash")] == [25, 3, 2]
+        assert (await everything.measure(list="jobs-a")).note.startswith("running jobs cannot be seen")
+        assert (await everything.measure(list="jobs-a", framework="None")).note is None
+
+
+async def test_entries_that_were_deleted_and_never_acknowledged_do_not_count(admin, reader):
+    entries = add(admin, 300)
+    admin.xgroup_create("jobs", "workers", "0")
+    admin.xreadgroup("workers", "one", {"jobs": ">"})
+    admin.xdel("jobs", *entries[:-2])
+    assert await reader.read(stream="jobs", group="workers") == 2
+    admin.xdel("jobs", *entries)
+    measured = await reader.measure(stream="jobs", group="workers")
+    assert (measured.value, measured.workers) == (0, Workers())
+
+
+async def test_a_stream_that_is_yet_to_be_made_can_read_as_empty(admin, reader):
+    assert await reader.read(stream="jobs", group="workers", whenMissing="Zero") == 0
+    add(admin, 3)
+    assert await reader.read(stream="jobs", group="workers", whenMissing="Zero") == 3
+
+
+async def test_a_streams_consumers_with_pending_entries_are_busy(server, admin, reader):
+    add(admin, 1)
+    admin.xgroup_create("jobs", "workers", "0")
+    admin.xgroup_createconsumer("jobs", "workers", "web-2")
+    admin.xreadgroup("workers", "web-1", {"jobs": ">"})
+    assert "may not run XINFO CONSUMERS" in (await reader.measure(stream="jobs", group="workers")).note
+    admin.execute_command("ACL", "SETUSER", USER, "+xinfo|consumers")
+    assert (await reader.measure(stream="jobs", group="workers")).workers == Workers({"web-1"}, {"web-2"})

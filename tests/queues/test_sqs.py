@@ -19,12 +19,12 @@ from tests.sources.mock_prometheus import MockPrometheus as MockServer
 from tests.sources.objects import ready_says, scaled
 from tests.support.builders import replicas
 from tests.support.clusters import fresh_namespace
-from trimtab.api.sqs_source import SQSSource
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
 from trimtab.sources.interface import ForbiddenError, Setup
+from trimtab.sources.kinds.sqs import SQSSource
+from trimtab.sources.kinds.sqs.client import client_options, refusal
 from trimtab.sources.replies import ReadError
-from trimtab.sources.sqs import client_options, refusal
 
 pytestmark = pytest.mark.xdist_group("sqs")
 REGION = "eu-west-1"

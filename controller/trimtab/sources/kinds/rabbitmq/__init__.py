@@ -1,7 +1,7 @@
 """RabbitMQ queues."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -23,7 +23,7 @@ class RabbitMQSource(Model):
     """The management API's address before /api, such as http://rabbitmq:15672. Or amqp://host[:port], which shows no
     unacknowledged messages. https:// and amqps:// use TLS."""
     url_from: SecretKey | None = None
-    """The address from a Secret, as scheme://[user:password@]host[:port][/vhost]."""
+    """The address from a Secret, as scheme://[user:password@]host[:port][/prefix][/vhost]. A query is ignored."""
     vhost: RabbitMQName | None = None
     """The virtual host. Default: the one in urlFrom, else /."""
     username: SecretKey | None = None
@@ -70,11 +70,16 @@ class RabbitMQMetric(SourcedMetric):
     queue: RabbitMQName
     """The queue's name, in the source's virtual host."""
     include_unacknowledged: bool = True
-    """Whether messages that workers hold count, so that busy workers stay. Only the management API shows them."""
+    """Whether messages that workers hold count, so that busy workers stay. Over AMQP, only Celery's are seen."""
+    framework: Literal["Celery", "None"] | None = None
+    """Celery also counts the tasks that its workers are running. Default: Celery, if its exchanges are found."""
+    measure: Literal["Messages", "PublishRate", "DeliverRate"] | None = None
+    """Messages, the default, or the messages a second that enter or leave the queue. Rates need the management API."""
 
     @property
     def label(self) -> str:
-        return f"queue {self.queue}"
+        rate = {"PublishRate": "publish rate of ", "DeliverRate": "delivery rate of "}.get(self.measure or "", "")
+        return f"{rate}queue {self.queue}"
 
 
 KIND = Kind(
@@ -85,4 +90,5 @@ KIND = Kind(
     manual="queues.md",
     extra="rabbitmq",
     libraries=("aio_pika", "aiormq", "pamqp"),
+    finds_busy_pods=True,
 )

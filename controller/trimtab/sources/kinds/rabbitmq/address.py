@@ -23,19 +23,22 @@ def address_of(source: RabbitMQSource, setup: Setup) -> Address:
         return Address(source.url.rstrip("/"), source.vhost or "/", *login)
 
     unusable = SecretError(
-        f"{source.url_from} must be scheme://[user:password@]host[:port][/vhost], percent-encoded and with no query;"
+        f"{source.url_from} must be scheme://[user:password@]host[:port][/vhost], percent-encoded;"
         f" the scheme is {'https or amqps, since tls is set' if source.tls else 'http, https, amqp or amqps'}"
     )
     try:
         parts = urlsplit(setup.text(source.url_from).strip())
-        url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        vhost = source.vhost or unquote(parts.path[1:]) or "/"
+        # The last segment is the virtual host, and an empty one means /. The query is dropped: a client would take
+        # its options, some of which name files.
+        prefix, _, last = parts.path.rpartition("/")
+        url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{prefix.rstrip('/')}"
+        vhost = source.vhost or unquote(last) or "/"
         # What a Secret says is held to the rules of what the spec says.
         RabbitMQSource(url=url, vhost=vhost, username=source.url_from, password=source.url_from, tls=source.tls)
     except ValueError:
         raise unusable from None
-    # A client would take a query's options, some of which name files.
-    if parts.query or parts.fragment or "/" in parts.path[1:].removeprefix("/"):
+    # What follows a password's unencoded ? or # would be lost, and its start taken for the host.
+    if parts.fragment or "@" in parts.query:
         raise unusable
     if login:
         return Address(url, vhost, *login)

@@ -1,34 +1,66 @@
-"""A queue's ready messages, from a passive declaration over AMQP 0-9-1."""
+"""RabbitMQ over AMQP 0-9-1, where a passive declaration gives a queue's ready messages and its consumers."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import quote
 
 import aio_pika
-from aio_pika.abc import AbstractConnection
+from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage
 from aiormq import exceptions
 from pamqp.commands import Queue
 from yarl import URL
 
 from trimtab.api.connection import Tls
+from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.rabbitmq import RabbitMQMetric
 from trimtab.sources.kinds.rabbitmq.address import Address
+from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Counts, new_reply_queue
 from trimtab.sources.lazy_connection import LazyConnection
 from trimtab.sources.network_faults import network_fault
 from trimtab.sources.replies import ReadError
 from trimtab.sources.tls import ssl_context
 
 
+class _Mailbox:
+    """Lasts as long as its channel, since a queue is costly for the server to make."""
+
+    def __init__(self, channel: AbstractChannel) -> None:
+        self.channel, self.address = channel, (REPLY_EXCHANGE, new_reply_queue())
+        self._replies: asyncio.Queue[Reply] = asyncio.Queue()
+
+    async def bind(self) -> None:
+        await self.channel.declare_exchange(REPLY_EXCHANGE)
+        queue = await self.channel.declare_queue(self.address[1], exclusive=True, auto_delete=True)
+        await queue.bind(*self.address)
+        await queue.consume(self._keep, no_ack=True)
+
+    async def publish(self, body: bytes) -> None:
+        message = aio_pika.Message(body, content_type=JSON, content_encoding="utf-8", headers=dict(HEADERS))
+        await (await self.channel.get_exchange(EXCHANGE, ensure=False)).publish(message, "", mandatory=False)
+
+    async def receive(self, seconds: float) -> Sequence[Reply]:
+        try:
+            return [await asyncio.wait_for(self._replies.get(), seconds)]
+        except TimeoutError:
+            return []
+
+    def discard_late_replies(self) -> None:
+        self._replies = asyncio.Queue()
+
+    async def _keep(self, message: AbstractIncomingMessage) -> None:
+        self._replies.put_nowait(Reply(message.headers.get("ticket"), message.content_type, message.body))
+
+
 class Amqp:
     def __init__(self, address: Address, tls: Tls | None, setup: Setup) -> None:
-        url = URL(f"{address.url}/{quote(address.vhost, safe='')}", encoded=True)
+        url = URL(f"{setup.url(address.url)}/{quote(address.vhost, safe='')}", encoded=True)
         self._url = url.with_user(address.username).with_password(address.password)
         self._context = ssl_context(tls or Tls(), setup) if url.scheme == "amqps" else None
         self._connection = LazyConnection(
             self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set()
         )
+        self._mailbox: tuple[AbstractConnection, _Mailbox] | None = None
 
     async def close(self) -> None:
         await self._connection.close()
@@ -38,16 +70,52 @@ class Amqp:
             async with self._connection.use() as connection, connection.channel(publisher_confirms=False):
                 pass
 
-    async def read(self, metric: RabbitMQMetric) -> float:
+    async def counts(self, queue: str, with_consumers: bool) -> Counts:
         try:
-            Queue.Declare(queue=metric.queue)
+            Queue.Declare(queue=queue)
         except ValueError:
             raise ReadError(
                 "the queue's name has characters that AMQP does not allow; use the management API"
             ) from None
         with _in_our_words():
             async with self._connection.use() as connection:
-                return await _ready_messages(connection, metric.queue)
+                return await _declare_passively(connection, queue)
+
+    async def rate(self, queue: str, kind: str) -> float:
+        raise ReadError("a rate cannot be read over AMQP; use the management API's url")
+
+    async def workers(self, queue: str, unacknowledged: int) -> None:
+        return None
+
+    async def has_exchange(self, name: str) -> bool:
+        with _in_our_words():
+            async with self._connection.use() as connection:
+                channel = await connection.channel(publisher_confirms=False)
+                try:
+                    await channel.get_exchange(name)
+                except (exceptions.ChannelNotFoundEntity, exceptions.ChannelAccessRefused, ValueError):
+                    return False
+                finally:
+                    await channel.close()
+                return True
+
+    @asynccontextmanager
+    async def open_mailbox(self) -> AsyncIterator[_Mailbox]:
+        with _in_our_words():
+            async with self._connection.use() as connection:
+                try:
+                    if not self._mailbox or self._mailbox[0] is not connection or self._mailbox[1].channel.is_closed:
+                        # With confirmations, a message that is refused raises an error.
+                        mailbox = _Mailbox(await connection.channel(publisher_confirms=True))
+                        await mailbox.bind()
+                        self._mailbox = connection, mailbox
+                    self._mailbox[1].discard_late_replies()
+                    yield self._mailbox[1]
+                    return
+                except (exceptions.ChannelAccessRefused, exceptions.ChannelNotFoundEntity):
+                    # Only the channel is lost. Raising here would end the connection that other readers are using.
+                    self._mailbox = None
+        raise MayNotAskError
 
     async def _dial(self) -> AbstractConnection:
         try:
@@ -62,7 +130,7 @@ class Amqp:
             ) from None
 
 
-async def _ready_messages(connection: AbstractConnection, name: str) -> int:
+async def _declare_passively(connection: AbstractConnection, name: str) -> Counts:
     # A channel of its own, because the server answers a refusal by closing the channel.
     channel = await connection.channel(publisher_confirms=False)
     try:
@@ -70,12 +138,12 @@ async def _ready_messages(connection: AbstractConnection, name: str) -> int:
     except exceptions.ChannelNotFoundEntity:
         raise ReadError("the queue does not exist, or its node is down") from None
     except exceptions.ChannelAccessRefused:
-        raise ReadError("the user has no permission on the queue") from None
+        raise ReadError("the user has no permission on the queue; from RabbitMQ 4.2.6 on it needs one") from None
     except exceptions.ChannelLockedResource:
         raise ReadError("the queue is exclusive to another connection") from None
     await channel.close()
     assert queue.declaration_result.message_count is not None
-    return queue.declaration_result.message_count
+    return Counts(queue.declaration_result.message_count, None, queue.declaration_result.consumer_count)
 
 
 @contextmanager

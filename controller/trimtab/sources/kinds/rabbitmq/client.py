@@ -1,12 +1,106 @@
-"""The messages in a RabbitMQ queue, by the protocol that the source's address names."""
+"""The work in a RabbitMQ queue: its messages, and the tasks that Celery's workers have taken from it."""
 
-from trimtab.sources.interface import Connection, Setup
-from trimtab.sources.kinds.rabbitmq import RabbitMQSource
+import time
+
+from trimtab.decide.workers import Workers
+from trimtab.sources.celery_control import EXCHANGE, Inspector, MayNotAskError, Survey
+from trimtab.sources.interface import Measured, Setup
+from trimtab.sources.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
 from trimtab.sources.kinds.rabbitmq.address import address_of
 from trimtab.sources.kinds.rabbitmq.amqp import Amqp
+from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts
 from trimtab.sources.kinds.rabbitmq.management import Management
+from trimtab.sources.tally import Tally
+
+# The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
+_RETRY_SECONDS = 60
+_MAY_NOT_ASK = "running Celery tasks cannot be seen: the login may not send control messages to the workers"
+_READY_ALONE = "unacknowledged messages cannot be counted over AMQP; use the management API's url"
+_NO_CHANNELS = "busy pods cannot be seen: that takes the server's statistics, and a login with the monitoring tag"
 
 
-def connect(source: RabbitMQSource, setup: Setup) -> Connection:
-    address = address_of(source, setup)
-    return (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
+class RabbitMQ:
+    def __init__(self, source: RabbitMQSource, setup: Setup) -> None:
+        address = address_of(source, setup)
+        self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
+        self._inspector = Inspector(self._broker.open_mailbox, setup.timeout)
+        self._celery_queues: set[str] = set()
+        # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
+        self._ruled_out: dict[str, tuple[int | None, float]] = {}
+        self._may_ask_at = 0.0
+
+    async def close(self) -> None:
+        await self._broker.close()
+
+    async def check(self) -> None:
+        await self._broker.check()
+
+    async def read(self, metric: RabbitMQMetric) -> Measured:
+        queue = metric.queue
+        if metric.measure and metric.measure != "Messages":
+            return Measured(await self._broker.rate(queue, metric.measure))
+        may_be_celery = metric.include_unacknowledged and metric.framework != "None"
+        counts = await self._broker.counts(queue, with_consumers=may_be_celery)
+        if not metric.include_unacknowledged:
+            return Measured(counts.ready)
+        is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts.consumers))
+        if is_celery and (survey := await self._survey(queue, counts.consumers)):
+            return _with_tasks(queue, counts, survey)
+
+        note = _MAY_NOT_ASK if is_celery else None
+        if counts.unacknowledged is None:
+            return Measured(counts.ready, note=note or _READY_ALONE)
+        workers = None
+        if not is_celery:
+            workers = await self._broker.workers(queue, counts.unacknowledged) if counts.unacknowledged else Workers()
+        return Measured(
+            counts.ready + counts.unacknowledged,
+            parts=(("ready", counts.ready), ("unacknowledged", counts.unacknowledged)),
+            note=note or (None if workers else _NO_CHANNELS),
+            workers=workers,
+        )
+
+    async def _is_celery(self, queue: str, consumers: int | None) -> bool:
+        """Celery gives a queue an exchange of its own name, unless it is set up by hand. Then its workers name it."""
+        if queue in self._celery_queues:
+            return True
+        consumers_then, until = self._ruled_out.get(queue, (None, 0.0))
+        if consumers == 0 or (consumers == consumers_then and time.monotonic() < until):
+            return False
+        if await self._broker.has_exchange(EXCHANGE) and (
+            await self._broker.has_exchange(queue)
+            or ((survey := await self._survey(queue, consumers)) and survey.serving([queue]))
+        ):
+            self._celery_queues.add(queue)
+            return True
+        self._ruled_out[queue] = consumers, time.monotonic() + _RETRY_SECONDS
+        return False
+
+    async def _survey(self, queue: str, consumers: int | None) -> Survey | None:
+        if time.monotonic() < self._may_ask_at:
+            return None
+        if consumers == 0:
+            return Survey()
+        try:
+            return await self._inspector.survey({queue: consumers})
+        except MayNotAskError:
+            self._may_ask_at = time.monotonic() + _RETRY_SECONDS
+            return None
+
+
+connect = RabbitMQ
+
+
+def _with_tasks(queue: str, counts: Counts, survey: Survey) -> Measured:
+    tally = Tally(waiting=counts.ready)
+    absent = max((counts.consumers or 0) - len(survey.serving([queue])), 0)
+    # A message cannot be read without taking it, so only a worker that holds a delayed task knows when it is due.
+    tally.delayed = survey.count([queue], tally, absent, time.time())
+    unreported = (counts.unacknowledged or 0) - sum(not task.acknowledged for task in survey.tasks([queue]))
+    if absent or (tally.workers and tally.workers.silent):
+        # A worker of the solo pool is silent while it runs a task. So is one that is leaving, which wakes no other.
+        tally.running += max(unreported, absent if counts.ready else 0)
+    elif unreported > 0:
+        # Such as tasks that a rate limit holds back.
+        tally.waiting += unreported
+    return tally.measured()

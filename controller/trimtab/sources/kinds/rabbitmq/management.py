@@ -1,30 +1,52 @@
-"""A queue's ready and unacknowledged messages, from RabbitMQ's management API."""
+"""RabbitMQ's management API, which also shows unacknowledged messages, rates, and the consumers' channels."""
 
 import base64
-from typing import Annotated
+from contextlib import AbstractAsyncContextManager
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
 
 from trimtab.api.connection import Tls
-from trimtab.sources.http_endpoint import HttpEndpoint
+from trimtab.cluster.memo import Memo
+from trimtab.decide.workers import Workers
+from trimtab.sources.celery_control import Mailbox
+from trimtab.sources.http_endpoint import HttpEndpoint, ReplyTooLargeError
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.rabbitmq import RabbitMQMetric
 from trimtab.sources.kinds.rabbitmq.address import Address
+from trimtab.sources.kinds.rabbitmq.broker import Counts
+from trimtab.sources.kinds.rabbitmq.management_mailbox import ManagementMailbox
 from trimtab.sources.replies import ReadError
 
+T = TypeVar("T")
 # Without this, a reply lists every consumer.
-_COLUMNS = {"columns": "type,state,messages_ready,messages_unacknowledged"}
+_COLUMNS = {"columns": "type,state,messages_ready,messages_unacknowledged,consumers"}
 # The queue's own counts, which need no statistics collector. Older servers answer with none.
 _TOTALS = {"disable_stats": "true", "enable_queue_totals": "true"}
 _STATES_WITHOUT_COUNTS = ("down", "crashed", "stopped", "minority")
+_RATES = {"PublishRate": "publish_details", "DeliverRate": "deliver_get_details"}
+_CHANNELS_SECONDS = 1
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class _Details(msgspec.Struct):
+class _Queue(msgspec.Struct):
     type: str = ""
     state: str = ""
     messages_ready: _Count | None = None
+    messages_unacknowledged: _Count | None = None
+    consumers: _Count | None = None
+    # Erlang sends an empty map as an empty list.
+    message_stats: dict[str, Any] | list[Any] = []
+    consumer_details: list["_Consumer"] = []
+
+
+class _Consumer(msgspec.Struct):
+    consumer_tag: str = ""
+    channel_details: dict[str, Any] | list[Any] = []
+
+
+class _Channel(msgspec.Struct):
+    name: str
     messages_unacknowledged: _Count | None = None
 
 
@@ -33,29 +55,78 @@ class Management:
         login = base64.b64encode(f"{address.username}:{address.password}".encode()).decode()
         self._endpoint = HttpEndpoint(address.url, {"Authorization": f"Basic {login}"}, tls, setup)
         self._vhost = quote(address.vhost, safe="")
+        self._mailbox = ManagementMailbox(self._endpoint, self._vhost)
+        self._channels: Memo[None, dict[str, int | None]] = Memo(_CHANNELS_SECONDS)
 
     async def close(self) -> None:
         await self._endpoint.close()
 
     async def check(self) -> None:
         # Every virtual host has this exchange, and whoever may see its queues may see it.
-        await self._get(f"/api/exchanges/{self._vhost}/amq.direct", {"columns": "type"}, "the virtual host")
+        await self._get(f"/api/exchanges/{self._vhost}/amq.direct", {"columns": "type"}, "the virtual host", _Queue)
 
-    async def read(self, metric: RabbitMQMetric) -> float:
-        path = f"/api/queues/{self._vhost}/{quote(metric.queue, safe='')}"
+    async def counts(self, queue: str, with_consumers: bool) -> Counts:
         for parameters in (_COLUMNS | _TOTALS, _COLUMNS):
-            queue = await self._get(path, parameters, "the queue or its virtual host")
-            if queue.type == "stream":
+            details = await self._queue(queue, parameters)
+            if details.type == "stream":
                 raise ReadError("the queue is a stream, whose length does not fall as it is read")
-            if queue.state in _STATES_WITHOUT_COUNTS:
-                raise ReadError(f"the queue's state is {queue.state}, so its counts cannot be trusted")
-            if queue.messages_ready is not None and queue.messages_unacknowledged is not None:
-                return queue.messages_ready + (queue.messages_unacknowledged if metric.include_unacknowledged else 0)
+            if details.messages_ready is not None and details.messages_unacknowledged is not None:
+                consumers = details.consumers
+                if with_consumers and consumers is None:
+                    consumers = (await self._queue(queue, {"columns": "consumers"})).consumers
+                return Counts(details.messages_ready, details.messages_unacknowledged, consumers)
         raise ReadError(
             "the server has no counts for the queue yet; if that lasts, turn its statistics on, or use an amqp:// url"
         )
 
-    async def _get(self, path: str, parameters: dict[str, str], subject: str) -> _Details:
+    async def rate(self, queue: str, kind: str) -> float:
+        details = await self._queue(queue, {"columns": "state,consumers,message_stats"})
+        if details.consumers is None:
+            raise ReadError("the server has no statistics for the queue yet; if that lasts, turn them on")
+        # A queue that has seen no such message has no entry.
+        return float(dict(details.message_stats).get(_RATES[kind], {}).get("rate", 0))
+
+    async def workers(self, queue: str, unacknowledged: int) -> Workers | None:
+        try:
+            consumers = (await self._queue(queue, {"columns": "consumer_details"})).consumer_details
+            held_by_channel = await self._channels.get(None, self._read_channels) if consumers else {}
+        except ReplyTooLargeError:
+            return None
+        held = {}
+        for consumer in consumers:
+            channel = dict(consumer.channel_details)
+            held[f"{channel.get('peer_host')} {consumer.consumer_tag}"] = held_by_channel.get(channel.get("name", ""))
+        if all(count is None for count in held.values()):
+            return None
+        busy = frozenset(name for name, count in held.items() if count)
+        # The channels' counts are seconds older than the queue's, so whoever took the difference looks idle.
+        if sum(count or 0 for count in held.values()) < unacknowledged:
+            return Workers(busy, silent=frozenset(held) - busy, doubt=True)
+        return Workers(busy, frozenset(held) - busy)
+
+    async def has_exchange(self, name: str) -> bool:
+        reply = await self._endpoint.ask(f"/api/exchanges/{self._vhost}/{quote(name, safe='')}", {"columns": "type"})
+        if reply.status not in (200, 401, 404):
+            raise reply.refusal
+        return reply.status == 200
+
+    def open_mailbox(self) -> AbstractAsyncContextManager[Mailbox]:
+        return self._mailbox.open()
+
+    async def _read_channels(self) -> dict[str, int | None]:
+        """Without the monitoring tag, a user sees only its own."""
+        path, columns = f"/api/vhosts/{self._vhost}/channels", {"columns": "name,messages_unacknowledged"}
+        channels = await self._get(path, columns, "the virtual host", list[_Channel])
+        return {each.name: each.messages_unacknowledged for each in channels}
+
+    async def _queue(self, name: str, parameters: dict[str, str]) -> _Queue:
+        path = f"/api/queues/{self._vhost}/{quote(name, safe='')}"
+        details = await self._get(path, parameters, "the queue or its virtual host", _Queue)
+        if details.state in _STATES_WITHOUT_COUNTS:
+            raise ReadError(f"the queue's state is {details.state}, so its counts cannot be trusted")
+        return details
+
+    async def _get(self, path: str, parameters: dict[str, str], subject: str, shape: type[T]) -> T:
         reply = await self._endpoint.ask(path, parameters)
         if reply.status == 401:
             raise ReadError(
@@ -67,6 +138,6 @@ class Management:
         if reply.status != 200:
             raise reply.refusal
         try:
-            return msgspec.json.decode(reply.body, type=_Details)
+            return msgspec.json.decode(reply.body, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             raise ReadError("the reply is not that of RabbitMQ's management API; check the url") from None

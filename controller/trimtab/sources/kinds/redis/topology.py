@@ -1,0 +1,177 @@
+"""Takes commands to the server that holds their keys: the only one, the Sentinels' primary, or a Cluster's node."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from redis import exceptions
+from redis.crc import key_slot
+from yarl import URL
+
+from trimtab.api.connection import Tls
+from trimtab.cluster.memo import Memo
+from trimtab.sources.interface import Setup
+from trimtab.sources.kinds.redis import RedisSource, Sentinel
+from trimtab.sources.kinds.redis.servers import Address, AllowedHosts, Command, Servers
+from trimtab.sources.replies import ReadError
+from trimtab.sources.tls import ssl_context
+
+T = TypeVar("T")
+_MOST_TRIES_PER_DEADLINE = 3
+_MOST_REDIRECTS = 4
+_PRIMARY_SECONDS = 0.5
+_UNREACHABLE = (exceptions.ConnectionError, OSError)
+
+
+class Topology(Protocol):
+    database: int
+
+    async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
+        """As `Servers.send`. With `beside`, the commands have no key, and go to the server that holds that one."""
+
+    async def close(self) -> None: ...
+
+
+def topology_of(source: RedisSource, setup: Setup) -> Topology:
+    if source.sentinel:
+        return _Watched(source, source.sentinel, setup)
+    return _Cluster(source, setup) if source.cluster else _Single(source, setup)
+
+
+class _Single:
+    def __init__(self, source: RedisSource, setup: Setup) -> None:
+        url = URL(source.url or "")
+        context = ssl_context(source.tls or Tls(), setup) if url.scheme == "rediss" else None
+        self.database = int(url.name or 0)
+        self._address = Address(setup.host(url.host or ""), url.port or 6379)
+        self._servers = Servers(source.username, source.password, self.database, context, setup)
+
+    async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
+        return await self._servers.send(self._address, commands)
+
+    async def close(self) -> None:
+        await self._servers.close()
+
+
+class _Seeds:
+    """The addresses in the spec. One that fails or hangs goes to the back."""
+
+    def __init__(self, addresses: Sequence[str], setup: Setup) -> None:
+        self.addresses = [Address.parse(each, setup) for each in addresses]
+        self.patience = setup.timeout / _MOST_TRIES_PER_DEADLINE
+
+    async def ask_any(self, ask: Callable[[Address], Awaitable[T]]) -> T:
+        failure: Exception
+        for address in list(self.addresses):
+            try:
+                async with asyncio.timeout(self.patience if len(self.addresses) > 1 else None):
+                    return await ask(address)
+            except (ReadError, *_UNREACHABLE) as error:
+                failure = error
+                self.addresses.remove(address)
+                self.addresses.append(address)
+        raise failure
+
+
+class _Watched:
+    def __init__(self, source: RedisSource, sentinel: Sentinel, setup: Setup) -> None:
+        context = ssl_context(source.tls, setup) if source.tls else None
+        self.database, self._name = sentinel.database, sentinel.master_name
+        self._seeds = _Seeds(sentinel.addresses, setup)
+        self._allowed = AllowedHosts(self._seeds.addresses, source.allowed_hosts or (), setup)
+        self._sentinels = Servers(sentinel.username, sentinel.password, 0, context, setup)
+        self._servers = Servers(source.username, source.password, self.database, context, setup)
+        # A former primary goes on answering, so a broken connection is not the only sign of a failover.
+        self._primary: Memo[None, Address] = Memo(_PRIMARY_SECONDS)
+        self._timeout = setup.timeout
+
+    async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
+        primary = await self._primary.get(None, self._find_primary)
+        role, *replies = await self._servers.send(primary, [("ROLE",), *commands])
+        if isinstance(role, list) and role[0] != b"master":
+            raise ReadError("the server that the Sentinels name is not a primary; a failover may be under way")
+        return replies
+
+    async def close(self) -> None:
+        await asyncio.gather(self._sentinels.close(), self._servers.close())
+
+    async def _find_primary(self) -> Address:
+        async with asyncio.timeout(self._timeout):
+            return await self._seeds.ask_any(self._ask)
+
+    async def _ask(self, sentinel: Address) -> Address:
+        try:
+            (reply,) = await self._sentinels.send(sentinel, [("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name)])
+        except exceptions.AuthenticationError:
+            raise ReadError("a Sentinel refused the login; check sentinel.username and sentinel.password") from None
+        if reply is None:
+            raise ReadError("the Sentinels watch no primary of that name; check sentinel.masterName")
+        if not isinstance(reply, list):
+            raise ReadError("the server would not name the primary; check that it is a Sentinel, and its ACL")
+        return await self._allowed.admit(reply[0].decode(errors="replace"), int(reply[1]))
+
+
+class _Cluster:
+    """Learns where each slot is from the redirects, which take no further rights."""
+
+    database = 0
+
+    def __init__(self, source: RedisSource, setup: Setup) -> None:
+        assert source.cluster
+        context = ssl_context(source.tls, setup) if source.tls else None
+        self._seeds = _Seeds(source.cluster.addresses, setup)
+        self._allowed = AllowedHosts(self._seeds.addresses, source.allowed_hosts or (), setup)
+        self._servers = Servers(source.username, source.password, 0, context, setup)
+        self._nodes: dict[int | None, Address] = {}
+
+    async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
+        slots = [key_slot(beside.encode()) if beside else _slot_of(command) for command in commands]
+        replies: dict[int, Any] = {}
+        for _ in range(_MOST_REDIRECTS):
+            pending = defaultdict(list)
+            for n, slot in enumerate(slots):
+                if n not in replies:
+                    pending[self._nodes.get(slot)].append(n)
+            for node, numbers in pending.items():
+                for n, reply in zip(numbers, await self._send(node, [commands[n] for n in numbers]), strict=False):
+                    if not isinstance(reply, exceptions.MovedError):
+                        replies[n] = reply
+            if len(replies) == len(commands):
+                return [replies[n] for n in range(len(commands))]
+        raise ReadError("the Cluster's node for the key cannot be reached; a failover may be under way")
+
+    async def close(self) -> None:
+        await self._servers.close()
+
+    async def _send(self, node: Address | None, commands: Sequence[Command]) -> list[Any]:
+        """No replies if a node that was learnt has gone."""
+
+        async def ask(address: Address) -> tuple[Address, list[Any]]:
+            return address, await self._servers.send(address, commands)
+
+        if node is None:
+            node, replies = await self._seeds.ask_any(ask)
+        else:
+            try:
+                async with asyncio.timeout(self._seeds.patience):
+                    node, replies = await ask(node)
+            except exceptions.AuthenticationError:
+                raise
+            except _UNREACHABLE:
+                self._nodes = {slot: address for slot, address in self._nodes.items() if address != node}
+                return []
+        for n, reply in enumerate(replies):
+            if isinstance(reply, exceptions.AskError):
+                # An empty host means the one that was asked.
+                target = await self._allowed.admit(reply.host or node.host, reply.port)
+                if isinstance(reply, exceptions.MovedError):
+                    self._nodes[reply.slot_id] = target
+                else:
+                    replies[n] = (await self._servers.send(target, [("ASKING",), commands[n]]))[1]
+        return replies
+
+
+def _slot_of(command: Command) -> int | None:
+    keys = command[2:] if command[0] == "XINFO" else command[1:]
+    return key_slot(keys[0] if isinstance(keys[0], bytes) else str(keys[0]).encode()) if keys else None
