@@ -1646,7 +1646,8 @@ spec:
                     description: The management API's address before /api, such as http://rabbitmq:15672. Or amqp://host[:port],
                       which shows no unacknowledged messages. https:// and amqps:// use TLS.
                   urlFrom:
-                    description: The address from a Secret, as scheme://[user:password@]host[:port][/vhost].
+                    description: The address from a Secret, as scheme://[user:password@]host[:port][/prefix][/vhost]. A query
+                      is ignored.
                     properties:
                       kind:
                         enum:
@@ -1884,13 +1885,112 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
                     || !has(self.url) || self.url.startsWith('https://') || self.url.startsWith('amqps://'))
               redis:
-                description: One Redis server.
+                description: One Redis server, a primary that Sentinels watch, or a Redis Cluster. Set url, sentinel or cluster.
                 properties:
                   url:
                     maxLength: 2048
                     type: string
                     description: redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database
-                      0. Required, here or in valuesFrom.
+                      0.
+                  sentinel:
+                    description: Sentinels, which say where the primary is.
+                    properties:
+                      addresses:
+                        items:
+                          maxLength: 260
+                          pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        description: The Sentinels, each as host:port. Required, here or in valuesFrom.
+                      masterName:
+                        default: mymaster
+                        description: The name under which they watch the primary.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      database:
+                        default: 0
+                        description: The database's number.
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                      username:
+                        description: 'An ACL user of the Sentinels. Default: the user named default.'
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: 'The Sentinels'' password. Default: none.'
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .password
+                      message: is required with username
+                      rule: (!has(self.username) || has(self.password))
+                  cluster:
+                    description: A Redis Cluster.
+                    properties:
+                      addresses:
+                        items:
+                          maxLength: 260
+                          pattern: ^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))$
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        description: Nodes to ask first, each as host:port. Required, here or in valuesFrom.
+                    type: object
+                  allowedHosts:
+                    items:
+                      maxLength: 253
+                      pattern: ^(([*][.])?[-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*|[0-9A-Fa-f:.]+(/[0-9]{1,3})?)$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    description: 'Where Sentinels or a Cluster may send the login, besides the hosts in addresses: names,
+                      *.suffixes or CIDRs.'
                   username:
                     description: 'An ACL user. Default: the user named default.'
                     properties:
@@ -1940,7 +2040,8 @@ spec:
                     - key
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both. With sentinel or cluster it turns TLS
+                      on, even when it is empty. The server's certificate is always verified.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -2079,22 +2180,35 @@ spec:
                     description: Settings of this block that come from Secrets or ConfigMaps.
                 type: object
                 x-kubernetes-validations:
-                - fieldPath: .url
+                - fieldPath: .sentinel.addresses
                   message: is required, here or in valuesFrom
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(sentinel.addresses)([.]|$)')))
+                    || !has(self.sentinel) || has(self.sentinel.addresses)
+                - fieldPath: .cluster.addresses
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(cluster.addresses)([.]|$)')))
+                    || !has(self.cluster) || has(self.cluster.addresses)
+                - fieldPath: .url
+                  message: set exactly one of url, sentinel and cluster
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(cluster|sentinel|url)([.]|$)')))
+                    || ([has(self.url), has(self.sentinel), has(self.cluster)].exists_one(given, given))
                 - fieldPath: .url
                   message: must be redis:// or rediss:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
-                    || (self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(redis|rediss)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
                 - fieldPath: .url
                   message: its path must be a database's number
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
-                    || (self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$'))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^[a-z]+://[^/]*(/[0-9]{0,9})?$'))
                 - fieldPath: .tls
                   message: needs a url that starts with rediss://
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
-                    || (!has(self.tls) || self.url.startsWith('rediss://'))
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
+                    || !has(self.url) || self.url.startsWith('rediss://'))
+                - fieldPath: .allowedHosts
+                  message: needs sentinel or cluster, since a url leads to one server
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(allowedHosts|url)([.]|$)')))
+                    || (!has(self.allowedHosts) || !has(self.url))
                 - fieldPath: .password
                   message: is required with username
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))

@@ -1494,10 +1494,10 @@ spec:
                           - name
                           type: object
                         topic:
-                          description: The topic.
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
                           type: string
+                          description: 'The topic. Default: every topic in which the group has an offset.'
                         group:
                           description: The consumer group.
                           maxLength: 1024
@@ -1506,8 +1506,8 @@ spec:
                         offsetReset:
                           default: Earliest
                           description: The consumers' auto.offset.reset, for a partition whose committed offset is missing
-                            or outside its log. Earliest counts all that it holds. Latest counts none of it, but keeps the
-                            lag at 1 or more.
+                            or past its log. Earliest counts all that it holds. Latest counts none of it, but keeps the lag
+                            at 1 or more.
                           enum:
                           - Earliest
                           - Latest
@@ -1524,7 +1524,6 @@ spec:
                           type: boolean
                       required:
                       - sourceRef
-                      - topic
                       - group
                       type: object
                       x-kubernetes-validations:
@@ -2092,9 +2091,24 @@ spec:
                           type: string
                         includeUnacknowledged:
                           default: true
-                          description: Whether messages that workers hold count, so that busy workers stay. Only the management
-                            API shows them.
+                          description: Whether messages that workers hold count, so that busy workers stay. Over AMQP, only
+                            Celery's are seen.
                           type: boolean
+                        framework:
+                          enum:
+                          - Celery
+                          - None
+                          type: string
+                          description: 'Celery also counts the tasks that its workers are running. Default: Celery, if its
+                            exchanges are found.'
+                        measure:
+                          enum:
+                          - Messages
+                          - PublishRate
+                          - DeliverRate
+                          type: string
+                          description: Messages, the default, or the messages a second that enter or leave the queue. Rates
+                            need the management API.
                       required:
                       - sourceRef
                       - queue
@@ -2108,7 +2122,7 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     redis:
-                      description: The work that waits in a Redis list or stream.
+                      description: The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream.
                       properties:
                         target:
                           description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
@@ -2212,7 +2226,27 @@ spec:
                           maxLength: 1024
                           minLength: 1
                           type: string
-                          description: A list's key. The value is its length, and 0 if there is no such key.
+                          description: The key of a list, set, sorted set or hash. The value is its size, and 0 if there is
+                            no such key. For a framework's queue, the value is its waiting, running and due jobs.
+                        lists:
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                          description: Several such keys. The value is their sum.
+                        framework:
+                          enum:
+                          - Celery
+                          - BullMQ
+                          - Sidekiq
+                          - RQ
+                          - None
+                          type: string
+                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
+                            own keys are found.'
                         stream:
                           maxLength: 1024
                           minLength: 1
@@ -2224,6 +2258,13 @@ spec:
                           type: string
                           description: A consumer group of the stream. The value is the entries that it has not read, or not
                             acknowledged.
+                        whenMissing:
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                          description: What a stream that does not exist means. Fail, the default, holds the replicas. Zero
+                            reads it as empty, and counts the whole stream for a group that does not exist.
                       required:
                       - sourceRef
                       type: object
@@ -2236,11 +2277,17 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                       - fieldPath: .list
-                        message: set exactly one of list and stream
-                        rule: has(self.list) != has(self.stream)
+                        message: set exactly one of list, lists and stream
+                        rule: '[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)'
                       - fieldPath: .group
                         message: needs stream
                         rule: '!has(self.group) || has(self.stream)'
+                      - fieldPath: .whenMissing
+                        message: needs stream
+                        rule: '!has(self.whenMissing) || has(self.stream)'
+                      - fieldPath: .framework
+                        message: needs list or lists
+                        rule: '!has(self.framework) || !has(self.stream)'
                     sql:
                       description: The number that a SELECT gives.
                       properties:
