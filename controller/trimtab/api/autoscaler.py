@@ -8,7 +8,7 @@ from pydantic import Field
 from trimtab.api.behavior import DEFAULT_DOWN, DEFAULT_UP, Behavior, Direction
 from trimtab.api.busy_pods import BusyPods
 from trimtab.api.forecast import Forecast
-from trimtab.api.metrics import DEFAULT_METRIC, PER_POD_TYPES, MetricSpec, ObjectReference
+from trimtab.api.metrics import DEFAULT_METRIC, METRICS_RULES, PER_POD_TYPES, MetricSpec, ObjectReference, deciding
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
 from trimtab.api.schedule import Schedule
 
@@ -36,6 +36,11 @@ def _can_wake(spec: "AutoscalerSpec") -> bool:
     return any(metric.type not in PER_POD_TYPES for metric in spec.metrics or ()) or any(
         schedule.min_replicas for schedule in spec.schedules or ()
     )
+
+
+def _busy_metric_exists(spec: "AutoscalerSpec") -> bool:
+    name = spec.busy_pods and spec.busy_pods.metric
+    return not name or any(metric.name == name and metric.type in PER_POD_TYPES for metric in spec.metrics or ())
 
 
 class AutoscalerSpec(Model):
@@ -101,11 +106,22 @@ class AutoscalerSpec(Model):
             " || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas) && s.minReplicas > 0))",
             lambda spec: spec.min_replicas > 0 or _can_wake(spec),
         ),
+        *METRICS_RULES,
+        Rule(
+            "busyPods",
+            "its metric must be the name of a per-pod entry in metrics",
+            "!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m,"
+            f" has(m.name) && m.name == self.busyPods.metric && m.type in {list(PER_POD_TYPES)}))",
+            _busy_metric_exists,
+        ),
     )
 
     @cached_property
     def effective_metrics(self) -> tuple[MetricSpec, ...]:
-        return self.metrics or (() if self.schedules else (DEFAULT_METRIC,))
+        """Those that propose a count, which leaves out any that only feed a formula."""
+        if self.metrics:
+            return deciding(self.metrics)
+        return () if self.schedules else (DEFAULT_METRIC,)
 
     @cached_property
     def up(self) -> Direction:

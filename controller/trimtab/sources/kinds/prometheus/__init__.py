@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from trimtab.api.connection import Url
-from trimtab.api.http_server import HttpServer
 from trimtab.api.kind import Kind
+from trimtab.api.logins import ManagedPrometheus
 from trimtab.api.metric_base import SourcedMetric
 
 LabelName = Annotated[str, Field(max_length=128, pattern="^[A-Za-z_][A-Za-z0-9_]*$")]
 Query = Annotated[str, Field(min_length=1, max_length=16_384)]
 
 
-class PrometheusSource(HttpServer):
+class PrometheusSource(ManagedPrometheus):
     """A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics."""
 
     url: Url

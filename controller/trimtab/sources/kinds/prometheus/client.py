@@ -15,6 +15,7 @@ from trimtab.sources.kinds.prometheus.confinement import confine
 from trimtab.sources.kinds.prometheus.replies import instant_value, only_value, pod_values, range_series, several_series
 from trimtab.sources.kinds.prometheus.union import series_by_part, union
 from trimtab.sources.kinds.prometheus_pods import PrometheusPodsMetric
+from trimtab.sources.logins.prometheus import prometheus_login
 from trimtab.sources.recent import Recent
 from trimtab.sources.replies import ReadError
 
@@ -27,7 +28,7 @@ class Prometheus:
     """Needs no cluster: `async with Prometheus.at(url) as server: points = await server.query_range(...)`."""
 
     def __init__(self, source: PrometheusSource, setup: Setup) -> None:
-        self._endpoint = HttpEndpoint.of(source, setup)
+        self._endpoint = HttpEndpoint.of(source, setup, prometheus_login(source, setup))
         self._timeout, self._namespace_label = setup.timeout, source.namespace_label
         # The queries that give a scalar, which a union cannot take as it is.
         self._scalars: Recent[bool] = Recent(600)
