@@ -2924,6 +2924,24 @@ spec:
               rule: self.minReplicas > 0 || (has(self.metrics) && self.metrics.exists(m, !(m.type in ['Resource', 'ContainerResource',
                 'Pods', 'PodScrape', 'PrometheusPods']))) || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas)
                 && s.minReplicas > 0))
+            - fieldPath: .metrics
+              message: no two may have the same name
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || self.metrics.exists_one(other, has(other.name)
+                && other.name == m.name))'
+            - fieldPath: .metrics
+              message: a metric with no target must be named in a formula
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.object) && !has(m.object.target))
+                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
+                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.prometheus) && !has(m.prometheus.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.contains(m.name)))'
+            - fieldPath: .busyPods
+              message: its metric must be the name of a per-pod entry in metrics
+              rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
+                && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
+                ''PrometheusPods'']))'
           status:
             description: What the controller saw, decided and did.
             properties:

@@ -1436,6 +1436,309 @@ spec:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                  oauth2:
+                    description: Log in with OAuth2 client credentials.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key, unencrypted.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                    required:
+                    - clientSecret
+                    type: object
+                  sigv4:
+                    description: Sign requests for Amazon Managed Service for Prometheus.
+                    properties:
+                      region:
+                        maxLength: 32
+                        pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
+                        type: string
+                        description: The region, such as eu-west-1. Required, here or in valuesFrom.
+                      accessKey:
+                        description: The key to log in with.
+                        properties:
+                          id:
+                            description: The access key ID.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          secret:
+                            description: The secret access key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          sessionToken:
+                            description: The session token of a temporary key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                        required:
+                        - id
+                        - secret
+                        type: object
+                      useControllerIdentity:
+                        default: false
+                        description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                          and only at AWS's own addresses.
+                        type: boolean
+                      roleArn:
+                        maxLength: 2048
+                        pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[-A-Za-z0-9_+=,.@/]+$
+                        type: string
+                        description: A role to assume with that login.
+                      externalId:
+                        maxLength: 1224
+                        pattern: ^[-A-Za-z0-9_+=,.@:/]{2,}$
+                        type: string
+                        description: The external ID that the role's trust policy asks for.
+                      webIdentity:
+                        type: boolean
+                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                          Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .accessKey
+                      message: 'set exactly one of accessKey and useControllerIdentity: true'
+                      rule: (has(self.accessKey) != self.useControllerIdentity)
+                    - fieldPath: .webIdentity
+                      message: 'needs useControllerIdentity: true, and no externalId'
+                      rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
+                  azureIdentity:
+                    description: Log in to Azure Monitor's Prometheus as the controller.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  googleLogin:
+                    description: Log in to Google's Managed Service for Prometheus.
+                    properties:
+                      serviceAccountKey:
+                        description: A service account's key, as the JSON that Google gives.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      useControllerIdentity:
+                        default: false
+                        description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                          and only at Google's own address.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .serviceAccountKey
+                      message: 'set exactly one of serviceAccountKey and useControllerIdentity: true'
+                      rule: has(self.serviceAccountKey) != self.useControllerIdentity
                   namespaceLabel:
                     maxLength: 128
                     pattern: ^[A-Za-z_][A-Za-z0-9_]*$
@@ -1505,6 +1808,10 @@ spec:
                 - fieldPath: .url
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .sigv4.region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(sigv4.region)([.]|$)'))) ||
+                    !has(self.sigv4) || has(self.sigv4.region)
                 - fieldPath: .url
                   message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
                     credentials go in a Secret
@@ -1519,6 +1826,30 @@ spec:
                   rule: '(has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches(''^(basicAuth|bearerToken|headers)([.]|$)'')))
                     || ((has(self.bearerToken) ? 1 : 0) + (has(self.basicAuth) ? 1 : 0) + (has(self.headers) && self.headers.exists(h,
                     h.name.lowerAscii() == ''authorization'') ? 1 : 0) <= 1)'
+                - fieldPath: .oauth2
+                  message: cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(basicAuth|bearerToken|headers|oauth2)([.]|$)')))
+                    || (!has(self.oauth2) || !(has(self.bearerToken) || has(self.basicAuth) || (has(self.headers) && self.headers.exists(h,
+                    h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .sigv4
+                  message: cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(basicAuth|bearerToken|headers|oauth2|sigv4)([.]|$)')))
+                    || (!has(self.sigv4) || !(has(self.bearerToken) || has(self.basicAuth) || has(self.oauth2) || (has(self.headers)
+                    && self.headers.exists(h, h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .azureIdentity
+                  message: cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|basicAuth|bearerToken|headers|oauth2|sigv4)([.]|$)')))
+                    || (!has(self.azureIdentity) || !(has(self.bearerToken) || has(self.basicAuth) || has(self.oauth2) ||
+                    has(self.sigv4) || (has(self.headers) && self.headers.exists(h, h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .googleLogin
+                  message: cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|basicAuth|bearerToken|googleLogin|headers|oauth2|sigv4)([.]|$)')))
+                    || (!has(self.googleLogin) || !(has(self.bearerToken) || has(self.basicAuth) || has(self.oauth2) || has(self.sigv4)
+                    || has(self.azureIdentity) || (has(self.headers) && self.headers.exists(h, h.name.lowerAscii() == 'authorization'))))
               pubSub:
                 description: Pub/Sub's subscriptions, as Cloud Monitoring sees them.
                 properties:
