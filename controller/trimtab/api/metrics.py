@@ -225,7 +225,7 @@ METRICS_RULES = (
         "metrics",
         "a metric with no target must be named in a formula",
         f"!has(self.metrics) || self.metrics.all(m, !has(m.name) || !({_LACKS_TARGET})"
-        " || self.metrics.exists(f, has(f.formula) && f.formula.expression.contains(m.name)))",
+        " || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))",
         lambda spec: not _unused_inputs(spec.metrics or ()),
     ),
 )

@@ -70,13 +70,6 @@ class Setup:
             raise SecretError(f"{key} is not UTF-8 text") from None
 
 
-class Partitioned(NamedTuple):
-    """A value that no more than one replica per partition can work on."""
-
-    value: float
-    partitions: int
-
-
 class Asker(NamedTuple):
     """The object on whose behalf a metric is read."""
 
@@ -105,10 +98,12 @@ class Measured(NamedTuple):
     active: bool | None = None
     # When the value was true, in seconds since the epoch, if that was before it was asked for.
     measured_at: float | None = None
+    # Of a queue: whether the value counts the items that workers have taken and not finished.
+    includes_work_in_hand: bool | None = None
 
 
 # A per-pod metric has a value or a failure for each pod, by name.
-Value = float | Measured | Partitioned | Mapping[str, float | ReadError]
+Value = float | Measured | Mapping[str, float | ReadError]
 
 
 class Connection(Protocol):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from trimtab.decide.observation import Failure, Reading, Sample
-from trimtab.sources.interface import Measured, Partitioned, Value
+from trimtab.sources.interface import Value
 from trimtab.sources.replies import ReadError
 
 # Past every count that a target could give, and finite in milli-units.
@@ -16,8 +16,6 @@ def to_reading(value: Value, asked_at: float, note: str | None = None) -> Readin
         return Sample(to_amount(value), asked_at, note=note)
     if isinstance(value, Mapping):
         return {pod: _pod_sample(each, asked_at) for pod, each in value.items()}
-    if isinstance(value, Partitioned):
-        value = Measured(*value)
     return Sample(
         to_amount(value.value),
         min(value.measured_at or asked_at, asked_at),
@@ -26,6 +24,7 @@ def to_reading(value: Value, asked_at: float, note: str | None = None) -> Readin
         parts=tuple((name, to_amount(part)) for name, part in value.parts),
         note="; ".join(filter(None, (value.note, note))) or None,
         workers=value.workers,
+        includes_work_in_hand=value.includes_work_in_hand,
     )
 
 
