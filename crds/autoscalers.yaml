@@ -2936,7 +2936,7 @@ spec:
                 && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.prometheus) && !has(m.prometheus.target))
                 || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
                 && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.contains(m.name)))'
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
