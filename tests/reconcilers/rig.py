@@ -20,6 +20,7 @@ from trimtab.cluster.targets import TargetKey
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.decide.observation import Failure
 from trimtab.reconcilers.autoscaler.cadence import Cadence
+from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods
 from trimtab.reconcilers.autoscaler.reconciler import Reconciler
@@ -121,7 +122,7 @@ class Rig:
             autoscalers=self.autoscalers,
             states=states,
             targets=_Targets(self.workloads),
-            observer=_Observer(self.autoscalers, None, None, no_hpas, 600),
+            observer=_Observer(self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=Cadence(5, self.autoscalers.ours_by_namespace, lambda: None),

@@ -1,1 +1,3 @@
 """The running controller."""
+
+import trimtab.import_kubernetes  # noqa: F401

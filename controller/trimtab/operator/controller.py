@@ -19,6 +19,7 @@ from trimtab.cluster.targets import Targets, is_built_in
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.operator.settings import Settings
 from trimtab.reconcilers.autoscaler.cadence import Cadence
+from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.forecast.shared import Shared
 from trimtab.reconcilers.autoscaler.observer import Observer
@@ -68,6 +69,7 @@ class Controller:
             AdapterMetrics(client, self.discovery, settings.metric_timeout),
             self._sources,
         )
+        owners = Owners(client, self.discovery)
         states: dict[Key, State] = {}
         self._statuses = StatusWriter(
             self.autoscalers, states, gate, client.clock, self.leading, settings.status_refreshes_per_second
@@ -77,7 +79,7 @@ class Controller:
             autoscalers=self.autoscalers,
             states=states,
             targets=self._targets,
-            observer=Observer(self.autoscalers, pods, Owners(client, self.discovery), hpas, settings.max_metric_age),
+            observer=Observer(self.autoscalers, pods, owners, hpas, DeletionCosts(client), settings.max_metric_age),
             readers=readers,
             forecasts=self._forecasts,
             cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace, lambda: self._rhythm.renewals),

@@ -15,6 +15,7 @@ from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
 from trimtab.decide.core import reads_metrics
 from trimtab.decide.observation import Failure, Observation, Reading
+from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.interface import Asker
@@ -38,6 +39,7 @@ class Observer:
     pods: Pods
     owners: Owners
     hpas: Hpas
+    deletion_costs: DeletionCosts
     max_metric_age: float
 
     async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
@@ -67,6 +69,7 @@ class Observer:
             target_uid=scale.uid,
             rival=self._rival_of(autoscaler),
             max_age=self.max_metric_age,
+            deletion_cost_refusal=self.deletion_costs.refusal(autoscaler.key.namespace),
         )
 
     def _rival_of(self, autoscaler: Autoscaler) -> str | None:

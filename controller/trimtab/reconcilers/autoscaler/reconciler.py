@@ -21,6 +21,7 @@ from trimtab.cluster.events import EventRecorder
 from trimtab.cluster.targets import TargetError, Targets, advice
 from trimtab.cluster.write_gate import Urgency, WriteGate
 from trimtab.decide import narrate
+from trimtab.decide.busy_pods import SETTLING_SECONDS
 from trimtab.decide.core import decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
@@ -143,7 +144,7 @@ class _Reconcile:
         measured = await self._observe(spec)
         measured_at = self._loop.time()
         if await self._only_repeats(spec, measured):
-            return
+            return None
         if spec.schedules:
             cadence, now = self._shared.cadence, self._shared.clock.now()
             self._schedules_change_at = await cadence.next_schedule_change(self._key.namespace, spec.schedules, now)
@@ -151,12 +152,12 @@ class _Reconcile:
         decided = self._decide(spec, measured, await self._latest_scale(spec, measured))
         change = self._change_to_make(decided)
         if change is None:
-            return
+            return await self._mark_idle_pods(decided)
         urgency = Urgency.SCALE_UP if change.delta > 0 else Urgency.SCALE_DOWN
         async with self._shared.gate.slot(urgency, self._key.namespace):
             if change.delta < 0 and self._loop.time() - measured_at > _OLDEST_READING_FOR_SCALE_DOWN:
                 raise NotReadyError
-            await self._commit(spec, measured)
+            return await self._commit(spec, measured)
 
     # Observe
 
@@ -343,6 +344,14 @@ class _Reconcile:
             self._note_made(write)
             return self._conclude(decision, state.memory, rescaled=True)
         return None
+
+    async def _mark_idle_pods(self, decided: _Decided) -> None:
+        """The scale-down that the marks make safe comes from a later decision, on a new reading."""
+        decision, busy = decided.decision, decided.decision.busy
+        if busy and decision.may_write and is_complete(decided.seen.readings):
+            await self._shared.observer.deletion_costs.write(self._key.namespace, busy.costs)
+            if busy.look_again:
+                self._requeue_at(self._shared.clock.now() + SETTLING_SECONDS)
 
     def _note_made(self, write: Write) -> None:
         self._state.memory = self._state.memory.expecting(write.decided_on.uid, write.replicas)

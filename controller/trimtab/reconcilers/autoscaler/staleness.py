@@ -56,6 +56,7 @@ def headline(outcome: Outcome) -> tuple[object, ...]:
         decision.limited_by,
         decision.rival,
         decision.bounds,
+        decision.busy and decision.busy.holds and (decision.busy.refusal, bool(decision.busy.overdue)),
         decision.failing_pods and decision.failing_pods.is_outage,
         outcome.forecast and outcome.forecast.headline,
         agreement and (agreement.hpa, agreement.changes, agreement.disagreements),
@@ -70,7 +71,9 @@ def values(outcome: Outcome) -> int:
         (each.amount, each.utilization, each.replicas, each.failure, each.sample and each.sample.parts)
         for each in proposals
     )
-    return hash((outcome.problem, outcome.agreement, outcome.forecast, *read))
+    busy = outcome.decision and outcome.decision.busy
+    pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue)
+    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, *read))
 
 
 def digest(headline: tuple[object, ...]) -> str:
