@@ -99,11 +99,15 @@ async def test_a_bad_answer_is_never_zero(scaler, targets, values, cause):
 
 async def test_a_push_counts_in_one_reading_and_only_news_wakes(scaler):
     async with source(scaler) as reader:
-        pushes = reader.connection.watch(metric_block("ExternalScaler", push=True), WEB)
+        pushes = reader.connection.watch(metric_block("ExternalScaler", push=True, activationThreshold="1"), WEB)
         wake = asyncio.ensure_future(anext(pushes))
         await asyncio.to_thread(eventually, lambda: len(scaler.streams), 1)
         scaler.push()
         await wake
+        # No reading followed, as when one fails.
+        wake = asyncio.ensure_future(anext(pushes))
+        while not (await asyncio.wait([wake], timeout=0.1))[0]:
+            scaler.push()
         assert [(await reader.read(WEB, push=True)).active for _ in range(2)] == [True, False]
 
         scaler.active = True

@@ -74,7 +74,7 @@ async def test_a_missing_number_is_zero_only_on_request(service, place):
         (Answer(b"<html>hunter2"), {"series": "a"}, "not Prometheus text"),
         (Answer(PAGE), {"series": "a"}, "not Prometheus text"),
         (Answer(b"a hunter2\n"), {"series": "a"}, "not Prometheus text"),
-        (Answer(b'a{n="1"} 1\n' * 5001), {"series": "a"}, "more than 5000"),
+        (Answer(b'a{n="1"} 1\n' * 5001), {"series": "a"}, "too many series"),
         (Answer({"a": 1}, 404), {"json": "a"}, "HTTP 404"),
         (Answer({"a": 1}, 302, [("Location", "/")]), {"json": "a"}, "redirects"),
         (Answer(b" " * 5_000_000), {"json": "a"}, "larger than"),
@@ -87,12 +87,20 @@ async def test_a_bad_page_is_never_zero(service, page, place, cause):
             await reader.read(**place, whenEmpty="Zero")
 
 
+async def test_text_as_people_write_it_by_hand(service):
+    service.page = Answer(b'  # Jobs\r\n  jobs{queue="mail"} 3 1700000000000\r\n\tjobs 4')
+    async with connected("HTTP", url=service.url) as reader:
+        assert [await reader.read(series=series) for series in ('jobs{queue="mail"}', 'jobs{queue=""}')] == [3, 4]
+
+
 async def test_a_series_is_found_at_a_real_exporter():
     with Exporter() as exporter:
         jobs = Gauge("jobs", "Jobs", ["queue", "state"], registry=exporter.registry)
         Gauge("jobs_done", "Done", registry=exporter.registry).set(99)
         jobs.labels('m"ail}', "waiting").set(7)
         jobs.labels("print", "waiting").set(2)
+        for number in range(5000):
+            jobs.labels(number, "done")
         async with connected("HTTP", url=f"http://{exporter.address}") as reader:
             assert await reader.read(path="/metrics", series=r'jobs{ queue = "m\"ail}", }') == 7
             assert await reader.read(path="/metrics", series="jobs_done") == 99

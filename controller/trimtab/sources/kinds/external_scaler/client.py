@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from trimtab.sources.replies import ReadError
 _MOST_METRICS = 16
 # So that a scaler that floods its stream cannot take the controller's core.
 _PAUSE_BETWEEN_PUSHES = 0.01
+# The reading that a push asks for may fail, and then the next push must ask again.
+_PATIENCE_FOR_READING = 1
 
 
 @dataclass
@@ -53,10 +56,13 @@ class Scaler:
 
     async def watch(self, metric: ExternalScalerMetric, asker: Asker) -> AsyncIterator[None]:
         stream = self._streams[_stream_key(metric, asker)] = _Stream()
+        woken_at = -math.inf
         async for reply in self._channel.stream("StreamIsActive", self._reference(metric, asker), Activity):
-            if reply.active and not stream.pushed:
+            if reply.active:
+                awaits_reading = stream.pushed and time.monotonic() < woken_at + _PATIENCE_FOR_READING
                 stream.pushed = True
-                if not stream.read_as_active:
+                if not (stream.read_as_active or awaits_reading):
+                    woken_at = time.monotonic()
                     yield
             await asyncio.sleep(_PAUSE_BETWEEN_PUSHES)
 
@@ -96,4 +102,4 @@ def _number(amount: Any) -> float:
 
 
 def _stream_key(metric: ExternalScalerMetric, asker: Asker) -> tuple[str, str, str]:
-    return asker.namespace, asker.name, metric.model_dump_json()
+    return asker.namespace, asker.name, metric.measures

@@ -1,6 +1,5 @@
 """A number from a service's own page."""
 
-import asyncio
 import re
 from urllib.parse import unquote_plus
 
@@ -35,7 +34,7 @@ class Service:
         if reply.status != 200:
             raise reply.refusal
         find = from_prometheus_text if metric.series else from_json
-        value = await asyncio.to_thread(find, bytes(reply.body), metric.series or metric.json_ or "")
+        value = find(reply.body, metric.series or metric.json_ or "")
         if value is None and metric.when_empty == "Fail":
             field = "series" if metric.series else "json"
             raise ReadError(f"the page lacks the number; check {field}, or set whenEmpty: Zero if that means no load")

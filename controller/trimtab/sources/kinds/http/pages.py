@@ -10,12 +10,12 @@ from trimtab.api.quantity import QuantityError, to_float
 from trimtab.sources.kinds.http import JSON_STEP
 from trimtab.sources.replies import ReadError
 
-_MOST_SERIES_OF_A_NAME = 5000
+_MOST_BYTES_PARSED = 32 * 2**10
 _NOT_PROMETHEUS = "the reply is not Prometheus text; check the path"
 _STARTS_AS_PROMETHEUS = re.compile(r"\s*(#|[A-Za-z_:][\w:]*+ *+(\{|(?i:[-+0-9.]|nan|inf))|\Z)")
 
 
-def from_json(page: bytes, place: str) -> float | None:
+def from_json(page: bytearray, place: str) -> float | None:
     try:
         node = msgspec.json.decode(page)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -49,19 +49,21 @@ def _unescaped(key: str) -> str:
     return re.sub(r"\\(.)", r"\1", key)
 
 
-def from_prometheus_text(page: bytes, series: str) -> float | None:
+def from_prometheus_text(page: bytearray, series: str) -> float | None:
     text = page.decode(errors="replace")
     if not _STARTS_AS_PROMETHEUS.match(text):
         raise ReadError(_NOT_PROMETHEUS)
     ((name, wanted, _),) = _samples(f"{series} 0")
-    # The parser is slow, so it gets only the lines of this name.
-    lines = re.findall(rf"^[ \t]*({name}[{{ \t].*)", text, re.MULTILINE)
-    if len(lines) > _MOST_SERIES_OF_A_NAME:
-        raise ReadError(f"the page has more than {_MOST_SERIES_OF_A_NAME} series of that name")
+    # The parser is slow, so it gets only the lines that have the name and the labels' values.
+    lines = re.findall(rf"\n({name}[{{ \t].*)", "\n" + re.sub(r"\n[ \t]+", "\n", text).lstrip())
+    for quoted in set(re.findall(r'"(?:[^"\\]|\\.)*"', series)) - {'""'}:
+        lines = [line for line in lines if quoted in line]
+    if sum(map(len, lines)) > _MOST_BYTES_PARSED:
+        raise ReadError("too many series match; add labels until one does")
     values = [
         value
         for _, labels, value in _samples("\n".join(lines))
-        if all(labels.get(label, "") == text for label, text in wanted.items())
+        if all(labels.get(label, "") == asked for label, asked in wanted.items())
     ]
     if len(values) > 1:
         raise ReadError(f"{len(values)} series match; add labels until one does")
