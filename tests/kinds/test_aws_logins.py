@@ -6,6 +6,7 @@ import hmac
 import json
 import re
 import socket
+import struct
 import sys
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
@@ -15,6 +16,7 @@ import urllib3
 
 from tests.kinds.stand_in import StandIn
 from tests.kinds.support import NO_CLOUD, connected, fails, setup_for
+from tests.queues import mock_kafka
 from tests.queues.support import refs
 from tests.sources.mock_prometheus import Answer, MockPrometheus
 from trimtab.api.logins import AwsLogin, ManagedPrometheus
@@ -154,15 +156,39 @@ async def test_a_query_is_signed_as_it_arrives(query):
     assert sent == signature(method, path, in_url, signed, body, "aps", headers["X-Amz-Date"])
 
 
-async def test_kafkas_token_is_a_signed_request_to_connect():
-    login = AwsLogin.model_validate(KEY)
-    token = await KafkaToken(login, ["kafka:9098"], setup_for(login, DUMMY)).token()
-    url = urlsplit(base64.urlsafe_b64decode(token + "==").decode())
-    query = dict(parse_qsl(url.query))
-    assert (url.netloc, query["Action"]) == (f"kafka.{REGION}.amazonaws.com", "kafka-cluster:Connect")
-    assert query.pop("User-Agent")
-    sent = query.pop("X-Amz-Signature")
-    assert sent == signature("GET", "/", query, {"host": url.netloc}, "", "kafka-cluster", query["X-Amz-Date"])
+class MskVisit(mock_kafka._Visit):
+    """Admits a client whose token is a signed request to connect."""
+
+    def _log_in(self):
+        assert self._next(mock_kafka.SASL_HANDSHAKE)[2:] == b"OAUTHBEARER"
+        self._answer(struct.pack(">hih", 0, 1, 11) + b"OAUTHBEARER")
+        token = re.search(rb"auth=Bearer ([-\w]+)", self._next(mock_kafka.SASL_AUTHENTICATE))[1]
+        url = urlsplit(base64.urlsafe_b64decode(token + b"==").decode())
+        query = dict(parse_qsl(url.query))
+        assert (url.netloc, query["Action"]) == (f"kafka.{REGION}.amazonaws.com", "kafka-cluster:Connect")
+        assert query.pop("User-Agent")
+        sent = query.pop("X-Amz-Signature")
+        expected = signature("GET", "/", query, {"host": url.netloc}, "", "kafka-cluster", query["X-Amz-Date"])
+        return self._conclude(sent == expected, "")
+
+
+async def test_kafka_is_read_with_an_iam_login(sts):
+    with mock_kafka.MockKafka(1) as kafka:
+        kafka.create("jobs", 1)
+        kafka.produce("jobs", 500)
+        kafka.commit("jobs", "workers", 100)
+        with mock_kafka.Gate(kafka, "OAUTHBEARER") as gate:
+            gate.RequestHandlerClass = MskVisit
+            block = {"bootstrapServers": [gate.address], "tls": refs(ca="ca")}
+            async with connected("Kafka", DUMMY, awsIam=KEY, **block) as reader:
+                assert (await reader.read(topic="jobs", group="workers")).value == 400
+            async with connected("Kafka", DUMMY | {"secret": "wrong"}, awsIam=KEY, **block) as reader:
+                with fails("refused the login"):
+                    await reader.check()
+            sts.default = Answer(b"<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>", 403)
+            async with connected("Kafka", DUMMY, awsIam=KEY | {"roleArn": ROLE}, **block) as reader:
+                with fails("AWS refused the role"):
+                    await reader.check()
 
 
 def test_the_controllers_identity_goes_only_to_msks_brokers():

@@ -6,8 +6,9 @@ from pydantic import Field, field_validator
 
 from trimtab.api.connection import HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
+from trimtab.api.logins import AwsLogin
 from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Model
+from trimtab.api.model import Model, Rule
 
 _KEDA_MECHANISMS = {
     "plaintext": "PLAIN",
@@ -41,8 +42,19 @@ class KafkaSource(Model):
     """Brokers to ask for the others' addresses, each as host:port."""
     sasl: Sasl | None = None
     """The login, for every broker."""
+    aws_iam: AwsLogin | None = None
+    """Log in to Amazon MSK with IAM, in place of sasl. It needs tls."""
     tls: Tls | None = None
     """Turns TLS on, even when it is empty. Every broker's certificate is verified."""
+
+    rules = (
+        Rule(
+            "awsIam",
+            "needs tls, and cannot be set with sasl",
+            "!has(self.awsIam) || (has(self.tls) && !has(self.sasl))",
+            lambda source: source.aws_iam is None or (source.tls is not None and source.sasl is None),
+        ),
+    )
 
 
 class KafkaMetric(SourcedMetric):

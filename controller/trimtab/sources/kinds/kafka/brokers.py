@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from aiokafka import errors
+from aiokafka.abc import AbstractTokenProvider
 from aiokafka.conn import create_conn
 
 from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.kafka import KafkaSource
 from trimtab.sources.lazy_connection import Closer, LazyConnection
+from trimtab.sources.logins.aws import KafkaToken
 from trimtab.sources.network_faults import network_fault
 from trimtab.sources.replies import ReadError
 from trimtab.sources.tls import ssl_context
@@ -21,6 +23,10 @@ _MOST_TRIES_PER_DEADLINE = 3
 class Broker(NamedTuple):
     host: str
     port: int
+
+
+class _IamToken(KafkaToken, AbstractTokenProvider):  # type: ignore[misc]
+    """aiokafka takes a token only from its own class."""
 
 
 class Brokers:
@@ -41,6 +47,12 @@ class Brokers:
                 "sasl_mechanism": source.sasl.mechanism,
                 "sasl_plain_username": setup.text(source.sasl.username),
                 "sasl_plain_password": setup.text(source.sasl.password),
+            }
+        if source.aws_iam:
+            self._options |= {
+                "security_protocol": "SASL_SSL",
+                "sasl_mechanism": "OAUTHBEARER",
+                "sasl_oauth_token_provider": _IamToken(source.aws_iam, source.bootstrap_servers, setup),
             }
 
     async def close(self) -> None:
@@ -73,7 +85,7 @@ class Brokers:
         except TimeoutError:
             raise
         except errors.SaslAuthenticationFailed:
-            raise ReadError("the broker refused the login; check sasl") from None
+            raise ReadError("the broker refused the login; check sasl or awsIam") from None
         except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError):
             raise ReadError("the broker does not offer this SASL mechanism on this port") from None
         except (errors.IncompatibleBrokerVersion, NotImplementedError):
