@@ -1041,6 +1041,120 @@ spec:
                     - username
                     - password
                     type: object
+                  awsIam:
+                    description: Log in to Amazon MSK with IAM, in place of sasl. It needs tls.
+                    properties:
+                      region:
+                        maxLength: 32
+                        pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
+                        type: string
+                        description: The region, such as eu-west-1. Required, here or in valuesFrom.
+                      accessKey:
+                        description: The key to log in with.
+                        properties:
+                          id:
+                            description: The access key ID.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          secret:
+                            description: The secret access key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          sessionToken:
+                            description: The session token of a temporary key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                        required:
+                        - id
+                        - secret
+                        type: object
+                      useControllerIdentity:
+                        default: false
+                        description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                          and only at AWS's own addresses.
+                        type: boolean
+                      roleArn:
+                        maxLength: 2048
+                        pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[-A-Za-z0-9_+=,.@/]+$
+                        type: string
+                        description: A role to assume with that login.
+                      externalId:
+                        maxLength: 1224
+                        pattern: ^[-A-Za-z0-9_+=,.@:/]{2,}$
+                        type: string
+                        description: The external ID that the role's trust policy asks for.
+                      webIdentity:
+                        type: boolean
+                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                          Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .accessKey
+                      message: 'set exactly one of accessKey and useControllerIdentity: true'
+                      rule: (has(self.accessKey) != self.useControllerIdentity)
+                    - fieldPath: .webIdentity
+                      message: 'needs useControllerIdentity: true, and no externalId'
+                      rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
                   tls:
                     description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
                     properties:
@@ -1189,6 +1303,14 @@ spec:
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(sasl.mechanism)([.]|$)'))) ||
                     !has(self.sasl) || has(self.sasl.mechanism)
+                - fieldPath: .awsIam.region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam.region)([.]|$)'))) ||
+                    !has(self.awsIam) || has(self.awsIam.region)
+                - fieldPath: .awsIam
+                  message: needs tls, and cannot be set with sasl
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|sasl|tls)([.]|$)')))
+                    || (!has(self.awsIam) || (has(self.tls) && !has(self.sasl)))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
