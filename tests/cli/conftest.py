@@ -13,6 +13,7 @@ def trimtab_env(cluster, namespace, tmp_path):
     return {
         "PATH": f"{binary('kubectl').parent}{os.pathsep}{os.defpath}",
         "HOME": str(tmp_path),
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "KUBECONFIG": str(cluster.write_kubeconfig(namespace=namespace)),
     }
 

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.convert.converting import SAMPLES, Converted, hpa
+from tests.convert.converting import SAMPLES, Converted, holder, hpa, scaled_object, trigger, workload
 from trimtab.manifests import read_manifests
 from trimtab.manifests.files import parse_manifests
 from trimtab.manifests.output import to_yaml
@@ -128,3 +128,21 @@ def test_the_live_cluster_with_and_without_keda(api, namespace, trimtab, install
     api.create(hpa(metadata={"name": "keda-hpa-orders", "namespace": namespace, "ownerReferences": [owner]}))
     assert names("-n", namespace) == [(namespace, "web"), (namespace, "orders")]
     assert names("-A", "-l", "team=a") == [(namespace, "web")]
+
+
+def test_the_live_cluster_gives_the_workloads_environment(api, namespace, trimtab, install_keda):
+    install_keda()
+    imports = [{"secretRef": {"name": name}} for name in ("login", "other", "absent")]
+    metadata = {"addressFromEnv": "ADDRESS", "passwordFromEnv": "PASSWORD", "listName": "jobs"}
+    for body in (
+        holder("Secret", "login", PASSWORD="never-printed"),
+        holder("Secret", "other", OTHER="never-printed"),
+        workload({"env": [{"name": "ADDRESS", "value": "localhost:9"}], "envFrom": imports}),
+        scaled_object(trigger("redis", **metadata)),
+    ):
+        api.create(body | {"metadata": body["metadata"] | {"namespace": namespace}})
+    done = trimtab("convert", "--cluster")
+    (source,) = (each for each in parse_manifests(done.stdout, "stdout") if each.kind == "MetricSource")
+    password = {"name": "login", "key": "PASSWORD"}
+    assert source.get("spec", "redis") == {"url": "redis://localhost:9/0", "password": password}
+    assert "never-printed" not in done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """Builders for what convert reads, and a way to run it."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -32,6 +33,24 @@ class Converted:
     @property
     def spec(self):
         return self.one()["spec"]
+
+    @property
+    def source(self):
+        """The block of the one MetricSource."""
+        (block,) = (each for each in self.one("MetricSource")["spec"].values() if isinstance(each, dict))
+        return block
+
+    @property
+    def metric(self):
+        """The block of the last metric, without its sourceRef."""
+        (block,) = (each for each in self.spec["metrics"][-1].values() if isinstance(each, dict))
+        return {key: value for key, value in block.items() if key != "sourceRef"}
+
+    def moved(self, reference):
+        """The text of a credential that went into the output's Secret."""
+        secret = self.one("Secret")
+        assert reference["name"] == secret["metadata"]["name"]
+        return base64.b64decode(secret["data"][reference["key"]]).decode()
 
     @property
     def refusal(self):
@@ -93,3 +112,41 @@ def authentication(*parameters, kind="TriggerAuthentication", metadata=(), **spe
 
 def uses_login(kind="TriggerAuthentication"):
     return {"authenticationRef": {"name": "login", "kind": kind}}
+
+
+def secrets(*parameters, **renamed):
+    """The fields of a MetricSource that name what `authentication` holds."""
+    names = dict(zip(parameters, parameters, strict=True)) | renamed
+    return {field: {"name": f"{parameter.lower()}-secret", "key": "k"} for field, parameter in names.items()}
+
+
+def target(amount, activation=None):
+    threshold = {"activationThreshold": activation} if activation else {}
+    return {"target": {"type": "AverageValue", "averageValue": amount}, **threshold}
+
+
+def holder(kind, name, **data):
+    """A Secret or a ConfigMap."""
+    content = {"stringData" if kind == "Secret" else "data": data}
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **content}
+
+
+def workload(*containers, **pod):
+    containers = [{"name": f"c{index}", "image": "app", **each} for index, each in enumerate(containers or [{}])]
+    labels = {"app": "web"}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": containers, **pod}}
+    spec = {"selector": {"matchLabels": labels}, "template": template}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
+
+
+def from_secret(name, secret, key, **more):
+    return {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key, **more}}}
+
+
+def dry_run(api, result):
+    """Only ever a dry run, so that no controller connects to the made-up addresses."""
+    assert result.status == 0, result.stderr
+    for body in result.objects:
+        body = body | {"metadata": body["metadata"] | {"namespace": "default"}}
+        stored = api.create(body, dryRun="All", fieldValidation="Strict")
+        assert stored.get("spec", {}).keys() >= body.get("spec", {}).keys()

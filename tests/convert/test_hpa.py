@@ -137,3 +137,26 @@ def test_the_rest_converts_and_the_status_tells():
 @pytest.mark.parametrize("args", [["-A"], ["--cluster", "x.yaml"], ["--service-account", "x"], ["-n", "A_"]])
 def test_options_that_make_no_sense(args):
     assert Converted(args=args).status == 2
+
+
+def test_a_note_about_many_objects_counts_them():
+    result = Converted(*(hpa(metadata={"name": f"web-{index}"}) for index in range(1200)))
+    assert "and likewise 1,199 others, such as web-1, web-2, web-3\n" in result.stderr
+    assert len(result.stderr) < 1000
+
+
+def test_a_datadog_metric_gets_a_note_on_keeping_it_active():
+    block = {"metric": {"name": "datadogmetric@shop:hits"}, "target": {"type": "Value", "value": "5"}}
+    result = Converted(hpa(metrics=[{"type": "External", "external": block}]))
+    assert result.metric == block
+    assert "external-metrics.datadoghq.com/always-active" in result.stderr
+
+
+@pytest.mark.parametrize("given", [hpa(), scaled_object()])
+def test_an_autoscaler_that_a_canary_names_gets_a_note(given):
+    def canary(name):
+        spec = {"autoscalerRef": {"kind": given["kind"], "name": name}}
+        return {"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "metadata": {"name": "c"}, "spec": spec}
+
+    assert f"Flagger's Canary c names this {given['kind']}" in Converted(given, canary("web")).stderr
+    assert "Flagger" not in Converted(given, canary("other")).stderr

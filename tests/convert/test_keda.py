@@ -13,6 +13,7 @@ from tests.convert.converting import (
     cron,
     prometheus,
     scaled_object,
+    secrets,
     trigger,
     uses_login,
 )
@@ -45,7 +46,8 @@ def test_kedas_defaults_are_written_out():
         "whenEmpty": "Zero",
     }
     metrics = [{"type": "Prometheus", "prometheus": block}]
-    assert result.spec == {"scaleTargetRef": TARGET, "minReplicas": 0, "maxReplicas": 100, "metrics": metrics}
+    bounds = {"minReplicas": 0, "maxReplicas": 100}
+    assert result.spec == {"scaleTargetRef": TARGET, **bounds, "whenSetToZero": "Resume", "metrics": metrics}
     assert source["spec"] == {"type": "Prometheus", "prometheus": {"url": "https://localhost:9"}}
     assert "an empty result counts as 0" in result.stderr
     assert not result.all("Role")
@@ -59,6 +61,43 @@ def test_prometheus_settings():
     assert "whenEmpty" not in query(result)
     headers = [{"name": "X-A", "value": "b"}, {"name": "X-Scope-OrgID", "value": "a"}]
     assert result.one("MetricSource")["spec"]["prometheus"]["headers"] == headers
+
+
+@pytest.mark.parametrize(
+    ("least", "stated", "when_empty"), [(2, {}, None), (2, {"ignoreNullValues": "true"}, "Zero"), (0, {}, "Zero")]
+)
+def test_a_vanished_series_holds_the_count_unless_0_was_asked_for_or_needed(least, stated, when_empty):
+    result = Converted(scaled_object(prometheus(**stated), minReplicaCount=least))
+    assert query(result).get("whenEmpty") == when_empty
+    assert "metadata.ignoreNullValues: " in result.stderr
+
+
+def test_the_namespace_and_other_parameters_go_with_each_query():
+    source = Converted(scaled_object(prometheus(namespace="shop", queryParameters="dedup=true, a=b&c"))).source
+    assert [tuple(each.values()) for each in source["queryParameters"]] == [
+        ("namespace", "shop"),
+        ("dedup", "true"),
+        ("a", "b&c"),
+    ]
+
+
+def test_an_authority_is_trusted_beside_the_systems():
+    result = Converted(scaled_object(prometheus(uses_login(), unsafeSsl="true")), authentication("ca"))
+    assert result.source["tls"] == {**secrets("ca"), "keepSystemAuthorities": True}
+    assert "unsafeSsl: dropped; Trimtab always verifies" in result.stderr
+
+
+def test_a_misspelt_key_is_passed_over_as_keda_does_with_a_note():
+    result = Converted(scaled_object(prometheus(activationTreshold="5")))
+    assert "activationThreshold" not in query(result)
+    assert "activationTreshold: passed over, since KEDA does not use it here either; did you mean act" in result.stderr
+
+
+@pytest.mark.parametrize(("host", "noted"), [("prometheus", True), ("prometheus.monitoring", False)])
+def test_a_short_host_gets_a_note_on_where_it_is_looked_up(host, noted):
+    result = Converted(scaled_object(prometheus(serverAddress=f"http://{host}:9090")))
+    assert result.source["url"] == f"http://{host}:9090"
+    assert ("is looked up in the MetricSource's namespace" in result.stderr) == noted
 
 
 def test_cpu_and_memory_alone_never_reach_zero():
@@ -75,6 +114,13 @@ def test_cpu_and_memory_alone_never_reach_zero():
 
 def test_an_idle_count_of_0_below_a_minimum_of_1_is_a_minimum_of_0():
     assert Converted(scaled_object(idleReplicaCount=0, minReplicaCount=1)).spec["minReplicas"] == 0
+
+
+def test_an_idle_count_below_a_higher_minimum_skips_the_counts_between():
+    spec = Converted(scaled_object(idleReplicaCount=0, minReplicaCount=3)).spec
+    assert (spec["minReplicas"], spec["minActiveReplicas"]) == (0, 3)
+    awake = Converted(scaled_object(idleReplicaCount=0, minReplicaCount=3, metadata=annotated(force_activation="true")))
+    assert (awake.spec["minReplicas"], awake.spec.get("minActiveReplicas")) == (3, None)
 
 
 @pytest.mark.parametrize(
@@ -207,26 +253,24 @@ def test_another_namespaces_authentication_is_not_borrowed():
     [
         (scaled_object(trigger("nats-jetstream")), "nats-jetstream triggers cannot be converted"),
         (scaled_object(trigger("promethues")), "did you mean prometheus?"),
-        (scaled_object(prometheus(treshold="1")), "metadata.treshold: unknown field; did you mean threshold?"),
+        (scaled_object(prometheus(threshold="", treshold="1")), "threshold: is required; is treshold meant to be it?"),
         (scaled_object(prometheus(threshold="NaN")), "threshold: must be a plain number"),
         (scaled_object(prometheus(threshold="0.0001")), "threshold: must be at least 0.001"),
         (scaled_object(prometheus(query=" ")), "query: is required"),
         (scaled_object(prometheus(query='up{app="{{ .Name }}"}')), "query: this is an unrendered template"),
-        (scaled_object(prometheus(namespace="shop")), "adds no parameters"),
+        (scaled_object(prometheus(queryParameters="token=hunter2")), "seems to hold a credential"),
         (scaled_object(prometheus(unsafeSsl="true")), "always verifies"),
-        (scaled_object(prometheus(serverAddress="https://me:hunter2@localhost")), "credentials go in a Secret"),
-        (scaled_object(prometheus(customHeaders="X-Api-Key=hunter2")), "seems to hold a credential"),
+        (scaled_object(prometheus(serverAddress="https://me:1/hunter2@localhost")), "must be scheme://"),
         (scaled_object(prometheus(authModes="bearer")), "needs the parameter bearerToken"),
-        (scaled_object(prometheus(authModes="oauth")), "only bearer, basic and tls"),
+        (scaled_object(prometheus(authModes="hunter2")), "must be among apiKey, basic"),
         (scaled_object(trigger("cpu", value="5")), "metricType: must be Utilization or AverageValue"),
         (scaled_object(cron(timezone="Mars/Olympus")), "metadata.timezone: 'Mars/Olympus' is not an IANA zone"),
         (scaled_object(cron(start="0 25 * * *")), "metadata.start: '0 25 * * *' is not a cron expression"),
         (scaled_object(cron(start="0 18 * * *")), "must differ from start"),
         (scaled_object(cron(desiredReplicas="0")), "desiredReplicas: must be a whole number above 0"),
-        (scaled_object(idleReplicaCount=0, minReplicaCount=3), "cannot jump from 0 to 3"),
+        (scaled_object(idleReplicaCount=1, minReplicaCount=3), "must be 0"),
         (scaled_object(minReplicaCount=101), "maxReplicaCount: must not be less"),
         (scaled_object(minReplicas=1), "did you mean minReplicaCount?"),
-        (scaled_object(advanced={"scalingModifiers": {"formula": "a + b"}}), "has no formulas"),
         (scaled_object(metadata=annotated(pasued="true")), "did you mean paused?"),
     ],
 )
@@ -239,7 +283,7 @@ def test_what_cannot_be_converted_faithfully_is_left_out(given, reason):
 @pytest.mark.parametrize(
     ("store", "reason"),
     [
-        ({"podIdentity": {"provider": "gcp"}}, "uses podIdentity gcp"),
+        ({"podIdentity": {"provider": "azure"}}, "uses podIdentity azure"),
         ({"hashiCorpVault": {"credential": {"token": "hunter2"}}}, "uses hashiCorpVault"),
     ],
 )

@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.convert.converting import Converted, authentication, scaled_object, trigger, uses_login
+from tests.convert.converting import (
+    Converted,
+    authentication,
+    dry_run,
+    holder,
+    scaled_object,
+    secrets,
+    target,
+    trigger,
+    uses_login,
+)
 
 METADATA = {
     "redis": {"address": "cache:6379", "listName": "jobs"},
@@ -11,7 +21,11 @@ METADATA = {
     "kafka": {"bootstrapServers": "a:9092, b:9092", "topic": "jobs", "consumerGroup": "workers"},
     "aws-sqs-queue": {"queueURL": "jobs", "awsRegion": "eu-west-1"},
 }
-METADATA["apache-kafka"] = METADATA["kafka"]
+METADATA |= {
+    "apache-kafka": METADATA["kafka"],
+    "redis-sentinel": {"hosts": "a, b", "ports": "1, 2", "listName": "jobs"},
+    "redis-cluster-streams": {"stream": "jobs"},
+}
 LOGIN = ("username", "password")
 AWS_KEY = ("awsAccessKeyID", "awsSecretAccessKey")
 KAFKA = {"topic": "jobs", "group": "workers", "allowMissingGroup": True}
@@ -22,18 +36,67 @@ def converted(kind, parameters, metadata, **spec):
     return Converted(scaled_object(given, **spec), authentication(*parameters))
 
 
-def secrets(*parameters, **renamed):
-    names = dict(zip(parameters, parameters, strict=True)) | renamed
-    return {field: {"name": f"{parameter.lower()}-secret", "key": "k"} for field, parameter in names.items()}
-
-
-def target(amount, activation=None):
-    threshold = {"activationThreshold": activation} if activation else {}
-    return {"target": {"type": "AverageValue", "averageValue": amount}, **threshold}
-
-
 CACHE = {"url": "redis://cache:6379/0"}
+PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7", "*.svc.cluster.local"]
+
+
+def kept(field, *parameters, **more):
+    return {"valuesFrom": [{"field": field, "keys": list(secrets(*parameters).values()), **more}]}
+
+
 CASES = [
+    (
+        "kafka",
+        (*LOGIN, "sasl", "tls"),
+        {},
+        {
+            "bootstrapServers": ["a:9092", "b:9092"],
+            "sasl": secrets(*LOGIN),
+            "tls": {},
+            **kept("sasl.mechanism", "sasl"),
+        },
+        {**KAFKA, "offsetReset": "Latest", **target("10")},
+    ),
+    (
+        "redis",
+        ("host", "port"),
+        {"address": "", "enableTLS": "true"},
+        kept("url", "host", "port", format="rediss://{}:{}/0"),
+        {"list": "jobs", **target("5")},
+    ),
+    (
+        "redis-sentinel",
+        ("password", "sentinelPassword"),
+        {"sentinelMaster": "main", "databaseIndex": "3"},
+        {
+            "sentinel": {"addresses": ["a:1", "b:2"], "masterName": "main", "database": 3}
+            | secrets(password="sentinelPassword"),
+            "allowedHosts": PRIVATE,
+            **secrets("password"),
+        },
+        {"list": "jobs", **target("5")},
+    ),
+    (
+        "redis-cluster-streams",
+        ("addresses",),
+        {"enableTLS": "true"},
+        {"cluster": {}, "allowedHosts": PRIVATE, "tls": {}, **kept("cluster.addresses", "addresses")},
+        {"stream": "jobs", **target("5")},
+    ),
+    (
+        "kafka",
+        (),
+        {"topic": ""},
+        {"bootstrapServers": ["a:9092", "b:9092"]},
+        {"group": "workers", "allowMissingGroup": True, "offsetReset": "Latest", **target("10")},
+    ),
+    (
+        "rabbitmq",
+        LOGIN,
+        {"host": "amqp://mq/v?heartbeat=30", "unsafeSsl": "true"},
+        {"url": "amqp://mq", "vhost": "v", **secrets(*LOGIN)},
+        {"queue": "jobs", **target("20")},
+    ),
     ("redis", (), {}, CACHE, {"list": "jobs", **target("5")}),
     (
         "redis",
@@ -47,7 +110,7 @@ CASES = [
             "listLength": "7",
             "activationListLength": "3",
         },
-        {"url": "rediss://h:1/2", **secrets(*LOGIN), "tls": secrets("ca")},
+        {"url": "rediss://h:1/2", **secrets(*LOGIN), "tls": {**secrets("ca"), "keepSystemAuthorities": True}},
         {"list": "jobs", **target("7", "3")},
     ),
     ("redis-streams", (), {"streamLength": "9"}, CACHE, {"stream": "jobs", **target("9")}),
@@ -122,7 +185,6 @@ CASES = [
             "region": "eu-west-1",
             "account": "012345678901",
             "accessKey": secrets(id=AWS_KEY[0], secret=AWS_KEY[1]),
-            "useControllerIdentity": False,
         },
         {"queue": "jobs.fifo", "includeInFlight": False, "includeDelayed": True, **target("5")},
     ),
@@ -141,11 +203,24 @@ def test_a_trigger_becomes_a_metric_and_its_source(kind, parameters, metadata, s
 
 def test_the_api_server_accepts_what_is_written(api):
     for kind, parameters, metadata, *_ in CASES:
-        result = converted(kind, parameters, metadata, fallback={"failureThreshold": 3, "replicas": 2})
-        for body in (result.one(), result.one("MetricSource")):
-            body["metadata"]["namespace"] = "default"
-            stored = api.create(body, dryRun="All", fieldValidation="Strict")
-            assert stored["spec"].keys() >= body["spec"].keys()
+        dry_run(api, converted(kind, parameters, metadata, fallback={"failureThreshold": 3, "replicas": 2}))
+
+
+def test_kafkas_switches_are_read_from_a_secret_and_nothing_else_is():
+    words = [holder("Secret", "sasl-secret", k="scram_sha256"), holder("Secret", "tls-secret", k="enable\n")]
+    given = (scaled_object(trigger("kafka", uses_login(), **METADATA["kafka"])), authentication(*LOGIN, "sasl", "tls"))
+    result = Converted(*given, *words, holder("Secret", "password-secret", k="hunter2"))
+    assert (result.source["sasl"], result.source["tls"]) == ({"mechanism": "SCRAM-SHA-256", **secrets(*LOGIN)}, {})
+    assert "hunter2" not in result.stdout + result.stderr
+    assert "hunter2" not in Converted(*given, holder("Secret", "tls-secret", k="hunter2")).refusal
+
+
+def test_a_message_rate_does_not_let_the_workload_sleep_on_a_backlog():
+    metadata = {"mode": "MessageRate", "value": "40", "activationValue": "2"}
+    waiting, rate = (each["rabbitmq"] for each in converted("rabbitmq", ("host",), metadata).spec["metrics"])
+    assert rate == waiting | {"measure": "PublishRate", **target("40", "2")}
+    assert waiting == {"sourceRef": rate["sourceRef"], "queue": "jobs", **target("1T", "2")}
+    assert len(converted("rabbitmq", ("host",), metadata, minReplicaCount=1).spec["metrics"]) == 1
 
 
 def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
@@ -157,28 +232,20 @@ def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
 @pytest.mark.parametrize(
     ("kind", "parameters", "metadata", "reason"),
     [
-        ("redis", (), {"password": "hunter2"}, "password: a MetricSource takes a login from Secrets alone"),
-        ("redis", (), {"password": "0"}, "password: a MetricSource takes a login from Secrets alone"),
-        ("redis", (), {"passwordFromEnv": "PASSWORD"}, "does not read a workload's environment"),
+        ("redis", (), {"passwordFromEnv": "PASSWORD"}, "passwordFromEnv: Deployment web is not in the input"),
         ("redis", (), {"address": ":hunter2@cache:6379"}, "gives no valid MetricSource"),
-        ("redis", ("address",), {"address": ""}, "address: is in a Secret"),
-        ("redis", ("tls",), {}, "enableTLS: is in a Secret"),
         ("redis", (), {"enableTLS": "true", "unsafeSsl": "true"}, "always verifies"),
-        ("redis", (), {"listLenght": "1"}, "did you mean listLength?"),
-        ("rabbitmq", (), {"host": "amqp://u:hunter2@mq"}, "from Secrets alone"),
+        ("redis-sentinel", (), {"ports": "1"}, "ports: must be as many as the hosts"),
         ("rabbitmq", LOGIN, {"host": "amqp://u:1/hunter2@mq"}, "must be scheme://"),
         ("rabbitmq", LOGIN, {}, "host: is required"),
-        ("rabbitmq", ("host",), {"mode": "MessageRate", "value": "1"}, "only QueueLength"),
+        ("rabbitmq", ("host",), {"mode": "PublishedToDeliveredRatio", "value": "1"}, "must be one of QueueLength"),
         ("rabbitmq", ("host",), {"useRegex": "true"}, "reads one queue"),
         ("rabbitmq", ("host", "cert", "key", "keyPassword"), {}, "unencrypted key"),
-        ("kafka", (), {"topic": ""}, "reads one topic"),
         ("kafka", (), {"partitionLimitation": "0"}, "every partition"),
-        ("kafka", (*LOGIN, "sasl"), {}, "sasl: is in a Secret"),
-        ("kafka", ("tls",), {}, "tls: is in a Secret"),
-        ("kafka", (), {"sasl": "gssapi"}, "only the SASL mechanisms"),
+        ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret; add that to the input"),
+        ("kafka", (), {"sasl": "gssapi"}, "sasl: must be one of none, plaintext"),
         ("kafka", (), {"sasl": "plaintext"}, "needs the parameter username"),
-        ("aws-sqs-queue", (), {"identityOwner": "operator"}, "useControllerIdentity"),
-        ("aws-sqs-queue", (*AWS_KEY, "awsRoleArn"), {}, "does not assume"),
+        ("aws-sqs-queue", (), {"identityOwner": "operator"}, "give it with -n"),
         ("aws-sqs-queue", AWS_KEY, {"queueURL": "https://sqs.example/jobs"}, "must be a queue's name"),
     ],
 )

@@ -1,24 +1,12 @@
 """`trimtab convert`."""
 
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import click
 
 from trimtab.api.names import is_dns_label, is_dns_subdomain
-from trimtab.cli.kubectl import (
-    Kubectl,
-    KubectlError,
-    UnknownKindError,
-    cluster_options,
-    listing_options,
-    namespace_name,
-)
+from trimtab.cli.kubectl import Kubectl, cluster_options, listing_options, namespace_name
 from trimtab.fleetview.text import printable
-
-if TYPE_CHECKING:
-    from trimtab.manifests import Manifest, ManifestError
 
 
 def _service_account(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[str, str]:
@@ -48,8 +36,15 @@ def _service_account(_context: click.Context, _parameter: click.Parameter, text:
     show_default=True,
     metavar="NAME",
     callback=namespace_name,
-    help="Where the Secrets of ClusterTriggerAuthentications are.",
+    help="KEDA's, where the Secrets of ClusterTriggerAuthentications and the HTTP add-on are.",
 )
+@click.option(
+    "--adapter-namespace",
+    metavar="NAME",
+    callback=namespace_name,
+    help="With --cluster: where prometheus-adapter runs, so that its metrics become queries.",
+)
+@click.option("--prometheus-url", metavar="URL", help="For prometheus-adapter's queries. Default: its Deployment's.")
 def convert(
     files: tuple[str, ...],
     shadow: bool,
@@ -61,6 +56,8 @@ def convert(
     kubeconfig: str | None,
     service_account: tuple[str, str],
     keda_namespace: str,
+    adapter_namespace: str | None,
+    prometheus_url: str | None,
 ) -> None:
     """Turn HPAs and KEDA ScaledObjects into Autoscalers.
 
@@ -72,47 +69,27 @@ def convert(
     """
     if cluster and files:
         raise click.UsageError("give files or --cluster, not both")
-    if not cluster and (all_namespaces or selector or context or kubeconfig):
-        raise click.UsageError("-A, -l, --context and --kubeconfig need --cluster")
+    if not cluster and (all_namespaces or selector or context or kubeconfig or adapter_namespace):
+        raise click.UsageError("-A, -l, --context, --kubeconfig and --adapter-namespace need --cluster")
     if not cluster and not files and sys.stdin.isatty():
         raise click.UsageError("give a file, a folder, - for standard input, or --cluster")
 
+    from trimtab.cli.convert_cluster import convert_cluster
     from trimtab.convert import conversion
     from trimtab.convert.draft import Options
     from trimtab.convert.report import report
     from trimtab.manifests import read_manifests
     from trimtab.manifests.output import to_yaml
 
-    kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
-    found = _read_cluster(kubectl, selector) if cluster else read_manifests(files or ["-"])
-    result = conversion.convert(found, Options(shadow, namespace, keda_namespace, service_account))
+    options = Options(shadow, namespace, keda_namespace, service_account, prometheus_url)
+    if cluster:
+        kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
+        result = convert_cluster(kubectl, selector, adapter_namespace, options)
+    else:
+        result = conversion.convert(read_manifests(files or ["-"]), options)
     for each in result.objects:
         click.echo(f"---\n{to_yaml(each)}", nl=False)
     for line in report(result):
         click.echo(printable(line), err=True)
     if result.left_out or not result.converted:
         raise click.exceptions.Exit(1)
-
-
-def _read_cluster(kubectl: Kubectl, selector: str | None) -> "list[Manifest | ManifestError]":
-    from trimtab.manifests import Manifest, ManifestError
-    from trimtab.manifests.files import objects_in
-
-    found = list(objects_in(kubectl.get("horizontalpodautoscalers.v2.autoscaling", selector=selector), "cluster"))
-    try:
-        with suppress(UnknownKindError):
-            found += objects_in(kubectl.get("scaledobjects.keda.sh", selector=selector), "cluster")
-        # Only the kinds in use, since many users may not list the cluster-wide one.
-        kinds = {
-            each.get("spec", "triggers", index, "authenticationRef", "kind") or "TriggerAuthentication"
-            for each in found
-            if isinstance(each, Manifest)
-            for index in range(len(each.get("spec", "triggers") or ()))
-            if each.get("spec", "triggers", index, "authenticationRef")
-        }
-        for kind in ("TriggerAuthentication", "ClusterTriggerAuthentication"):
-            if kind in kinds:
-                found += objects_in(kubectl.get(f"{kind.lower()}s.keda.sh"), "cluster")
-    except KubectlError as error:
-        found.append(ManifestError(f"cluster: KEDA's objects could not all be read: {error.message}"))
-    return found

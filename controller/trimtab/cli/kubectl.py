@@ -31,18 +31,22 @@ class Kubectl:
     all_namespaces: bool = False
 
     def get(self, resource: str, name: str | None = None, selector: str | None = None) -> dict[str, Any]:
-        flags = {
+        return self._get([resource, *([name] if name else [])], {"selector": selector})
+
+    def get_existing(self, resource: str, names: list[str]) -> dict[str, Any]:
+        """Those of these that exist: a List, one object, or nothing."""
+        return self._get([resource, *names], {"ignore-not-found": "true"})
+
+    def _get(self, arguments: list[str], flags: dict[str, str | None]) -> dict[str, Any]:
+        flags = flags | {
             "context": self.context,
             "kubeconfig": self.kubeconfig,
             "namespace": self.namespace,
-            "selector": selector,
             "all-namespaces": "true" if self.all_namespaces else None,
         }
         command = ["kubectl", "get", "--output=json", *(f"--{flag}={value}" for flag, value in flags.items() if value)]
         try:
-            done = subprocess.run(
-                [*command, "--", resource, *([name] if name else [])], capture_output=True, check=False
-            )
+            done = subprocess.run([*command, "--", *arguments], capture_output=True, check=False)
         except OSError as error:
             raise KubectlError(
                 f"cannot run kubectl, which this command reads the cluster with: {error.strerror}"
@@ -52,7 +56,7 @@ class Kubectl:
             lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line[1:5].isdigit()]
             message = "\n".join(map(printable, lines)).removeprefix("error: ")
             raise (UnknownKindError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
-        found: dict[str, Any] = json.loads(done.stdout)
+        found: dict[str, Any] = json.loads(done.stdout or "{}")
         return found
 
 

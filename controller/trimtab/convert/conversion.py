@@ -5,19 +5,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from trimtab.convert.adapter.rules import Adapter
+from trimtab.convert.canary import Canaries
 from trimtab.convert.draft import Draft, Json, Options, Remark
 from trimtab.convert.hpa import convert_hpa, scaled_object_behind
+from trimtab.convert.inputs import Inputs, ObjectKey
 from trimtab.convert.keda import authentication
+from trimtab.convert.keda.http_add_on import convert_http_scaled_object
 from trimtab.convert.keda.scaled_object import convert_scaled_object
+from trimtab.convert.sources import secret
 from trimtab.manifests.autoscalers import is_hpa
 from trimtab.manifests.envelope import checked_metadata
 from trimtab.manifests.manifest import Manifest, ManifestError
 
-_CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")
-_UNSUPPORTED_KINDS = {
-    "ScaledJob": "Trimtab sets replica counts and starts no Jobs; keep this one in KEDA",
-    "HTTPScaledObject": "Trimtab has no proxy that holds requests while a workload wakes; keep this one in KEDA",
-}
+_CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "HTTPScaledObject")
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Result:
     remarks: list[Remark] = field(default_factory=list)
     left_out: list[ManifestError] = field(default_factory=list)
     other_kinds: Counter[str] = field(default_factory=Counter)
+    # What was looked for and is not in the input.
+    missing: set[ObjectKey] = field(default_factory=set)
 
 
 def convert(found: Iterable[Manifest | ManifestError], options: Options) -> Result:
@@ -45,9 +48,11 @@ def convert(found: Iterable[Manifest | ManifestError], options: Options) -> Resu
 
 class _Conversion:
     def __init__(self, manifests: list[Manifest], options: Options) -> None:
-        self.result = Result()
         self._options = options
-        self._logins = authentication.Authentications(manifests, options)
+        self._inputs = Inputs(manifests, options.namespace)
+        self.result = Result(missing=self._inputs.missing)
+        self._adapter = Adapter(self._inputs, options)
+        self._canaries = Canaries(self._inputs)
         self._scaled_objects = {self._key(each) for each in manifests if each.kind == "ScaledObject"}
         self._autoscalers: dict[tuple[str | None, str], tuple[Manifest, Json]] = {}
         self._targets: dict[tuple[str | None, str, str], Manifest] = {}
@@ -60,19 +65,25 @@ class _Conversion:
         if is_hpa(manifest) and (owner := scaled_object_behind(manifest)):
             self._leave_to_owner(manifest, owner)
             return
-        draft = Draft(manifest, checked_metadata(manifest), self._options)
+        if manifest.kind == "HTTPScaledObject" and self._key(manifest) in self._scaled_objects:
+            self.result.remarks.append(Remark(manifest, (), "stays as it is; its ScaledObject is in the input"))
+            return
+        draft = Draft(manifest, checked_metadata(manifest), self._options, self._inputs)
         if is_hpa(manifest):
-            convert_hpa(draft)
+            convert_hpa(draft, self._adapter)
+        elif manifest.kind == "HTTPScaledObject":
+            convert_http_scaled_object(draft)
         else:
-            convert_scaled_object(draft, self._logins)
+            convert_scaled_object(draft)
+        self._canaries.remark_on(draft)
         self._emit(draft, draft.finish())
 
     def _key(self, manifest: Manifest, name: str | None = None) -> tuple[str | None, str]:
         return manifest.namespace or self._options.namespace, name or manifest.name
 
     def _pass_over(self, manifest: Manifest) -> None:
-        if manifest.kind in _UNSUPPORTED_KINDS:
-            raise manifest.error((), _UNSUPPORTED_KINDS[manifest.kind])
+        if manifest.kind == "ScaledJob":
+            raise manifest.error((), "Trimtab sets replica counts and starts no Jobs; keep this one in KEDA")
         if manifest.group in ("autoscaling", "keda.sh") and (
             meant := get_close_matches(manifest.kind[:80], _CONVERTED_KINDS, n=1, cutoff=0.8)
         ):
@@ -106,6 +117,7 @@ class _Conversion:
                 f"{rival.title} has the same target, and only the older of two Active Autoscalers acts;"
                 " move the metrics into one",
             )
+        self.result.objects += [secret(where, draft.secret_name, data) for where, data in draft.credentials.items()]
         for source in draft.sources:
             if (source.namespace, source.name) not in self._sources:
                 self._sources.add((source.namespace, source.name))

@@ -1,10 +1,12 @@
 """One object on its way to being an Autoscaler."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from trimtab.api import API_VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.convert.inputs import Inputs
 from trimtab.convert.sources import Source
 from trimtab.manifests.envelope import Metadata
 from trimtab.manifests.hpa import ROUND_TRIP_PREFIX
@@ -35,6 +37,8 @@ class Options:
     namespace: str | None = None
     keda_namespace: str = "keda"
     service_account: tuple[str, str] = ("trimtab-system", "trimtab")
+    # The address that prometheus-adapter queries, if its Deployment is not in the input.
+    prometheus_url: str | None = None
 
 
 class Remark(NamedTuple):
@@ -48,8 +52,11 @@ class Draft:
     manifest: Manifest
     metadata: Metadata
     options: Options
+    inputs: Inputs
     spec: Json = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
+    # By namespace, the data of the Secret that takes the credentials which the input spells out.
+    credentials: dict[str | None, dict[str, str]] = field(default_factory=dict, repr=False)
     remarks: list[Remark] = field(default_factory=list)
     # Annotations whose meaning went into the spec.
     absorbed: set[str] = field(default_factory=set)
@@ -57,6 +64,12 @@ class Draft:
     @property
     def namespace(self) -> str | None:
         return self.metadata.namespace or self.options.namespace
+
+    @property
+    def secret_name(self) -> str:
+        """With a suffix, so that it replaces neither a user's Secret nor that of another namespace's object."""
+        digest = hashlib.sha256(f"{self.namespace}/{self.metadata.name}".encode()).hexdigest()
+        return f"{self.metadata.name[:200].rstrip('.-')}-login-{digest[:6]}"
 
     def remark(self, path: FieldPath, message: str) -> None:
         self.remarks.append(Remark(self.manifest, path, message))

@@ -1,13 +1,23 @@
 """An HPA to an Autoscaler."""
 
+from trimtab.api.metrics import ExternalMetric, MetricSpec
+from trimtab.api.model import Model
+from trimtab.convert.adapter.metrics import replace_with_queries
+from trimtab.convert.adapter.rules import Adapter
 from trimtab.convert.draft import NO_BEHAVIOR, Draft
 from trimtab.manifests.hpa import v2_spec
 from trimtab.manifests.manifest import Manifest
+from trimtab.manifests.validation import validated
 
 _ADAPTER_SETTINGS = "metric-config."
+_DATADOG_METRIC = "datadogmetric@"
 
 
-def convert_hpa(draft: Draft) -> None:
+class _Metrics(Model):
+    metrics: tuple[MetricSpec, ...] = ()
+
+
+def convert_hpa(draft: Draft, adapter: Adapter) -> None:
     for key in draft.metadata.annotations:
         if key.startswith(_ADAPTER_SETTINGS):
             raise draft.manifest.error(
@@ -18,6 +28,16 @@ def convert_hpa(draft: Draft) -> None:
     draft.spec = v2_spec(draft.manifest)
     if "behavior" not in draft.spec:
         draft.remark(("spec", "behavior"), NO_BEHAVIOR)
+    given = {"metrics": draft.spec.get("metrics")}
+    metrics = validated(_Metrics, given, draft.manifest, ("spec",)).metrics
+    for index, metric in enumerate(metrics):
+        if isinstance(metric.block, ExternalMetric) and metric.block.metric.name.lower().startswith(_DATADOG_METRIC):
+            draft.remark(
+                ("spec", "metrics", index),
+                "Datadog's Cluster Agent stops refreshing a DatadogMetric once no HPA names it; before you cut over,"
+                ' annotate it with external-metrics.datadoghq.com/always-active: "true"',
+            )
+    replace_with_queries(metrics, draft, adapter)
 
 
 def scaled_object_behind(hpa: Manifest) -> str | None:

@@ -1,13 +1,16 @@
-"""The MetricSources that converted objects need, and the rights to read their Secrets."""
+"""The MetricSources that converted objects need, their Secrets, and the rights to read those."""
 
+import base64
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from trimtab.api import API_VERSION
-from trimtab.api.connection import secret_keys_in
-from trimtab.api.metric_source import MetricSourceSpec
+from trimtab.api.connection import CREDENTIALS_LABEL, secret_keys_in
+from trimtab.api.metric_source import BLOCKS, MetricSourceSpec
+from trimtab.manifests.validation import without_nulls
 
 _RBAC = "rbac.authorization.k8s.io"
 
@@ -17,30 +20,53 @@ class Source:
     namespace: str | None
     spec: MetricSourceSpec
 
-    @property
+    @classmethod
+    def of(cls, source_type: str, block: dict[str, Any], namespace: str | None, user: str | None) -> "Source":
+        """For Autoscalers in the namespace `user`. Raises ValidationError."""
+        field = MetricSourceSpec.model_fields[BLOCKS[source_type]].alias
+        spec = {"type": source_type, field: block, "allowedNamespaces": None if user == namespace else [user]}
+        return cls(namespace, MetricSourceSpec.model_validate(without_nulls(spec)))
+
+    @cached_property
     def name(self) -> str:
         """From the content, so that the output of one run never replaces a different source from another."""
-        digest = hashlib.sha256(json.dumps(self.spec.to_json(), sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps(self._written, sort_keys=True).encode()).hexdigest()
         return f"{self.spec.type.lower()}-{digest[:10]}"
 
-    @property
-    def secrets(self) -> list[str]:
-        return sorted({key.name for key in secret_keys_in(self.spec)})
+    def names_of(self, kind: str) -> list[str]:
+        """The Secrets, or the ConfigMaps, that it reads."""
+        return sorted({key.name for key in secret_keys_in(self.spec) if key.holder[0] == kind})
 
     def objects(self, service_account: tuple[str, str]) -> list[dict[str, Any]]:
-        source = self._object(API_VERSION, "MetricSource", self.name, spec=self.spec.to_json())
-        if not self.secrets:
+        source = _object(API_VERSION, "MetricSource", self.namespace, self.name, spec=self._written)
+        rules = [
+            {"apiGroups": [""], "resources": [f"{kind.lower()}s"], "resourceNames": names, "verbs": ["get"]}
+            for kind in ("Secret", "ConfigMap")
+            if (names := self.names_of(kind))
+        ]
+        if not rules:
             return [source]
         name = f"trimtab-{self.name}"
-        rule = {"apiGroups": [""], "resources": ["secrets"], "resourceNames": self.secrets, "verbs": ["get"]}
         subject = {"kind": "ServiceAccount", "namespace": service_account[0], "name": service_account[1]}
         role = {"apiGroup": _RBAC, "kind": "Role", "name": name}
         return [
-            self._object(f"{_RBAC}/v1", "Role", name, rules=[rule]),
-            self._object(f"{_RBAC}/v1", "RoleBinding", name, roleRef=role, subjects=[subject]),
+            _object(f"{_RBAC}/v1", "Role", self.namespace, name, rules=rules),
+            _object(f"{_RBAC}/v1", "RoleBinding", self.namespace, name, roleRef=role, subjects=[subject]),
             source,
         ]
 
-    def _object(self, api_version: str, kind: str, name: str, **content: Any) -> dict[str, Any]:
-        metadata = {"name": name} | ({"namespace": self.namespace} if self.namespace else {})
-        return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **content}
+    @cached_property
+    def _written(self) -> dict[str, Any]:
+        return self.spec.model_dump(mode="json", exclude_unset=True)
+
+
+def secret(namespace: str | None, name: str, data: dict[str, str]) -> dict[str, Any]:
+    encoded = {key: base64.b64encode(text.encode()).decode() for key, text in data.items()}
+    made = _object("v1", "Secret", namespace, name, data=encoded)
+    made["metadata"]["labels"] = {CREDENTIALS_LABEL: "true"}
+    return made
+
+
+def _object(api_version: str, kind: str, namespace: str | None, name: str, **content: Any) -> dict[str, Any]:
+    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **content}

@@ -1,88 +1,131 @@
-"""TriggerAuthentications: which Secret holds each parameter. No Secret's value is ever looked at."""
+"""TriggerAuthentications: where each parameter is kept, and which cloud identity is lent."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import urlencode
 
-from trimtab.api.connection import SecretKey
-from trimtab.api.model import Model
-from trimtab.convert.draft import Draft, Options
+from pydantic import Field
+
+from trimtab.api.model import DnsSubdomain, Model
+from trimtab.convert.draft import Draft
+from trimtab.convert.inputs import ObjectKey
 from trimtab.convert.keda.spec import AuthenticationRef
-from trimtab.manifests.manifest import FieldPath, Manifest, ManifestError
+from trimtab.convert.keda.values import Reference
+from trimtab.manifests.manifest import ManifestError
 from trimtab.manifests.validation import refuse_placeholders, validated
 
 CLUSTER_KIND = "ClusterTriggerAuthentication"
 KINDS = ("TriggerAuthentication", CLUSTER_KIND)
+_OTHER_STORES = (
+    *("filePath", "boundServiceAccountToken"),
+    *("hashiCorpVault", "azureKeyVault", "gcpSecretManager", "awsSecretManager"),
+)
 
 
-class _SecretTarget(SecretKey):
+class _Key(Model):
+    name: DnsSubdomain
+    key: str
+
+
+class _Target(_Key):
     parameter: str
 
 
+class Variable(Model):
+    parameter: str
+    name: str
+    container_name: str | None = None
+
+
+class PodIdentity(Model):
+    """The cloud identity that KEDA's own pod lends."""
+
+    provider: str = "none"
+    identity_id: str | None = None
+    identity_tenant_id: str | None = None
+    identity_authority_host: str | None = None
+    identity_owner: str | None = None
+    role_arn: str | None = None
+    external_id: str | None = Field(default=None, alias="externalID")
+
+
+class _ValueFrom(Model):
+    secret_key_ref: _Key
+
+
+class _ClientSecret(Model):
+    value_from: _ValueFrom
+
+
+class _OAuth2(Model):
+    type: Literal["clientCredentials"] = "clientCredentials"
+    client_id: str
+    client_secret: _ClientSecret
+    token_url: str
+    scopes: tuple[str, ...] = ()
+    token_url_params: dict[str, str] = Field(default_factory=dict)
+
+
 class _Spec(Model):
-    secret_target_ref: tuple[_SecretTarget, ...] = ()
-    pod_identity: dict[str, Any] | None = None
-    config_map_target_ref: Any = None
-    env: Any = None
+    secret_target_ref: tuple[_Target, ...] = ()
+    config_map_target_ref: tuple[_Target, ...] = ()
+    env: tuple[Variable, ...] = ()
+    pod_identity: PodIdentity = PodIdentity()
+    oauth2: _OAuth2 | None = None
     file_path: Any = None
     hashi_corp_vault: Any = None
     azure_key_vault: Any = None
     gcp_secret_manager: Any = None
     aws_secret_manager: Any = None
     bound_service_account_token: Any = None
-    oauth2: Any = None
 
 
 @dataclass(frozen=True)
 class Login:
     """What a trigger's authenticationRef gives it."""
 
-    secrets: dict[str, SecretKey] = field(default_factory=dict)
-    # The provider of the cloud identity that KEDA's own pod lends, such as aws or gcp.
-    pod_identity: str | None = None
-    # Whether the Secrets are in KEDA's namespace rather than the ScaledObject's.
+    parameters: dict[str, str | Reference | Variable] = field(default_factory=dict)
+    identity: PodIdentity | None = None
+    # Whether its Secrets are in KEDA's namespace rather than the ScaledObject's.
     is_shared: bool = False
 
 
-class Authentications:
-    def __init__(self, manifests: list[Manifest], options: Options) -> None:
-        self._options = options
-        self._by_name: defaultdict[tuple[str, str], list[Manifest]] = defaultdict(list)
-        for manifest in manifests:
-            if manifest.kind in KINDS:
-                self._by_name[manifest.kind, manifest.name].append(manifest)
+def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
+    """Its errors have no place: the caller knows which trigger asked."""
+    is_shared = reference.kind == CLUSTER_KIND
+    key = ObjectKey("keda.sh", reference.kind, None if is_shared else draft.namespace, reference.name)
+    if (manifest := draft.inputs.find(key, cluster_scoped=is_shared)) is None:
+        raise ManifestError(f"{key} is not in the input; convert the two together")
+    for store in _OTHER_STORES:
+        if manifest.get("spec", store):
+            raise ManifestError(
+                f"{manifest.title} uses {store}, and a MetricSource takes credentials from Secrets alone;"
+                " put them in a Secret and name it in secretTargetRef"
+            )
+    try:
+        refuse_placeholders(manifest, ("spec",))
+        spec = validated(_Spec, manifest.get("spec"), manifest, ("spec",))
+    except ManifestError as error:
+        raise ManifestError(f"cannot be used: {error}") from None
+    namespace = draft.options.keda_namespace if is_shared else draft.namespace
+    identity = None if spec.pod_identity.provider in ("", "none") else spec.pod_identity
+    return Login(_parameters(spec, namespace), identity, is_shared)
 
-    def login(self, reference: AuthenticationRef, draft: Draft, path: FieldPath) -> Login:
-        manifest = self._find(reference, draft, path)
-        try:
-            refuse_placeholders(manifest, ("spec", "secretTargetRef"))
-            spec = validated(_Spec, manifest.get("spec"), manifest, ("spec",))
-        except ManifestError as error:
-            raise draft.manifest.error(path, f"cannot be used: {error}") from None
-        for store, value in spec.to_json().items():
-            if value and store not in ("secretTargetRef", "podIdentity"):
-                raise draft.manifest.error(
-                    path,
-                    f"{manifest.title} uses {store}, and a MetricSource takes credentials from Secrets alone;"
-                    " put them in a Secret and name it in secretTargetRef",
-                )
-        provider = (spec.pod_identity or {}).get("provider")
-        return Login(
-            {each.parameter: SecretKey(name=each.name, key=each.key) for each in spec.secret_target_ref},
-            None if provider in (None, "", "none") else str(provider),
-            reference.kind == CLUSTER_KIND,
-        )
 
-    def _find(self, reference: AuthenticationRef, draft: Draft, path: FieldPath) -> Manifest:
-        found = self._by_name[reference.kind, reference.name]
-        if reference.kind != CLUSTER_KIND:
-            here = [each for each in found if (each.namespace or self._options.namespace) == draft.namespace]
-            # An object with no namespace gets one when it is applied, presumably that of its fellows.
-            found = here or [each for each in found if None in (each.namespace, draft.namespace)]
-        name = f"{reference.kind} {reference.name}"
-        if not found:
-            raise draft.manifest.error(path, f"{name} is not in the input; convert the two together")
-        for other in found[1:]:
-            if other.get("spec") != found[0].get("spec"):
-                raise draft.manifest.error(path, f"{name} differs between {found[0].place()} and {other.place()}")
-        return found[0]
+def _parameters(spec: _Spec, namespace: str | None) -> dict[str, str | Reference | Variable]:
+    """As in KEDA, a later kind of store overrides an earlier one."""
+    parameters: dict[str, str | Reference | Variable] = {each.parameter: each for each in spec.env}
+    for each in spec.config_map_target_ref:
+        parameters[each.parameter] = Reference("ConfigMap", namespace, each.name, each.key)
+    for each in spec.secret_target_ref:
+        parameters[each.parameter] = Reference("Secret", namespace, each.name, each.key)
+    if oauth := spec.oauth2:
+        secret = oauth.client_secret.value_from.secret_key_ref
+        parameters |= {
+            "oauthTokenURI": oauth.token_url,
+            "clientID": oauth.client_id,
+            "clientSecret": Reference("Secret", namespace, secret.name, secret.key),
+            "scopes": ",".join(oauth.scopes),
+            "endpointParams": urlencode(oauth.token_url_params),
+        }
+    return parameters

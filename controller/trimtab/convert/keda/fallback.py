@@ -8,8 +8,6 @@ _HOLDS = "a failed metric holds the count"
 
 
 def convert_fallback(fallback: Fallback, polling_interval: int, blocks: list[Json], draft: Draft) -> None:
-    if fallback.behavior == "scalingModifiers":
-        raise draft.manifest.error((*_PATH, "behavior"), "scalingModifiers needs a formula, which Trimtab lacks")
     if not blocks:
         draft.remark(_PATH, "dropped; cpu, memory and cron triggers have no fallback")
     elif fallback.behavior == "currentReplicas":
@@ -22,6 +20,6 @@ def convert_fallback(fallback: Fallback, polling_interval: int, blocks: list[Jso
         for block in blocks:
             block["fallback"] = {"replicas": fallback.replicas, "failureDurationSeconds": seconds}
         message = f"more than {fallback.failure_threshold} failures in a row become {seconds} s of failure"
-        if fallback.behavior == "static":
+        if fallback.behavior != "currentReplicasIfHigher":
             message += f"; a count above {fallback.replicas} is then held, where KEDA would lower it"
         draft.remark(_PATH, message)

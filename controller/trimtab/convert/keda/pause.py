@@ -11,7 +11,7 @@ _PREFIX = "autoscaling.keda.sh/"
 _KNOWN = ["paused", "paused-replicas", "paused-scale-in", "paused-scale-out", "force-activation"]
 
 
-def convert_pauses(draft: Draft) -> None:
+def convert_pauses(draft: Draft, min_replica_count: int) -> None:
     for key in draft.metadata.annotations:
         if key.startswith(_PREFIX) and key.removeprefix(_PREFIX) not in _KNOWN:
             raise draft.manifest.error(
@@ -24,10 +24,7 @@ def convert_pauses(draft: Draft) -> None:
         if not re.fullmatch("[0-9]{1,9}", pinned):
             raise draft.manifest.error(_path("paused-replicas"), "must be a whole number")
         draft.spec["pinnedReplicas"] = int(pinned)
-        message = "becomes pinnedReplicas, which holds while Active; remove it to resume"
-        if int(pinned) == 0 and draft.spec["minReplicas"] > 0:
-            message += ", and scale the workload to 1, since Trimtab leaves a 0 that someone else set"
-        draft.remark(_path("paused-replicas"), message)
+        draft.remark(_path("paused-replicas"), "becomes pinnedReplicas, which holds while Active; remove it to resume")
     elif _is_on(draft, "paused"):
         draft.spec["mode"] = "Paused"
         draft.remark(_path("paused"), "becomes mode: Paused; set the mode to Shadow or Active to resume")
@@ -38,8 +35,8 @@ def convert_pauses(draft: Draft) -> None:
             draft.remark(_path(name), f"becomes behavior.{direction}.selectPolicy: Disabled; remove that to resume")
 
     if _is_on(draft, "force-activation") and draft.spec["minReplicas"] == 0:
-        draft.spec["minReplicas"] = 1
-        draft.remark(_path("force-activation"), "becomes minReplicas: 1; set 0 to let the workload sleep again")
+        least = draft.spec["minReplicas"] = max(min_replica_count, 1)
+        draft.remark(_path("force-activation"), f"becomes minReplicas: {least}; set 0 to let the workload sleep again")
 
 
 def _is_on(draft: Draft, name: str) -> bool:

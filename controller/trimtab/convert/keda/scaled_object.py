@@ -2,8 +2,8 @@
 
 from trimtab.convert.draft import NO_BEHAVIOR, Draft, Json
 from trimtab.convert.keda import zero
-from trimtab.convert.keda.authentication import Authentications
 from trimtab.convert.keda.fallback import convert_fallback
+from trimtab.convert.keda.formula import Formula
 from trimtab.convert.keda.pause import convert_pauses
 from trimtab.convert.keda.spec import HPA_PERIOD, ScaledObjectSpec
 from trimtab.convert.keda.trigger import Trigger
@@ -14,16 +14,14 @@ from trimtab.manifests.validation import validated
 _LONGEST_PERIOD = 3600
 
 
-def convert_scaled_object(draft: Draft, authentications: Authentications) -> None:
+def convert_scaled_object(draft: Draft) -> None:
     manifest = draft.manifest
     if manifest.get("apiVersion") != "keda.sh/v1alpha1":
         raise manifest.error(("apiVersion",), "must be keda.sh/v1alpha1, that of KEDA 2")
-    spec = validated(ScaledObjectSpec, manifest.get("spec"), manifest, ("spec",))
-    if any((spec.advanced.scaling_modifiers or {}).values()):
-        raise manifest.error(
-            ("spec", "advanced", "scalingModifiers"),
-            "Trimtab takes the largest of its metrics and has no formulas; combine them in one Prometheus query",
-        )
+    convert_spec(validated(ScaledObjectSpec, manifest.get("spec"), manifest, ("spec",)), draft)
+
+
+def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
     target, behavior = spec.scale_target_ref, spec.advanced.horizontal_pod_autoscaler_config.behavior
     draft.spec = {
         "scaleTargetRef": {
@@ -37,10 +35,13 @@ def convert_scaled_object(draft: Draft, authentications: Authentications) -> Non
         "metrics": [],
         "schedules": [],
     }
-    convert_pauses(draft)
+    convert_pauses(draft, spec.min_replica_count)
+    draft.spec["minActiveReplicas"] = zero.min_active_replicas(spec, draft)
+    # KEDA raises a workload that someone has set to 0, where the HPA leaves it.
+    draft.spec["whenSetToZero"] = "Resume"
     if behavior is None and not draft.spec["behavior"] and any(each.type not in SCHEDULES for each in spec.triggers):
         draft.remark(zero.BEHAVIOR, NO_BEHAVIOR)
-    queries = _convert_triggers(spec, draft, authentications)
+    queries = _convert_triggers(spec, draft)
     zero.convert_cooldown(spec, draft)
     if spec.fallback:
         convert_fallback(spec.fallback, spec.polling_interval, queries, draft)
@@ -55,21 +56,31 @@ def convert_scaled_object(draft: Draft, authentications: Authentications) -> Non
         draft.spec[key] = draft.spec[key] or None
 
 
-def _convert_triggers(spec: ScaledObjectSpec, draft: Draft, authentications: Authentications) -> list[Json]:
+def _convert_triggers(spec: ScaledObjectSpec, draft: Draft) -> list[Json]:
     """Returns the blocks of the whole-workload metrics."""
     blocks, faults = [], []
-    for index, trigger in enumerate(spec.triggers):
+    formula = Formula.of(spec, draft)
+    for index, given in enumerate(spec.triggers):
+        is_input = formula is not None and given.type not in PER_POD
+        trigger = Trigger(given, index, draft, spec.scale_target_ref.env_source_container_name, is_input)
+        if formula and is_input and given.name not in formula.inputs:
+            trigger.remark(None, "dropped; the formula does not use it, so it has no effect in KEDA either")
+            continue
         try:
-            entry = convert_trigger(Trigger(trigger, index, draft, authentications))
+            entry = convert_trigger(trigger)
         except ManifestError as error:
             faults.append(str(error))
             continue
-        draft.spec["schedules" if trigger.type in SCHEDULES else "metrics"].append(entry)
-        if trigger.type in WHOLE_WORKLOAD:
+        if given.type in WHOLE_WORKLOAD:
             blocks += [block for key, block in entry.items() if key != "type"]
+        if is_input:
+            entry = {"name": given.name, **entry}
+        draft.spec["schedules" if given.type in SCHEDULES else "metrics"].append(entry)
     if faults:
         raise ManifestError("\n".join(faults))
-    return blocks
+    if formula:
+        draft.spec["metrics"].append({"type": "Formula", "formula": formula.block})
+    return [formula.block] if formula else blocks
 
 
 def _convert_polling(spec: ScaledObjectSpec, draft: Draft) -> None:

@@ -1,6 +1,6 @@
 """A ScaledObject's spec, with KEDA's defaults."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -46,10 +46,17 @@ class HpaConfig(Model):
     behavior: Behavior | None = None
 
 
+class ScalingModifiers(Model):
+    formula: str = ""
+    target: str = ""
+    activation_target: str = ""
+    metric_type: Literal["", "AverageValue", "Value"] = ""
+
+
 class Advanced(Model):
     horizontal_pod_autoscaler_config: HpaConfig = HpaConfig()
     restore_to_original_replica_count: bool = False
-    scaling_modifiers: dict[str, Any] | None = None
+    scaling_modifiers: ScalingModifiers = ScalingModifiers()
 
 
 class ScaledObjectSpec(Model):
@@ -61,10 +68,11 @@ class ScaledObjectSpec(Model):
     min_replica_count: Count = 0
     max_replica_count: PositiveCount = 100
     advanced: Advanced = Advanced()
-    triggers: Annotated[tuple[TriggerSpec, ...], Field(min_length=1, max_length=96)]
+    triggers: Annotated[tuple[TriggerSpec, ...], Field(max_length=96)]
     fallback: Fallback | None = None
 
     rules = (
+        Rule("triggers", "must not be empty", "", lambda spec: bool(spec.triggers)),
         Rule(
             "maxReplicaCount",
             "must not be less than minReplicaCount",

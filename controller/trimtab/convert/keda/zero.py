@@ -21,13 +21,13 @@ def min_replicas(spec: ScaledObjectSpec, draft: Draft) -> int:
         return max(least, 1)
     if idle is None:
         return least
-    if least > 1:
-        raise draft.manifest.error(
-            ("spec", "idleReplicaCount"),
-            f"Trimtab has one minimum, and cannot jump from {idle} to {least}; remove this field and set"
-            " minReplicaCount to the one that matters more",
-        )
+    if idle:
+        raise draft.manifest.error(("spec", "idleReplicaCount"), "must be 0, the only value that works in KEDA")
     return 0
+
+
+def min_active_replicas(spec: ScaledObjectSpec, draft: Draft) -> int | None:
+    return spec.min_replica_count if draft.spec["minReplicas"] == 0 and spec.min_replica_count > 1 else None
 
 
 def convert_cooldown(spec: ScaledObjectSpec, draft: Draft) -> None:
@@ -62,5 +62,6 @@ def convert_cooldown(spec: ScaledObjectSpec, draft: Draft) -> None:
     if any(trigger.type in PER_POD for trigger in spec.triggers):
         draft.remark(
             ("spec", "triggers"),
-            "while cpu or memory asks for more than 1 replica the workload stays up; KEDA goes to 0 regardless",
+            "while cpu needs 2 pods or more, or memory is above its target, the workload stays up; KEDA goes to 0"
+            " regardless",
         )

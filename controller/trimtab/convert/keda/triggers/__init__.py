@@ -5,12 +5,17 @@ from difflib import get_close_matches
 
 from trimtab.convert.draft import Json
 from trimtab.convert.keda.trigger import Trigger
+from trimtab.convert.keda.triggers.azure import azure_queue_metric, service_bus_metric
 from trimtab.convert.keda.triggers.cron import cron_schedule
+from trimtab.convert.keda.triggers.external import external_metric
 from trimtab.convert.keda.triggers.kafka import kafka_metric
+from trimtab.convert.keda.triggers.metrics_api import metrics_api_metric
 from trimtab.convert.keda.triggers.prometheus import prometheus_metric
+from trimtab.convert.keda.triggers.pub_sub import pub_sub_metric
 from trimtab.convert.keda.triggers.rabbitmq import rabbitmq_metric
 from trimtab.convert.keda.triggers.redis import redis_list_metric, redis_stream_metric
 from trimtab.convert.keda.triggers.resource import resource_metric
+from trimtab.convert.keda.triggers.sql import mysql_metric, postgresql_metric
 from trimtab.convert.keda.triggers.sqs import sqs_metric
 
 Unit = Callable[[Trigger], Json]
@@ -19,11 +24,23 @@ PER_POD: dict[str, Unit] = {"cpu": resource_metric, "memory": resource_metric}
 WHOLE_WORKLOAD: dict[str, Unit] = {
     "prometheus": prometheus_metric,
     "redis": redis_list_metric,
+    "redis-sentinel": redis_list_metric,
+    "redis-cluster": redis_list_metric,
     "redis-streams": redis_stream_metric,
+    "redis-sentinel-streams": redis_stream_metric,
+    "redis-cluster-streams": redis_stream_metric,
     "rabbitmq": rabbitmq_metric,
     "kafka": kafka_metric,
     "apache-kafka": kafka_metric,
     "aws-sqs-queue": sqs_metric,
+    "postgresql": postgresql_metric,
+    "mysql": mysql_metric,
+    "metrics-api": metrics_api_metric,
+    "azure-servicebus": service_bus_metric,
+    "azure-queue": azure_queue_metric,
+    "gcp-pubsub": pub_sub_metric,
+    "external": external_metric,
+    "external-push": external_metric,
 }
 SCHEDULES: dict[str, Unit] = {"cron": cron_schedule}
 _UNITS = PER_POD | WHOLE_WORKLOAD | SCHEDULES
@@ -32,11 +49,13 @@ _UNITS = PER_POD | WHOLE_WORKLOAD | SCHEDULES
 def convert_trigger(trigger: Trigger) -> Json:
     kind = trigger.spec.type
     if kind in _UNITS:
-        return _UNITS[kind](trigger)
+        entry = _UNITS[kind](trigger)
+        trigger.remark_on_unread_keys()
+        return entry
     if meant := get_close_matches(kind[:80].lower(), _UNITS, n=1, cutoff=0.85):
         raise trigger.error("type", f"unknown trigger; did you mean {meant[0]}?")
     raise trigger.error(
         "type",
-        f"{kind} triggers cannot be converted, only {', '.join(sorted(_UNITS))}; if Prometheus has the same"
-        " figure, use a prometheus trigger",
+        f"{kind} triggers cannot be converted; if Prometheus, a web page or an external scaler has the same figure,"
+        " use a prometheus, metrics-api or external trigger",
     )

@@ -19,7 +19,6 @@ _FIRINGS_COMPARED = 200
 
 
 def cron_schedule(trigger: Trigger) -> Json:
-    trigger.expect_only(("timezone", "start", "end", "desiredReplicas"))
     if trigger.spec.metric_type not in (None, "AverageValue"):
         raise trigger.error("metricType", "must be AverageValue for cron; with Value, KEDA multiplies the count")
     name = trigger.spec.name or ""

@@ -1,47 +1,48 @@
 """The kafka and apache-kafka triggers."""
 
 from trimtab.convert.draft import Json
-from trimtab.convert.keda.trigger import Trigger
-from trimtab.convert.keda.triggers.queues import certificates, needed, refuse_pod_identity, screen, stated
+from trimtab.convert.keda import clouds
+from trimtab.convert.keda.logins import certificates, listed, refuse_pod_identity, tls_is_on
+from trimtab.convert.keda.metric_source import source_ref
+from trimtab.convert.keda.trigger import AUTH, ENV, METADATA, Trigger
+from trimtab.convert.keda.values import Value
 
-_CONVERTED = (
-    *("bootstrapServers", "sasl", "tls", "unsafeSsl", "consumerGroup", "topic"),
-    *("lagThreshold", "activationLagThreshold", "offsetResetPolicy", "allowIdleConsumers"),
-    # These tune KEDA's client, and have no bearing on the count.
-    *("version", "fullMetadata"),
-)
-_OTHER_LOGINS = "only the SASL mechanisms plaintext, scram_sha256 and scram_sha512 can be converted"
-_REFUSED = {
-    "partitionLimitation": "a metric covers every partition of its topic",
-    "saslTokenProvider": _OTHER_LOGINS,
-    "awsRegion": _OTHER_LOGINS,
-}
 _DROPPED = {
     "excludePersistentLag": "the lag of a partition that is stuck counts, and keeps replicas",
     "scaleToZeroOnInvalidOffset": "a partition with no committed offset can keep the workload awake",
     "limitToPartitionsWithLag": "the limit is the number of all partitions",
     "ensureEvenDistributionOfPartitions": "the count need not divide the partitions evenly",
 }
-_MECHANISMS = {"plaintext": "PLAIN", "scram_sha256": "SCRAM-SHA-256", "scram_sha512": "SCRAM-SHA-512"}
+_MECHANISMS = {
+    "none": "",
+    "plaintext": "PLAIN",
+    "scram_sha256": "SCRAM-SHA-256",
+    "scram_sha512": "SCRAM-SHA-512",
+    "aws_msk_iam": "IAM",
+    "oauthbearer": "OAUTHBEARER",
+}
 
 
 def kafka_metric(trigger: Trigger) -> Json:
-    screen(trigger, _CONVERTED, refused=_REFUSED, dropped=_DROPPED)
-    if not trigger.text("topic", ""):
-        raise trigger.error("topic", "is required, since a metric reads one topic; give each topic a trigger")
-    reset = trigger.text("offsetResetPolicy", "latest")
-    if reset not in ("earliest", "latest"):
-        raise trigger.error("offsetResetPolicy", "must be earliest or latest")
-    if reset == "latest":
+    if trigger.text("partitionLimitation", ""):
+        raise trigger.error("partitionLimitation", "a metric covers every partition of its topic")
+    trigger.drop(_DROPPED)
+    # These tune KEDA's client.
+    trigger.ignore("version", "fullMetadata")
+    reset = trigger.choice("offsetResetPolicy", {"earliest": "Earliest", "latest": "Latest"}, "latest")
+    if reset == "Latest":
         trigger.remark(
             "offsetResetPolicy",
             "is latest, so partitions with no committed offset keep the lag at 1 or more, where KEDA adds 1 for each",
         )
+    topic = trigger.text("topic", "", METADATA, ENV)
+    if "," in topic:
+        raise trigger.error("topic", "must be one topic; without it, the lag is that of all the group's topics")
     block = {
-        "sourceRef": trigger.source_ref("Kafka", _source(trigger)),
-        "topic": trigger.text("topic"),
-        "group": trigger.text("consumerGroup"),
-        "offsetReset": reset.title(),
+        "sourceRef": source_ref(trigger, "Kafka", _source(trigger)),
+        "topic": topic or None,
+        "group": trigger.text("consumerGroup", None, METADATA, ENV),
+        "offsetReset": reset,
         # As in KEDA, where a new group can start from zero.
         "allowMissingGroup": True,
         "limitToPartitions": False if trigger.flag("allowIdleConsumers") else None,
@@ -51,16 +52,30 @@ def kafka_metric(trigger: Trigger) -> Json:
 
 
 def _source(trigger: Trigger) -> Json:
+    uses_tls = tls_is_on(trigger, METADATA, AUTH)
+    tls = certificates(trigger, uses_tls=uses_tls)
+    return {
+        "bootstrapServers": listed(trigger.required("bootstrapServers", METADATA, ENV)),
+        **_login(trigger),
+        "tls": (tls or {}) if uses_tls else None,
+    }
+
+
+def _login(trigger: Trigger) -> Json:
+    if (reference := trigger.unseen("sasl", METADATA, AUTH)) and trigger.value("username", AUTH):
+        trigger.remark("sasl", f"is read from {reference}, which must say plaintext, scram_sha256 or scram_sha512")
+        return _sasl(trigger, reference)
+    mechanism = trigger.choice("sasl", _MECHANISMS, "none", METADATA, AUTH)
+    if mechanism == "OAUTHBEARER":
+        if trigger.words("saslTokenProvider", METADATA, AUTH) != "aws_msk_iam":
+            raise trigger.error("sasl", "oauthbearer can be converted only with saslTokenProvider: aws_msk_iam")
+        mechanism = "IAM"
+    if mechanism == "IAM":
+        return {"awsIam": clouds.aws_login(trigger)}
+    return _sasl(trigger, mechanism) if mechanism else {}
+
+
+def _sasl(trigger: Trigger, mechanism: Value) -> Json:
     refuse_pod_identity(trigger)
-    source: Json = {"bootstrapServers": [each.strip() for each in trigger.text("bootstrapServers").split(",")]}
-    mechanism, tls = stated(trigger, "sasl", "none"), stated(trigger, "tls", "disable")
-    if mechanism in _MECHANISMS:
-        login = {field: needed(trigger, field) for field in ("username", "password")}
-        source["sasl"] = {"mechanism": _MECHANISMS[mechanism], **login}
-    elif mechanism != "none":
-        raise trigger.error("sasl", _OTHER_LOGINS)
-    if tls == "enable":
-        source["tls"] = certificates(trigger)
-    elif tls != "disable":
-        raise trigger.error("tls", "must be enable or disable")
-    return source
+    login = {field: trigger.required_credential(field) for field in ("username", "password")}
+    return {"sasl": {"mechanism": mechanism, **login}}

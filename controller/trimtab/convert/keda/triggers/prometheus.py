@@ -1,118 +1,85 @@
 """The prometheus trigger."""
 
-import re
-
 from trimtab.convert.draft import Json
+from trimtab.convert.keda import clouds
+from trimtab.convert.keda.logins import CREDENTIAL_NAME, Url, auth_modes, header, http_login, refuse_pod_identity
+from trimtab.convert.keda.metric_source import source_ref
 from trimtab.convert.keda.trigger import Trigger
-
-_NO_PARAMETERS = "a MetricSource adds no parameters to the URL; use an endpoint that needs none, or a tenant header"
-_NO_CLOUD_LOGIN = "Trimtab does not log in to Prometheus with a cloud identity; query it through a proxy that does"
-_REFUSED = {
-    "namespace": _NO_PARAMETERS,
-    "queryParameters": _NO_PARAMETERS,
-    "awsRegion": _NO_CLOUD_LOGIN,
-    "identityOwner": _NO_CLOUD_LOGIN,
-    "cloud": _NO_CLOUD_LOGIN,
-    "azureManagedPrometheusResourceURL": _NO_CLOUD_LOGIN,
-    "credentialsFromEnv": _NO_CLOUD_LOGIN,
-    "credentialsFromEnvFile": _NO_CLOUD_LOGIN,
-}
-_DROPPED = {
-    "metricName": "dropped; it only named the metric for KEDA's HPA",
-    "timeout": "dropped; the controller has one time limit for all queries",
-}
-_CONVERTED = (
-    *("serverAddress", "query", "threshold", "activationThreshold", "ignoreNullValues"),
-    *("customHeaders", "cortexOrgID", "unsafeSsl", "authModes", "authMode"),
-)
-_CLOUD_PARAMETERS = ("awsRegion", "awsAccessKeyID", "awsAccessKeyId", "awsRoleArn", "GoogleApplicationCredentials")
-_CREDENTIAL_HEADER = re.compile("auth|token|key|secret|passw|cookie|credential|jwt|signature", re.IGNORECASE)
 
 
 def prometheus_metric(trigger: Trigger) -> Json:
-    trigger.expect_only((*_CONVERTED, *_DROPPED, *_REFUSED))
-    for key, reason in _REFUSED.items():
-        if trigger.text(key, ""):
-            raise trigger.error(key, reason)
-    for key, reason in _DROPPED.items():
-        if trigger.text(key, ""):
-            trigger.remark(key, reason)
-
-    url = trigger.text("serverAddress").rstrip("/")
-    is_https = url.startswith("https://")
-    if trigger.flag("unsafeSsl") and is_https:
-        raise trigger.error("unsafeSsl", "Trimtab always verifies certificates; give the authority as parameter ca")
-    source = {"url": url, "headers": _headers(trigger) or None, **_credentials(trigger, is_https=is_https)}
     block = {
-        "sourceRef": trigger.source_ref("Prometheus", source),
+        "sourceRef": source_ref(trigger, "Prometheus", _source(trigger)),
         "query": trigger.text("query"),
         **trigger.workload_target("threshold", "activationThreshold"),
+        "whenEmpty": _when_empty(trigger),
     }
-    if trigger.flag("ignoreNullValues", default=True):
-        block["whenEmpty"] = "Zero"
+    return {"type": "Prometheus", "prometheus": block}
+
+
+def _when_empty(trigger: Trigger) -> str | None:
+    if not trigger.flag("ignoreNullValues", default=True):
+        return None
+    # A workload that sleeps often has no series while it is idle, and could then never reach 0.
+    if trigger.text("ignoreNullValues", "") or trigger.draft.spec["minReplicas"] == 0:
         trigger.remark(
             "ignoreNullValues",
             "is true, so an empty result counts as 0 (whenEmpty: Zero), and a lost series can remove replicas;"
             " Fail is safer. NaN and infinity, which KEDA also reads as 0, hold the count",
         )
-    return {"type": "Prometheus", "prometheus": block}
+        return "Zero"
+    trigger.remark(
+        "ignoreNullValues",
+        "is not set, so an empty result, NaN or infinity holds the count, where KEDA reads 0 and removes replicas;"
+        " if the query is empty whenever there is no load, set whenEmpty: Zero",
+    )
+    return None
 
 
-def _headers(trigger: Trigger) -> list[Json]:
-    headers = {}
-    for entry in filter(None, trigger.text("customHeaders", "").split(",")):
-        name, has_value, value = (part.strip() for part in entry.partition("="))
-        if not has_value:
-            raise trigger.error("customHeaders", "must be NAME=VALUE, separated by commas")
-        if _CREDENTIAL_HEADER.search(name):
-            raise trigger.error(
-                "customHeaders",
-                "seems to hold a credential, which is never printed; convert without that header, then add it to the"
-                " MetricSource with valueFrom",
-            )
-        headers[name] = value
+def _source(trigger: Trigger) -> Json:
+    url = Url(trigger, "serverAddress", trigger.text("serverAddress").rstrip("/"))
+    if url.query:
+        raise trigger.error("serverAddress", "must have no query; use queryParameters")
+    headers = _pairs(trigger, "customHeaders")
     if tenant := trigger.text("cortexOrgID", ""):
         headers["X-Scope-OrgID"] = tenant
-    return [{"name": name, "value": value} for name, value in headers.items()]
+    modes = auth_modes(trigger) - {"apiKey"}
+    source = {
+        "url": f"{url.origin}{url.path}",
+        "queryParameters": _parameters(trigger) or None,
+        **http_login(trigger, url, modes, [header(name, value) for name, value in headers.items()]),
+    }
+    return source if modes else source | _cloud_login(trigger)
 
 
-def _credentials(trigger: Trigger, *, is_https: bool) -> Json:
-    if trigger.login.pod_identity:
-        raise trigger.error("authenticationRef", f"uses podIdentity {trigger.login.pod_identity}. {_NO_CLOUD_LOGIN}")
-    listed = trigger.text("authModes", trigger.text("authMode", ""))
-    modes = {mode.strip() for mode in listed.split(",")} - {""}
-    if not modes:
-        if trigger.secret("authModes", "authMode"):
-            raise trigger.error("authModes", "is in a Secret, which convert does not read; state it in the trigger")
-        if trigger.secret(*_CLOUD_PARAMETERS):
-            raise trigger.error("authenticationRef", _NO_CLOUD_LOGIN)
-        if trigger.login.secrets:
-            trigger.remark("authenticationRef", "dropped; without authModes, KEDA does not use it either")
-        return {}
-    if "custom" in modes:
-        raise trigger.error(
-            "authModes",
-            "custom keeps the header's name in a Secret, which convert does not read; convert without it, then add"
-            " the header to the MetricSource with valueFrom",
-        )
-    if not modes <= {"bearer", "basic", "tls"}:
-        raise trigger.error("authModes", "only bearer, basic and tls can be converted")
+def _pairs(trigger: Trigger, key: str) -> dict[str, str]:
+    pairs = {}
+    for entry in filter(None, trigger.text(key, "").split(",")):
+        name, has_value, value = (part.strip() for part in entry.partition("="))
+        if not has_value:
+            raise trigger.error(key, "must be NAME=VALUE, separated by commas")
+        pairs[name] = value
+    return pairs
 
-    def needed(*parameters: str) -> Json:
-        if (secret := trigger.secret(*parameters)) is None:
-            raise trigger.error("authModes", f"needs the parameter {parameters[0]} in a secretTargetRef")
-        return secret
 
-    credentials: Json = {}
-    if "bearer" in modes:
-        credentials["bearerToken"] = needed("bearerToken", "token")
-    if "basic" in modes:
-        credentials["basicAuth"] = {"username": needed("username"), "password": needed("password")}
-    tls = {"cert": needed("cert"), "key": needed("key")} if "tls" in modes else {}
-    if authority := trigger.secret("ca"):
-        tls["ca"] = authority
-    if tls and is_https:
-        credentials["tls"] = tls
-    elif tls:
-        trigger.remark("authenticationRef", "its certificates are dropped, since the address is not https")
-    return credentials
+def _parameters(trigger: Trigger) -> list[Json]:
+    parameters = _pairs(trigger, "queryParameters")
+    if any(map(CREDENTIAL_NAME.search, parameters)):
+        raise trigger.error("queryParameters", "seems to hold a credential, and a MetricSource sends none in a URL")
+    if namespace := trigger.text("namespace", ""):
+        parameters = {"namespace": namespace} | parameters
+    return [{"name": name, "value": value} for name, value in parameters.items()]
+
+
+def _cloud_login(trigger: Trigger) -> Json:
+    if clouds.has_aws_login(trigger):
+        return {"sigv4": clouds.aws_login(trigger)}
+    if google := clouds.google_login(trigger):
+        return {"googleLogin": google}
+    if (azure := clouds.azure_identity(trigger)) is not None:
+        trigger.drop(dict.fromkeys(("cloud", "azureManagedPrometheusResourceURL"), "the address says which cloud"))
+        return {"azureIdentity": azure}
+    refuse_pod_identity(trigger)
+    if trigger.login.parameters.keys() - {"ca"}:
+        trigger.remark("authenticationRef", "its login is dropped; without authModes, KEDA does not use it either")
+    return {}

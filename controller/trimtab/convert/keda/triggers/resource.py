@@ -6,7 +6,6 @@ from trimtab.convert.keda.trigger import Trigger
 
 
 def resource_metric(trigger: Trigger) -> Json:
-    trigger.expect_only(("value", "containerName", "type"))
     # metadata.type is the spelling from before metricType.
     form = trigger.spec.metric_type or trigger.text("type", "")
     target: Json
