@@ -70,7 +70,7 @@ class Decision:
         """The write that this decision calls for."""
         if not self.may_write or self.desired == self.current:
             return None
-        # A pin moves outside the policies. It must not earn a budget for jumping back.
+        # A pin ignores the rate policies, so its change only tightens them. Otherwise they would allow a jump back.
         return Change(self.time, self.current, self.desired - self.current, certain=self.ground is not Ground.PINNED)
 
     @property
