@@ -37,7 +37,7 @@ def test_the_demo_names_its_extra():
     assert result.stderr.endswith("""the extra "demo"; in a clone of Trimtab, run: pip install '.[demo]'\n""")
 
 
-@pytest.mark.parametrize("command", ["tune"])
+@pytest.mark.parametrize("command", ["simulate", "tune"])
 def test_only_a_report_needs_its_extra_and_says_so_before_any_work(command, replay, tmp_path):
     assert plain_trimtab(command, *replay).returncode == 0
     result = plain_trimtab(command, *replay, "--report", tmp_path / "report.html")

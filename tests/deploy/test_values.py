@@ -3,6 +3,7 @@ import yaml
 
 from tests.deploy.rendering import RefusedError, of_kind, only, render
 from tests.support.chart import CHART
+from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.cli.run import run
 
 EXAMPLES = CHART.parent / "examples"
@@ -104,6 +105,20 @@ def test_each_shard_is_spread_and_budgeted_by_itself_whatever_labels_are_added()
 def test_the_shared_prometheus_is_open_to_the_listed_namespaces(allowed):
     source = only(render({"prometheusSource": SHARED | {"allowedNamespaces": allowed}}), "MetricSource")
     assert source["spec"]["allowedNamespaces"] == allowed
+
+
+def test_the_shared_prometheus_can_confine_queries_to_their_namespace():
+    def block(**values):
+        source = only(render({"prometheusSource": SHARED | values}), "MetricSource")
+        return MetricSourceSpec.model_validate(source["spec"]).block
+
+    assert block().namespace_label is None
+    assert block(namespaceLabel="tenant").namespace_label == "tenant"
+
+
+def test_an_upgrade_with_reused_values_may_lack_the_newer_keys():
+    objects = render({"prometheusSource": SHARED | {"namespaceLabel": None}, "rbac": {"podDeletionCost": None}})
+    assert only(objects, "MetricSource")["spec"]["prometheus"] == {"url": SHARED["url"]}
 
 
 def test_argo_cd_is_given_no_hook_which_it_would_leave_out_of_the_sync_status():

@@ -10,6 +10,7 @@ tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
 prometheusSource:
   url: http://prometheus-operated.monitoring:9090
   allowedNamespaces: [shop, checkout]
+  namespaceLabel: namespace
 rbac:
   watchedKinds: [{apiGroup: argoproj.io, resources: [rollouts]}]
 

@@ -32,6 +32,9 @@ prometheusSource:
   url: ""
   # Required with `url`: whose Autoscalers may query it, besides those of the release's namespace. ["*"] means all.
   allowedNamespaces: null
+  # Confines each query to the series in which this label, such as `namespace`, names the Autoscaler's namespace.
+  # Empty means that a query can read any series.
+  namespaceLabel: ""
   # Further fields of the MetricSource's `prometheus` block: TLS, headers and login.
   options: {}
 
@@ -123,5 +126,6 @@ networkPolicy:
     # Empty means any address.
     cidrs: []
     ports: [443, 6443]
-  # Egress rules for your metric sources. All else but DNS and the API server is blocked.
+  # Egress rules for your metric sources, their logins, and any pods that are scraped. All else but DNS and the API
+  # server is blocked.
   egress: []

@@ -23,5 +23,5 @@
 {{- fail "the NetworkPolicy would block prometheusSource.url: add a rule for it to networkPolicy.egress" }}
 {{- end }}
 {{- if and .Values.prometheusSource.url (kindIs "invalid" .Values.prometheusSource.allowedNamespaces) }}
-{{- fail "prometheusSource.allowedNamespaces is required with prometheusSource.url, because those namespaces can read any series in that Prometheus: list them, such as [shop, checkout], or give [\"*\"] for all" }}
+{{- fail "prometheusSource.allowedNamespaces is required with prometheusSource.url, because those namespaces can query that Prometheus: list them, such as [shop, checkout], or give [\"*\"] for all. prometheusSource.namespaceLabel confines each to its own series" }}
 {{- end }}

@@ -19,6 +19,8 @@ Only `helm template` claims to have apps/v1beta1, which no cluster has served si
 {{- $hooks = list $besideNewCrd }}
 {{- end }}
 {{- $source := . }}
+{{- $block := set (deepCopy .options) "url" .url }}
+{{- with .namespaceLabel }}{{ $_ := set $block "namespaceLabel" . }}{{ end }}
 {{- range $hooks }}
 ---
 apiVersion: trimtab.dev/v1alpha1
@@ -35,7 +37,7 @@ metadata:
   {{- end }}
 spec:
   type: Prometheus
-  prometheus: {{- set (deepCopy $source.options) "url" $source.url | toYaml | nindent 4 }}
+  prometheus: {{- toYaml $block | nindent 4 }}
   allowedNamespaces: {{ toJson $source.allowedNamespaces }}
 {{- end }}
 {{- end }}
