@@ -153,6 +153,13 @@ def test_a_wrong_field_is_named(old, new, message):
     assert message in Converted(WEB.replace(old, new, 1)).refusal
 
 
+@pytest.mark.parametrize("text", ["Zürich 東京 🚀", "a\u2028b", "a\x85b", "\ufeffa", "a\xa0", "é\nü\n", "\x9b2J"])
+def test_text_that_is_written_reads_back_the_same(text):
+    written = to_yaml({"apiVersion": "v1", "kind": "A", "spec": text})
+    assert read(written)[0].get("spec") == text
+    assert "\x9b" not in written
+
+
 def test_a_broken_document_spoils_no_other_and_is_not_quoted():
     result = Converted('kind: Secret\nstringData:\n  password: "hunter2', WEB)
     assert (result.status, len(result.objects)) == (1, 1)

@@ -16,6 +16,7 @@ from tests.support.builders import replicas
 from tests.support.chart import ROOT, install_chart
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION
+from trimtab.api.kinds import KINDS
 from trimtab.sandbox.ports import LOOPBACK, free_port
 
 pytestmark = pytest.mark.timeout(1800)
@@ -62,7 +63,8 @@ def test_the_user_is_numeric_and_cannot_change_the_program(container):
 
 
 def test_what_the_controller_loads_on_demand_is_there(container):
-    buildah("run", NO_ENGINE, container, "--", "python3", "-c", "import aio_pika, aiobotocore, aiokafka, numpy, redis")
+    modules = ["numpy", *(module for kind in KINDS.values() for module in (kind.client_module, *kind.libraries))]
+    buildah("run", NO_ENGINE, container, "--", "python3", "-c", f"import {', '.join(modules)}")
 
 
 def test_the_image_scales_a_workload(container, private_cluster, service_account_folder):

@@ -38,7 +38,7 @@ class _V2(_Common):
 
 
 def v2_spec(manifest: Manifest) -> Json:
-    """Checked for the fields of its own version. The values are checked when it is read as an AutoscalerSpec."""
+    """Only the field names are checked here, against the HPA's own version. AutoscalerSpec checks the values."""
     annotations = checked_metadata(manifest).annotations
     given = manifest.body["spec"]
     spec = dict(given)

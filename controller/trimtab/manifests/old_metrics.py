@@ -53,7 +53,7 @@ class _Object(Model):
     average_value: PositiveQuantity | None = None
 
     def as_v2(self) -> Json:
-        # targetValue cannot be left out, so beside averageValue it is a filler.
+        # This version requires targetValue, and ignores it when averageValue is set.
         value = self.target_value if self.average_value is None else None
         return {
             "describedObject": self.target.to_json(),

@@ -26,4 +26,4 @@ _Dumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
 
 
 def to_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=2**30)
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

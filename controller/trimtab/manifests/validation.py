@@ -62,7 +62,7 @@ def without_nulls(value: Any) -> Any:
 
 
 def refuse_placeholders(manifest: Manifest, path: FieldPath) -> None:
-    """A template inside quotes is sound YAML, and would pass for a query."""
+    """A template inside quotes is valid YAML, so the parser does not catch it."""
     value = manifest.get(*path)
     if isinstance(value, str) and _PLACEHOLDER.search(value):
         raise manifest.error(path, UNRENDERED)

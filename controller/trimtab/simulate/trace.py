@@ -24,7 +24,7 @@ class Trace:
 
     @classmethod
     def of(cls, times: Sequence[float] | Floats, values: Sequence[float] | Floats) -> Self:
-        """The last value holds for one usual step."""
+        """The last value holds for the median time between samples."""
         at, load = np.asarray(times, dtype=np.float64), np.asarray(values, dtype=np.float64)
         if len(at) < 2:
             raise SimulationError(f"a trace needs at least 2 samples with a value, and this has {len(at)}")

@@ -8,7 +8,7 @@ from trimtab.simulate import SimulationError
 
 @dataclass(frozen=True)
 class CsvOptions:
-    """Answers for what a file leaves open. A column is given by its name, or its number from 1."""
+    """Settles what is ambiguous in a file. A column is given by its name, or its number from 1."""
 
     column: str | None = None
     time_column: str | None = None

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
+
 from trimtab.api import API_VERSION
 from trimtab.manifests.output import to_yaml
 from trimtab.simulate import SimulationError
@@ -60,7 +62,7 @@ def run(options: Options, goal: Goal, holdout: float, jobs: int | None, report: 
     sentences = list(verdict(tuning, inputs, split, limits, held_out_limits))
     manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if tuning.found else ""
     _tell_result(inputs, tuning, goal.unserved, sentences)
-    print(manifest, end="", flush=True)
+    click.echo(manifest.encode(), nl=False)  # UTF-8, as kubectl reads it, whatever the locale
     if report:
         _write_report(report, inputs, tuning, goal.unserved, sentences, manifest)
     return tuning.found
@@ -102,7 +104,7 @@ def _rows(tuning: Tuning) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def _scores_of(tuning: Tuning, limit: float, *, forecast: bool) -> list[Score]:
-    """Without those so far from the limit that they would flatten the chart."""
+    """Leaves out the trials far above the limit, which would flatten the chart."""
     worst = max(5 * limit, tuning.given.fitted.unserved, 2 * tuning.tuned.fitted.unserved) or 1.0
     scores = [trial.score for trial in tuning.trials if trial.settings.family.forecast == forecast]
     return [score for score in scores if score.unserved <= worst]
