@@ -7,7 +7,10 @@ def test_scales_up(api, namespace, metrics, controller):
     eventually(lambda: replicas(api, web), 3)
 """
 
+import os
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -15,6 +18,7 @@ import pytest
 from tests.support.clusters import SharedController, fresh_namespace
 from trimtab.cluster.client import Client
 from trimtab.cluster.login import Login
+from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.cluster import Cluster
 from trimtab.sandbox.control_plane import HPA_CONTROLLER
 from trimtab.sandbox.controller import Controller
@@ -101,6 +105,28 @@ def private_cluster():
             return _clusters[-1]
 
         yield start
+
+
+@pytest.fixture
+def trimtab_env(cluster, namespace, tmp_path):
+    """The environment of a user whose kubectl points at the test's namespace."""
+    return {
+        "PATH": f"{binary('kubectl').parent}{os.pathsep}{os.defpath}",
+        "HOME": str(tmp_path),
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+        "KUBECONFIG": str(cluster.write_kubeconfig(namespace=namespace)),
+    }
+
+
+@pytest.fixture
+def trimtab(trimtab_env):
+    def run(*args, status=0, **env):
+        command = [sys.executable, "-m", "trimtab", *map(str, args)]
+        done = subprocess.run(command, env=trimtab_env | env, capture_output=True, text=True, timeout=120)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
 
 
 def pytest_configure():

@@ -59,6 +59,8 @@ HISTORY = [
     of("orphan", "ready", for_the_last(12, 0, 1)),
     of("waiting", "overdue_seconds", for_the_last(4, 90, None)),
     of("a-little-late", "overdue_seconds", for_the_last(4, 20, None)),
+    series("job_scaler_ready", for_the_last(12, 0, 1), job_scaler="encode"),
+    series("job_scaler_ready", for_the_last(3, 0, 1), job_scaler="resize"),
     of("elsewhere", "ready", steady(0), job="another/release"),
     *capped("starved", 20, floor=1),
     *capped("peaking", 5, floor=1),
@@ -75,6 +77,7 @@ FIRING = {
     ("TrimtabApiRequestsFailing", "refused"),
     ("TrimtabMetricFailing", "blind"),
     ("TrimtabAutoscalerNotReady", "orphan"),
+    ("TrimtabJobScalerNotReady", "encode"),
     ("TrimtabAtMaxReplicas", "starved"),
     ("TrimtabFlapping", "flapping"),
 }
@@ -112,7 +115,9 @@ def test_alerts_fire_on_lasting_trouble_alone(tmp_path):
                 ]:
                     if len(found["values"]) == minutes + 1:
                         labels = found["metric"] | rule["labels"]
-                        firing.add((rule["alert"], labels.get("autoscaler") or labels["shard"]))
+                        firing.add(
+                            (rule["alert"], labels.get("autoscaler") or labels.get("job_scaler") or labels["shard"])
+                        )
         exporter.shutdown()
 
     assert firing == FIRING

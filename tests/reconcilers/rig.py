@@ -19,7 +19,6 @@ from trimtab.cluster.discovery import Resource
 from trimtab.cluster.targets import TargetKey
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.decide.observation import Failure
-from trimtab.reconcilers.autoscaler.cadence import Cadence
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods
@@ -27,6 +26,7 @@ from trimtab.reconcilers.autoscaler.reconciler import Reconciler
 from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
+from trimtab.reconcilers.cadence import Cadence
 from trimtab.runtime.work_queue import Key
 
 TIMEOUT = 10

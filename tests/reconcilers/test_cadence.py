@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from tests.support.core import cpu, queue, spec
-from trimtab.reconcilers.autoscaler.cadence import Cadence
+from trimtab.reconcilers.cadence import Cadence
 from trimtab.sources.rhythm import Renewals
 
 

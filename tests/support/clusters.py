@@ -9,12 +9,14 @@ from trimtab.sandbox.controller import Controller
 # Owners come before what they own, so that nothing is made again.
 _SWEPT_KINDS = [
     ("trimtab.dev/v1alpha1", "Autoscaler"),
+    ("trimtab.dev/v1alpha1", "JobScaler"),
     ("trimtab.dev/v1alpha1", "MetricSource"),
     ("autoscaling/v2", "HorizontalPodAutoscaler"),
     ("apps/v1", "Deployment"),
     ("apps/v1", "StatefulSet"),
     ("apps/v1", "ReplicaSet"),
     ("v1", "ReplicationController"),
+    ("batch/v1", "Job"),
     ("v1", "Pod"),
 ]
 

@@ -10,7 +10,7 @@ from trimtab.api.busy_pods import BusyPods
 from trimtab.api.forecast import Forecast
 from trimtab.api.metrics import DEFAULT_METRIC, METRICS_RULES, PER_POD_TYPES, MetricSpec, ObjectReference, deciding
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
-from trimtab.api.schedule import Schedule
+from trimtab.api.schedule import Schedules
 
 Mode = Literal["Active", "Shadow", "Paused"]
 DEFAULT_SYNC_PERIOD = 5
@@ -68,16 +68,7 @@ class AutoscalerSpec(Model):
     """While Active, hold exactly this many replicas, whatever the metrics and bounds say."""
     sync_period_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
     """The time between decisions. Default: the controller's setting, 5."""
-    schedules: (
-        Annotated[
-            tuple[Schedule, ...],
-            Field(
-                max_length=64,
-                json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
-            ),
-        ]
-        | None
-    ) = None
+    schedules: Schedules | None = None
     """Floors and caps that apply at certain times."""
     forecast: Forecast | None = None
     """Have capacity ready for the demand that is expected. It only ever adds replicas."""

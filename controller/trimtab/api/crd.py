@@ -9,6 +9,7 @@ import yaml
 from trimtab.api import GROUP, VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.demand_history import DemandHistorySpec
+from trimtab.api.job_scaler import JobScalerSpec, JobScalerStatus
 from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus
 from trimtab.api.model import Model
 from trimtab.api.status import AutoscalerStatus
@@ -38,6 +39,19 @@ def definitions() -> list[Schema]:
                 {"name": "Max", "type": "integer", "jsonPath": ".spec.maxReplicas"},
                 {"name": "Current", "type": "integer", "jsonPath": ".status.currentReplicas"},
                 {"name": "Desired", "type": "integer", "jsonPath": ".status.desiredReplicas"},
+            ],
+        ),
+        _definition(
+            kind="JobScaler",
+            short_names=["ttjs"],
+            description="Starts a Job for each piece of work.",
+            spec=JobScalerSpec,
+            status=JobScalerStatus,
+            columns=[
+                {"name": "Min", "type": "integer", "jsonPath": ".spec.minReplicas"},
+                {"name": "Max", "type": "integer", "jsonPath": ".spec.maxReplicas"},
+                {"name": "Unfinished", "type": "integer", "jsonPath": ".status.currentReplicas"},
+                {"name": "Starting", "type": "integer", "jsonPath": ".status.startingJobs"},
             ],
         ),
         _definition(

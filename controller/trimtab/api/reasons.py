@@ -70,6 +70,15 @@ class Reason(StrEnum):
     # Overloaded, of a MetricSource
     REQUESTS_WAITING = "RequestsWaiting"
 
+    # Of a JobScaler
+    JOBS_NOT_ALLOWED = "JobsNotAllowed"
+    INVALID_JOB_TEMPLATE = "InvalidJobTemplate"
+    FAILED_CREATE_JOB = "FailedCreateJob"
+    FAILED_DELETE_JOB = "FailedDeleteJob"
+    JOBS_FAILING = "JobsFailing"
+    JOBS_WITHOUT_PODS = "JobsWithoutPods"
+    STARTED_JOBS = "StartedJobs"
+
     # Events alone
     SUCCESSFUL_RESCALE = "SuccessfulRescale"
     FAILED_RESCALE = "FailedRescale"

@@ -68,3 +68,9 @@ class Schedule(Model):
             lambda s: s.min_replicas is None or s.max_replicas is None or s.min_replicas <= s.max_replicas,
         ),
     )
+
+
+Schedules = Annotated[
+    tuple[Schedule, ...],
+    Field(max_length=64, json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}),
+]

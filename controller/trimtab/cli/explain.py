@@ -1,36 +1,47 @@
 """`trimtab explain`."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import click
 
+from trimtab.api import GROUP
 from trimtab.api.names import is_dns_subdomain
 from trimtab.cli.kubectl import Kubectl, cluster_options
-from trimtab.cli.viewing import read_autoscalers, show, view_options
+from trimtab.cli.viewing import SCALERS, read_scalers, show, view_options
 from trimtab.fleetview.explanation import explanation_lines
 
-_KIND_PREFIXES = ("autoscaler", "autoscalers", "autoscaler.trimtab.dev", "autoscalers.trimtab.dev", "tta")
+_SHORT_NAMES = {"tta": "autoscalers", "ttjs": "jobscalers"}
 
 
-def _autoscaler_name(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
+class _Named(NamedTuple):
+    name: str
+    resources: Sequence[str]
+
+
+def _scaler(_context: click.Context, _parameter: click.Parameter, text: str) -> _Named:
     kind, has_kind, name = text.rpartition("/")
-    if not is_dns_subdomain(name) or (has_kind and kind.lower() not in _KIND_PREFIXES):
+    kind = kind.lower().removesuffix(f".{GROUP}")
+    resource = _SHORT_NAMES.get(kind) or kind.removesuffix("s") + "s"
+    if not is_dns_subdomain(name) or (has_kind and resource not in SCALERS):
         raise click.BadParameter(f"{text!r} is not an Autoscaler's name; a namespace goes after -n")
-    return name
+    return _Named(name, [resource] if has_kind else SCALERS)
 
 
 @click.command()
-@click.argument("name", callback=_autoscaler_name)
+@click.argument("name", callback=_scaler)
 @cluster_options
 @view_options
 def explain(
-    name: str, namespace: str | None, context: str | None, kubeconfig: str | None, output: str, watch: bool
+    name: _Named, namespace: str | None, context: str | None, kubeconfig: str | None, output: str, watch: bool
 ) -> None:
-    """Say why an Autoscaler chose its count, and when that will change.
+    """Say why an Autoscaler or a JobScaler chose its count, and when that will change.
 
-    It needs kubectl, and the right to get the Autoscaler.
+    It needs kubectl, and the right to get the object. Where both have the name, write jobscaler/NAME for that one.
     """
     kubectl = Kubectl(context, kubeconfig, namespace)
     show(
-        lambda: read_autoscalers(kubectl, name),
+        lambda: read_scalers(kubectl, name.name, resources=name.resources),
         lambda found: found[0].to_json(),
         lambda found, width: explanation_lines(found[0], width),
         output,

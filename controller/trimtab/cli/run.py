@@ -28,6 +28,10 @@ def _namespaces(_context: click.Context, _parameter: click.Parameter, given: tup
     return tuple(sorted(set(names)))
 
 
+def _namespaces_or_all(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return given if given == ("*",) else _namespaces(context, parameter, given)
+
+
 def _selector(_context: click.Context, _parameter: click.Parameter, text: str) -> Selector:
     try:
         return Selector.parse(text)
@@ -62,6 +66,13 @@ def _a_number(_context: click.Context, _parameter: click.Parameter, number: floa
     callback=_namespaces,
     help="Work in these namespaces alone. Repeat it, or separate names with commas. Default: all.",
 )
+@option(
+    "--job-namespaces",
+    multiple=True,
+    metavar="LIST",
+    callback=_namespaces_or_all,
+    help="Let JobScalers in these namespaces create Jobs; * means all. Default: none.",
+)
 @option("--shard-selector", default="", callback=_selector, help="Act only on Autoscalers with these labels.")
 @option("--leader-election/--no-leader-election", default=True, help="Write only while holding the Lease.")
 @option("--lease-name", callback=_lease_name, help="Default: trimtab, with a digest of the shard selector if any.")
@@ -88,6 +99,7 @@ def run(
     *,
     http_address: tuple[str, int],
     namespace: tuple[str, ...],
+    job_namespaces: tuple[str, ...],
     shard_selector: Selector,
     leader_election: bool,
     lease_name: str | None,
@@ -110,6 +122,7 @@ def run(
         http_host=http_address[0],
         http_port=http_address[1],
         namespaces=namespace,
+        job_namespaces=job_namespaces,
         shard=shard_selector,
         lease_name=lease_name or (f"trimtab-{hashlib.sha256(shard.encode()).hexdigest()[:8]}" if shard else "trimtab"),
         leader_election=leader_election,

@@ -3,7 +3,7 @@
 import click
 
 from trimtab.cli.kubectl import Kubectl, cluster_options, listing_options
-from trimtab.cli.viewing import read_autoscalers, show, view_options
+from trimtab.cli.viewing import read_scalers, show, view_options
 from trimtab.fleetview.assessment import Assessment
 from trimtab.fleetview.fleet import fleet_lines
 
@@ -21,7 +21,7 @@ def status(
     output: str,
     watch: bool,
 ) -> None:
-    """List Autoscalers, and what is failing, limited or disagreeing.
+    """List Autoscalers and JobScalers, and what is failing, limited or disagreeing.
 
     It needs kubectl, and the right to list Autoscalers.
     """
@@ -34,7 +34,7 @@ def status(
         return ["No Autoscalers found." if all_namespaces else f"No Autoscalers found in {where}; -A looks in all."]
 
     show(
-        lambda: read_autoscalers(kubectl, selector=selector),
+        lambda: read_scalers(kubectl, selector=selector),
         lambda fleet: {"items": [each.to_json() for each in fleet]},
         lines,
         output,

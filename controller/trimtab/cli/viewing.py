@@ -4,15 +4,17 @@ import json
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import click
 
 from trimtab.api import GROUP
 from trimtab.cli.kubectl import Command, Kubectl, KubectlError, UnknownKindError
-from trimtab.fleetview.assessment import Assessment
+from trimtab.fleetview.assessment import Assessment, Json
 
+SCALERS = ("autoscalers", "jobscalers")
 _WATCH_SECONDS = 2
 _UNLIMITED = 10_000
 
@@ -24,13 +26,29 @@ def view_options(command: Command) -> Command:
     return click.option("-o", "--output", type=formats, default="text", help=explained)(command)
 
 
-def read_autoscalers(kubectl: Kubectl, name: str | None = None, selector: str | None = None) -> list[Assessment]:
-    try:
-        found = kubectl.get(f"autoscalers.{GROUP}", name, selector)
-    except UnknownKindError:
-        raise KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context") from None
+def read_scalers(
+    kubectl: Kubectl, name: str | None = None, selector: str | None = None, resources: Sequence[str] = SCALERS
+) -> list[Assessment]:
+    """A resource that cannot be read is passed over if another can: its CRD, or the right to it, may be missing."""
+
+    def read(resource: str) -> list[Json] | KubectlError:
+        try:
+            found = kubectl.get(f"{resource}.{GROUP}", name, selector)
+        except UnknownKindError:
+            return KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context")
+        except KubectlError as error:
+            return error
+        items: list[Json] = found.get("items", [found])
+        return items
+
+    with ThreadPoolExecutor() as pool:
+        first, *others = pool.map(read, resources)
+    more = [each for found in others if isinstance(found, list) for each in found]
+    # A list that lacks the first kind would look whole, and mislead.
+    if isinstance(first, KubectlError) and not (name and more):
+        raise first
     now = datetime.now(UTC)
-    return [Assessment(each, now) for each in found.get("items", [found])]
+    return [Assessment(each, now) for each in (*(first if isinstance(first, list) else ()), *more)]
 
 
 def show(

@@ -72,7 +72,9 @@ class Cache(Generic[W, R]):
         shape: type[W],
         slim: Callable[[W, R | None], R],
         on_change: Callable[[str, str, R | None, R | None], None] = lambda namespace, name, old, new: None,
+        label_selector: str = "",
     ) -> None:
+        self.selection = {"labelSelector": label_selector} if label_selector else {}
         self.client, self.resource = client, resource
         self.metadata_only = shape is Object
         self.records: dict[str, dict[str, R]] = {}
@@ -194,7 +196,7 @@ class _Watch(Generic[W, R]):
 
     async def _list(self) -> None:
         cache, seen = self._cache, set()
-        query = {"limit": str(_PAGE_SIZE)}
+        query = {"limit": str(_PAGE_SIZE), **cache.selection}
         accept = METADATA_LIST if cache.metadata_only else JSON
         while True:
             reply = await cache.client.request("GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT)
@@ -218,6 +220,7 @@ class _Watch(Generic[W, R]):
             "resourceVersion": self._version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
+            **cache.selection,
         }
         accept = METADATA_ONLY if cache.metadata_only else JSON
 

@@ -66,7 +66,7 @@ class Store(Generic[S]):
         shard: Selector,
         parse: Callable[[Body, bool], S],
     ) -> None:
-        self._client, self._resource, self._shard, self._parse = client, resource, shard, parse
+        self._client, self.resource, self._shard, self._parse = client, resource, shard, parse
         self.identities = Cache(client, resource, namespaces, Object, _identity, self._on_identity)
         self._objects: dict[Key, Stored[S]] = {}
         self.ours_by_namespace: Counter[str] = Counter()
@@ -116,7 +116,7 @@ class Store(Generic[S]):
         """Read an object afresh, without waiting for the watch."""
         known = self._objects.get(key)
         try:
-            body = await self._client.get(self._resource.path(*key))
+            body = await self._client.get(self.resource.path(*key))
         except ApiError as error:
             if error.status != 404:
                 raise
@@ -128,7 +128,7 @@ class Store(Generic[S]):
 
     async def write_status(self, stored: Stored[S], status: Body) -> None:
         """Fails if the object has changed since that version. The store then has the newer one, if it can be read."""
-        key, resource = stored.key, self._resource
+        key, resource = stored.key, self.resource
         body = {
             "apiVersion": f"{resource.group}/{resource.version}",
             "kind": resource.kind,
@@ -176,7 +176,7 @@ class Store(Generic[S]):
             return
         created, generation, spec = metadata["creationTimestamp"], metadata["generation"], self._parse(body, ours)
         new = self._objects[key] = Stored(
-            self._resource.kind, key, uid, created, generation, version, ours, spec, status
+            self.resource.kind, key, uid, created, generation, version, ours, spec, status
         )
         self._changed(key, old, new)
 

@@ -1,9 +1,23 @@
 """The floor and the cap that apply at one moment."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
-from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.schedule import Schedule
 from trimtab.decide.schedules import ScheduleError, window_at
+
+
+class Bounded(Protocol):
+    """The spec of an Autoscaler or a JobScaler."""
+
+    @property
+    def min_replicas(self) -> int: ...
+
+    @property
+    def max_replicas(self) -> int: ...
+
+    @property
+    def schedules(self) -> Sequence[Schedule] | None: ...
 
 
 class Bound(NamedTuple):
@@ -25,7 +39,7 @@ class Bounds(NamedTuple):
     unreachable_floor: Bound | None = None
 
 
-def bounds_at(spec: AutoscalerSpec, now: float) -> Bounds:
+def bounds_at(spec: Bounded, now: float) -> Bounds:
     if not spec.schedules:
         return Bounds(Bound(spec.min_replicas), Bound(spec.max_replicas))
     floors, lowered_floors, caps, error, unreachable = [], [], [], None, None

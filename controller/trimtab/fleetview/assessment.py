@@ -1,4 +1,4 @@
-"""How one Autoscaler is doing, judged from the object as the API server gives it.
+"""How one Autoscaler or JobScaler is doing, judged from the object as the API server gives it.
 
 The JSON is read directly: the models would cost a third of a second, and refuse what a newer controller adds.
 """
@@ -53,7 +53,13 @@ class Assessment:
         return str(self.spec.get("mode", "Active"))
 
     @property
+    def is_job_scaler(self) -> bool:
+        return self.autoscaler.get("kind") == "JobScaler"
+
+    @property
     def target(self) -> str:
+        if self.is_job_scaler:
+            return "Jobs"
         reference = self.spec.get("scaleTargetRef", {})
         return f"{reference.get('kind')}/{reference.get('name')}"
 

@@ -49,7 +49,10 @@ def _headline(it: Assessment) -> Iterator[_Entry]:
         count = f"{current}; wants {desired}, but cannot set it"
     else:
         count = f"{current} -> {desired}"
-    yield "  Replicas  ", count
+    if it.is_job_scaler:
+        yield "  Jobs      ", f"{count} unfinished, {it.status.get('startingJobs', 0)} of them not ready yet"
+    else:
+        yield "  Replicas  ", count
     yield "  Because   ", _summary(it) or ""
     old = ". That is old: nothing has changed since, or the controller is not running." if it.is_old else ""
     yield "  Decided   ", clock(it.decided_at, it.now) + old
@@ -77,6 +80,9 @@ def _outlook(it: Assessment) -> Iterator[_Entry]:
     if it.steps[0]["stage"] == "Mode":
         yield "  ", "When someone changes the spec or the count; no metric is read."
         return
+    if it.is_job_scaler:
+        yield from _job_outlook(it)
+        return
     if it.condition("AbleToScale", "False"):
         yield "  ", "Not until the fault above is put right."
         return
@@ -95,6 +101,18 @@ def _outlook(it: Assessment) -> Iterator[_Entry]:
         yield "  ", f"When a metric asks for another count{scheduled}."
 
 
+def _job_outlook(it: Assessment) -> Iterator[_Entry]:
+    retries = [moment(step["until"]) for step in it.steps if "until" in step]
+    if it.mode == "Shadow":
+        yield "  ", "Trimtab starts no Job until spec.mode is Active."
+    elif retries:
+        yield "  ", f"At {clock(retries[0], it.now)}, one Job is tried again."
+    elif it.condition("Ready", "False"):
+        yield "  ", "When the fault above is put right."
+    else:
+        yield "  ", "When a Job finishes and makes room." if it.state == "AtMax" else "When there is more work."
+
+
 def _forecast(it: Assessment) -> Iterator[_Entry]:
     forecast = it.status.get("forecast")
     if forecast and not any(step["stage"] == "Forecast" for step in it.steps):
@@ -104,7 +122,7 @@ def _forecast(it: Assessment) -> Iterator[_Entry]:
 def _comparison(it: Assessment) -> Iterator[_Entry]:
     shadow = it.shadow
     if shadow is None:
-        if it.mode == "Shadow" and it.decided_at:
+        if it.mode == "Shadow" and it.decided_at and not it.is_job_scaler:
             yield "  ", "No HPA scales this target, so there is nothing to compare with."
         return
     yield "  ", f"Compared with {shadow['hpa']} since {clock(moment(shadow['since']), it.now)}."

@@ -17,8 +17,9 @@ from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
 from trimtab.cluster.targets import Targets, is_built_in
 from trimtab.cluster.write_gate import WriteGate
+from trimtab.operator.job_scalers import JobScalers
+from trimtab.operator.parts import Part, Services
 from trimtab.operator.settings import Settings
-from trimtab.reconcilers.autoscaler.cadence import Cadence
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.forecast.shared import Shared
@@ -28,6 +29,7 @@ from trimtab.reconcilers.autoscaler.state import State
 from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
+from trimtab.reconcilers.cadence import Cadence
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.adapter_metrics import AdapterMetrics
 from trimtab.sources.metric_sources import MetricSources
@@ -91,6 +93,7 @@ class Controller:
         )
         self.autoscalers.listeners.append(self.reconciler.on_autoscaler_change)
         self._targets.listeners.append(TargetTrigger(self.reconciler))
+        self.parts: list[Part] = [JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading))]
 
     def leading(self) -> bool:
         return self._lease.held() if self._lease else self._started
@@ -106,6 +109,9 @@ class Controller:
         self._spawn(self.autoscalers.run())
         self._spawn(self._follow_target_kinds())
         self._spawn(self._lead())
+        for part in self.parts:
+            for task in part.tasks():
+                self._spawn(task)
 
     async def stop(self) -> None:
         for task in self._tasks:
@@ -115,7 +121,8 @@ class Controller:
         self._gate.end_rush()
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
-                await asyncio.gather(self._statuses.flush(), self._recorder.flush(), self._forecasts.flush())
+                flushes = (self._statuses.flush(), self._recorder.flush(), self._forecasts.flush())
+                await asyncio.gather(*flushes, *(part.flush() for part in self.parts))
         if self._lease:
             await self._lease.release()
 
@@ -165,6 +172,8 @@ class Controller:
     def _take_over(self) -> None:
         for autoscaler in self.autoscalers.ours():
             self.reconciler.queue.add(autoscaler.key)
+        for part in self.parts:
+            part.take_over()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

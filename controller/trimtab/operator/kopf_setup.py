@@ -1,4 +1,4 @@
-"""kopf, set up to do one thing well: deliver Autoscalers, and never write to them."""
+"""kopf, set up to do one thing well: deliver our resources, and never write to them."""
 
 import asyncio
 import itertools

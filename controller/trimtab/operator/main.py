@@ -1,4 +1,4 @@
-"""The operator: kopf runs start-up, login, the watch of Autoscalers and shutdown."""
+"""The operator: kopf runs start-up, login, the watches of our resources and shutdown."""
 
 import asyncio
 import gc
@@ -8,10 +8,11 @@ from typing import Any, cast
 import kopf
 import structlog
 
-from trimtab.api import GROUP, VERSION
+from trimtab.api import GROUP
 from trimtab.cluster.client import ApiError, Client
 from trimtab.cluster.discovery import Discovery, UnknownKindError
 from trimtab.cluster.login import Login, LoginError
+from trimtab.cluster.store import Store
 from trimtab.operator import endpoints, telemetry
 from trimtab.operator.controller import Controller
 from trimtab.operator.kopf_setup import kopf_session, kopf_settings
@@ -50,11 +51,15 @@ class _Operator:
 
     async def run(self) -> None:
         settings, controller = self._settings, self._controller
+        metrics = telemetry.registry(self._client, controller.reconciler)
+        for part in controller.parts:
+            for collector in part.collectors():
+                metrics.register(collector)
         try:
             server = await endpoints.serve(
                 settings.http_host,
                 settings.http_port,
-                telemetry.registry(self._client, controller.reconciler),
+                metrics,
                 controller.health_fault,
                 controller.readiness_fault,
             )
@@ -97,9 +102,8 @@ class _Operator:
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             return kopf_session(self._client)
 
-        @kopf.on.event(GROUP, VERSION, AUTOSCALERS.plural, registry=registry)
-        async def deliver(event: kopf.RawEvent, **_: Any) -> None:
-            controller.autoscalers.deliver(event["type"], event["object"])
+        for store in (controller.autoscalers, *(store for part in controller.parts for store in part.stores())):
+            _feed(store, registry)
 
         @kopf.on.cleanup(registry=registry)
         async def stop(**_: Any) -> None:
@@ -112,6 +116,14 @@ class _Operator:
     def _end(self, cause: str) -> None:
         self._fatal = self._fatal or cause
         self._stop.set()
+
+
+def _feed(store: Store[Any], registry: kopf.OperatorRegistry) -> None:
+    resource = store.resource
+
+    @kopf.on.event(resource.group, resource.version, resource.plural, id=resource.plural, registry=registry)
+    async def deliver(event: kopf.RawEvent, **_: Any) -> None:
+        store.deliver(event["type"], event["object"])
 
 
 async def _crd_is_installed(discovery: Discovery) -> bool:

@@ -11,6 +11,8 @@ class Settings:
     http_port: int
     # Empty for the whole cluster.
     namespaces: tuple[str, ...]
+    # Where Jobs may be created. Empty for nowhere, and "*" for wherever the controller works.
+    job_namespaces: tuple[str, ...]
     shard: Selector
     lease_name: str
     leader_election: bool

@@ -24,6 +24,7 @@ _METRIC = [*_NAME, "index", "type", "metric"]
 _UNIT = "A percentage for a Utilization target, and per pod for an AverageValue target."
 # A decision that is later than this is overdue. Less is the ordinary wait for a reading or a write.
 _OVERDUE_AFTER = 15
+_NOT_COUNTED = (Reason.FAILED_RESCALE, Reason.FAILED_CREATE_JOB, Reason.FAILED_DELETE_JOB, Reason.INVALID_JOB_TEMPLATE)
 
 
 def registry(client: Client, reconciler: Reconciler) -> CollectorRegistry:
@@ -72,7 +73,7 @@ class _ControllerMetrics(Collector):
         yield CounterMetricFamily("trimtab_decisions", "Decisions made.", reconciler.decisions)
         errors = CounterMetricFamily("trimtab_errors", "Failed reconciles, writes and readings.", labels=["reason"])
         for reason in Reason:
-            if reason.name.startswith(("FAILED", "INVALID", "INTERNAL")) and reason is not Reason.FAILED_RESCALE:
+            if reason.name.startswith(("FAILED", "INVALID", "INTERNAL")) and reason not in _NOT_COUNTED:
                 errors.add_metric([reason.value], reconciler.errors[reason])
         yield errors
         requests = CounterMetricFamily(

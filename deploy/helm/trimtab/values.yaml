@@ -38,6 +38,11 @@ prometheusSource:
   # Further fields of the MetricSource's `prometheus` block: TLS, headers and login.
   options: {}
 
+jobs:
+  # The namespaces in which JobScalers may create Jobs, or ["*"] for all. The controller can run any pod there, under
+  # any of their service accounts. Needs Kubernetes 1.30.
+  namespaces: []
+
 rbac:
   # False leaves the controller's roles and bindings to you.
   create: true

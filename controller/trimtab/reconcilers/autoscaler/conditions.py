@@ -2,24 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.api.status import Condition
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.proposal import Basis, Proposal
-from trimtab.reconcilers.autoscaler.outcome import Outcome, Problem
+from trimtab.reconcilers.autoscaler.outcome import Outcome
+from trimtab.reconcilers.conditions import Problem, Verdict, merged
 
-_MAX_MESSAGE = 2000
 _LASTING = (ConditionType.ABLE_TO_SCALE, ConditionType.SCALING_ACTIVE, ConditionType.SCALING_LIMITED)
 _MODES = {Ground.PAUSED: Reason.PAUSED, Ground.PINNED: Reason.PINNED, Ground.DISABLED: Reason.SCALING_DISABLED}
-
-
-class Verdict(NamedTuple):
-    holds: bool
-    reason: Reason
-    message: str
 
 
 def problems(outcome: Outcome) -> list[Problem]:
@@ -51,26 +44,8 @@ def conditions(
     verdicts = _verdicts(outcome)
     if scaled_to_zero:
         verdicts[ConditionType.SCALED_TO_ZERO] = Verdict(True, Reason.SCALED_TO_ZERO, "Trimtab keeps the count at 0")
-    before = {condition.type: condition for condition in previous}
-    result = []
-    for kind in ConditionType:
-        old, verdict = before.get(kind), verdicts.get(kind)
-        if verdict:
-            unchanged = old is not None and (old.status == "True") == verdict.holds
-            result.append(
-                Condition(
-                    type=kind.value,
-                    status="True" if verdict.holds else "False",
-                    reason=verdict.reason.value,
-                    message=verdict.message[:_MAX_MESSAGE],
-                    last_transition_time=old.last_transition_time if old and unchanged else now,
-                    observed_generation=outcome.generation,
-                )
-            )
-        # As with the HPA, one of its conditions that this reconcile did not reach keeps its value.
-        elif old and kind in _LASTING:
-            result.append(old)
-    return tuple(result)
+    # As with the HPA, one of its conditions that this reconcile did not reach keeps its value.
+    return merged(verdicts, previous, outcome.generation, now, _LASTING)
 
 
 def _verdicts(outcome: Outcome) -> dict[ConditionType, Verdict]:

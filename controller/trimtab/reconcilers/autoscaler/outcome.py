@@ -1,7 +1,6 @@
 """How one reconcile of an Autoscaler ended."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from trimtab.api.forecast import ForecastStatus
 from trimtab.api.reasons import Reason
@@ -9,12 +8,8 @@ from trimtab.decide.agreement import Agreement
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change, History
 from trimtab.decide.proposal import Proposal
-from trimtab.reconcilers.autoscaler.readings import NO_ANSWER_YET
-
-
-class Problem(NamedTuple):
-    reason: Reason
-    message: str
+from trimtab.reconcilers.conditions import Problem
+from trimtab.reconcilers.readings import NO_ANSWER_YET
 
 
 @dataclass(slots=True)

@@ -28,18 +28,19 @@ from trimtab.decide.history import Change
 from trimtab.decide.observation import Observation, Reading
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
-from trimtab.reconcilers.autoscaler.cadence import Cadence
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.memory import Memory, inherit
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods, asker_of
-from trimtab.reconcilers.autoscaler.outcome import Outcome, Problem
-from trimtab.reconcilers.autoscaler.readings import NO_ANSWER_YET, Readings, is_complete
+from trimtab.reconcilers.autoscaler.outcome import Outcome
 from trimtab.reconcilers.autoscaler.repeat import Repeat
 from trimtab.reconcilers.autoscaler.report import Report, SupersededError
 from trimtab.reconcilers.autoscaler.scale_writes import ScaleWrites, Write, can_be_inferred
 from trimtab.reconcilers.autoscaler.state import State
 from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, status_of
+from trimtab.reconcilers.cadence import Cadence
+from trimtab.reconcilers.conditions import Problem
+from trimtab.reconcilers.readings import NO_ANSWER_YET, Readings, is_complete
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
 from trimtab.sources.readers import Readers
 

@@ -12,10 +12,11 @@ from trimtab.cluster.store import Body
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.storage import moment
-from trimtab.reconcilers.autoscaler.outcome import Outcome, Problem
+from trimtab.reconcilers.autoscaler.outcome import Outcome
 from trimtab.reconcilers.autoscaler.staleness import Staleness, Written, digest, headline, staleness, values
 from trimtab.reconcilers.autoscaler.status import RECENT_CHANGES, render
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, status_of
+from trimtab.reconcilers.conditions import Problem
 from trimtab.runtime.work_queue import Key
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from trimtab.reconcilers.autoscaler.memory import Memory
 from trimtab.reconcilers.autoscaler.observer import NO_PODS, TargetPods
-from trimtab.reconcilers.autoscaler.readings import Readings
 from trimtab.reconcilers.autoscaler.repeat import Repeat
 from trimtab.reconcilers.autoscaler.report import Report
 from trimtab.reconcilers.autoscaler.scale_writes import ScaleWrites
+from trimtab.reconcilers.readings import Readings
 
 _NO_MEMORY, _NO_WRITES = Memory(), ScaleWrites()
 

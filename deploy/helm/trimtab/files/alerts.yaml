@@ -65,6 +65,14 @@
     description: >-
       Run kubectl describe autoscaler -n {{ $labels.autoscaler_namespace }} {{ $labels.autoscaler }} for the cause.
 
+- alert: TrimtabJobScalerNotReady
+  expr: max by (job, namespace, job_scaler_namespace, job_scaler) (trimtab_job_scaler_ready{job="<job>"}) == 0
+  for: 10m
+  labels: {severity: warning}
+  annotations:
+    summary: A JobScaler needs a person.
+    description: Run trimtab explain -n {{ $labels.job_scaler_namespace }} jobscaler/{{ $labels.job_scaler }} for the cause.
+
 - alert: TrimtabAtMaxReplicas
   expr: |
     max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_max_replicas{job="<job>"})

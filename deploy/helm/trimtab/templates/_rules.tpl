@@ -1,10 +1,10 @@
 {{/* Wherever there are Autoscalers. */}}
 {{- define "trimtab.rules.scaling" -}}
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers]
+  resources: [autoscalers, jobscalers]
   verbs: [get, list, watch]
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers/status]
+  resources: [autoscalers/status, jobscalers/status]
   verbs: [update]
 - apiGroups: [trimtab.dev]
   resources: [demandhistories]

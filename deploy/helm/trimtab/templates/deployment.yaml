@@ -41,6 +41,9 @@ spec:
         {{- range .Values.namespaces }}
         - --namespace={{ . }}
         {{- end }}
+        {{- with (.Values.jobs).namespaces }}
+        - {{ printf "--job-namespaces=%s" (ternary "*" (join "," .) (has "*" .)) | quote }}
+        {{- end }}
         {{- range $flag, $value := .Values.flags }}
         {{- if kindIs "bool" $value }}
         - --{{ ternary "" "no-" $value }}{{ $flag }}

@@ -1,4 +1,4 @@
-"""The readings of one Autoscaler's metrics, gathered so that a slow metric holds up none of the others."""
+"""The readings of one scaler's metrics, gathered so that a slow metric holds up none of the others."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence

@@ -1,4 +1,4 @@
-"""When an Autoscaler is next due: at its period, just after new samples, or when a schedule opens or closes."""
+"""When a scaler is next due: at its period, just after new samples, or when a schedule opens or closes."""
 
 import asyncio
 import math
@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Protocol
 
-from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.metrics import MetricSpec
 from trimtab.api.schedule import Schedule
 from trimtab.decide.schedules import ScheduleError, needs_search, window_at
 from trimtab.runtime.fair_limit import FairLimit
@@ -22,6 +23,14 @@ _FROM_METRICS_SERVER = ("Resource", "ContainerResource")
 _DECISIONS_PER_SECOND = 2000
 
 
+class Periodic(Protocol):
+    @property
+    def sync_period_seconds(self) -> int | None: ...
+
+    @property
+    def effective_metrics(self) -> Sequence[MetricSpec]: ...
+
+
 class Cadence:
     """`renewals` tells when metrics-server renews its samples, if that is known."""
 
@@ -32,10 +41,10 @@ class Cadence:
         self._searches = FairLimit(1, 1)
         self._fleet_size, self._counted_at = 0, -math.inf
 
-    def period(self, spec: AutoscalerSpec | None) -> int:
+    def period(self, spec: Periodic | None) -> int:
         return (spec and spec.sync_period_seconds) or self._default_period
 
-    def next_tick(self, namespace: str, spec: AutoscalerSpec | None, now: float) -> float:
+    def next_tick(self, namespace: str, spec: Periodic | None, now: float) -> float:
         """On the event loop's clock."""
         period, renewals = self.period(spec), self._renewals()
         place = _fraction_of(namespace) if self._sizes[namespace] >= _BIG_NAMESPACE else 0.0

@@ -1,0 +1,128 @@
+"""The JobScaler's spec and status."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field
+from pydantic.alias_generators import to_camel
+
+from trimtab.api.autoscaler import Mode
+from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, WorkloadMetric, deciding
+from trimtab.api.model import Count, Model, Rule
+from trimtab.api.schedule import Schedules
+from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange
+
+LONGEST_METRIC_DELAY = 600
+_FIELDS = [to_camel(attribute) for metric_type, attribute in BLOCKS.items() if metric_type not in PER_POD_TYPES]
+_Jobs = Annotated[int, Field(ge=0, le=10_000)]
+
+
+def _no_metric(message: str, cel: str, is_wrong: Any) -> Rule:
+    """`cel` and `is_wrong` are about one block of a whole-workload metric, which `cel` calls {block}."""
+    wrong = " || ".join(f"(has(m.{field}) && {cel.format(block=f'm.{field}')})" for field in _FIELDS)
+    return Rule(
+        "metrics",
+        message,
+        f"!has(self.metrics) || !self.metrics.exists(m, {wrong})",
+        lambda spec: not any(isinstance(m.block, WorkloadMetric) and is_wrong(m.block) for m in spec.metrics or ()),
+    )
+
+
+class JobMetadata(Model):
+    """Metadata for each Job."""
+
+    labels: dict[str, str] | None = None
+    """Its labels."""
+    annotations: dict[str, str] | None = None
+    """Its annotations."""
+
+
+class JobTemplate(Model):
+    """The Job to create. A change applies to new Jobs only."""
+
+    metadata: JobMetadata | None = None
+    """Metadata for each Job."""
+    spec: dict[str, Any]
+    """A batch/v1 JobSpec. The API server checks it, and the JobScaler's status names any field that it refuses."""
+
+
+class JobScalerSpec(Model):
+    """Which Job to start, for which work, and how many at once."""
+
+    job_template: JobTemplate
+    """The Job to create. A change applies to new Jobs only."""
+    metrics: Annotated[tuple[MetricSpec, ...], Field(max_length=16)] | None = None
+    """The work. Each target's averageValue is the items that one Job takes. The metric that asks for most wins."""
+    min_replicas: _Jobs = 0
+    """The Jobs to keep warm, even when there is no work."""
+    max_replicas: Annotated[int, Field(ge=1, le=10_000)]
+    """The most unfinished Jobs at once."""
+    work_in_hand: Literal["Included", "Excluded"] | None = None
+    """Whether a query's value includes the items that Jobs are working on. Queues need no such hint."""
+    metric_delay_seconds: Annotated[int, Field(ge=0, le=LONGEST_METRIC_DELAY // 2)] = 30
+    """How far a query's value can be behind, such as Prometheus's scrape interval. It does not apply to queues."""
+    pick_up_seconds: Annotated[int, Field(ge=0, le=LONGEST_METRIC_DELAY // 2)] = 10
+    """How long a Job takes to pick up its item, once its pod is ready."""
+    schedules: Schedules | None = None
+    """Other values of minReplicas and maxReplicas at certain times."""
+    mode: Mode = "Active"
+    """Active starts Jobs. Shadow decides and starts none. Paused does neither. Running Jobs are always left alone."""
+    sync_period_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
+    """The time between decisions. Default: the controller's setting, 5."""
+    successful_jobs_history_limit: _Jobs = 100
+    """How many completed Jobs to keep."""
+    failed_jobs_history_limit: _Jobs = 100
+    """How many failed Jobs to keep."""
+
+    rules = (
+        Rule(
+            "maxReplicas",
+            "must not be less than minReplicas",
+            "self.minReplicas <= self.maxReplicas",
+            lambda spec: spec.min_replicas <= spec.max_replicas,
+        ),
+        Rule(
+            "metrics",
+            "must count work for the whole workload, not per pod",
+            f"!has(self.metrics) || self.metrics.all(m, !(m.type in {list(PER_POD_TYPES)}))",
+            lambda spec: not any(metric.type in PER_POD_TYPES for metric in spec.metrics or ()),
+        ),
+        _no_metric(
+            "a target must be an AverageValue: the items that one Job takes",
+            "has({block}.target) && !has(dyn({block}.target).averageValue)",
+            lambda block: block.target and block.target.average_value is None,
+        ),
+        _no_metric(
+            "a fallback is not allowed: a metric that fails starts no Job",
+            "has({block}.fallback)",
+            lambda block: block.fallback,
+        ),
+        *METRICS_RULES,
+    )
+
+    @cached_property
+    def effective_metrics(self) -> tuple[MetricSpec, ...]:
+        return deciding(self.metrics or ())
+
+
+class JobScalerStatus(Model):
+    """What the controller saw, decided and did."""
+
+    observed_generation: int = -1
+    """The generation of the spec that this status is about."""
+    current_replicas: Count | None = None
+    """The unfinished Jobs when the decision was made."""
+    desired_replicas: Count | None = None
+    """That number, plus the Jobs that it decided to start."""
+    starting_jobs: Count | None = None
+    """The unfinished Jobs whose pods are not ready yet."""
+    last_scale_time: AwareDatetime | None = None
+    """When Trimtab last started Jobs."""
+    last_job_number: Count | None = None
+    """The number in the name of the latest Job."""
+    conditions: tuple[Condition, ...] | None = None
+    """Ready and ScalingLimited, and Stalled while it applies."""
+    decision: Annotated[DecisionStatus | None, ATOMIC] = None
+    """The latest decision, step by step."""
+    recent_changes: tuple[ScaleChange, ...] | None = None
+    """The last few times that Jobs were started, oldest first."""

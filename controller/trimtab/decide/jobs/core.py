@@ -1,0 +1,96 @@
+"""One decision: the Jobs that the work needs, less those that already stand for some of it, within the bounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trimtab.api.job_scaler import JobScalerSpec
+from trimtab.api.metrics import MetricSpec, WorkloadMetric
+from trimtab.decide.bounds import Bounds, bounds_at
+from trimtab.decide.jobs.failures import Failures, count_failures
+from trimtab.decide.jobs.job import Job
+from trimtab.decide.observation import DEFAULT_MAX_AGE, Failure, Reading, Sample, fault_of
+
+_UNKNOWN_WORK_IN_HAND = (
+    "its source cannot tell whether the value includes the items that Jobs are working on;"
+    " set spec.workInHand to Included or Excluded"
+)
+
+
+class Demand(NamedTuple):
+    """What one metric asks for."""
+
+    metric: MetricSpec
+    failure: str | None = None
+    sample: Sample | None = None
+    includes_work_in_hand: bool = False
+    # The Jobs that the value needs, and the Jobs whose items it counts.
+    needed: int = 0
+    covered: int = 0
+
+    @property
+    def more(self) -> int:
+        return max(self.needed - self.covered, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class JobDecision:
+    spec: JobScalerSpec
+    time: float
+    bounds: Bounds
+    failures: Failures
+    unfinished: Sequence[Job]
+    demands: Sequence[Demand] = ()
+    # The Jobs to start: as the metrics and the floor ask, within the cap, and after any back-off.
+    wanted: int = 0
+    allowed: int = 0
+    starts: int = 0
+
+
+def decide_jobs(
+    spec: JobScalerSpec,
+    readings: Sequence[Reading],
+    jobs: Sequence[Job],
+    template: str,
+    failures: Failures,
+    now: float,
+    max_age: float = DEFAULT_MAX_AGE,
+) -> JobDecision:
+    """`jobs` must include those that have ended lately, even if they are gone. `failures` is the last decision's."""
+    bounds, unfinished = bounds_at(spec, now), [job for job in jobs if job.ended_at is None]
+    failures = count_failures(failures, jobs, template, now)
+    if spec.mode == "Paused":
+        return JobDecision(spec, now, bounds, failures, unfinished)
+    pairs = zip(spec.effective_metrics, readings, strict=True)
+    demands = [_demand(spec, metric, reading, jobs, now, max_age) for metric, reading in pairs]
+    wanted = max(0, bounds.floor.replicas - len(unfinished), *(demand.more for demand in demands))
+    starts = allowed = min(wanted, max(bounds.cap.replicas - len(unfinished), 0))
+    if failures.retry_at is not None:
+        on_trial = any(job.template == template and job.created_at > failures.last_at for job in unfinished)
+        starts = 0 if on_trial or now < failures.retry_at else min(allowed, 1)
+    return JobDecision(spec, now, bounds, failures, unfinished, demands, wanted, allowed, starts)
+
+
+def _demand(
+    spec: JobScalerSpec, metric: MetricSpec, reading: Reading, jobs: Sequence[Job], now: float, max_age: float
+) -> Demand:
+    if isinstance(reading, Failure):
+        return Demand(metric, reading.message)
+    block = metric.block
+    assert isinstance(reading, Sample) and isinstance(block, WorkloadMetric)
+    if fault := fault_of(reading, now, max_age):
+        return Demand(metric, fault.message)
+    included, delay = reading.includes_work_in_hand, 0
+    if included is None:
+        if spec.work_in_hand is None:
+            return Demand(metric, _UNKNOWN_WORK_IN_HAND)
+        included, delay = spec.work_in_hand == "Included", spec.metric_delay_seconds
+
+    is_active = reading.amount > block.activation_milli if reading.active is None else reading.active
+    needed = max(-(-reading.amount // block.goal.amount), 1) if is_active else 0
+    # The value is about a moment in the past, so it is set against the Jobs as they were then, and those made since.
+    then = min(reading.time, now) - max(reading.window, delay)
+    covering = [job for job in jobs if job.ended_at is None or job.ended_at > then]
+    if not included:
+        covering = [job for job in covering if job.ready_at is None or job.ready_at + spec.pick_up_seconds > then]
+    return Demand(metric, None, reading, included, min(needed, reading.partitions or needed), len(covering))

@@ -1,0 +1,1 @@
+"""The JobScaler's reconciler. Start at reconciler.py."""
