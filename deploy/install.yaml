@@ -4132,6 +4132,2975 @@ metadata:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
     app.kubernetes.io/version: 0.1.0
+  name: jobscalers.trimtab.dev
+spec:
+  group: trimtab.dev
+  scope: Namespaced
+  names:
+    kind: JobScaler
+    listKind: JobScalerList
+    plural: jobscalers
+    singular: jobscaler
+    shortNames:
+    - ttjs
+    categories:
+    - trimtab
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Min
+      type: integer
+      jsonPath: .spec.minReplicas
+    - name: Max
+      type: integer
+      jsonPath: .spec.maxReplicas
+    - name: Unfinished
+      type: integer
+      jsonPath: .status.currentReplicas
+    - name: Starting
+      type: integer
+      jsonPath: .status.startingJobs
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Starts a Job for each piece of work.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+            description: trimtab.dev/v1alpha1
+          kind:
+            type: string
+            description: JobScaler
+          metadata:
+            type: object
+          spec:
+            description: Which Job to start, for which work, and how many at once.
+            properties:
+              jobTemplate:
+                description: The Job to create. A change applies to new Jobs only.
+                properties:
+                  metadata:
+                    description: Metadata for each Job.
+                    properties:
+                      labels:
+                        type: object
+                        description: Its labels.
+                        additionalProperties:
+                          type: string
+                      annotations:
+                        type: object
+                        description: Its annotations.
+                        additionalProperties:
+                          type: string
+                    type: object
+                  spec:
+                    description: A batch/v1 JobSpec. The API server checks it, and the JobScaler's status names any field
+                      that it refuses.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - spec
+                type: object
+              metrics:
+                items:
+                  description: One metric. Set type, and the block of that name.
+                  properties:
+                    type:
+                      description: Which block is set.
+                      enum:
+                      - Resource
+                      - ContainerResource
+                      - Pods
+                      - Object
+                      - External
+                      - Formula
+                      - AzureQueue
+                      - AzureServiceBus
+                      - ExternalScaler
+                      - HTTP
+                      - Kafka
+                      - PodScrape
+                      - Prometheus
+                      - PrometheusPods
+                      - PubSub
+                      - RabbitMQ
+                      - Redis
+                      - SQL
+                      - SQS
+                      type: string
+                    name:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-_A-Za-z0-9]*$
+                      type: string
+                      description: Stands for the metric in status, events, labels and formulas.
+                    resource:
+                      description: A resource that pods use, from metrics.k8s.io.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        name:
+                          description: 'The resource: cpu or memory.'
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                      required:
+                      - target
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: set exactly one of averageUtilization and averageValue
+                        rule: has(self.target.averageUtilization) != has(dyn(self.target).averageValue)
+                    containerResource:
+                      description: A resource that one container of each pod uses, from metrics.k8s.io.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        name:
+                          description: 'The resource: cpu or memory.'
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        container:
+                          description: The container or sidecar.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - target
+                      - name
+                      - container
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: set exactly one of averageUtilization and averageValue
+                        rule: has(self.target.averageUtilization) != has(dyn(self.target).averageValue)
+                    pods:
+                      description: A value per pod, from custom.metrics.k8s.io.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        metric:
+                          description: The metric.
+                          properties:
+                            name:
+                              description: The metric's name. As with the HPA, an External metric is asked for in lower case.
+                              maxLength: 1024
+                              pattern: ^([^/%.][^/%]*|[.][^/%.][^/%]*|[.][.][^/%]+)$
+                              type: string
+                            selector:
+                              description: Narrows the metric to some of its series.
+                              properties:
+                                matchLabels:
+                                  maxProperties: 64
+                                  type: object
+                                  description: Labels that must have exactly these values.
+                                  additionalProperties:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                matchExpressions:
+                                  items:
+                                    description: A requirement on one label.
+                                    properties:
+                                      key:
+                                        description: The label's key.
+                                        maxLength: 317
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                        type: string
+                                      operator:
+                                        description: How the label relates to values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 63
+                                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values for In and NotIn.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - fieldPath: .values
+                                      message: must have entries for In and NotIn, and none for Exists and DoesNotExist
+                                      rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values)
+                                        > 0)
+                                  maxItems: 64
+                                  type: array
+                                  description: Further requirements, all of which must hold.
+                              type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .matchLabels
+                                message: each key must be a label key, such as queue or example.com/queue
+                                rule: '!has(self.matchLabels) || self.matchLabels.all(key, key.matches(''^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$''))'
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - target
+                      - metric
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: averageValue is required
+                        rule: has(dyn(self.target).averageValue)
+                    object:
+                      description: A value that describes one object, from custom.metrics.k8s.io.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        describedObject:
+                          description: The object.
+                          properties:
+                            apiVersion:
+                              maxLength: 317
+                              pattern: ^[^/]*(/[^/]*)?$
+                              type: string
+                              description: The object's API group and version. Only the group matters.
+                            kind:
+                              description: The object's kind.
+                              maxLength: 1024
+                              pattern: ^([^/%.][^/%]*|[.][^/%.][^/%]*|[.][.][^/%]+)$
+                              type: string
+                            name:
+                              description: The object's name.
+                              maxLength: 1024
+                              pattern: ^([^/%.][^/%]*|[.][^/%.][^/%]*|[.][.][^/%]+)$
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        metric:
+                          description: The metric.
+                          properties:
+                            name:
+                              description: The metric's name. As with the HPA, an External metric is asked for in lower case.
+                              maxLength: 1024
+                              pattern: ^([^/%.][^/%]*|[.][^/%.][^/%]*|[.][.][^/%]+)$
+                              type: string
+                            selector:
+                              description: Narrows the metric to some of its series.
+                              properties:
+                                matchLabels:
+                                  maxProperties: 64
+                                  type: object
+                                  description: Labels that must have exactly these values.
+                                  additionalProperties:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                matchExpressions:
+                                  items:
+                                    description: A requirement on one label.
+                                    properties:
+                                      key:
+                                        description: The label's key.
+                                        maxLength: 317
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                        type: string
+                                      operator:
+                                        description: How the label relates to values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 63
+                                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values for In and NotIn.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - fieldPath: .values
+                                      message: must have entries for In and NotIn, and none for Exists and DoesNotExist
+                                      rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values)
+                                        > 0)
+                                  maxItems: 64
+                                  type: array
+                                  description: Further requirements, all of which must hold.
+                              type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .matchLabels
+                                message: each key must be a label key, such as queue or example.com/queue
+                                rule: '!has(self.matchLabels) || self.matchLabels.all(key, key.matches(''^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$''))'
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - describedObject
+                      - metric
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                    external:
+                      description: The sum of a metric's series, from external.metrics.k8s.io.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        metric:
+                          description: The metric.
+                          properties:
+                            name:
+                              description: The metric's name. As with the HPA, an External metric is asked for in lower case.
+                              maxLength: 1024
+                              pattern: ^([^/%.][^/%]*|[.][^/%.][^/%]*|[.][.][^/%]+)$
+                              type: string
+                            selector:
+                              description: Narrows the metric to some of its series.
+                              properties:
+                                matchLabels:
+                                  maxProperties: 64
+                                  type: object
+                                  description: Labels that must have exactly these values.
+                                  additionalProperties:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                matchExpressions:
+                                  items:
+                                    description: A requirement on one label.
+                                    properties:
+                                      key:
+                                        description: The label's key.
+                                        maxLength: 317
+                                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                        type: string
+                                      operator:
+                                        description: How the label relates to values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 63
+                                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values for In and NotIn.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - fieldPath: .values
+                                      message: must have entries for In and NotIn, and none for Exists and DoesNotExist
+                                      rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values)
+                                        > 0)
+                                  maxItems: 64
+                                  type: array
+                                  description: Further requirements, all of which must hold.
+                              type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .matchLabels
+                                message: each key must be a label key, such as queue or example.com/queue
+                                rule: '!has(self.matchLabels) || self.matchLabels.all(key, key.matches(''^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$''))'
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - metric
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    formula:
+                      description: A value that is computed from this spec's named metrics.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        expression:
+                          description: Arithmetic in CEL, such as max(queue, backup.orValue(0)) / 2. It fails when a metric
+                            in it fails, unless orValue gives that metric a default.
+                          maxLength: 1024
+                          pattern: ^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$
+                          type: string
+                      required:
+                      - expression
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: is required
+                        rule: has(self.target)
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azureQueue:
+                      description: The messages in an Azure Storage queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name.
+                          maxLength: 63
+                          minLength: 3
+                          pattern: ^[a-z0-9]+(-[a-z0-9]+)*$
+                          type: string
+                        includeInFlight:
+                          default: true
+                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
+                            more visible, all do.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azureServiceBus:
+                      description: The active messages of a Service Bus queue or subscription. Set queue, or topic and subscription.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
+                          type: string
+                          description: The queue's name.
+                        topic:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
+                          type: string
+                          description: The topic's name.
+                        subscription:
+                          maxLength: 50
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*$
+                          type: string
+                          description: A subscription to the topic.
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .queue
+                        message: set either queue, or topic and subscription
+                        rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                    externalScaler:
+                      description: What an external scaler reports.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        scaledObjectName:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                          description: 'The name that the scaler is told. Default: the Autoscaler''s. The namespace is always
+                            the Autoscaler''s.'
+                        metadata:
+                          maxProperties: 64
+                          type: object
+                          description: The scaler's own settings, as in a KEDA trigger's metadata.
+                          additionalProperties:
+                            maxLength: 16384
+                            type: string
+                        metricName:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                          description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
+                        value:
+                          default: Relative
+                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
+                            KEDA's count.
+                          enum:
+                          - Relative
+                          - Raw
+                          type: string
+                        push:
+                          default: false
+                          description: Listen to the scaler's stream, and decide at once when it says that there is work.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    http:
+                      description: A number on a page. Set json or series.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        path:
+                          maxLength: 2048
+                          pattern: ^[/?]([-A-Za-z0-9._~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*$
+                          type: string
+                          description: What to add to the source's url, percent-encoded, such as /stats?queue=jobs.
+                        json:
+                          maxLength: 512
+                          pattern: ^(?:#\(((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)==("[^"\\]*"|-?[0-9]+|true|false)\)|(#)|((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+))([.](?:#\(((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)==("[^"\\]*"|-?[0-9]+|true|false)\)|(#)|((?:[^.\\#*?|@(){}\[\]=!<>~%]|\\.)+)))*$
+                          type: string
+                          description: Where the number is in JSON, such as stats.backlog, queues.0.length, jobs.# or queues.#(name=="mail").length.
+                        series:
+                          maxLength: 1024
+                          pattern: ^[A-Za-z_:][A-Za-z0-9_:]*( *[{] *([A-Za-z_][A-Za-z0-9_]* *= *"([^"\\]|\\[\\"n])*"( *, *[A-Za-z_][A-Za-z0-9_]*
+                            *= *"([^"\\]|\\[\\"n])*")* *,? *)?[}])?$
+                          type: string
+                          description: The one series to take from Prometheus text, such as jobs_waiting{queue="mail"}.
+                        whenEmpty:
+                          default: Fail
+                          description: What it means if the page lacks the number. Fail holds the replicas; Zero reads it
+                            as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .json
+                        message: set exactly one of json and series
+                        rule: has(self.json) != has(self.series)
+                      - fieldPath: .path
+                        message: must stay under the source's url, so it cannot have .. or %25
+                        rule: '!has(self.path) || !self.path.matches(''^[^?]*(([.]|%2[eE]){2}|%25)'')'
+                    kafka:
+                      description: 'A Kafka consumer group''s lag: the sum, over a topic''s partitions, of the end offset
+                        less the committed one.'
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        topic:
+                          maxLength: 249
+                          pattern: ^[-._A-Za-z0-9]+$
+                          type: string
+                          description: 'The topic. Default: every topic in which the group has an offset.'
+                        group:
+                          description: The consumer group.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        offsetReset:
+                          default: Earliest
+                          description: The consumers' auto.offset.reset, for a partition whose committed offset is missing
+                            or past its log. Earliest counts all that it holds. Latest counts none of it, but keeps the lag
+                            at 1 or more.
+                          enum:
+                          - Earliest
+                          - Latest
+                          type: string
+                        allowMissingGroup:
+                          default: false
+                          description: 'Apply offsetReset, and do not fail, when the group has no offset in the topic: it
+                            is new, or they expired.'
+                          type: boolean
+                        limitToPartitions:
+                          default: true
+                          description: Ask for no more replicas than the topic has partitions, since further consumers would
+                            be idle.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      - group
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    podScrape:
+                      description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        port:
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                          description: The port's number.
+                        portName:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                          description: The name of one of the pod's container ports.
+                        path:
+                          default: /metrics
+                          description: The page with the metrics.
+                          maxLength: 256
+                          pattern: ^/[-A-Za-z0-9._~/]*$
+                          type: string
+                        gauge:
+                          description: The gauge's name, such as vllm:num_requests_waiting. A pod's value is the sum of its
+                            series.
+                          maxLength: 256
+                          pattern: ^[A-Za-z_:][A-Za-z0-9_:]*$
+                          type: string
+                        matchLabels:
+                          maxProperties: 16
+                          type: object
+                          description: Count only the series that have these labels.
+                          additionalProperties:
+                            maxLength: 1024
+                            type: string
+                        reportedBy:
+                          default: AllPods
+                          description: 'SomePods is for workloads in which only leaders report: a ready pod without the port
+                            or the gauge counts as 0, as long as another pod has it.'
+                          enum:
+                          - AllPods
+                          - SomePods
+                          type: string
+                      required:
+                      - target
+                      - gauge
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: averageValue is required
+                        rule: has(dyn(self.target).averageValue)
+                      - fieldPath: .port
+                        message: set exactly one of port and portName
+                        rule: has(self.port) != has(self.portName)
+                    prometheus:
+                      description: The result of a PromQL query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: An instant query that gives a scalar or a single series.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What a result with no series means. Fail holds the replicas; Zero reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    prometheusPods:
+                      description: A value per pod, from a PromQL query. Its MetricSource has the type Prometheus.
+                      properties:
+                        target:
+                          description: The value to hold the metric at.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: An instant query that gives one series for each pod. Series of pods that are not the
+                            target's are ignored.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        podLabel:
+                          default: pod
+                          description: The label that holds the pod's name.
+                          maxLength: 128
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                      required:
+                      - target
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: averageValue is required
+                        rule: has(dyn(self.target).averageValue)
+                    pubSub:
+                      description: The backlog of a Pub/Sub subscription.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        subscription:
+                          description: Its name, alone or as projects/PROJECT/subscriptions/NAME.
+                          maxLength: 380
+                          pattern: ^(projects/[a-z0-9][-a-z0-9.:]{0,99}/subscriptions/)?[A-Za-z][-A-Za-z0-9._~+%]*$
+                          type: string
+                        measure:
+                          default: UndeliveredMessages
+                          description: The number of messages that are not acknowledged, or the age of the oldest in seconds.
+                          enum:
+                          - UndeliveredMessages
+                          - OldestUnackedMessageAge
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What it means if Cloud Monitoring has no recent sample. Fail holds the replicas; Zero
+                            reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - subscription
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    rabbitmq:
+                      description: The messages in a RabbitMQ queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, in the source's virtual host.
+                          maxLength: 255
+                          pattern: ^([^.]|[.][^.]|[.][.][\s\S])
+                          type: string
+                        includeUnacknowledged:
+                          default: true
+                          description: Whether messages that workers hold count, so that busy workers stay. Over AMQP, only
+                            Celery's are seen.
+                          type: boolean
+                        framework:
+                          enum:
+                          - Celery
+                          - None
+                          type: string
+                          description: 'Celery also counts the tasks that its workers are running. Default: Celery, if its
+                            exchanges are found.'
+                        measure:
+                          enum:
+                          - Messages
+                          - PublishRate
+                          - DeliverRate
+                          type: string
+                          description: Messages, the default, or the messages a second that enter or leave the queue. Rates
+                            need the management API.
+                      required:
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    redis:
+                      description: The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        list:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: The key of a list, set, sorted set or hash. The value is its size, and 0 if there is
+                            no such key. For a framework's queue, the value is its waiting, running and due jobs.
+                        lists:
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                          description: Several such keys. The value is their sum.
+                        framework:
+                          enum:
+                          - Celery
+                          - BullMQ
+                          - Sidekiq
+                          - RQ
+                          - None
+                          type: string
+                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
+                            own keys are found.'
+                        stream:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A stream's key. Without group, the value is its length.
+                        group:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: A consumer group of the stream. The value is the entries that it has not read, or not
+                            acknowledged.
+                        whenMissing:
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                          description: What a stream that does not exist means. Fail, the default, holds the replicas. Zero
+                            reads it as empty, and counts the whole stream for a group that does not exist.
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .list
+                        message: set exactly one of list, lists and stream
+                        rule: '[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)'
+                      - fieldPath: .group
+                        message: needs stream
+                        rule: '!has(self.group) || has(self.stream)'
+                      - fieldPath: .whenMissing
+                        message: needs stream
+                        rule: '!has(self.whenMissing) || has(self.stream)'
+                      - fieldPath: .framework
+                        message: needs list or lists
+                        rule: '!has(self.framework) || !has(self.stream)'
+                    sql:
+                      description: The number that a SELECT gives.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        query:
+                          description: One SELECT that gives one row with one number.
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenEmpty:
+                          default: Fail
+                          description: What NULL or no row means. Fail holds the replicas; Zero reads it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    sqs:
+                      description: The messages in an Amazon SQS queue.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
+                            for at least 1. Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: The queue's name, not its URL.
+                          maxLength: 80
+                          pattern: ^[-_A-Za-z0-9]+([.]fifo)?$
+                          type: string
+                        includeInFlight:
+                          default: true
+                          description: Whether messages that workers have received and not deleted count, so that busy workers
+                            stay.
+                          type: boolean
+                        includeDelayed:
+                          default: false
+                          description: Whether messages count whose delay has not passed.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      - queue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                  required:
+                  - type
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .resource
+                    message: must be set when type is Resource, and only then
+                    rule: (self.type == 'Resource') == has(self.resource)
+                  - fieldPath: .containerResource
+                    message: must be set when type is ContainerResource, and only then
+                    rule: (self.type == 'ContainerResource') == has(self.containerResource)
+                  - fieldPath: .pods
+                    message: must be set when type is Pods, and only then
+                    rule: (self.type == 'Pods') == has(self.pods)
+                  - fieldPath: .object
+                    message: must be set when type is Object, and only then
+                    rule: (self.type == 'Object') == has(self.object)
+                  - fieldPath: .external
+                    message: must be set when type is External, and only then
+                    rule: (self.type == 'External') == has(self.external)
+                  - fieldPath: .formula
+                    message: must be set when type is Formula, and only then
+                    rule: (self.type == 'Formula') == has(self.formula)
+                  - fieldPath: .azureQueue
+                    message: must be set when type is AzureQueue, and only then
+                    rule: (self.type == 'AzureQueue') == has(self.azureQueue)
+                  - fieldPath: .azureServiceBus
+                    message: must be set when type is AzureServiceBus, and only then
+                    rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+                  - fieldPath: .externalScaler
+                    message: must be set when type is ExternalScaler, and only then
+                    rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+                  - fieldPath: .http
+                    message: must be set when type is HTTP, and only then
+                    rule: (self.type == 'HTTP') == has(self.http)
+                  - fieldPath: .kafka
+                    message: must be set when type is Kafka, and only then
+                    rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .podScrape
+                    message: must be set when type is PodScrape, and only then
+                    rule: (self.type == 'PodScrape') == has(self.podScrape)
+                  - fieldPath: .prometheus
+                    message: must be set when type is Prometheus, and only then
+                    rule: (self.type == 'Prometheus') == has(self.prometheus)
+                  - fieldPath: .prometheusPods
+                    message: must be set when type is PrometheusPods, and only then
+                    rule: (self.type == 'PrometheusPods') == has(self.prometheusPods)
+                  - fieldPath: .pubSub
+                    message: must be set when type is PubSub, and only then
+                    rule: (self.type == 'PubSub') == has(self.pubSub)
+                  - fieldPath: .rabbitmq
+                    message: must be set when type is RabbitMQ, and only then
+                    rule: (self.type == 'RabbitMQ') == has(self.rabbitmq)
+                  - fieldPath: .redis
+                    message: must be set when type is Redis, and only then
+                    rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .sql
+                    message: must be set when type is SQL, and only then
+                    rule: (self.type == 'SQL') == has(self.sql)
+                  - fieldPath: .sqs
+                    message: must be set when type is SQS, and only then
+                    rule: (self.type == 'SQS') == has(self.sqs)
+                  - fieldPath: .object.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.object) || has(self.object.target)
+                  - fieldPath: .external.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.external) || has(self.external.target)
+                  - fieldPath: .azureQueue.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
+                  - fieldPath: .azureServiceBus.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azureServiceBus) || has(self.azureServiceBus.target)
+                  - fieldPath: .externalScaler.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.externalScaler) || has(self.externalScaler.target)
+                  - fieldPath: .http.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.http) || has(self.http.target)
+                  - fieldPath: .kafka.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .prometheus.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.prometheus) || has(self.prometheus.target)
+                  - fieldPath: .pubSub.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.pubSub) || has(self.pubSub.target)
+                  - fieldPath: .rabbitmq.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.rabbitmq) || has(self.rabbitmq.target)
+                  - fieldPath: .redis.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .sql.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.sql) || has(self.sql.target)
+                  - fieldPath: .sqs.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.sqs) || has(self.sqs.target)
+                maxItems: 16
+                type: array
+                description: The work. Each target's averageValue is the items that one Job takes. The metric that asks for
+                  most wins.
+              minReplicas:
+                default: 0
+                description: The Jobs to keep warm, even when there is no work.
+                maximum: 10000
+                minimum: 0
+                type: integer
+              maxReplicas:
+                description: The most unfinished Jobs at once.
+                maximum: 10000
+                minimum: 1
+                type: integer
+              workInHand:
+                enum:
+                - Included
+                - Excluded
+                type: string
+                description: Whether a query's value includes the items that Jobs are working on. Queues need no such hint.
+              metricDelaySeconds:
+                default: 30
+                description: How far a query's value can be behind, such as Prometheus's scrape interval. It does not apply
+                  to queues.
+                maximum: 300
+                minimum: 0
+                type: integer
+              pickUpSeconds:
+                default: 10
+                description: How long a Job takes to pick up its item, once its pod is ready.
+                maximum: 300
+                minimum: 0
+                type: integer
+              schedules:
+                items:
+                  description: A floor, a cap or both, in a recurring window (start, end) or a one-off window (from, until).
+                  properties:
+                    name:
+                      description: The schedule's name in status and events.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    timeZone:
+                      maxLength: 64
+                      pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
+                      type: string
+                      description: 'The IANA zone of start and end, such as Europe/Berlin. Default: UTC.'
+                    start:
+                      maxLength: 256
+                      pattern: ^\s*\S+(\s+\S+){4}\s*$
+                      type: string
+                      description: When the window opens, as a five-field cron expression.
+                    end:
+                      maxLength: 256
+                      pattern: ^\s*\S+(\s+\S+){4}\s*$
+                      type: string
+                      description: When the window closes, as a five-field cron expression.
+                    from:
+                      format: date-time
+                      type: string
+                      description: When a one-off window opens, such as 2027-03-01T09:00:00Z.
+                    until:
+                      format: date-time
+                      type: string
+                      description: When a one-off window closes.
+                    minReplicas:
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
+                        maxReplicas too.
+                    maxReplicas:
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
+                        set both.
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .start
+                    message: set either start and end, or from and until
+                    rule: has(self.start) == has(self.end) && has(self.from) == has(self.until) && has(self.start) != has(self.from)
+                  - fieldPath: .end
+                    message: must differ from start
+                    rule: '!has(self.start) || !has(self.end) || self.start != self.end'
+                  - fieldPath: .until
+                    message: must be later than from
+                    rule: '!has(self.from) || !has(self.until) || self.from < self.until'
+                  - fieldPath: .timeZone
+                    message: applies to start and end only; from and until carry their own offset
+                    rule: '!has(self.timeZone) || !has(self.from)'
+                  - fieldPath: .minReplicas
+                    message: set minReplicas, maxReplicas or both
+                    rule: has(self.minReplicas) || has(self.maxReplicas)
+                  - fieldPath: .maxReplicas
+                    message: must not be less than minReplicas
+                    rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                description: Other values of minReplicas and maxReplicas at certain times.
+              mode:
+                default: Active
+                description: Active starts Jobs. Shadow decides and starts none. Paused does neither. Running Jobs are always
+                  left alone.
+                enum:
+                - Active
+                - Shadow
+                - Paused
+                type: string
+              syncPeriodSeconds:
+                maximum: 3600
+                minimum: 1
+                type: integer
+                description: 'The time between decisions. Default: the controller''s setting, 5.'
+              successfulJobsHistoryLimit:
+                default: 100
+                description: How many completed Jobs to keep.
+                maximum: 10000
+                minimum: 0
+                type: integer
+              failedJobsHistoryLimit:
+                default: 100
+                description: How many failed Jobs to keep.
+                maximum: 10000
+                minimum: 0
+                type: integer
+            required:
+            - jobTemplate
+            - maxReplicas
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .maxReplicas
+              message: must not be less than minReplicas
+              rule: self.minReplicas <= self.maxReplicas
+            - fieldPath: .metrics
+              message: must count work for the whole workload, not per pod
+              rule: '!has(self.metrics) || self.metrics.all(m, !(m.type in [''Resource'', ''ContainerResource'', ''Pods'',
+                ''PodScrape'', ''PrometheusPods'']))'
+            - fieldPath: .metrics
+              message: 'a target must be an AverageValue: the items that one Job takes'
+              rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.target) && !has(dyn(m.object.target).averageValue))
+                || (has(m.external) && has(m.external.target) && !has(dyn(m.external.target).averageValue)) || (has(m.formula)
+                && has(m.formula.target) && !has(dyn(m.formula.target).averageValue)) || (has(m.azureQueue) && has(m.azureQueue.target)
+                && !has(dyn(m.azureQueue.target).averageValue)) || (has(m.azureServiceBus) && has(m.azureServiceBus.target)
+                && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.externalScaler) && has(m.externalScaler.target)
+                && !has(dyn(m.externalScaler.target).averageValue)) || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue))
+                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.prometheus) &&
+                has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub) && has(m.pubSub.target)
+                && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
+                || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.sql) && has(m.sql.target)
+                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue)))'
+            - fieldPath: .metrics
+              message: 'a fallback is not allowed: a metric that fails starts no Job'
+              rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
+                && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.azureQueue) && has(m.azureQueue.fallback))
+                || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback)) || (has(m.externalScaler) && has(m.externalScaler.fallback))
+                || (has(m.http) && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.prometheus)
+                && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback))
+                || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+            - fieldPath: .metrics
+              message: no two may have the same name
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || self.metrics.exists_one(other, has(other.name)
+                && other.name == m.name))'
+            - fieldPath: .metrics
+              message: a metric with no target must be named in a formula
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.object) && !has(m.object.target))
+                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
+                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.prometheus) && !has(m.prometheus.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+          status:
+            description: What the controller saw, decided and did.
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status is about.
+                type: integer
+              currentReplicas:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: The unfinished Jobs when the decision was made.
+              desiredReplicas:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: That number, plus the Jobs that it decided to start.
+              startingJobs:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: The unfinished Jobs whose pods are not ready yet.
+              lastScaleTime:
+                format: date-time
+                type: string
+                description: When Trimtab last started Jobs.
+              lastJobNumber:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: The number in the name of the latest Job.
+              conditions:
+                items:
+                  description: One aspect of the resource's state.
+                  properties:
+                    type:
+                      description: The aspect.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, in one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last flipped.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the spec that this is about.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+                description: Ready and ScalingLimited, and Stalled while it applies.
+              decision:
+                description: The latest decision, step by step.
+                properties:
+                  time:
+                    description: When it was made. Later decisions with the same outcome are not all written down.
+                    format: date-time
+                    type: string
+                  summary:
+                    description: The cause of the count, in one line.
+                    type: string
+                  steps:
+                    description: The steps, in order.
+                    items:
+                      description: One step of a decision.
+                      properties:
+                        stage:
+                          description: The stage. There is one Metric step per metric, in the spec's order.
+                          enum:
+                          - Mode
+                          - Metric
+                          - Forecast
+                          - Largest
+                          - Stabilize
+                          - RateLimit
+                          - Bounds
+                          - BusyPods
+                          type: string
+                        replicas:
+                          type: integer
+                          description: The count after this step. Absent when a metric proposes none.
+                        message:
+                          description: The step's arithmetic or rule, in words.
+                          type: string
+                        until:
+                          format: date-time
+                          type: string
+                          description: When the window, policy or schedule that holds the count next lets go.
+                        leftOut:
+                          items:
+                            description: Pods whose samples were not used, for one reason.
+                            properties:
+                              why:
+                                description: The reason.
+                                type: string
+                              count:
+                                description: How many pods.
+                                type: integer
+                              examples:
+                                description: The names of the first few.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - why
+                            - count
+                            - examples
+                            type: object
+                          type: array
+                          description: Pods that match the selector and whose samples were not used.
+                      required:
+                      - stage
+                      - message
+                      type: object
+                    type: array
+                required:
+                - time
+                - summary
+                - steps
+                type: object
+                x-kubernetes-map-type: atomic
+              recentChanges:
+                items:
+                  description: A change that Trimtab made.
+                  properties:
+                    time:
+                      description: When.
+                      format: date-time
+                      type: string
+                    fromReplicas:
+                      description: The count before.
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    toReplicas:
+                      description: The count after.
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    message:
+                      description: Why.
+                      type: string
+                  required:
+                  - time
+                  - fromReplicas
+                  - toReplicas
+                  - message
+                  type: object
+                type: array
+                description: The last few times that Jobs were started, oldest first.
+            type: object
+            default:
+              observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.1.0
   name: metricsources.trimtab.dev
 spec:
   group: trimtab.dev
@@ -7315,10 +10284,10 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers]
+  resources: [autoscalers, jobscalers]
   verbs: [get, list, watch]
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers/status]
+  resources: [autoscalers/status, jobscalers/status]
   verbs: [update]
 - apiGroups: [trimtab.dev]
   resources: [demandhistories]
@@ -7370,7 +10339,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers, metricsources, demandhistories]
+  resources: [autoscalers, jobscalers, metricsources, demandhistories]
   verbs: [get, list, watch]
 ---
 # No MetricSources: writing one chooses an address that the controller will call.
@@ -7386,7 +10355,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers]
+  resources: [autoscalers, jobscalers]
   verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
