@@ -72,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        request = Request(self.command, url.path, dict(parse_qsl(url.query or form)), self.headers)
+        request = Request(self.command, url.path, dict(parse_qsl(url.query) + parse_qsl(form)), self.headers)
         self.server.requests.append(request)
         answer = self.server.answers.get(request.parameters.get("query"), self.server.default)
         answer = answer(request) if callable(answer) else answer

@@ -86,5 +86,5 @@ def test_both_refuse_and_name_the_field(api, body, field):
 
 
 @pytest.mark.parametrize(("body", "field"), SCENARIO_26)
-def test_scenario_26_no_field_names_a_file_or_another_namespaces_secret(api, body, field):
+def test_no_field_names_a_file_or_another_namespaces_secret(api, body, field):
     assert_both_refuse(api, body, field)

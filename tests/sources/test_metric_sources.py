@@ -29,7 +29,7 @@ def tenant(cluster):
         yield name
 
 
-def test_scenario_13_no_data_is_not_zero(api, namespace, controller, server):
+def test_no_data_is_not_zero(api, namespace, controller, server):
     bad = {
         "empty": (vector(), "the result is empty"),
         "nan": (vector("NaN"), "NaN"),
@@ -49,7 +49,7 @@ def test_scenario_13_no_data_is_not_zero(api, namespace, controller, server):
     consistently(lambda: [replicas(api, target) for target, _ in held.values()], [40, 40, 40], seconds=2)
 
 
-def test_scenario_25_a_namespace_that_is_not_allowed_causes_no_request(api, namespace, tenant, controller, server):
+def test_a_namespace_that_is_not_allowed_causes_no_request(api, namespace, tenant, controller, server):
     server.default = vector(30)
     source = api.create(metric_source(namespace, server.url, allowed=["someone-else"]))
     target, refused = scaled(api, tenant, "refused", prometheus_metric("theirs", home=namespace))
@@ -68,7 +68,7 @@ def test_scenario_25_a_namespace_that_is_not_allowed_causes_no_request(api, name
     consistently(lambda: len(server.asked("theirs")), len(server.asked("theirs")), seconds=2)
 
 
-def test_scenario_25_credentials_and_replies_go_nowhere_else(api, namespace, controller, server):
+def test_credentials_and_replies_go_nowhere_else(api, namespace, controller, server):
     def echo(request):
         return f"confidential {request.headers['Authorization']}"
 
@@ -96,9 +96,7 @@ def test_scenario_25_credentials_and_replies_go_nowhere_else(api, namespace, con
     assert "confidential" not in public
 
 
-def test_scenario_26_only_labelled_secrets_of_the_sources_namespace_are_sent(
-    api, namespace, tenant, controller, server
-):
+def test_only_labelled_secrets_of_the_sources_namespace_are_sent(api, namespace, tenant, controller, server):
     api.create(secret(namespace, "unlabelled", label=None, token="hunter2"))
     api.create(secret(namespace, "declined", label="false", token="hunter2"))
     api.create(secret(namespace, "keyless", other="hunter2"))

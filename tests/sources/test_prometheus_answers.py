@@ -138,6 +138,12 @@ async def test_the_query_is_sent_as_data_under_the_path_prefix(server, open_sour
     assert request.parameters == {"query": query, "timeout": "60"}
 
 
+@pytest.mark.parametrize("query", ["q", "q" * 5000], ids=["GET", "POST"])
+async def test_extra_parameters_go_with_every_request(server, open_source, query):
+    await read(open_source(server.url, queryParameters=[{"name": "namespace", "value": "a b&query=c"}]), query)
+    assert server.requests[0].parameters == {"query": query, "timeout": "60", "namespace": "a b&query=c"}
+
+
 async def test_equal_queries_share_one_request_whatever_their_targets(server, open_source):
     source = open_source(server.url)
     targets = [{"type": "Value", "value": n} for n in range(1, 21)]

@@ -8,17 +8,20 @@ import trustme
 
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import key
-from trimtab.api.connection import secret_keys_in
+from trimtab.api.connection import Tls, secret_keys_in
 from trimtab.sandbox.ports import LOOPBACK
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.kinds.prometheus import PrometheusSource
 from trimtab.sources.kinds.prometheus.client import Prometheus
 from trimtab.sources.replies import ReadError
+from trimtab.sources.tls import ssl_context
 
 AUTHORITY, STRANGER = trustme.CA(), trustme.CA()
 CLIENT = AUTHORITY.issue_cert("trimtab")
+INTERMEDIATE = AUTHORITY.create_child_ca()
 VALUES = {
     "ca": "# Autorité\n".encode() + AUTHORITY.cert_pem.bytes(),
+    "intermediate": INTERMEDIATE.cert_pem.bytes(),
     "other-ca": STRANGER.cert_pem.bytes(),
     "cert": CLIENT.cert_chain_pems[0].bytes(),
     "key": CLIENT.private_key_pem.bytes(),
@@ -40,9 +43,9 @@ def tls(**keys):
     return {"tls": {field: ref(name) for field, name in keys.items()}}
 
 
-def tls_server(host=LOOPBACK, *, wants_certificate=False):
+def tls_server(host=LOOPBACK, *, wants_certificate=False, issuer=AUTHORITY):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    AUTHORITY.issue_cert(host).configure_cert(context)
+    issuer.issue_cert(host).configure_cert(context)
     if wants_certificate:
         AUTHORITY.configure_trust(context)
         context.verify_mode = ssl.CERT_REQUIRED
@@ -103,13 +106,40 @@ async def test_a_private_authority_is_trusted_only_when_named():
         assert len(server.requests) == 1
 
 
+async def test_a_bundle_with_only_an_intermediate_is_trusted_for_what_that_has_issued():
+    with tls_server(issuer=INTERMEDIATE) as server:
+        await check(server.url, **tls(ca="intermediate"))
+    with tls_server() as server, pytest.raises(ReadError, match="not trusted"):
+        await check(server.url, **tls(ca="intermediate"))
+
+
+def test_certificates_are_verified_without_the_strict_checks_that_older_authorities_fail():
+    context = ssl_context(Tls(), Setup(60))
+    assert (context.verify_mode, context.check_hostname) == (ssl.CERT_REQUIRED, True)
+    assert not context.verify_flags & ssl.VERIFY_X509_STRICT
+
+
+async def test_a_ca_replaces_the_systems_authorities_unless_told_to_keep_them(monkeypatch, tmp_path):
+    AUTHORITY.cert_pem.write_to_path(tmp_path / "system.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "system.pem"))
+    both = {"ca": ref("other-ca"), "keepSystemAuthorities": True}
+    with tls_server() as public, tls_server(issuer=STRANGER) as private:
+        await check(public.url, tls=both)
+        await check(private.url, tls=both)
+        with pytest.raises(ReadError, match="not trusted"):
+            await check(public.url, **tls(ca="other-ca"))
+
+
 async def test_a_certificate_for_another_host_is_refused():
     with tls_server("other.example") as server, pytest.raises(ReadError, match="mismatch"):
         await check(server.url, **tls(ca="ca"))
 
 
 async def test_https_to_a_plain_port_is_named():
-    with MockPrometheus() as server, pytest.raises(ReadError, match="TLS handshake failed"):
+    with (
+        MockPrometheus() as server,
+        pytest.raises(ReadError, match=r"TLS handshake failed \((wrong version number|record layer failure)\)"),
+    ):
         await check(server.url.replace("http:", "https:"))
 
 
@@ -122,7 +152,7 @@ async def test_mutual_tls():
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
-async def test_scenario_25_a_redirect_from_https_to_http_is_not_followed(status):
+async def test_a_redirect_from_https_to_http_is_not_followed(status):
     with tls_server() as server, MockPrometheus() as elsewhere:
         server.default = Answer(vector(1).body, status, [("Location", f"{elsewhere.url}/api/v1/query")])
         with pytest.raises(ReadError, match=f"HTTP {status}: redirects are not followed"):

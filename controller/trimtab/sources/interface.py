@@ -20,8 +20,6 @@ from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
 from trimtab.sources.replies import ReadError
 
-MOST_REQUESTS_PER_SOURCE = 32
-
 
 class SecretError(ReadError):
     """A Secret cannot be had, or its content cannot be used. The message never repeats that content."""
@@ -45,7 +43,7 @@ class Setup:
     # The source's namespace.
     namespace: str = ""
     # The most calls that are under way at once. A pool of connections needs no more, and must allow as many.
-    concurrency: int = MOST_REQUESTS_PER_SOURCE
+    concurrency: int = 32
 
     def host(self, name: str) -> str:
         """A short name, such as redis, means the Service in the source's namespace, as it does to the pods there."""
