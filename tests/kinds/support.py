@@ -15,7 +15,7 @@ from trimtab.api.connection import secret_keys_in
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sources.interface import Setup, load
+from trimtab.sources.interface import Measured, Setup, load
 from trimtab.sources.replies import ReadError
 
 # No cloud's library may ask an instance's metadata service, or find a login in the developer's files.
@@ -49,8 +49,12 @@ class Reader:
     def __init__(self, kind, connection):
         self._kind, self.connection, self.check = kind, connection, connection.check
 
+    async def measure(self, *asker, **fields):
+        value = await self.connection.read(metric_block(self._kind, **fields), *asker)
+        return value if isinstance(value, Measured) else Measured(value)
+
     async def read(self, *asker, **fields):
-        return await self.connection.read(metric_block(self._kind, **fields), *asker)
+        return (await self.measure(*asker, **fields)).value
 
 
 @asynccontextmanager

@@ -19,14 +19,12 @@ from tests.kinds.support import NO_CLOUD, connected, fails, setup_for
 from tests.queues import mock_kafka
 from tests.queues.support import refs
 from tests.sources.mock_prometheus import Answer, MockPrometheus
-from trimtab.api.logins import AwsLogin, ManagedPrometheus
+from trimtab.api.logins import AwsLogin
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
-from trimtab.sources.http_endpoint import HttpEndpoint
-from trimtab.sources.interface import ForbiddenError
+from trimtab.sources.interface import Asker, ForbiddenError
 from trimtab.sources.logins.aws import KafkaToken
 from trimtab.sources.logins.aws_keys import AwsKeys
-from trimtab.sources.logins.prometheus import prometheus_login
 
 REGION = "eu-west-1"
 ROLE = "arn:aws:iam::123456789012:role/reader"
@@ -106,6 +104,14 @@ async def test_a_queue_is_asked_with_the_roles_latest_keys(sts, expiration, used
     assert sts.requests[0].parameters["ExternalId"] == "shop"
 
 
+async def test_a_huge_reply_from_sqs_is_cut_off():
+    with MockPrometheus() as sqs:
+        sqs.default = Answer({"QueueUrl": "x" * 2**21})
+        async with connected("SQS", DUMMY, url=sqs.url, **KEY) as reader:
+            with fails("larger than 1 MiB"):
+                await reader.check()
+
+
 async def test_a_role_can_trust_the_controllers_service_account(sts, monkeypatch, tmp_path):
     login = AwsLogin(region=REGION, use_controller_identity=True, role_arn=ROLE, web_identity=True)
     with fails("controller's namespace", ForbiddenError):
@@ -140,14 +146,12 @@ def signature(method, path, query, headers, body, service, time):
     return key.hex()
 
 
-@pytest.mark.parametrize("query", ['sum(a{b=~"c+ é/*"}) + 1', "1 + " * 2000 + "1"], ids=["get", "post"])
+@pytest.mark.parametrize("query", ['sum(a{b=~"c+ é/*"}) + 1', f'a{{b="{"c " * 2000}"}}'], ids=["get", "post"])
 async def test_a_query_is_signed_as_it_arrives(query):
     with MockPrometheus() as server:
-        source = ManagedPrometheus(url=f"{server.url}/workspaces/ws-1", sigv4=KEY | {"roleArn": ROLE})
-        setup = setup_for(source, DUMMY)
-        endpoint = HttpEndpoint.of(source, setup, prometheus_login(source, setup))
-        await endpoint.ask("/api/v1/query", {"query": query})
-        await endpoint.close()
+        url = f"{server.url}/workspaces/ws-1"
+        async with connected("Prometheus", DUMMY, url=url, sigv4=KEY | {"roleArn": ROLE}) as reader:
+            assert await reader.read(Asker("shop", "web"), query=query) == 1
     ((method, path, parameters, headers),) = server.requests
     names, sent = re.search("SignedHeaders=(.*), Signature=(.*)", headers["Authorization"]).groups()
     assert names == "host;x-amz-date;x-amz-security-token"
@@ -181,7 +185,7 @@ async def test_kafka_is_read_with_an_iam_login(sts):
             gate.RequestHandlerClass = MskVisit
             block = {"bootstrapServers": [gate.address], "tls": refs(ca="ca")}
             async with connected("Kafka", DUMMY, awsIam=KEY, **block) as reader:
-                assert (await reader.read(topic="jobs", group="workers")).value == 400
+                assert await reader.read(topic="jobs", group="workers") == 400
             async with connected("Kafka", DUMMY | {"secret": "wrong"}, awsIam=KEY, **block) as reader:
                 with fails("refused the login"):
                     await reader.check()

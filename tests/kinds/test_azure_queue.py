@@ -11,7 +11,7 @@ from tests.kinds.support import connected, fails
 from tests.queues.support import Example, refs
 from tests.sources.mock_prometheus import Answer, MockPrometheus
 from trimtab.sandbox.azurite import AzuriteServer
-from trimtab.sources.interface import SecretError
+from trimtab.sources.interface import Measured, SecretError
 
 pytestmark = pytest.mark.xdist_group("azurite")
 
@@ -22,9 +22,12 @@ def azurite(tmp_path_factory):
         yield server
 
 
+def service(azurite):
+    return QueueServiceClient(azurite.url, {"account_name": azurite.account, "account_key": azurite.key})
+
+
 def filled(azurite, name, count):
-    login = {"account_name": azurite.account, "account_key": azurite.key}
-    queue = QueueServiceClient(azurite.url, login).create_queue(name)
+    queue = service(azurite).create_queue(name)
     send(queue, count)
     return queue
 
@@ -50,7 +53,8 @@ def test_from_zero_to_n_and_back_holding_while_storage_hangs(api, namespace, imp
         example.holds(3, "no answer within 3 s")
     finally:
         azurite.process.send_signal(signal.SIGCONT)
-    queue.clear_messages()
+    # A new client, since the old one would find its connection closed and wait long before it tried again.
+    service(azurite).get_queue_client("jobs").clear_messages()
     example.reaches(0)
     example.assert_nothing_leaked(impatient_controller)
     assert azurite.key not in impatient_controller.log
@@ -60,8 +64,8 @@ async def test_messages_in_flight_count_unless_left_out(azurite):
     queue = filled(azurite, "counted", 5)
     queue.receive_message(visibility_timeout=900)
     async with account(f"DefaultEndpointsProtocol=http;{azurite.connection_string}/;\n") as reader:
-        assert await reader.read(queue="counted") == 5
-        assert await reader.read(queue="counted", includeInFlight=False) == 4
+        assert await reader.measure(queue="counted") == Measured(5, includes_work_in_hand=True)
+        assert await reader.measure(queue="counted", includeInFlight=False) == Measured(4, includes_work_in_hand=False)
         send(queue, 35)
         assert await reader.read(queue="counted", includeInFlight=False) == 40
 

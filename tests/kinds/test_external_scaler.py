@@ -58,9 +58,9 @@ def test_a_push_wakes_a_workload_long_before_its_next_reading(
 async def test_values_are_summed_and_the_metric_furthest_over_its_target_counts(scaler):
     scaler.targets, scaler.values = {"jobs": 10, "rate": 0.5}, {"jobs": [20, 3], "rate": [1.5]}
     async with source(scaler) as reader:
-        assert (await reader.read(WEB)).value == 3
-        assert (await reader.read(WEB, metricName="jobs")).value == 2.3
-        assert (await reader.read(WEB, metricName="jobs", value="Raw")).value == 23
+        assert await reader.read(WEB) == 3
+        assert await reader.read(WEB, metricName="jobs") == 2.3
+        assert await reader.read(WEB, metricName="jobs", value="Raw") == 23
         with fails("set metricName"):
             await reader.read(WEB, value="Raw")
 
@@ -108,7 +108,7 @@ async def test_a_push_counts_in_one_reading_and_only_news_wakes(scaler):
         wake = asyncio.ensure_future(anext(pushes))
         while not (await asyncio.wait([wake], timeout=0.1))[0]:
             scaler.push()
-        assert [(await reader.read(WEB, push=True)).active for _ in range(2)] == [True, False]
+        assert [(await reader.measure(WEB, push=True)).active for _ in range(2)] == [True, False]
 
         scaler.active = True
         await reader.read(WEB, push=True)
@@ -125,7 +125,7 @@ async def test_tls_is_verified_both_ways():
     with Scaler(grpc.ssl_server_credentials([(pem, pem)], SECRETS["ca"], require_client_auth=True)) as scaler:
         async with source(scaler, tls=MUTUAL_TLS) as reader:
             await reader.check()
-            assert (await reader.read(WEB)).value == 0
+            assert await reader.read(WEB) == 0
         for tls in (None, refs(ca="ca"), refs(cert="cert", key="key")):
             async with source(scaler, tls=tls) as reader:
                 with fails("check the address, and tls"):

@@ -63,13 +63,13 @@ def test_from_zero_to_n_and_back_holding_while_monitoring_fails(api, namespace, 
 async def test_the_latest_sample_counts_and_tells_its_age(monitoring):
     monitoring.samples = {("shop", "jobs", UNDELIVERED): {90: 7, 150: 9}, ("other", "jobs", AGE): {90: 40}}
     async with pub_sub(monitoring) as reader:
-        reading = await reader.read(subscription="jobs")
+        reading = await reader.measure(subscription="jobs")
         assert reading.value == 7
         assert 90 <= datetime.now(UTC).timestamp() - reading.measured_at < 150
         elsewhere = await reader.read(
             subscription="projects/other/subscriptions/jobs", measure="OldestUnackedMessageAge"
         )
-        assert elsewhere.value == 40
+        assert elsewhere == 40
 
 
 async def test_no_recent_sample_is_zero_only_on_request(monitoring):
@@ -78,7 +78,7 @@ async def test_no_recent_sample_is_zero_only_on_request(monitoring):
         await reader.check()
         with fails("no sample"):
             await reader.read(subscription="jobs")
-        assert (await reader.read(subscription="jobs", whenEmpty="Zero")).value == 0
+        assert await reader.read(subscription="jobs", whenEmpty="Zero") == 0
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from yarl import URL
 
 from trimtab.api.connection import SecretKey
 from trimtab.sources.http_endpoint import HttpEndpoint, Reply
-from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.interface import Measured, SecretError, Setup
 from trimtab.sources.kinds.azure_queue import AzureQueueMetric, AzureQueueSource
 from trimtab.sources.logins.azure import connection_string, workload_identity
 from trimtab.sources.replies import ReadError
@@ -62,13 +62,13 @@ class StorageAccount:
         with suppress(_QueueError):
             await self._get("/trimtab-login-check?comp=metadata")
 
-    async def read(self, metric: AzureQueueMetric) -> float:
+    async def read(self, metric: AzureQueueMetric) -> Measured:
         if not metric.include_in_flight and (visible := await self._visible(metric.queue)) < _MOST_PEEKED:
-            return visible
+            return Measured(visible, includes_work_in_hand=False)
         count = (await self._get(f"/{metric.queue}?comp=metadata")).headers.get("x-ms-approximate-messages-count", "")
         if not count.isdecimal():
             raise ReadError(_NOT_AZURE)
-        return float(count)
+        return Measured(float(count), includes_work_in_hand=True)
 
     async def _visible(self, queue: str) -> int:
         reply = await self._get(f"/{queue}/messages?peekonly=true&numofmessages={_MOST_PEEKED}")

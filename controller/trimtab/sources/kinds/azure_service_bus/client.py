@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from trimtab.api.connection import SecretKey
 from trimtab.sources.http_endpoint import HttpEndpoint
-from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.interface import Measured, SecretError, Setup
 from trimtab.sources.kinds.azure_service_bus import ENTITY_PATH, AzureServiceBusMetric, AzureServiceBusSource
 from trimtab.sources.logins.azure import connection_string, workload_identity
 from trimtab.sources.replies import ReadError
@@ -50,7 +50,7 @@ class ServiceBus:
     async def check(self) -> None:
         await self._describe(self._checked_entity)
 
-    async def read(self, metric: AzureServiceBusMetric) -> float:
+    async def read(self, metric: AzureServiceBusMetric) -> Measured:
         what = "queue" if metric.queue else "subscription"
         description = await self._describe(metric.queue or f"{metric.topic}/subscriptions/{metric.subscription}")
         if description is None:
@@ -61,7 +61,8 @@ class ServiceBus:
         count = description.findtext("{*}CountDetails/{*}ActiveMessageCount", "")
         if not count.isdecimal():
             raise ReadError("the reply has no count of messages; the login needs the Manage right")
-        return float(count)
+        # A message that a worker has locked stays active until it is settled.
+        return Measured(float(count), includes_work_in_hand=True)
 
     async def _describe(self, entity: str) -> ElementTree.Element | None:
         reply = await self._endpoint.request("GET", f"/{entity}?api-version=2021-05")

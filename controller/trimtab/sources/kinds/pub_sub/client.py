@@ -58,7 +58,11 @@ class Subscriptions:
             raise ForbiddenError("the subscription is in another project than the MetricSource's")
         if points := await self._points(project, subscription, metric.measure):
             latest = max(points, key=lambda point: point.interval.end_time)
-            return Measured(latest.value.int64_value, measured_at=latest.interval.end_time.timestamp())
+            return Measured(
+                latest.value.int64_value,
+                measured_at=latest.interval.end_time.timestamp(),
+                includes_work_in_hand=True if metric.measure == "UndeliveredMessages" else None,
+            )
         if metric.when_empty == "Zero":
             return Measured(0)
         raise ReadError("Cloud Monitoring has no sample from the last 5 minutes; check the subscription and project")

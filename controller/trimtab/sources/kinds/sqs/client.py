@@ -8,8 +8,9 @@ from aiobotocore.config import AioConfig
 from botocore import exceptions
 
 from trimtab.sources.http_endpoint import Reply
-from trimtab.sources.interface import Setup
+from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.kinds.sqs import SQSMetric, SQSSource
+from trimtab.sources.kinds.sqs.capped_session import CappedSession
 from trimtab.sources.lazy_connection import LazyConnection
 from trimtab.sources.logins.aws_keys import NO_IDENTITY, AwsKeys, given_keys, session
 from trimtab.sources.logins.common import require_controller_namespace
@@ -53,7 +54,7 @@ class SQS:
         with suppress(_QueueError):
             await self._url_of("trimtab-login-check")
 
-    async def read(self, metric: SQSMetric) -> float:
+    async def read(self, metric: SQSMetric) -> Measured:
         names = [_VISIBLE, *[_IN_FLIGHT] * metric.include_in_flight, *[_DELAYED] * metric.include_delayed]
         url = self._urls.get(metric.queue) or await self._url_of(metric.queue)
         try:
@@ -67,7 +68,7 @@ class SQS:
         counts = [str(reply.get("Attributes", {}).get(name)) for name in names]
         if not all(count.isdecimal() for count in counts):
             raise ReadError(_NOT_SQS)
-        return sum(map(int, counts))
+        return Measured(sum(map(int, counts)), includes_work_in_hand=metric.include_in_flight)
 
     async def _url_of(self, queue: str) -> str:
         async with self._client() as client:
@@ -109,6 +110,7 @@ def client_options(source: SQSSource, setup: Setup) -> dict[str, Any]:
         # Only the MetricSource chooses where requests go, and not the controller's environment.
         ignore_configured_endpoint_urls=True,
         proxies={},
+        http_session_cls=CappedSession,
         defaults_mode="legacy",
     )
     options = {"region_name": source.region, "config": config}
