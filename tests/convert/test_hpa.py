@@ -145,6 +145,10 @@ def test_a_note_about_many_objects_counts_them():
     assert len(result.stderr) < 1000
 
 
+def test_annotations_are_printed_as_typed():
+    assert "owner: Zoë 東京\n" in Converted(hpa(metadata={"annotations": {"owner": "Zoë 東京"}})).stdout
+
+
 def test_a_datadog_metric_gets_a_note_on_keeping_it_active():
     block = {"metric": {"name": "datadogmetric@shop:hits"}, "target": {"type": "Value", "value": "5"}}
     result = Converted(hpa(metrics=[{"type": "External", "external": block}]))

@@ -147,6 +147,17 @@ CASES = [
         QUEUE,
     ),
     (
+        "kafka",
+        {"sasl": "oauthbearer", "saslTokenProvider": "aws_msk_iam", "awsRegion": "eu-west-1", "tls": "enable"},
+        authentication("awsAccessKeyID", "awsSecretAccessKey"),
+        {
+            "bootstrapServers": ["localhost:9"],
+            "awsIam": {"region": "eu-west-1", "accessKey": secrets(id="awsAccessKeyID", secret="awsSecretAccessKey")},
+            "tls": {},
+        },
+        {"topic": "jobs", "group": "g", "offsetReset": "Latest", "allowMissingGroup": True, **target("10")},
+    ),
+    (
         "prometheus",
         {"serverAddress": AMAZON, "awsRegion": "eu-west-1"},
         identity("aws"),

@@ -59,7 +59,7 @@ def convert(
     adapter_namespace: str | None,
     prometheus_url: str | None,
 ) -> None:
-    """Turn HPAs and KEDA ScaledObjects into Autoscalers.
+    """Turn HPAs and KEDA's objects into Autoscalers and JobScalers.
 
     FILE is a file, a folder, or - for standard input, which is also read when it is a pipe and no FILE is given.
     With files, -n is the namespace of objects that name none.
@@ -88,7 +88,7 @@ def convert(
     else:
         result = conversion.convert(read_manifests(files or ["-"]), options)
     for each in result.objects:
-        click.echo(f"---\n{to_yaml(each)}", nl=False)
+        click.echo(f"---\n{to_yaml(each)}".encode(), nl=False)
     for line in report(result):
         click.echo(printable(line), err=True)
     if result.left_out or not result.converted:

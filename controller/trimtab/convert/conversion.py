@@ -12,13 +12,14 @@ from trimtab.convert.hpa import convert_hpa, scaled_object_behind
 from trimtab.convert.inputs import Inputs, ObjectKey
 from trimtab.convert.keda import authentication
 from trimtab.convert.keda.http_add_on import convert_http_scaled_object
+from trimtab.convert.keda.scaled_job import convert_scaled_job, without_job
 from trimtab.convert.keda.scaled_object import convert_scaled_object
 from trimtab.convert.sources import secret
 from trimtab.manifests.autoscalers import is_hpa
 from trimtab.manifests.envelope import checked_metadata
 from trimtab.manifests.manifest import Manifest, ManifestError
 
-_CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "HTTPScaledObject")
+_CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "ScaledJob", "HTTPScaledObject")
 
 
 @dataclass
@@ -54,7 +55,7 @@ class _Conversion:
         self._adapter = Adapter(self._inputs, options)
         self._canaries = Canaries(self._inputs)
         self._scaled_objects = {self._key(each) for each in manifests if each.kind == "ScaledObject"}
-        self._autoscalers: dict[tuple[str | None, str], tuple[Manifest, Json]] = {}
+        self._scalers: dict[tuple[str, str | None, str], tuple[Manifest, Json]] = {}
         self._targets: dict[tuple[str | None, str, str], Manifest] = {}
         self._sources: set[tuple[str | None, str]] = set()
 
@@ -68,9 +69,13 @@ class _Conversion:
         if manifest.kind == "HTTPScaledObject" and self._key(manifest) in self._scaled_objects:
             self.result.remarks.append(Remark(manifest, (), "stays as it is; its ScaledObject is in the input"))
             return
-        draft = Draft(manifest, checked_metadata(manifest), self._options, self._inputs)
+        is_job = manifest.kind == "ScaledJob"
+        metadata = checked_metadata(without_job(manifest) if is_job else manifest)
+        draft = Draft(manifest, metadata, self._options, self._inputs)
         if is_hpa(manifest):
             convert_hpa(draft, self._adapter)
+        elif is_job:
+            convert_scaled_job(draft)
         elif manifest.kind == "HTTPScaledObject":
             convert_http_scaled_object(draft)
         else:
@@ -82,8 +87,6 @@ class _Conversion:
         return manifest.namespace or self._options.namespace, name or manifest.name
 
     def _pass_over(self, manifest: Manifest) -> None:
-        if manifest.kind == "ScaledJob":
-            raise manifest.error((), "Trimtab sets replica counts and starts no Jobs; keep this one in KEDA")
         if manifest.group in ("autoscaling", "keda.sh") and (
             meant := get_close_matches(manifest.kind[:80], _CONVERTED_KINDS, n=1, cutoff=0.8)
         ):
@@ -96,32 +99,35 @@ class _Conversion:
             raise hpa.error((), f"KEDA made this HPA; convert its ScaledObject, {owner}, which is not in the input")
         self.result.remarks.append(Remark(hpa, (), "passed over, since KEDA made it from a ScaledObject in the input"))
 
-    def _emit(self, draft: Draft, autoscaler: Json) -> None:
+    def _emit(self, draft: Draft, scaler: Json) -> None:
         manifest = draft.manifest
-        first, earlier = self._autoscalers.setdefault(self._key(manifest), (manifest, autoscaler))
+        first, earlier = self._scalers.setdefault((scaler["kind"], *self._key(manifest)), (manifest, scaler))
         if first is not manifest:
-            if earlier != autoscaler:
+            if earlier != scaler:
                 raise manifest.error(
                     ("metadata", "name"),
-                    f"the {first.kind} at {first.place()} has this name too, and one Autoscaler would replace the"
-                    " other; rename one, or convert them separately",
+                    f"the {first.kind} at {first.place()} has this name too, and one {scaler['kind']} would"
+                    " replace the other; rename one, or convert them separately",
                 )
             self.result.remarks.append(Remark(manifest, (), "passed over, since it repeats an earlier object"))
             return
 
-        target = autoscaler["spec"]["scaleTargetRef"]
-        rival = self._targets.setdefault((draft.namespace, target["kind"], target["name"]), manifest)
-        if rival is not manifest:
-            draft.remark(
-                ("spec", "scaleTargetRef"),
-                f"{rival.title} has the same target, and only the older of two Active Autoscalers acts;"
-                " move the metrics into one",
-            )
+        if target := scaler["spec"].get("scaleTargetRef"):
+            self._remark_on_rival(draft, target)
         self.result.objects += [secret(where, draft.secret_name, data) for where, data in draft.credentials.items()]
         for source in draft.sources:
             if (source.namespace, source.name) not in self._sources:
                 self._sources.add((source.namespace, source.name))
                 self.result.objects += source.objects(self._options.service_account)
-        self.result.objects.append(autoscaler)
+        self.result.objects.append(scaler)
         self.result.remarks += draft.remarks
         self.result.converted += 1
+
+    def _remark_on_rival(self, draft: Draft, target: Json) -> None:
+        rival = self._targets.setdefault((draft.namespace, target["kind"], target["name"]), draft.manifest)
+        if rival is not draft.manifest:
+            draft.remark(
+                ("spec", "scaleTargetRef"),
+                f"{rival.title} has the same target, and only the older of two Active Autoscalers acts;"
+                " move the metrics into one",
+            )

@@ -1,11 +1,14 @@
-"""One object on its way to being an Autoscaler."""
+"""One object on its way to being an Autoscaler or a JobScaler."""
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from trimtab.api import API_VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.job_scaler import JobScalerSpec
+from trimtab.api.model import Model
 from trimtab.convert.inputs import Inputs
 from trimtab.convert.sources import Source
 from trimtab.manifests.envelope import Metadata
@@ -15,7 +18,12 @@ from trimtab.manifests.validation import validated, without_nulls
 
 Json = dict[str, Any]
 
-_SERVER_NOISE = ("kubectl.kubernetes.io/last-applied-configuration", ROUND_TRIP_PREFIX, "scaledobject.keda.sh/")
+_SERVER_NOISE = (
+    "kubectl.kubernetes.io/last-applied-configuration",
+    ROUND_TRIP_PREFIX,
+    "scaledobject.keda.sh/",
+    "scaledjob.keda.sh/",
+)
 # A deployment tool claims what carries its marks, and prunes what it then cannot find in its own source.
 _CLAIMS = (
     "argocd.argoproj.io/instance",
@@ -27,6 +35,7 @@ _CLAIMS = (
     "config.k8s.io/owning-inventory",
     "kapp.k14s.io/",
 )
+_SPECS: dict[str, type[Model]] = {"Autoscaler": AutoscalerSpec, "JobScaler": JobScalerSpec}
 _APPS_KINDS = ("Deployment", "StatefulSet", "ReplicaSet")
 
 
@@ -68,20 +77,29 @@ class Draft:
     @property
     def secret_name(self) -> str:
         """With a suffix, so that it replaces neither a user's Secret nor that of another namespace's object."""
-        digest = hashlib.sha256(f"{self.namespace}/{self.metadata.name}".encode()).hexdigest()
+        digest = hashlib.sha256(f"{self.manifest.kind}/{self.namespace}/{self.metadata.name}".encode()).hexdigest()
         return f"{self.metadata.name[:200].rstrip('.-')}-login-{digest[:6]}"
 
     def remark(self, path: FieldPath, message: str) -> None:
         self.remarks.append(Remark(self.manifest, path, message))
 
+    @cached_property
+    def labels(self) -> dict[str, str] | None:
+        return self._users_own("labels", self.metadata.labels)
+
+    @cached_property
+    def annotations(self) -> dict[str, str] | None:
+        return self._users_own("annotations", self.metadata.annotations)
+
     def finish(self) -> Json:
-        """The Autoscaler, checked."""
+        """The Autoscaler or JobScaler, checked."""
+        kind = "JobScaler" if self.manifest.kind == "ScaledJob" else "Autoscaler"
         self._repair_target_group()
         if self.options.shadow:
             self.spec.setdefault("mode", "Shadow")
-        order = [each.alias for each in AutoscalerSpec.model_fields.values()]
+        order = [each.alias for each in _SPECS[kind].model_fields.values()]
         spec = without_nulls({key: self.spec.get(key) for key in order if key})
-        validated(AutoscalerSpec, spec, self.manifest, ("spec",))
+        validated(_SPECS[kind], spec, self.manifest, ("spec",))
         for owner in self.metadata.owner_references:
             self.remark(
                 ("metadata", "ownerReferences"),
@@ -91,10 +109,10 @@ class Draft:
         metadata = {
             "name": self.metadata.name,
             "namespace": self.namespace,
-            "labels": self._users_own("labels", self.metadata.labels),
-            "annotations": self._users_own("annotations", self.metadata.annotations),
+            "labels": self.labels,
+            "annotations": self.annotations,
         }
-        return {"apiVersion": API_VERSION, "kind": "Autoscaler", "metadata": without_nulls(metadata), "spec": spec}
+        return {"apiVersion": API_VERSION, "kind": kind, "metadata": without_nulls(metadata), "spec": spec}
 
     def _repair_target_group(self) -> None:
         target = self.spec.get("scaleTargetRef")

@@ -25,7 +25,7 @@ def report(result: Result) -> Iterator[str]:
         for line in str(error).split("\n"):
             yield f"left out: {line}"
     if not result.converted and not result.left_out:
-        yield "Found no HorizontalPodAutoscaler or ScaledObject."
+        yield "Found no HorizontalPodAutoscaler, ScaledObject or ScaledJob."
     else:
         yield f"Converted {result.converted}, left out {len(result.left_out)}."
     if result.other_kinds:

@@ -28,7 +28,7 @@ def replace_with_queries(metrics: Sequence[MetricSpec], draft: Draft, adapter: A
     for index, metric in enumerate(metrics):
         path, block = ("spec", "metrics", index), metric.block
         try:
-            if isinstance(block, Served) and adapter.config:
+            if isinstance(block, Served) and block.target and adapter.config:
                 draft.spec["metrics"] = list(draft.spec["metrics"])
                 draft.spec["metrics"][index] = _as_query(block, adapter.config, draft, adapter)
                 draft.remark(
@@ -50,6 +50,7 @@ def _as_query(block: Served, config: Config, draft: Draft, adapter: Adapter) -> 
     queries = list(dict.fromkeys(each.query for each in found))
     namespace_label, *others = {each.namespace_label for each in found}
     query = queries[0] if len(queries) == 1 else " or ".join(f"({each})" for each in queries)
+    assert block.target is not None
     amount = block.target.value if block.goal.form == "Value" else block.target.average_value
     converted = {
         "sourceRef": {"name": _source(draft, adapter, None if others else namespace_label).name},

@@ -2,7 +2,7 @@
 
 from trimtab.convert.draft import Json
 from trimtab.convert.inputs import ObjectKey
-from trimtab.convert.keda.environment import workload_of
+from trimtab.convert.keda.environment import pod_spec_of
 from trimtab.convert.keda.logins import refuse_pod_identity
 from trimtab.convert.keda.trigger import AUTH, ENV, METADATA, Trigger
 from trimtab.manifests.manifest import ManifestError
@@ -61,7 +61,8 @@ def _web_identity(trigger: Trigger, role: object) -> Json:
 
 def _workload_role(trigger: Trigger) -> str:
     with trigger.blaming("authenticationRef"):
-        name = workload_of(trigger.draft).get("spec", "template", "spec", "serviceAccountName") or "default"
+        workload, pod_spec = pod_spec_of(trigger.draft)
+        name = workload.get(*pod_spec, "serviceAccountName") or "default"
         key = ObjectKey("", "ServiceAccount", trigger.draft.namespace, str(name))
         if (account := trigger.draft.inputs.find(key)) is None:
             raise ManifestError(f"takes its role from {key}, which is not in the input; convert them together")

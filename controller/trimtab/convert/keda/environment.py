@@ -9,10 +9,10 @@ from trimtab.api.model import Model
 from trimtab.convert.draft import Draft
 from trimtab.convert.inputs import ObjectKey, has_key
 from trimtab.convert.keda.values import Reference, Store, Value, joined
-from trimtab.manifests.manifest import Manifest, ManifestError
+from trimtab.manifests.manifest import FieldPath, Manifest, ManifestError
 from trimtab.manifests.validation import refuse_placeholders, validated
 
-_CONTAINERS = ("spec", "template", "spec", "containers")
+JOB_POD_SPEC = ("spec", "jobTargetRef", "template", "spec")
 _EXPANSION = re.compile(r"(\$\$|\$\([^()]*\))")
 _MOST_EXPANSIONS = 100
 
@@ -53,12 +53,15 @@ class _Container(_Part):
     env_from: tuple[_EnvFrom, ...] = ()
 
 
-def workload_of(draft: Draft) -> Manifest:
+def pod_spec_of(draft: Draft) -> tuple[Manifest, FieldPath]:
+    """The object that has the pods' spec, and where."""
+    if draft.manifest.kind == "ScaledJob":
+        return draft.manifest, JOB_POD_SPEC
     target = draft.spec["scaleTargetRef"]
     key = ObjectKey(target["apiVersion"].rpartition("/")[0], target["kind"], draft.namespace, target["name"])
     if (workload := draft.inputs.find(key)) is None:
         raise ManifestError(f"{key} is not in the input; convert the two together")
-    return workload
+    return workload, ("spec", "template", "spec")
 
 
 class Environment:
@@ -66,8 +69,9 @@ class Environment:
 
     def __init__(self, draft: Draft, container_name: str | None, remark: Callable[[str], None]) -> None:
         self._draft, self._remark = draft, remark
-        self._workload = workload_of(draft)
-        self._path = (*_CONTAINERS, self._index_of(container_name))
+        self._workload, pod_spec = pod_spec_of(draft)
+        self._containers = (*pod_spec, "containers")
+        self._path = (*self._containers, self._index_of(container_name))
         self._container = validated(_Container, self._workload.get(*self._path), self._workload, self._path)
         self._expansions = 0
 
@@ -78,11 +82,11 @@ class Environment:
         return value
 
     def _index_of(self, name: str | None) -> int:
-        containers = self._workload.get(*_CONTAINERS)
+        containers = self._workload.get(*self._containers)
         for index in range(len(containers) if isinstance(containers, list) else 0):
-            if not name or self._workload.get(*_CONTAINERS, index, "name") == name:
+            if not name or self._workload.get(*self._containers, index, "name") == name:
                 return index
-        raise ManifestError(f"{self._workload.title} has no container {name or 'in spec.template'}")
+        raise ManifestError(f"{self._workload.title} has no container {name or 'in its template'}")
 
     def _lookup(self, name: str, before: int) -> Value | None:
         """The last definition wins, and `env` wins over `envFrom`."""

@@ -25,9 +25,8 @@ def convert_pauses(draft: Draft, min_replica_count: int) -> None:
             raise draft.manifest.error(_path("paused-replicas"), "must be a whole number")
         draft.spec["pinnedReplicas"] = int(pinned)
         draft.remark(_path("paused-replicas"), "becomes pinnedReplicas, which holds while Active; remove it to resume")
-    elif _is_on(draft, "paused"):
-        draft.spec["mode"] = "Paused"
-        draft.remark(_path("paused"), "becomes mode: Paused; set the mode to Shadow or Active to resume")
+    else:
+        convert_paused(draft)
 
     for name, direction in (("paused-scale-in", "scaleDown"), ("paused-scale-out", "scaleUp")):
         if _is_on(draft, name):
@@ -37,6 +36,13 @@ def convert_pauses(draft: Draft, min_replica_count: int) -> None:
     if _is_on(draft, "force-activation") and draft.spec["minReplicas"] == 0:
         least = draft.spec["minReplicas"] = max(min_replica_count, 1)
         draft.remark(_path("force-activation"), f"becomes minReplicas: {least}; set 0 to let the workload sleep again")
+
+
+def convert_paused(draft: Draft) -> None:
+    draft.absorbed.add(f"{_PREFIX}paused")
+    if _is_on(draft, "paused"):
+        draft.spec["mode"] = "Paused"
+        draft.remark(_path("paused"), "becomes mode: Paused; set the mode to Shadow or Active to resume")
 
 
 def _is_on(draft: Draft, name: str) -> bool:

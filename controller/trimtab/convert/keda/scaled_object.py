@@ -5,10 +5,9 @@ from trimtab.convert.keda import zero
 from trimtab.convert.keda.fallback import convert_fallback
 from trimtab.convert.keda.formula import Formula
 from trimtab.convert.keda.pause import convert_pauses
-from trimtab.convert.keda.spec import HPA_PERIOD, ScaledObjectSpec
+from trimtab.convert.keda.spec import HPA_PERIOD, ScaledObjectSpec, check_version
 from trimtab.convert.keda.trigger import Trigger
-from trimtab.convert.keda.triggers import PER_POD, SCHEDULES, WHOLE_WORKLOAD, convert_trigger
-from trimtab.manifests.manifest import ManifestError
+from trimtab.convert.keda.triggers import PER_POD, SCHEDULES, WHOLE_WORKLOAD, convert_triggers
 from trimtab.manifests.validation import validated
 
 _LONGEST_PERIOD = 3600
@@ -16,8 +15,7 @@ _LONGEST_PERIOD = 3600
 
 def convert_scaled_object(draft: Draft) -> None:
     manifest = draft.manifest
-    if manifest.get("apiVersion") != "keda.sh/v1alpha1":
-        raise manifest.error(("apiVersion",), "must be keda.sh/v1alpha1, that of KEDA 2")
+    check_version(manifest)
     convert_spec(validated(ScaledObjectSpec, manifest.get("spec"), manifest, ("spec",)), draft)
 
 
@@ -57,30 +55,19 @@ def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
 
 
 def _convert_triggers(spec: ScaledObjectSpec, draft: Draft) -> list[Json]:
-    """Returns the blocks of the whole-workload metrics."""
-    blocks, faults = [], []
+    """Returns the blocks of the metrics that can have a fallback."""
+    container = spec.scale_target_ref.env_source_container_name
+    triggers = [Trigger(each, index, draft, container) for index, each in enumerate(spec.triggers)]
     formula = Formula.of(spec, draft)
-    for index, given in enumerate(spec.triggers):
-        is_input = formula is not None and given.type not in PER_POD
-        trigger = Trigger(given, index, draft, spec.scale_target_ref.env_source_container_name, is_input)
-        if formula and is_input and given.name not in formula.inputs:
+    if formula is None:
+        return convert_triggers(triggers)
+    for trigger in triggers:
+        trigger.is_input = trigger.spec.type not in PER_POD and trigger.spec.name in formula.inputs
+        if not trigger.is_input and trigger.spec.type not in PER_POD:
             trigger.remark(None, "dropped; the formula does not use it, so it has no effect in KEDA either")
-            continue
-        try:
-            entry = convert_trigger(trigger)
-        except ManifestError as error:
-            faults.append(str(error))
-            continue
-        if given.type in WHOLE_WORKLOAD:
-            blocks += [block for key, block in entry.items() if key != "type"]
-        if is_input:
-            entry = {"name": given.name, **entry}
-        draft.spec["schedules" if given.type in SCHEDULES else "metrics"].append(entry)
-    if faults:
-        raise ManifestError("\n".join(faults))
-    if formula:
-        draft.spec["metrics"].append({"type": "Formula", "formula": formula.block})
-    return [formula.block] if formula else blocks
+    convert_triggers([each for each in triggers if each.is_input or each.spec.type in PER_POD])
+    draft.spec["metrics"].append({"type": "Formula", "formula": formula.block})
+    return [formula.block]
 
 
 def _convert_polling(spec: ScaledObjectSpec, draft: Draft) -> None:

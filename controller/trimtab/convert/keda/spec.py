@@ -7,9 +7,15 @@ from pydantic import Field
 from trimtab.api.behavior import Behavior
 from trimtab.api.metrics import TargetType
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
+from trimtab.manifests.manifest import Manifest
 
 # KEDA leaves every count above 1 to an HPA, which asks for the metrics this often.
 HPA_PERIOD = 15
+
+
+def check_version(manifest: Manifest) -> None:
+    if manifest.get("apiVersion") != "keda.sh/v1alpha1":
+        raise manifest.error(("apiVersion",), "must be keda.sh/v1alpha1, that of KEDA 2")
 
 
 class ScaleTarget(Model):

@@ -17,6 +17,7 @@ from trimtab.convert.keda.triggers.redis import redis_list_metric, redis_stream_
 from trimtab.convert.keda.triggers.resource import resource_metric
 from trimtab.convert.keda.triggers.sql import mysql_metric, postgresql_metric
 from trimtab.convert.keda.triggers.sqs import sqs_metric
+from trimtab.manifests.manifest import ManifestError
 
 Unit = Callable[[Trigger], Json]
 
@@ -46,7 +47,25 @@ SCHEDULES: dict[str, Unit] = {"cron": cron_schedule}
 _UNITS = PER_POD | WHOLE_WORKLOAD | SCHEDULES
 
 
-def convert_trigger(trigger: Trigger) -> Json:
+def convert_triggers(triggers: list[Trigger]) -> list[Json]:
+    """Adds them to the draft, or raises the faults of all. Returns the blocks of the whole-workload metrics."""
+    blocks, faults = [], []
+    for trigger in triggers:
+        try:
+            entry = _convert_trigger(trigger)
+        except ManifestError as error:
+            faults.append(str(error))
+            continue
+        if trigger.spec.type in WHOLE_WORKLOAD:
+            blocks += [block for key, block in entry.items() if key != "type"]
+        section = "schedules" if trigger.spec.type in SCHEDULES else "metrics"
+        trigger.draft.spec[section].append({"name": trigger.spec.name, **entry} if trigger.is_input else entry)
+    if faults:
+        raise ManifestError("\n".join(faults))
+    return blocks
+
+
+def _convert_trigger(trigger: Trigger) -> Json:
     kind = trigger.spec.type
     if kind in _UNITS:
         entry = _UNITS[kind](trigger)

@@ -36,7 +36,10 @@ def cron_schedule(trigger: Trigger) -> Json:
     except ScheduleError as error:
         key, _, message = str(error).partition(": ")
         raise trigger.error(key.lower(), message) from None
-    trigger.remark(None, "becomes a floor, which applies at once when it starts, whatever behavior.scaleUp says")
+    if trigger.draft.manifest.kind == "ScaledJob":
+        trigger.remark(None, "becomes the number of Jobs that are kept warm, and replaced as they finish")
+    else:
+        trigger.remark(None, "becomes a floor, which applies at once when it starts, whatever behavior.scaleUp says")
     if not _take_turns(schedule["start"], schedule["end"]):
         trigger.remark(
             "end",

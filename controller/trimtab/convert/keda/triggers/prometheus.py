@@ -49,7 +49,14 @@ def _source(trigger: Trigger) -> Json:
         "queryParameters": _parameters(trigger) or None,
         **http_login(trigger, url, modes, [header(name, value) for name, value in headers.items()]),
     }
-    return source if modes else source | _cloud_login(trigger)
+    cloud = {} if modes else _cloud_login(trigger)
+    if cloud and trigger.login.identity:
+        trigger.remark(
+            "serverAddress",
+            "must be the cloud's own managed Prometheus, since the controller's identity goes nowhere else; behind a"
+            " proxy the metric fails, and holds the count",
+        )
+    return source | cloud
 
 
 def _pairs(trigger: Trigger, key: str) -> dict[str, str]:
