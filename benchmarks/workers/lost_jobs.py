@@ -1,0 +1,82 @@
+"""The same jobs for two pools of each framework's workers: one scaled by default, and one on its list's length.
+
+Time runs 30 times faster than in a cluster: the scale-down window of 5 minutes is 10 s, and the grace period 1 s.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from benchmarks.workers.fleet import Fleet, PodRunner
+from benchmarks.workers.frameworks import RQ, BullMQ, Celery, Framework, Job, Sidekiq
+from trimtab.sandbox.cluster import Cluster
+from trimtab.sandbox.controller import Controller
+from trimtab.sandbox.manifests import autoscaler, workload
+from trimtab.sandbox.redis import RedisServer
+
+WINDOW, GRACE, END = 10, 1, 125
+# By the second at which they are added: a burst with two long jobs at its end, jobs with a priority, and a delayed one.
+ARRIVALS = {
+    0: [*(Job(f"burst-{n}", 2) for n in range(10)), Job("long-0", 20), Job("long-1", 30)],
+    70: [Job(f"urgent-{n}", 1, urgent=True) for n in range(2)],
+    75: [Job("delayed", 1, delay=25)],
+}
+FRAMEWORKS: dict[str, Callable[[str], Framework]] = {
+    "Celery": Celery,
+    "Celery, acks_late": partial(Celery, task_acks_late=True),
+    "RQ": RQ,
+    **({"BullMQ": BullMQ} if BullMQ.installed else {}),
+    **({"Sidekiq": Sidekiq} if Sidekiq.installed else {}),
+}
+SCALINGS = {"default": {}, "list length": {"framework": "None"}}
+
+
+def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
+    """The lines of a Markdown table."""
+    with Cluster() as cluster, RedisServer(directory) as server, ExitStack() as stack:
+        namespace = cluster.create_namespace("workers")
+        cluster.kubelet.manage(namespace)
+        cluster.start_controller_manager()
+        stack.enter_context(Controller(cluster, "--sync-period=1"))
+        pools = {}
+        for n, (name, scaling) in enumerate((name, scaling) for name in names for scaling in SCALINGS):
+            fleet = stack.enter_context(Fleet(FRAMEWORKS[name](f"{server.url}/{n}"), directory / str(n)))
+            pools[name, scaling] = fleet, stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
+            _apply(cluster, namespace, f"pool{n}", fleet.framework, SCALINGS[scaling])
+
+        with ThreadPoolExecutor(len(pools)) as threads:
+            list(threads.map(partial(_feed, time.monotonic()), (fleet.framework for fleet, _ in pools.values())))
+
+        jobs = {job.name for batch in ARRIVALS.values() for job in batch}
+        yield f"| Workers | Scaled by | Unfinished, of {len(jobs)} | Runs cut off | Pod starts | Worker-seconds |"
+        yield "|---|---|--:|--:|--:|--:|"
+        for (name, scaling), (fleet, runner) in pools.items():
+            finished, running = fleet.entries("finished"), runner.running()
+            done = {each[:2] for each in finished}
+            cut_off = sum(each[:2] not in done and each.pod not in running for each in fleet.entries("started"))
+            unfinished = len(jobs - {each.job for each in finished})
+            figures = f"{unfinished} | {cut_off} | {len(runner.started_at)} | {runner.worker_seconds():.0f}"
+            yield f"| {name} | {scaling} | {figures} |"
+
+
+def _apply(cluster: Cluster, namespace: str, name: str, framework: Framework, fields: dict[str, str]) -> None:
+    source = {"type": "Redis", "redis": {"url": framework.broker}}
+    metadata = {"namespace": namespace, "name": name}
+    cluster.api.create(
+        {"apiVersion": "trimtab.dev/v1alpha1", "kind": "MetricSource", "metadata": metadata, "spec": source}
+    )
+    target = {"type": "AverageValue", "averageValue": "4"}
+    metric = {"type": "Redis", "redis": {"sourceRef": {"name": name}, "target": target, **framework.queue, **fields}}
+    behavior = {"scaleDown": {"stabilizationWindowSeconds": WINDOW}}
+    deployment = cluster.api.create(workload("Deployment", namespace, name, 0))
+    cluster.api.create(autoscaler(deployment, metric, minReplicas=0, maxReplicas=3, behavior=behavior))
+
+
+def _feed(start: float, framework: Framework) -> None:
+    for second, jobs in {**ARRIVALS, END: []}.items():
+        time.sleep(max(start + second - time.monotonic(), 0))
+        if jobs:
+            framework.add(*jobs)
