@@ -170,6 +170,12 @@ def test_a_job_that_never_ends_delays_a_scale_down_up_to_the_limit():
     assert workload.says().endswith("pods web-0, web-1 have used up busyPods.maxWaitSeconds")
 
 
+def test_the_limit_also_holds_where_the_pods_cannot_be_listed():
+    workload = Workload(web(2), {"web-0"}, busyPods={"maxWaitSeconds": 600})
+    assert len(workload.run(0, seconds=60, pods=DOWN)) == 2
+    assert workload.step(0, seconds=60, pods=DOWN) == []
+
+
 def test_a_pin_waits_for_no_pod_and_a_shadow_writes_to_none():
     assert len(Workload(web(3), {"web-0", "web-1"}, pinnedReplicas=1).step(5)) == 1
     shadow = Workload(web(3), {"web-0", "web-1"}, mode="Shadow")

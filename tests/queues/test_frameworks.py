@@ -80,7 +80,9 @@ async def test_a_running_job_counts_and_its_pod_is_known(server, admin, reader, 
     queue, pod = fleet.framework.queue, run_one(fleet)
     await soon(lambda: reader.parts(**queue), {"running": 1})
     await soon(lambda: at_work(reader, fleet), ({pod}, set()))
-    assert await reader.read(**queue, framework="None") == 0
+    plain = await reader.measure(**queue, framework="None")
+    assert (plain.value, plain.includes_work_in_hand) == (0, False)
+    assert (await reader.measure(**queue)).includes_work_in_hand
     fleet.open("long")
     await soon(lambda: reader.read(**queue), 0)
     await soon(lambda: at_work(reader, fleet), (set(), set()))
@@ -158,6 +160,13 @@ async def test_a_celery_worker_that_answers_in_pickle_is_in_doubt(server, reader
     fleet = start(Celery(server.url, task_serializer="pickle", accept_content=["pickle", "json"]), "web-1")
     await soon(lambda: at_work(reader, fleet), (set(), {"web-1"}))
     assert "another format than JSON" in (await reader.measure(list="celery")).note
+
+
+async def test_a_server_that_is_out_of_memory_still_asks_for_celery_workers_and_removes_none(server, admin, reader):
+    Celery(server.url).add(Job("a"), Job("b"))
+    admin.config_set("maxmemory", 1)
+    measured = await reader.measure(list="celery")
+    assert (measured.value, measured.workers.doubt) == (2, True)
 
 
 async def test_a_metrics_text_never_reaches_celerys_workers(admin, reader):

@@ -43,6 +43,15 @@ async def test_an_answer_without_sound_counts_is_a_failure(answer, cause):
     assert "hunter2" not in str(raised.value)
 
 
+async def test_a_server_that_takes_no_question_still_asks_for_celery_workers_and_removes_none():
+    counts = Answer({"messages_ready": 30, "messages_unacknowledged": 0, "consumers": 2})
+    with MockServer() as server:
+        server.default = lambda request: counts if request.path.endswith("/celery") else Answer(b"", 503)
+        async with connected("RabbitMQ", url=server.url, **LOGIN) as reader:
+            measured = await reader.measure(queue="celery", framework="Celery")
+    assert (measured.value, measured.workers.doubt) == (32, True)
+
+
 async def test_a_redirect_is_not_followed():
     with MockServer() as server, MockServer() as elsewhere:
         server.default = Answer(COUNTS, 307, [("Location", elsewhere.url)])

@@ -20,6 +20,8 @@ from trimtab.decide.workers import pods_at_work
 
 # The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
 SETTLING_SECONDS = 1.0
+# Stands for them all where they cannot be listed. No pod has this name.
+_UNKNOWN_PODS = ""
 
 
 class Wait(NamedTuple):
@@ -70,9 +72,13 @@ def spare_busy_pods(
     """None if busy pods have no bearing on the decision, and no marks are left to take off."""
     current = seen.replicas
     workers = [each.workers for each in seen.readings if isinstance(each, Sample) and each.workers]
+    longest = (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
     if not isinstance(seen.pods, Sequence):
-        blind = wanted < current and not all(each.all_idle for each in workers)
-        return (Sparing(wanted, current) if blind else None), wait
+        if wanted >= current or all(each.all_idle for each in workers):
+            return None, wait._replace(since={})
+        began = wait.since.get(_UNKNOWN_PODS, now)
+        holding = Sparing(wanted, current, until=began + longest) if now - began < longest else None
+        return holding, wait._replace(since={_UNKNOWN_PODS: began})
     if not (workers or spec.busy_pods or wait.marked):
         return None, NO_WAIT
 
@@ -95,7 +101,7 @@ def spare_busy_pods(
         costs = {} if needed or seen.deletion_cost_refusal else _costs(pods, set())
         return (Sparing(wanted, wanted, costs=costs) if costs else None), wait
 
-    order, longest = order_of(pods), (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
+    order = order_of(pods)
     may_mark = order is Order.BY_COST and not seen.deletion_cost_refusal
 
     def plan(spared: set[str]) -> tuple[set[str], int]:

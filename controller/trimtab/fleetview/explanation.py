@@ -11,6 +11,7 @@ _WHAT_ENDS = {
     "Stabilize": "the window lets go, if the metrics stay as they are",
     "RateLimit": "the policy allows the next step",
     "Bounds": "the schedule that holds the count ends",
+    "BusyPods": "a pod that is still busy stops holding the count",
 }
 
 

@@ -35,4 +35,5 @@ class Tally:
             parts=tuple(part for n, part in enumerate(parts) if part[1] or (n < 2 and self.workers)),
             note="; ".join(dict.fromkeys(self.notes)) or None,
             workers=self.workers,
+            includes_work_in_hand=self.workers is not None or self.running > 0,
         )

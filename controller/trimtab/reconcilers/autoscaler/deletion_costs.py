@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from trimtab.cluster.client import ApiError, Client
+from trimtab.runtime.fair_limit import FairLimit
 
 ANNOTATION = "controller.kubernetes.io/pod-deletion-cost"
 # The next decision asks for the rest.
@@ -17,6 +18,7 @@ _REFUSAL_SECONDS = 60
 class DeletionCosts:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._limit = FairLimit(total=16, per_tenant=4)
         # By namespace: why the last write was refused, and when to try again.
         self._refusals: dict[str, tuple[str, float]] = {}
 
@@ -34,7 +36,8 @@ class DeletionCosts:
     async def _write(self, namespace: str, pod: str, cost: int | None) -> None:
         patch = {"metadata": {"annotations": {ANNOTATION: None if cost is None else str(cost)}}}
         try:
-            await self._client.request("PATCH", f"/api/v1/namespaces/{namespace}/pods/{pod}", body=patch)
+            async with self._limit.slot(namespace):
+                await self._client.request("PATCH", f"/api/v1/namespaces/{namespace}/pods/{pod}", body=patch)
         except ApiError as error:
             # The others pass by themselves: the pod is gone or has changed, or the API server is busy.
             if error.refused and error.status not in (404, 409, 429):

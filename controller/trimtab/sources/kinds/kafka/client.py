@@ -79,7 +79,7 @@ class Kafka:
         lag = group_lag(offsets.values(), metric, await self._count_empty(behind, leaders))
         unreadable = any(self._is_unreadable(partition.topic) for partition in behind)
         partitions = len(leaders) if metric.limit_to_partitions and leaders else None
-        return Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None)
+        return Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None, includes_work_in_hand=True)
 
     async def _leaders(self, topics: list[str], must_exist: bool) -> _Leaders:
         if not topics:

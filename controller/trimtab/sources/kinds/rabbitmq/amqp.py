@@ -57,13 +57,15 @@ class Amqp:
         url = URL(f"{setup.url(address.url)}/{quote(address.vhost, safe='')}", encoded=True)
         self._url = url.with_user(address.username).with_password(address.password)
         self._context = ssl_context(tls or Tls(), setup) if url.scheme == "amqps" else None
-        self._connection = LazyConnection(
-            self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set()
+        # A server that is short of memory or disk stops reading from a connection that publishes, so that has its own.
+        self._connection, self._publisher = (
+            LazyConnection(self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set())
+            for _ in range(2)
         )
         self._mailbox: tuple[AbstractConnection, _Mailbox] | None = None
 
     async def close(self) -> None:
-        await self._connection.close()
+        await asyncio.gather(self._connection.close(), self._publisher.close())
 
     async def check(self) -> None:
         with _in_our_words():
@@ -102,7 +104,7 @@ class Amqp:
     @asynccontextmanager
     async def open_mailbox(self) -> AsyncIterator[_Mailbox]:
         with _in_our_words():
-            async with self._connection.use() as connection:
+            async with self._publisher.use() as connection:
                 try:
                     if not self._mailbox or self._mailbox[0] is not connection or self._mailbox[1].channel.is_closed:
                         # With confirmations, a message that is refused raises an error.
@@ -111,11 +113,8 @@ class Amqp:
                         self._mailbox = connection, mailbox
                     self._mailbox[1].discard_late_replies()
                     yield self._mailbox[1]
-                    return
                 except (exceptions.ChannelAccessRefused, exceptions.ChannelNotFoundEntity):
-                    # Only the channel is lost. Raising here would end the connection that other readers are using.
-                    self._mailbox = None
-        raise MayNotAskError
+                    raise MayNotAskError from None
 
     async def _dial(self) -> AbstractConnection:
         try:

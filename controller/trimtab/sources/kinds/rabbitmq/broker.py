@@ -16,6 +16,8 @@ class Counts(NamedTuple):
     # None where the protocol or the server does not say.
     unacknowledged: int | None
     consumers: int | None
+    # How many seconds old they may be.
+    age: float = 0
 
 
 class Broker(Protocol):

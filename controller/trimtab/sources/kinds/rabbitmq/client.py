@@ -1,5 +1,6 @@
 """The work in a RabbitMQ queue: its messages, and the tasks that Celery's workers have taken from it."""
 
+import asyncio
 import time
 
 from trimtab.decide.workers import Workers
@@ -10,10 +11,12 @@ from trimtab.sources.kinds.rabbitmq.address import address_of
 from trimtab.sources.kinds.rabbitmq.amqp import Amqp
 from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts
 from trimtab.sources.kinds.rabbitmq.management import Management
+from trimtab.sources.replies import ReadError
 from trimtab.sources.tally import Tally
 
 # The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
 _RETRY_SECONDS = 60
+_FAILURE_RETRY_SECONDS = 15
 _MAY_NOT_ASK = "running Celery tasks cannot be seen: the login may not send control messages to the workers"
 _READY_ALONE = "unacknowledged messages cannot be counted over AMQP; use the management API's url"
 _NO_CHANNELS = "busy pods cannot be seen: that takes the server's statistics, and a login with the monitoring tag"
@@ -27,7 +30,8 @@ class RabbitMQ:
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
         self._ruled_out: dict[str, tuple[int | None, float]] = {}
-        self._may_ask_at = 0.0
+        self._may_ask_at = self._can_ask_at = 0.0
+        self._survey_seconds = setup.timeout * 3 / 4
 
     async def close(self) -> None:
         await self._broker.close()
@@ -41,15 +45,19 @@ class RabbitMQ:
             return Measured(await self._broker.rate(queue, metric.measure))
         may_be_celery = metric.include_unacknowledged and metric.framework != "None"
         counts = await self._broker.counts(queue, with_consumers=may_be_celery)
+        measured_at = time.time() - counts.age if counts.age else None
         if not metric.include_unacknowledged:
-            return Measured(counts.ready)
+            return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
         is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts.consumers))
+        return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
+
+    async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
         if is_celery and (survey := await self._survey(queue, counts.consumers)):
             return _with_tasks(queue, counts, survey)
 
         note = _MAY_NOT_ASK if is_celery else None
         if counts.unacknowledged is None:
-            return Measured(counts.ready, note=note or _READY_ALONE)
+            return Measured(counts.ready, note=note or _READY_ALONE, includes_work_in_hand=False)
         workers = None
         if not is_celery:
             workers = await self._broker.workers(queue, counts.unacknowledged) if counts.unacknowledged else Workers()
@@ -58,6 +66,7 @@ class RabbitMQ:
             parts=(("ready", counts.ready), ("unacknowledged", counts.unacknowledged)),
             note=note or (None if workers else _NO_CHANNELS),
             workers=workers,
+            includes_work_in_hand=not is_celery,
         )
 
     async def _is_celery(self, queue: str, consumers: int | None) -> bool:
@@ -79,13 +88,17 @@ class RabbitMQ:
     async def _survey(self, queue: str, consumers: int | None) -> Survey | None:
         if time.monotonic() < self._may_ask_at:
             return None
-        if consumers == 0:
+        if consumers == 0 or time.monotonic() < self._can_ask_at:
             return Survey()
         try:
-            return await self._inspector.survey({queue: consumers})
+            return await asyncio.wait_for(self._inspector.survey({queue: consumers}), self._survey_seconds)
         except MayNotAskError:
             self._may_ask_at = time.monotonic() + _RETRY_SECONDS
             return None
+        except (ReadError, TimeoutError):
+            # A server that is short of memory takes no question, and needs more workers. Those there are stay in doubt.
+            self._can_ask_at = time.monotonic() + _FAILURE_RETRY_SECONDS
+            return Survey()
 
 
 connect = RabbitMQ

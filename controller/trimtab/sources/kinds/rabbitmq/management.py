@@ -26,6 +26,8 @@ _TOTALS = {"disable_stats": "true", "enable_queue_totals": "true"}
 _STATES_WITHOUT_COUNTS = ("down", "crashed", "stopped", "minority")
 _RATES = {"PublishRate": "publish_details", "DeliverRate": "deliver_get_details"}
 _CHANNELS_SECONDS = 1
+# The default of the server's collect_statistics_interval.
+_STATISTICS_SECONDS = 5
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -74,7 +76,7 @@ class Management:
                 consumers = details.consumers
                 if with_consumers and consumers is None:
                     consumers = (await self._queue(queue, {"columns": "consumers"})).consumers
-                return Counts(details.messages_ready, details.messages_unacknowledged, consumers)
+                return Counts(details.messages_ready, details.messages_unacknowledged, consumers, _STATISTICS_SECONDS)
         raise ReadError(
             "the server has no counts for the queue yet; if that lasts, turn its statistics on, or use an amqp:// url"
         )

@@ -38,7 +38,7 @@ class Redis:
         session = Session(self._topology, time.time())
         with _in_our_words():
             if metric.stream is not None:
-                return await read_stream(session, metric.stream, metric)
+                return (await read_stream(session, metric.stream, metric))._replace(includes_work_in_hand=True)
             return await self._lists.read(session, metric.lists or (metric.list or "",), metric.framework)
 
 

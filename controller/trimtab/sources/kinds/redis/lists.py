@@ -51,9 +51,9 @@ class Lists:
             tally.waiting += size
             return tally.measured()
         if framework or len(keys) > 1:
-            return Measured(size)
+            return Measured(size, includes_work_in_hand=False)
         cause = "the login may not look for a framework's keys" if could_not_look else "no framework's keys were found"
-        return Measured(size, note=f"running jobs cannot be seen: {cause}")
+        return Measured(size, note=f"running jobs cannot be seen: {cause}", includes_work_in_hand=False)
 
     async def _identify(self, session: Session, key: str, framework: Framework | None) -> tuple[str, Queue] | None:
         if framework == "None":

@@ -25,6 +25,7 @@ MOST_DELAYED_TASKS = 200
 _TASKS_PER_PAGE = 10
 # The oldest are read, and a stranded message becomes one of the oldest.
 MOST_UNACKNOWLEDGED = 500
+_MOST_FETCHED_AT_ONCE = 100
 _PREFIX_END = re.compile("[-:_.}/]")
 _MOST_PREFIXES = 4
 _NOT_OURS_SECONDS = 10
@@ -170,7 +171,7 @@ async def _count_not_due(session: Session, key: str, length: int) -> int:
 async def _read_held(session: Session, prefix: str, here: _Installation) -> Collection[_Held]:
     (tags,) = await session.attempt(("ZRANGE", f"{prefix}unacked_index", 0, MOST_UNACKNOWLEDGED - 1))
     held = {tag: here.held[tag] for tag in tags or () if tag in here.held}
-    if new := [tag for tag in tags or () if tag not in held]:
+    if new := [tag for tag in tags or () if tag not in held][:_MOST_FETCHED_AT_ONCE]:
         (entries,) = await session.attempt(("HMGET", f"{prefix}unacked", *new))
         for tag, entry in zip(new, entries or (), strict=False):
             with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):

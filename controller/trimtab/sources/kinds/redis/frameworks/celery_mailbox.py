@@ -1,5 +1,6 @@
 """Celery's control messages over Redis: questions go out on a channel, and replies come back in a list."""
 
+import asyncio
 import base64
 import secrets
 from collections.abc import AsyncIterator, Sequence
@@ -19,6 +20,7 @@ SEPARATOR = "\x06\x16"
 # An exchange apart, so that the login needs to write to none of Celery's own keys.
 _REPLY_EXCHANGE = "trimtab.replies"
 _REPLIES_AT_ONCE = 200
+_UNBINDING_SECONDS = 2
 
 
 class _Envelope(msgspec.Struct):
@@ -95,4 +97,6 @@ async def open_mailbox(topology: Topology, prefix: str) -> AsyncIterator[_Mailbo
     try:
         yield mailbox
     finally:
-        await mailbox.unbind()
+        # The survey's own deadline may have passed, and the next survey waits for this one.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(mailbox.unbind(), _UNBINDING_SECONDS)
