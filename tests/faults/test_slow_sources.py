@@ -36,7 +36,7 @@ def test_a_thousand_queries_on_a_slow_prometheus_all_scale_and_the_source_says_w
             interval=1,
         )
         print(f"all scaled {writes[-1].time - controller.proxy.exchanges[0].time:.0f} s after the first request")
-        assert condition(api, source, "Overloaded")["reason"] == "RequestsWaiting"
+        eventually(lambda: condition(api, source, "Overloaded")["reason"], "RequestsWaiting")
         assert condition(api, source, "Ready")["status"] == "True"
     # In turns: no query was asked a second time while many still waited for their first.
     queries = [query for request in server.requests if (query := request.parameters["query"]) != CHECK_QUERY]

@@ -83,6 +83,14 @@ async def test_a_thousand_slow_queries_are_all_answered_within_a_minute_and_none
     assert queue.overloaded or seconds < 2
 
 
+@on_fake_time
+async def test_the_limit_also_rises_for_queries_that_are_slow_by_nature():
+    questions = [("a", n) for n in range(1000)]
+    async with reading(prometheus_queue(), Server(lambda _: 4), questions) as (answered, _):
+        await asyncio.sleep(150)
+        assert max(longest_gap(answered[each], start=75) for each in questions) < 40
+
+
 @pytest.mark.parametrize("capacity", [8, 20])
 @on_fake_time
 async def test_a_server_that_queues_is_sent_no_more_than_it_can_answer_in_time(capacity):

@@ -26,7 +26,7 @@ class MetricSourceSpec(Model):
     allowed_namespaces: Annotated[tuple[_NamespaceOrAll, ...], Field(max_length=10_000)] | None = None
     """The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of them."""
     max_concurrent_requests: Annotated[int, Field(ge=1, le=1024)] | None = None
-    """The most requests under way at once, of which one namespace gets half. Default: 128 for Prometheus, and 32 for
+    """The most requests under way at once, of which one namespace gets half. Default: 256 for Prometheus, and 32 for
     most other types."""
 
     @property

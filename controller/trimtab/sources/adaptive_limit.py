@@ -2,16 +2,16 @@
 
 from collections import deque
 
-# Shares of the deadline.
-_QUICK, _SLOW = 0.3, 0.7
+# An answer that takes more than this share of the deadline is slow.
+_SLOW = 0.7
 _LOWEST = 8
 
 
 class AdaptiveLimit:
     """A server that has given 70 answers in the last 7 s can work off 70 calls in 7 s.
 
-    The limit rises to that number, and past it while answers are quick. A slow answer brings it back. So one tenant's
-    slow queries never leave less room than the others have been using.
+    The limit rises to that number, and past it while answers leave time to spare. A slow answer brings it back. So one
+    tenant's slow queries never leave less room than the others have been using.
     """
 
     def __init__(self, first: int, most: int, timeout: float) -> None:
@@ -28,6 +28,6 @@ class AdaptiveLimit:
         if seconds > _SLOW * self._timeout:
             self._exact = max(answers, _LOWEST)
         else:
-            self._exact = max(answers, self._exact + (0.5 if seconds <= _QUICK * self._timeout else 0))
+            self._exact = max(answers, self._exact + min(_SLOW - seconds / self._timeout, 0.5))
         self._exact = min(self._exact, self._most)
         self.value = int(self._exact)

@@ -110,9 +110,10 @@ class HttpEndpoint:
 
     async def ask(self, path: str, parameters: Mapping[str, str]) -> Reply:
         """`path` is already encoded. Parameters too long for a URL are posted as a form."""
-        query = _encode(parameters)
-        if len(query) > _LONGEST_QUERY_STRING:
-            return await self.request("POST", path, query.encode(), _FORM)
+        # yarl encodes many times faster, but leaves signs as they are that a signed URL must escape.
+        form = URL.build(query=parameters).raw_query_string
+        if len(form) > _LONGEST_QUERY_STRING or len(query := _encode(parameters)) > _LONGEST_QUERY_STRING:
+            return await self.request("POST", path, form.encode(), _FORM)
         return await self.request("GET", f"{path}?{query}" if query else path)
 
     async def request(

@@ -53,7 +53,7 @@ KIND = Kind(
     PrometheusMetric,
     PrometheusSource,
     manual="prometheus.md",
-    concurrency=128,
+    concurrency=256,
     backfills=True,
     needs_asker=True,
     audience=_audience,
