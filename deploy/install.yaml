@@ -7183,7 +7183,7 @@ spec:
                 maximum: 1024
                 minimum: 1
                 type: integer
-                description: 'The most requests under way at once, of which one namespace gets half. Default: 128 for Prometheus,
+                description: 'The most requests under way at once, of which one namespace gets half. Default: 256 for Prometheus,
                   and 32 for most other types.'
               azureQueue:
                 description: The queues of one Azure storage account. Set connectionString, or host and azureIdentity.
