@@ -1,9 +1,10 @@
-"""The learner and its probes in a closed loop with a scheduler and a model of metrics-server, on a fake clock."""
+"""The learner, its probes and the real ticks in a closed loop with a model of metrics-server, on a fake clock."""
 
 import asyncio
 import bisect
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
@@ -11,11 +12,16 @@ from statistics import median
 import pytest
 
 from tests.support.fake_time import now, on_fake_time
+from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.selector import Selector
+from trimtab.reconcilers.cadence import Cadence
 from trimtab.sources.fetch_plan import Want
 from trimtab.sources.rhythm_watch import RhythmWatch
 
 WEB = Want("shop", Selector.parse("app=web"), 3)
+ON_CPU = AutoscalerSpec.model_validate(
+    {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}, "maxReplicas": 9}
+)
 LATENCY = 0.02
 each_seed = pytest.mark.parametrize("seed", range(8))
 
@@ -28,7 +34,7 @@ class Server:
         self._samples = [dict.fromkeys("abc", "0")]
         for time in self.renewals:
             taken = {pod: f"{100 + time - chance.uniform(0, 9):08.0f}" for pod in "abc" if chance.random() >= kept}
-            self._samples.append(self._samples[-1] | taken)
+            self._samples.append({pod: max(old, taken.get(pod, old)) for pod, old in self._samples[-1].items()})
 
     def __call__(self, _want):
         return self._samples[bisect.bisect(self.renewals, now())]
@@ -60,7 +66,7 @@ class Run:
 
 
 async def run(server, seconds, period=5, wants=lambda: [WEB]):
-    """One Autoscaler, whose ticks are moved so that one of them comes just after each known renewal."""
+    """One Autoscaler, with the controller's own ticks."""
     seen = Run()
 
     async def fetch(want):
@@ -74,20 +80,16 @@ async def run(server, seconds, period=5, wants=lambda: [WEB]):
         return await fetch(want)
 
     watch = RhythmWatch(probe)
+    cadence = Cadence(period, Counter([WEB.namespace]), lambda: watch.renewals)
     while (sent := now()) < seconds:
         batch = wants()
         timestamps = await fetch(batch[-1])
         watch.note(batch, sent, lambda _namespace, timestamps=timestamps: timestamps)
         seen.ticks.append(sent)
         seen.known.append(watch.renewals)
-        due = sent + period
-        if watch.renewals:
-            at, interval = watch.renewals
-            renewal = at + math.ceil((sent + period / 2 - at) / interval) * interval
-            due = renewal if renewal < sent + 1.5 * period else due
-        await asyncio.sleep(due - now())
+        await asyncio.sleep(cadence.next_tick(WEB.namespace, ON_CPU, now()) - now())
     watch.close()
-    assert len(seen.probes) <= len(seen.ticks) / 3
+    assert len(seen.ticks) + len(seen.probes) <= seconds / period * 4 / 3
     return seen
 
 
@@ -191,8 +193,7 @@ async def test_a_rhythm_that_stops_is_forgotten():
 async def test_two_replicas_that_answer_by_turns_leave_the_period_about_as_it_is(seed):
     chance, replicas = random.Random(seed), [Server(beats(each, 15, 0, 900), each) for each in (seed, seed + 100)]
     seen = await run(lambda want: chance.choice(replicas)(want), 900)
-    assert max(later - earlier for earlier, later in pairwise(seen.ticks)) <= 7.5
-    assert len(seen.ticks) + len(seen.probes) <= 900 / 5 * 4 / 3
+    assert max(later - earlier for earlier, later in pairwise(seen.ticks)) <= 5 * 1.25
 
 
 @on_fake_time

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-# Each ordinary request earns this much of a probe.
-PROBES_PER_REQUEST = 0.3
+# With the few ticks that a change of phase adds, requests rise by less than a third.
+_PROBES_PER_REQUEST = 0.25
 _MOST_PROBES_SAVED = 12
 # That of metrics-server's manifests, its built-in one, and the most common choice of those who change it.
 _USUAL_INTERVALS = (15, 60, 30)
@@ -22,7 +22,7 @@ _SHORTEST_INTERVAL = 10
 _REMEMBERED_RENEWALS = 12
 _SURE_AFTER_RENEWALS = 6
 # Over fewer seconds, any few changes seem to keep time.
-_SHORTEST_EVIDENCE = 45
+_SHORTEST_EVIDENCE = 60
 # In seconds: how closely the moment is sought, and how far a slow or quick scrape may move it and still keep time.
 _PRECISION = 0.3
 _JITTER = 1.0
@@ -78,14 +78,14 @@ class Rhythm:
         self._probes_saved = 0.0
 
     def count_request(self) -> None:
-        self._probes_saved = min(self._probes_saved + PROBES_PER_REQUEST, _MOST_PROBES_SAVED)
+        self._probes_saved = min(self._probes_saved + _PROBES_PER_REQUEST, _MOST_PROBES_SAVED)
 
     def count_probe(self) -> None:
         self._probes_saved -= 1
 
     def observe(self, sent: float, received: float, *, changed: bool) -> None:
         """Take in a fetch, and whether its samples were newer than those of the fetch before it."""
-        if changed:
+        if changed and self._fetched_at > -math.inf:
             self._add(_Span(self._fetched_at, received))
         self._fetched_at = sent
         if known := self._fit:

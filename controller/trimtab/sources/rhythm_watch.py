@@ -21,7 +21,7 @@ class RhythmWatch:
         self._witness: Want | None = None
         self._silent: Want | None = None
         self._witnessed_at = self._sent = 0.0
-        self._newest: Timestamps = {}
+        self._timestamps: Timestamps = {}
         self._timer: asyncio.TimerHandle | None = None
         self._probing: asyncio.Task[None] | None = None
 
@@ -49,12 +49,12 @@ class RhythmWatch:
     def _compare(self, sent: float, timestamps: Timestamps) -> None:
         if sent < self._sent or not timestamps:
             return
-        newest = self._newest
-        changed = any(taken > newest.get(pod, taken) for pod, taken in timestamps.items())
-        # Where two replicas take turns to answer, timestamps also go back. Their return is no renewal.
-        self._newest = {pod: max(taken, newest.get(pod, taken)) for pod, taken in timestamps.items()}
-        self._sent = sent
-        self._rhythm.observe(sent, asyncio.get_running_loop().time(), changed=changed)
+        pairs = [(self._timestamps[pod], taken) for pod, taken in timestamps.items() if pod in self._timestamps]
+        self._sent, self._timestamps = sent, timestamps
+        if any(new < old for old, new in pairs):
+            # Another replica has answered, with a rhythm of its own. While they take turns, there is none to learn.
+            self._rhythm = Rhythm()
+        self._rhythm.observe(sent, asyncio.get_running_loop().time(), changed=any(new > old for old, new in pairs))
 
     def _plan_probe(self) -> None:
         loop = asyncio.get_running_loop()
