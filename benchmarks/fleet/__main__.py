@@ -49,6 +49,7 @@ def _contenders(_context: click.Context, _parameter: click.Parameter, text: str)
 @seconds("--steady", default=Plan.steady, help="The steady phase. Best a multiple of the 15 s between samples.")
 @option("--surges", default=Plan.surges, type=click.IntRange(1, MOST_SURGES), help="Each hits another tenth.")
 @option("--surge-spread", is_flag=True, help="Spread each surge over 15 s, rather than have it at one instant.")
+@option("--surge-at-renewal", is_flag=True, help="Have each surge show when all samples are renewed, not in between.")
 @seconds("--reaction-timeout", default=Plan.reaction_timeout, help="A later reaction counts as none.")
 @seconds("--pod-lifetime", default=Plan.pod_lifetime, help="The mean, in the churn variant.")
 @option("--seed", default=Plan.seed, help="Chooses the surges' phase and workloads, and the jitter.")
@@ -62,6 +63,8 @@ def _contenders(_context: click.Context, _parameter: click.Parameter, text: str)
 def main(json_file: TextIO | None, keep_up: bool, **options: Any) -> None:
     """Measure Trimtab and the built-in HPA, one after another, on the same fleet and a real control plane."""
     plan, results = Plan(**options), {}
+    if plan.surge_spread and plan.surge_at_renewal:
+        raise click.UsageError("--surge-spread and --surge-at-renewal exclude each other")
     try:
         with fleet(plan, audited=not keep_up) as cluster:
             if keep_up:

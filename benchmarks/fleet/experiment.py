@@ -149,9 +149,10 @@ def _run_surges(
         if index:
             # A slow contender gets the next surge before it has answered the last, which bounds the run's length.
             _wait(process, max(surged_at.values()) + SCRAPE_INTERVAL, answered)
+        if index and not plan.surge_at_renewal:
             # The surges are evenly spaced within the period, so that a lucky phase is balanced by an unlucky one.
             time.sleep((first + index * PERIOD / plan.surges - time.monotonic()) % PERIOD)
-        surged_at |= surge(cluster.loads, tenth, plan.surge_spread, chance)
+        surged_at |= surge(cluster.loads, tenth, plan, chance)
     _wait(process, max(surged_at.values()) + plan.reaction_timeout, answered)
     return surged_at
 

@@ -24,7 +24,7 @@ def keep(cluster: FleetCluster, plan: Plan) -> None:
             time.sleep(plan.steady + chance.uniform(0, PERIOD))
             progress("surge")
             writes.clear()
-            surged_at = surge(cluster.loads, tenth, plan.surge_spread, chance)
+            surged_at = surge(cluster.loads, tenth, plan, chance)
             time.sleep(max(surged_at.values()) + SCRAPE_INTERVAL - time.monotonic())
             reactions = Reactions.judge(surged_at, writes.copy(), SCRAPE_INTERVAL)
             p50, p99 = (

@@ -18,6 +18,7 @@ class Plan:
     steady: float = 30
     surges: int = 3
     surge_spread: bool = False
+    surge_at_renewal: bool = False
     reaction_timeout: float = 90
     pod_lifetime: float = 600
     seed: int = 1

@@ -29,6 +29,8 @@ class _Figure(NamedTuple):
 
 def markdown(plan: Plan, machine: str, results: Mapping[str, Result]) -> str:
     timing = "spread over a scrape interval" if plan.surge_spread else "at one instant"
+    if plan.surge_at_renewal:
+        timing = "as the samples are renewed"
     heading = (
         f"Variant `{plan.variant}`: {plan.workloads:,} workloads with {plan.pods:,} pods in "
         f"{plan.namespaces:,} namespaces. {plan.steady:g} s steady, then {plan.surges} x a tenth of the fleet doubles "

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from benchmarks.fleet.cluster import Loads
+from benchmarks.fleet.plan import Plan
 from benchmarks.fleet.samples import SCRAPE_INTERVAL
 from benchmarks.fleet.scale_watch import Write
 from benchmarks.fleet.workloads import REPLICAS, Workload
@@ -20,11 +21,13 @@ def tenths(workloads: Sequence[Workload], chance: random.Random) -> list[list[Wo
     return [shuffled[index::MOST_SURGES] for index in range(MOST_SURGES)]
 
 
-def surge(loads: Loads, workloads: Iterable[Workload], spread: bool, chance: random.Random) -> dict[str, float]:
+def surge(loads: Loads, workloads: Iterable[Workload], plan: Plan, chance: random.Random) -> dict[str, float]:
     """Return, by name, the moment from which each workload's doubled load is served. One at zero gets the same."""
     moments, now = {}, time.monotonic() + loads.notice
+    if plan.surge_at_renewal:
+        now = math.ceil(now / SCRAPE_INTERVAL) * SCRAPE_INTERVAL
     for workload in workloads:
-        moments[workload.name] = now + (chance.uniform(0, SCRAPE_INTERVAL) if spread else 0)
+        moments[workload.name] = now + (chance.uniform(0, SCRAPE_INTERVAL) if plan.surge_spread else 0)
         loads.set_load(workload, 2, moments[workload.name])
     return moments
 

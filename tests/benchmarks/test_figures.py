@@ -2,16 +2,18 @@
 
 import json
 import math
+import random
 import time
 
 import pytest
 
 from benchmarks.fleet.audit import AuditLog, Request
 from benchmarks.fleet.encodings import JSON
-from benchmarks.fleet.samples import Samples
+from benchmarks.fleet.plan import Plan
+from benchmarks.fleet.samples import SCRAPE_INTERVAL, Samples
 from benchmarks.fleet.scale_watch import Write
 from benchmarks.fleet.shapes import REALISTIC, SMALL
-from benchmarks.fleet.surges import Reactions
+from benchmarks.fleet.surges import Reactions, surge
 from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload
 from benchmarks.soak import slope
 from trimtab.sandbox.metrics.selectors import Selector
@@ -49,6 +51,15 @@ def test_jitter_never_changes_the_right_count(shape, due_in, replicas):
         utilization = 100 * millicores // (REPLICAS * sum(shape.cpu_requests.values()))
         assert math.ceil(REPLICAS * utilization / TARGET_UTILIZATION) == replicas
         assert len(set(nanocores)) == len(nanocores)
+
+
+def test_a_surge_can_wait_for_the_next_renewal():
+    samples, workload = Samples(SMALL, seed=1, jitter=False), Workload("team", 0, [0])
+    samples.add(workload)
+    asked = time.monotonic()
+    [moment] = surge(samples, [workload], Plan(surge_at_renewal=True), random.Random(1)).values()
+    assert moment % SCRAPE_INTERVAL == 0
+    assert asked <= moment <= time.monotonic() + SCRAPE_INTERVAL
 
 
 def test_each_request_falls_in_one_phase_wherever_the_mark_is(tmp_path):

@@ -53,7 +53,12 @@ def test_soak_reports_memory_and_what_it_replaced():
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
-    [("--contenders trimtab,keda", "'keda' is none of"), ("--workloads 9", "--workloads"), ("--surges 11", "--surges")],
+    [
+        ("--contenders trimtab,keda", "'keda' is none of"),
+        ("--workloads 9", "--workloads"),
+        ("--surges 11", "--surges"),
+        ("--surge-spread --surge-at-renewal", "exclude each other"),
+    ],
 )
 def test_bad_options_are_refused(arguments, complaint):
     result = CliRunner().invoke(main, arguments)
