@@ -17,6 +17,9 @@ from trimtab.sandbox.client import Object
 from trimtab.sandbox.control_plane import ControlPlane
 from trimtab.sandbox.waiting import wait_for
 
+# Only the making of a fleet writes more at once.
+_MOST_SINGLE_WRITES = 2000
+
 
 class Loads(Protocol):
     """What the autoscalers read."""
@@ -118,7 +121,7 @@ class FleetCluster(ControlPlane):
         copies = [(each, pod) for each in workloads for pod in (each.pods if stamp.kind == "Pod" else [0])]
         if not copies:
             return
-        self.store.apply(itertools.starmap(stamp.put, copies))
+        self.store.apply(itertools.starmap(stamp.put, copies), in_bulk=len(copies) > _MOST_SINGLE_WRITES)
         last, pod = copies[-1]
         path = self.api.path(stamp.api_version, stamp.kind, last.namespace, stamp.name(last, pod))
 

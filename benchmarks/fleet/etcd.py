@@ -1,4 +1,4 @@
-"""Bulk writes to the benchmark's own etcd, through its JSON gateway."""
+"""Writes to the benchmark's own etcd, through its JSON gateway."""
 
 import itertools
 import json
@@ -35,12 +35,15 @@ class Etcd:
     def get(self, key: str) -> bytes:
         return b64decode(self._call("range", {"key": _text(key.encode())})["kvs"][0]["value"])
 
-    def apply(self, operations: Iterable[Object]) -> int:
-        """Return the revision after the last operation, or 0 if there was none."""
-        revision, remaining = 0, iter(operations)
-        while batch := list(itertools.islice(remaining, _OPERATIONS_PER_TRANSACTION)):
-            revision = int(self._call("txn", {"success": batch})["header"]["revision"])
-        return revision
+    def apply(self, operations: Iterable[Object], *, in_bulk: bool = False) -> None:
+        """Use `in_bulk` only while no controller runs.
+
+        The writes of one transaction share a revision. A watch that breaks among them resumes after it, and so never
+        sees the rest.
+        """
+        remaining, size = iter(operations), _OPERATIONS_PER_TRANSACTION if in_bulk else 1
+        while batch := list(itertools.islice(remaining, size)):
+            self._call("txn", {"success": batch})
 
     def _call(self, method: str, body: Object) -> Object:
         with closing(HTTPConnection("localhost")) as connection:

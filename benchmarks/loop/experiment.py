@@ -35,6 +35,10 @@ class TwinRun:
     counts: list[tuple[float, int]]
 
     @property
+    def scaled_up(self) -> bool:
+        return any(count > self.case.initial for _, count in self.counts)
+
+    @property
     def reactions(self) -> list[float]:
         """From each of metrics-server's renewals that was followed by a scale-up, to the first such write."""
         if self.case.metric != "cpu":

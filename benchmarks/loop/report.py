@@ -22,7 +22,9 @@ def markdown(cases: Sequence[Case], machine: str, runs: Sequence[ClusterRun]) ->
         f"{contest.HPA_PHASES} twins at different phases. Ratios are over the HPA's figure.\n{machine}."
     )
     parts = [heading, _outcomes(plain, forecast), _reactions(runs), _beside_simulation(plain, forecast), _health(runs)]
-    return "\n\n".join(parts)
+    idle = [twin for twin in twins if twin.case.shape != "fall" and not twin.scaled_up]
+    warnings = [f"**{twin.contender} never scaled up** in: {twin.case}." for twin in idle]
+    return "\n\n".join([*parts, *warnings])
 
 
 def _result(twins: Sequence[TwinRun], case: Case, contender: str) -> Result:

@@ -18,7 +18,7 @@ def test_every_twin_is_scaled_up_and_its_new_pods_serve():
 
     assert len(cluster.twins) == 5 * len(cases)
     for twin in cluster.twins:
-        assert max(count for _, count in twin.counts) > twin.case.initial, twin
+        assert twin.scaled_up, twin
         # Had no pod been added, a third of the load would be unserved.
         assert 0 < twin.outcome.unserved < 0.31, twin
     assert cluster.readiness_delays
