@@ -63,7 +63,7 @@ def test_the_user_is_numeric_and_cannot_change_the_program(container):
 
 
 def test_what_the_controller_loads_on_demand_is_there(container):
-    modules = ["numpy", *(module for kind in KINDS.values() for module in (kind.client_module, *kind.libraries))]
+    modules = ["numpy", *(library for kind in KINDS.values() for library in kind.libraries)]
     buildah("run", NO_ENGINE, container, "--", "python3", "-c", f"import {', '.join(modules)}")
 
 

@@ -6,6 +6,7 @@ import yaml
 
 from tests.deploy.rendering import of_kind, render
 from tests.deploy.scaling import FAST
+from tests.jobs.objects import job_scaler
 from tests.support.builders import (
     autoscaler,
     cpu_metric,
@@ -27,7 +28,7 @@ BUILT_IN = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
 WATCHED, UNWATCHED = widget_crd(), widget_crd()
 VALUES = FAST | {"rbac": {"watchedKinds": [{"apiGroup": WATCHED["spec"]["group"], "resources": ["widgets"]}]}}
 # Asked for only after a conflict or a gap in a watch.
-AFTER_A_FAULT = {("trimtab.dev", "autoscalers", "get")}
+AFTER_A_FAULT = {("trimtab.dev", "autoscalers", "get"), ("trimtab.dev", "jobscalers", "get")}
 # Used only for queue workers, and tested with them.
 FOR_BUSY_PODS = {("", "pods", "patch")}
 # Used only after an hour or a week, and tested with the forecast.
@@ -109,6 +110,7 @@ def test_the_controller_uses_every_right_and_lacks_none(private_cluster, tmp_pat
     release = install_chart(cluster, VALUES)
     targets = create_targets(cluster)
     create_source_with_a_login(cluster.api)
+    cluster.api.create(job_scaler("default"))
     release.start_controller()
 
     eventually(lambda: [replicas(cluster.api, target) for target in targets], [2] * len(targets))

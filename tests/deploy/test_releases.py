@@ -129,8 +129,8 @@ def test_what_the_built_in_roles_gain(cluster, api, install, namespace, cleanup)
 
     viewing = {resource: set() if "/" in resource else READ for resource in resources}
     eventually(lambda: rights("view"), viewing)
-    eventually(lambda: rights("edit"), viewing | {"autoscalers": VERBS})
-    eventually(lambda: rights("admin"), viewing | {"autoscalers": VERBS})
+    eventually(lambda: rights("edit"), viewing | {"autoscalers": VERBS, "jobscalers": VERBS})
+    eventually(lambda: rights("admin"), viewing | {"autoscalers": VERBS, "jobscalers": VERBS})
 
 
 def test_secrets_are_read_by_name_in_the_named_namespaces_alone(api, install, new_namespace):

@@ -41,6 +41,8 @@ def settings_of(deployment):
         ({"flags": {"no-leader-election": True}}, "only the Lease"),
         ({"flags": {"namespace": "shop"}}, "the value namespaces"),
         ({"extraEnv": [{"name": "TRIMTAB_SHARD_SELECTOR", "value": "tier=web"}]}, "exactly one shard"),
+        ({"flags": {"job-namespaces": "shop"}}, "the value jobs.namespaces"),
+        ({"namespaces": ["shop"], "jobs": {"namespaces": ["ci"]}}, "jobs.namespaces holds ci"),
         ({"image": {"digest": "latest"}}, "digest"),
         ({"serviceAccount": {"create": False}}, "serviceAccount.name"),
         ({"prometheusSource": {"url": "http://user:password@prometheus"}}, "url"),
@@ -117,7 +119,9 @@ def test_the_shared_prometheus_can_confine_queries_to_their_namespace():
 
 
 def test_an_upgrade_with_reused_values_may_lack_the_newer_keys():
-    objects = render({"prometheusSource": SHARED | {"namespaceLabel": None}, "rbac": {"podDeletionCost": None}})
+    objects = render(
+        {"prometheusSource": SHARED | {"namespaceLabel": None}, "rbac": {"podDeletionCost": None}, "jobs": None}
+    )
     assert only(objects, "MetricSource")["spec"]["prometheus"] == {"url": SHARED["url"]}
 
 
@@ -134,6 +138,20 @@ def test_the_network_policy_allows_dns_on_openshift_too():
     for protocol in ("UDP", "TCP"):
         assert peers[protocol, 53] is None
         assert peers[protocol, 5353] == openshift_dns
+
+
+@pytest.mark.parametrize(
+    ("values", "places"),
+    [
+        ({}, set()),
+        ({"jobs": {"namespaces": ["ci"]}}, {"ci"}),
+        ({"jobs": {"namespaces": ["*"]}}, {None}),
+        ({"jobs": {"namespaces": ["*"]}, "namespaces": ["ci", "shop"]}, {"ci", "shop"}),
+    ],
+)
+def test_jobs_may_be_created_only_where_they_are_turned_on(values, places):
+    roles = [each for each in render(values) if any("jobs" in rule["resources"] for rule in each.get("rules", []))]
+    assert {role["metadata"].get("namespace") for role in roles} == places
 
 
 def test_releases_share_no_object():
