@@ -1,6 +1,7 @@
 """The same jobs for two pools of each framework's workers: one scaled by default, and one on its list's length.
 
-Time runs 30 times faster than in a cluster: the scale-down window of 5 minutes is 10 s, and the grace period 1 s.
+Time runs 30 times faster than in a cluster: the scale-down window of 5 minutes is 10 s. The grace period is 5 s
+and not 1 s, because a worker's own shutdown is no faster here. Celery puts back the tasks that it holds only then.
 """
 
 import time
@@ -17,7 +18,7 @@ from trimtab.sandbox.controller import Controller
 from trimtab.sandbox.manifests import autoscaler, workload
 from trimtab.sandbox.redis import RedisServer
 
-WINDOW, GRACE, END = 10, 1, 125
+WINDOW, GRACE, END = 10, 5, 125
 # By the second at which they are added: a burst with two long jobs at its end, jobs with a priority, and a delayed one.
 ARRIVALS = {
     0: [*(Job(f"burst-{n}", 2) for n in range(10)), Job("long-0", 20), Job("long-1", 30)],
@@ -57,7 +58,8 @@ def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
             finished, running = fleet.entries("finished"), runner.running()
             done = {each[:2] for each in finished}
             cut_off = sum(each[:2] not in done and each.pod not in running for each in fleet.entries("started"))
-            unfinished = len(jobs - {each.job for each in finished})
+            left = sorted(jobs - {each.job for each in finished})
+            unfinished = f"{len(left)} ({', '.join(left)})" if left else "0"
             figures = f"{unfinished} | {cut_off} | {len(runner.started_at)} | {runner.worker_seconds():.0f}"
             yield f"| {name} | {scaling} | {figures} |"
 
