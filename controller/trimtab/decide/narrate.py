@@ -1,5 +1,6 @@
 """A decision in words: its steps, and its cause in one line."""
 
+import math
 from collections.abc import Sequence
 
 from trimtab.api.reasons import Reason
@@ -83,7 +84,16 @@ def proposal_in_words(proposal: Proposal) -> str:
         return f"{proposal.metric.label} keeps failing, and its fallback asks for {proposal.replicas}"
     if proposal.basis in _SURPRISING:
         return arithmetic(proposal)
+    if _is_held_by_tolerance(proposal):
+        return f"{reading(proposal)} is within tolerance, so it stays at {proposal.replicas}"
     return f"{reading(proposal)} asks for {proposal.replicas}"
+
+
+def _is_held_by_tolerance(proposal: Proposal) -> bool:
+    """Whether the value and the target alone would give another count."""
+    if proposal.basis is not Basis.WITHIN_TOLERANCE or proposal.ratio is None or proposal.replicas is None:
+        return False
+    return math.ceil(round(proposal.ratio * proposal.replicas, 6)) != proposal.replicas
 
 
 def failure_in_words(proposal: Proposal) -> str:
