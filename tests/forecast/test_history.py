@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 import yaml
 
-from tests.forecast.rig import MONDAY, forecasting
+from tests.forecast.rig import DAY, MONDAY, forecasting
+from tests.support.core import queue
 from trimtab.api.demand_history import FORMAT, DemandHistorySpec
+from trimtab.decide.forecast.archive import Archive
 from trimtab.decide.forecast.forecaster import Forecaster
 from trimtab.decide.forecast.series import KEPT_MINUTES, Series, Snapshot, decode, encode
 from trimtab.decide.forecast.stored import pack, unpack
@@ -24,6 +26,60 @@ def test_a_history_in_format_1_opens_and_still_belongs_to_its_metric():
     assert (sample["spec"]["format"], past.first) == (FORMAT, FIRST)
     assert decode(past.codes) == pytest.approx([0, 1, np.nan, 20_000, 1e15], rel=1e-3, nan_ok=True)
     assert list(Forecaster(forecasting()).learners) == [series.key]
+
+
+@pytest.mark.parametrize(
+    ("key", "metric"), yaml.safe_load((Path(__file__).parent / "format-1-keys.yaml").read_text()).items()
+)
+def test_each_kind_of_metric_still_finds_what_it_stored(key, metric):
+    assert list(Forecaster(forecasting(metric)).learners) == [key]
+
+
+class Edited:
+    """A forecast whose one metric is renamed again and again."""
+
+    def __init__(self):
+        self.forecaster, self.archive, self.minute = Forecaster(forecasting()), Archive(), FIRST
+
+    def measure(self, name, minutes):
+        """Returns how many readings of that metric it then has."""
+        before = self.forecaster.learners
+        self.forecaster.follow(forecasting(queue(10, name=name)))
+        self.archive.follow(before, self.forecaster.learners, self.minute)
+        [learner] = self.forecaster.learners.values()
+        for _ in range(minutes):
+            self.minute += 1
+            learner.learn(self.minute, 1000, None)
+        return np.count_nonzero(learner.series.snapshot(self.minute).codes)
+
+    def restart(self):
+        contents = self.archive.contents(self.forecaster.learners, self.minute)
+        self.forecaster, self.archive = Forecaster(self.forecaster.spec), Archive()
+        self.archive.take_in(contents.series + contents.former_series, self.forecaster.learners, self.minute)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_no_run_of_typing_errors_pushes_out_a_long_history(restarts):
+    edited, discarded = Edited(), []
+    edited.measure("queue", 500)
+    for number in range(1, 7):
+        edited.measure(f"typo-{number}", number)
+        discarded += edited.archive.take_discarded()
+        if restarts:
+            edited.restart()
+    assert edited.measure("queue", 0) == 500
+    assert [message.split()[5] for message in discarded] == ["typo-1", "typo-2"]
+
+
+def test_the_history_of_a_former_metric_ages_out_and_says_so():
+    edited = Edited()
+    edited.measure("queue", 10)
+    edited.measure("other", 21 * DAY // 60)
+    assert len(edited.archive.contents(edited.forecaster.learners, edited.minute).former_series) == 1
+    assert not edited.archive.contents(edited.forecaster.learners, edited.minute + DAY // 60).former_series
+    assert edited.archive.take_discarded() == [
+        "the history of external metric queue is discarded: it has no reading from the last 22 days"
+    ]
 
 
 def test_amounts_keep_their_value_to_a_twentieth_of_a_percent():

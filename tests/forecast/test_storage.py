@@ -1,6 +1,7 @@
 """DemandHistories in the real API server."""
 
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,22 @@ from tests.sources.objects import metric_source, prometheus_metric, scaled
 from tests.support.builders import external_metric, replicas
 from tests.support.chart import install_chart
 from tests.support.proxy import Proxy
-from tests.support.reading import wait_for_decisions
+from tests.support.reading import event_messages, wait_for_decisions
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.demand_history import StoredSeries
+from trimtab.cluster.events import EventRecorder
+from trimtab.cluster.write_gate import WriteGate
 from trimtab.decide.forecast.load import demand_key
 from trimtab.decide.forecast.series import KEPT_MINUTES, decode
 from trimtab.decide.forecast.stored import pack, unpack
+from trimtab.reconcilers.autoscaler.forecast.orphans import OrphanSweeper
 from trimtab.sandbox.prometheus import Exporter, PrometheusServer
 
 CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/demandhistories.trimtab.dev"
 EXAMPLES = Path(__file__).parents[2] / "deploy/examples"
+DISCARDED = "DemandHistoryDiscarded"
 WRITES = r"^(PUT|POST) \S*/demandhistories"
 
 
@@ -77,12 +82,11 @@ def wait_for(api, autoscaler, reason, error=None):
     return eventually(lambda: forecast(api, autoscaler), fits)
 
 
-def test_only_its_own_history_is_used_and_none_that_was_not_read_is_overwritten(
+def test_what_is_discarded_has_an_event_and_no_history_that_was_not_read_is_overwritten(
     cluster, api, namespace, metrics, start_controller
 ):
     metrics.set_external(namespace, "queue", 30)
     unusable = {
-        "earlier": {"autoscalerUid": "of-an-earlier-autoscaler"},
         "other-metric": {"series": {"key": "0123456789ab"}},
         "corrupt": {"series": {"minutes": "AAAA"}},
         "future": {"series": {"start": "9999-01-01T00:00:00Z"}},
@@ -101,8 +105,10 @@ def test_only_its_own_history_is_used_and_none_that_was_not_read_is_overwritten(
             target, autoscaler = fleet[name]
             assert wait_for(api, autoscaler, "TooLittleHistory")["state"] == "Abstaining"
             eventually(lambda target=target: replicas(api, target), 3)
-        replaced = eventually(lambda: history(api, fleet["earlier"][1]), lambda now: now != seeded["earlier"])
-        assert replaced["spec"]["autoscalerUid"] == fleet["earlier"][1]["metadata"]["uid"]
+        for name, why in {"corrupt": "damaged", "future": "no reading from", "ancient": "no reading from"}.items():
+            [message] = eventually(lambda name=name: event_messages(api, fleet[name][1], DISCARDED), len)
+            assert why in message
+        replaced = eventually(lambda: history(api, fleet["corrupt"][1]), lambda now: now != seeded["corrupt"])
         assert replaced["metadata"]["labels"] == {"team": "a"}
 
         wait_for(api, newer, "TooLittleHistory", "from a newer Trimtab")
@@ -112,17 +118,15 @@ def test_only_its_own_history_is_used_and_none_that_was_not_read_is_overwritten(
         wait_for(api, unread, "Predictable")
         wait_for_decisions(controller, 3 * len(fleet))
         assert not proxy.seen(f"{WRITES}/(own|newer|unread)")
-        assert len(proxy.seen(f"{WRITES}/earlier")) == 1
+        assert len(proxy.seen(f"{WRITES}/corrupt")) == 1
         controller.kill()
 
 
-def test_only_the_leader_saves_and_the_history_goes_with_its_autoscaler(
-    cluster, api, namespace, metrics, start_controller
-):
+def test_only_the_leader_saves(cluster, api, namespace, metrics, start_controller):
     metrics.set_external(namespace, "queue", 30)
     leader = start_controller()
     _, autoscaler = forecasting(api, namespace, "web")
-    eventually(lambda: history(api, autoscaler))
+    wait_for(api, autoscaler, "TooLittleHistory")
 
     with Proxy(cluster) as proxy:
         standby = start_controller(kubeconfig=cluster.write_kubeconfig(namespace=namespace, server=proxy.url))
@@ -135,9 +139,90 @@ def test_only_the_leader_saves_and_the_history_goes_with_its_autoscaler(
         standby.kill()
     assert np.nanmax(abs(stored_demand(api, autoscaler) - 30)) < 0.1
 
+
+def test_history_outlives_a_typing_error_and_a_restart(api, namespace, metrics, start_controller):
+    def name_the_metric(name):
+        api.patch(autoscaler, {"spec": {"metrics": [external_metric(name)]}})
+
+    metrics.set_external(namespace, "queue", 30)
+    _, autoscaler = forecasting(api, namespace, "web")
+    seed(api, autoscaler)
+    first = start_controller()
+    wait_for(api, autoscaler, "Predictable")
+    name_the_metric("qeueu")
+    wait_for(api, autoscaler, "TooLittleHistory")
+    first.stop()
+    assert [each["metric"] for each in history(api, autoscaler)["spec"]["formerSeries"]] == ["external metric queue"]
+
+    wait_for_decisions(start_controller())
+    name_the_metric("queue")
+    wait_for(api, autoscaler, "Predictable")
+    assert not event_messages(api, autoscaler, DISCARDED)
+
+    api.patch(autoscaler, {"spec": {"forecast": {"learnFrom": datetime.now(UTC).isoformat()}}})
+    wait_for(api, autoscaler, "TooLittleHistory")
+    api.patch(autoscaler, {"spec": {"forecast": {"learnFrom": None}}})
+    wait_for(api, autoscaler, "Predictable")
+
+
+def as_in_a_backup(body):
+    metadata = {key: value for key, value in body["metadata"].items() if key not in ("uid", "resourceVersion")}
+    return body | {"metadata": metadata}
+
+
+def test_history_outlives_a_replace_and_a_restore_in_either_order(cluster, api, namespace, metrics, start_controller):
+    def is_taken_over(autoscaler):
+        wait_for(api, autoscaler, "Predictable")
+        eventually(lambda: history(api, autoscaler)["spec"]["autoscalerUid"], autoscaler["metadata"]["uid"])
+        assert np.count_nonzero(stored_demand(api, autoscaler) > 0) >= 24 * 60
+
+    metrics.set_external(namespace, "queue", 30)
+    _, original = forecasting(api, namespace, "web")
+    # The first release made the Autoscaler the owner.
+    owner = {"apiVersion": API_VERSION, "kind": "Autoscaler", "name": "web", "uid": original["metadata"]["uid"]}
+    api.patch(seed(api, original), {"metadata": {"ownerReferences": [owner]}})
+    witness = {"namespace": namespace, "name": "witness", "ownerReferences": [owner]}
+    witness = api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": witness})
+    start_controller()
+    backup = as_in_a_backup(eventually(lambda: history(api, original), lambda now: "annotations" in now["metadata"]))
+
     with cluster.start_controller_manager(["garbagecollector"]):
-        api.delete(autoscaler)
-        eventually(lambda: api.list(collection(api, autoscaler)), [])
+        api.delete(original)
+        eventually(lambda: not api.answers(api.path("v1", "ConfigMap", namespace) + "/witness"))
+        is_taken_over(api.create(as_in_a_backup(original)))
+
+    for name, order in {"history-first": 1, "autoscaler-first": -1}.items():
+        bodies = [body | {"metadata": body["metadata"] | {"name": name}} for body in (backup, as_in_a_backup(original))]
+        api.delete(f"{api.path(API_VERSION, 'Autoscaler', namespace)}/{'web' if order == 1 else 'history-first'}")
+        for body in bodies[::order]:
+            restored = api.create(body)
+            if body["kind"] == "Autoscaler":
+                autoscaler = restored
+                wait_for(api, autoscaler, "Predictable" if order == 1 else "TooLittleHistory")
+        is_taken_over(autoscaler)
+
+
+async def test_a_history_goes_a_week_after_its_autoscaler_with_an_event(api, namespace, client):
+    def left():
+        return {each["metadata"]["name"] for each in api.list(collection(api, gone))}
+
+    fleet = {name: forecasting(api, namespace, name)[1] for name in ("present", "gone", "used-later", "replaced")}
+    histories, gone = {name: seed(api, autoscaler) for name, autoscaler in fleet.items()}, fleet["gone"]
+    saved_at = datetime.fromtimestamp(time.time() + 2 * DAY, UTC).isoformat()
+    api.patch(histories["used-later"], {"metadata": {"annotations": {"trimtab.dev/saved-at": saved_at}}})
+    for name in ("gone", "used-later", "replaced"):
+        api.delete(fleet[name])
+    recorder = EventRecorder(client, WriteGate())
+    sweeper, standby = (OrphanSweeper(client, [namespace], recorder, lambda up=up: up) for up in (True, False))
+
+    for who, days in [(sweeper, 6), (sweeper, 6), (standby, 8), (standby, 8), (sweeper, 8)]:
+        await who.sweep(time.time() + days * DAY)
+    assert left() == set(fleet)
+    api.create(as_in_a_backup(fleet["replaced"]))
+    await sweeper.sweep(time.time() + 8 * DAY)
+    await recorder.flush()
+    assert left() == set(fleet) - {"gone"}
+    assert ["no Autoscaler gone" in message for message in event_messages(api, histories["gone"], DISCARDED)] == [True]
 
 
 def test_a_backfill_reads_an_empty_result_as_the_metric_says(api, namespace, start_controller, tmp_path):
@@ -183,7 +268,8 @@ def test_the_charts_rights_suffice_and_scaling_goes_on_without_them_or_the_crd(p
     with Proxy(cluster) as proxy:
         release.start_controller("--sync-period=1", server=proxy.url)
         _, allowed = forecasting(api, team, "allowed")
-        eventually(lambda: history(api, allowed))
+        eventually(lambda: proxy.seen(WRITES))
+        wait_for(api, allowed, "TooLittleHistory")
 
         refusal = proxy.fail("demandhistories", 403)
         target, refused = forecasting(api, team, "refused")

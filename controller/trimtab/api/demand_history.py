@@ -29,6 +29,8 @@ class DemandHistorySpec(Model):
     format: int
     """The version of the encoding. A controller leaves alone a history whose format is newer than its own."""
     autoscaler_uid: Annotated[str, Field(max_length=64)]
-    """The Autoscaler that saw this demand. A later one of the same name starts afresh."""
+    """The Autoscaler that wrote it last. A later one of the same name carries on with it."""
     series: Annotated[tuple[StoredSeries, ...], Field(max_length=MOST_SERIES)]
     """One per metric that measures load."""
+    former_series: Annotated[tuple[StoredSeries, ...], Field(max_length=MOST_SERIES)] | None = None
+    """Those of metrics that the Autoscaler no longer has, in case they come back."""

@@ -23,7 +23,6 @@ from trimtab.api.metric_base import SourcedMetric as SourcedMetric
 from trimtab.api.metric_base import TargetType as TargetType
 from trimtab.api.metric_base import WorkloadMetric as WorkloadMetric
 from trimtab.api.model import Block, DnsLabel, Model, PathSegment, Rule, union_of
-from trimtab.sources.kinds.prometheus import PrometheusMetric as PrometheusMetric
 
 ApiVersion = Annotated[str, Field(max_length=317, pattern="^[^/]*(/[^/]*)?$")]
 

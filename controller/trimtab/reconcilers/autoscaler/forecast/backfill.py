@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from trimtab.api.metrics import PrometheusMetric
 from trimtab.decide.forecast.learner import Learner
 from trimtab.decide.forecast.series import DAY, KEPT_MINUTES, Snapshot
+from trimtab.sources.kinds.prometheus import PrometheusMetric
 from trimtab.sources.metric_sources import MetricSources
 
 # Short enough for a heavy query to answer within the timeout of an ordinary reading.

@@ -1,8 +1,12 @@
-"""An Autoscaler's DemandHistory in the API server."""
+"""An Autoscaler's DemandHistory in the API server.
+
+It has the Autoscaler's name, and no owner: the garbage collector would delete it the moment that the Autoscaler is
+replaced, or restored with a new UID.
+"""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import structlog
 from pydantic import ValidationError
 
 from trimtab.api import API_VERSION, GROUP, VERSION
@@ -10,76 +14,110 @@ from trimtab.api.demand_history import FORMAT, DemandHistorySpec, StoredSeries
 from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.events import Subject
+from trimtab.decide.storage import moment
 
 DEMAND_HISTORIES = Resource(GROUP, VERSION, "demandhistories", "DemandHistory")
-log = structlog.get_logger()
+# The annotation that says when a history was last written.
+SAVED_AT = f"{GROUP}/saved-at"
+# The reason of the event for anything that is dropped.
+DISCARDED = "DemandHistoryDiscarded"
 
 
 class StoreError(Exception):
     """What went wrong, and what to do about it."""
 
 
+class Found(NamedTuple):
+    series: Sequence[StoredSeries] = ()
+    # How many more there were that do not parse.
+    unreadable: int = 0
+    # Whether it names an earlier Autoscaler, or has an Autoscaler for its owner, and so is best written soon.
+    is_outdated: bool = False
+
+
 class DemandStore:
     """Writes only over the version that it last read, so a history that was not read is never lost."""
 
-    def __init__(self, client: Client, owner: Subject) -> None:
-        self._client, self._owner = client, owner
-        self._path = DEMAND_HISTORIES.path(owner.namespace, owner.name)
+    def __init__(self, client: Client, autoscaler: Subject) -> None:
+        self._client, self._autoscaler = client, autoscaler
+        self._path = DEMAND_HISTORIES.path(autoscaler.namespace, autoscaler.name)
         # As last read or written. None when there was no such object.
-        self._metadata: dict[str, object] | None = None
+        self._metadata: dict[str, Any] | None = None
 
-    async def read(self) -> Sequence[StoredSeries]:
-        """What this very Autoscaler stored. Anything else under its name counts as nothing, and will be replaced."""
+    @property
+    def exists(self) -> bool:
+        return self._metadata is not None
+
+    async def read(self) -> Found:
         try:
             body = await self._client.get(self._path)
         except ApiError as error:
             if error.status != 404:
                 raise StoreError(_explained("read", error)) from None
             self._metadata = None
-            return ()
-        spec = body.get("spec") or {}
-        if spec.get("autoscalerUid") != self._owner.uid:
-            spec = None
-        elif spec.get("format", FORMAT) > FORMAT:
+            return Found()
+        spec, metadata = body.get("spec") or {}, body["metadata"]
+        if spec.get("format", FORMAT) > FORMAT:
             raise StoreError(
                 f"its DemandHistory has format {spec['format']}, from a newer Trimtab; upgrade, or delete it"
             )
-        self._remember(body["metadata"])
-        try:
-            return DemandHistorySpec.model_validate(spec, extra="ignore").series if spec else ()
-        except ValidationError:
-            log.warning("the DemandHistory is unreadable", autoscaler=f"{self._owner.namespace}/{self._owner.name}")
-            return ()
+        self._remember(metadata)
+        listed = [*spec.get("series", ()), *spec.get("formerSeries", ())]
+        series = [parsed for each in listed if (parsed := _parse(each))]
+        is_owned = any(map(_is_autoscaler, metadata.get("ownerReferences", ())))
+        return Found(series, len(listed) - len(series), is_owned or spec.get("autoscalerUid") != self._autoscaler.uid)
 
-    async def write(self, series: Sequence[StoredSeries]) -> bool:
+    async def write(
+        self, series: tuple[StoredSeries, ...], former_series: tuple[StoredSeries, ...], dry_run: bool = False
+    ) -> bool:
         """False if the object is no longer as it was read."""
-        owner = self._owner
-        reference = {"apiVersion": API_VERSION, "kind": owner.kind, "name": owner.name, "uid": owner.uid}
-        identity = {"name": owner.name, "namespace": owner.namespace}
+        autoscaler, kept = self._autoscaler, self._metadata or {}
+        annotations = kept.get("annotations", {}) | {SAVED_AT: moment(int(self._client.clock.now())).isoformat()}
+        spec = DemandHistorySpec(
+            format=FORMAT, autoscaler_uid=autoscaler.uid, series=series, former_series=former_series or None
+        )
         body = {
             "apiVersion": API_VERSION,
             "kind": DEMAND_HISTORIES.kind,
-            "metadata": (self._metadata or {}) | identity | {"ownerReferences": [reference | {"controller": True}]},
-            "spec": DemandHistorySpec(format=FORMAT, autoscaler_uid=owner.uid, series=tuple(series)).to_json(),
+            "metadata": kept | {"name": autoscaler.name, "namespace": autoscaler.namespace, "annotations": annotations},
+            "spec": spec.to_json(),
         }
-        method, path = ("PUT", self._path) if self._metadata else ("POST", DEMAND_HISTORIES.path(owner.namespace))
+        method, path = ("PUT", self._path) if kept else ("POST", DEMAND_HISTORIES.path(autoscaler.namespace))
         try:
-            reply = await self._client.request(method, path, body=body, accept=METADATA_ONLY)
-            self._remember(self._client.decode(reply)["metadata"])
+            # Strict, or a CRD that is out of date would drop formerSeries in silence.
+            query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
+            reply = await self._client.request(method, path, query=query, body=body, accept=METADATA_ONLY)
+            if not dry_run:
+                self._remember(self._client.decode(reply)["metadata"])
         except ApiError as error:
-            if error.status == 409 or (error.status == 404 and self._metadata):
+            if error.status == 409 or (error.status == 404 and kept):
                 return False
             raise StoreError(_explained("write", error)) from None
         return True
 
-    def _remember(self, metadata: dict[str, object]) -> None:
+    def _remember(self, metadata: dict[str, Any]) -> None:
         kept = ("resourceVersion", "labels", "annotations", "finalizers")
-        self._metadata = {name: metadata[name] for name in kept if name in metadata}
+        owners = [each for each in metadata.get("ownerReferences", ()) if not _is_autoscaler(each)]
+        self._metadata = {name: metadata[name] for name in kept if name in metadata} | {"ownerReferences": owners}
+
+
+def _is_autoscaler(owner: dict[str, Any]) -> bool:
+    return bool(owner["kind"] == "Autoscaler" and owner["apiVersion"].startswith(f"{GROUP}/"))
+
+
+def _parse(series: object) -> StoredSeries | None:
+    try:
+        return StoredSeries.model_validate(series, extra="ignore")
+    except ValidationError:
+        return None
 
 
 def _explained(verb: str, error: ApiError) -> str:
     resource = DEMAND_HISTORIES.qualified_name
     if error.status == 404:
         return f"the cluster has no {resource}; install the CRDs: kubectl apply -f crds/"
-    advice = f"; the controller needs get, create and update on {resource}" if error.status == 403 else ""
-    return f"cannot {verb} its DemandHistory: {error}{advice}"
+    advice = {
+        400: "; update the CRDs: kubectl apply -f crds/",
+        403: f"; the controller needs get, create and update on {resource}",
+    }
+    return f"cannot {verb} its DemandHistory: {error}{advice.get(error.status, '')}"

@@ -9,21 +9,22 @@ from collections.abc import Sequence
 import structlog
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.metrics import PrometheusMetric
 from trimtab.cluster.cache import NotReadyError
 from trimtab.cluster.events import Subject
 from trimtab.cluster.write_gate import Urgency
 from trimtab.decide.decision import Decision
-from trimtab.decide.forecast import stored
+from trimtab.decide.forecast.archive import Archive
 from trimtab.decide.forecast.forecaster import Forecaster
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.proposal import Proposal, Situation
 from trimtab.reconcilers.autoscaler.forecast.backfill import backfill
-from trimtab.reconcilers.autoscaler.forecast.demand_store import DemandStore, StoreError
+from trimtab.reconcilers.autoscaler.forecast.demand_store import DISCARDED, DemandStore, StoreError
 from trimtab.reconcilers.autoscaler.forecast.shared import Shared
+from trimtab.sources.kinds.prometheus import PrometheusMetric
 from trimtab.sources.replies import ReadError
 
 SAVE_INTERVAL = 3600
+_READINGS_WORTH_STORING = 30
 _FIRST_RETRY, _LONGEST_RETRY = 10, 3600
 # After this long without a reading, Prometheus or another leader may know what was missed.
 _ABSENCE = 300
@@ -60,10 +61,13 @@ class Forecasting:
         self._ended = False
         self._forecaster = Forecaster(spec, period)
         self._store = DemandStore(shared.client, owner)
+        self._archive = Archive()
+        # Whether all that the stored history holds is in memory, so that a write loses nothing.
+        self._has_read = False
         self._reading, self._backfilling, self._saving = _Chore(), _Chore(), _Chore()
         self._loading: Outlook | None = loading
         self._busy = False
-        self._read_at = self._calm_until = time.monotonic()
+        self._began_at = self._read_at = self._calm_until = time.monotonic()
 
     @property
     def storage_error(self) -> str | None:
@@ -78,20 +82,25 @@ class Forecasting:
         return self._saving.due
 
     def end(self) -> None:
+        """The Autoscaler is gone, or has no forecast any more. Either may be undone, so what is new is saved."""
         self._ended = True
+        self._shared.spawn(self._save_at_end())
 
     def follow(self, spec: AutoscalerSpec, period: int) -> None:
         forecaster, self._period = self._forecaster, period
         if spec is not forecaster.spec:
-            known = set(forecaster.learners)
+            before = forecaster.learners
             forecaster.follow(spec, self._period)
-            if forecaster.learners.keys() - known:
+            self._archive.follow(before, forecaster.learners, self._minute)
+            self._report_discarded()
+            if forecaster.learners.keys() - before.keys():
                 self._catch_up()
 
     def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
-        if self._loading and self._forecaster.learners:
+        outlook = self._forecaster.outlook(proposals, situation)
+        if self._loading and self._forecaster.learners and (outlook.replicas or 0) <= (self._loading.replicas or 0):
             return self._loading
-        return self._forecaster.outlook(proposals, situation)
+        return outlook
 
     def learn(self, decision: Decision) -> None:
         if decision.spec is not self._forecaster.spec:
@@ -108,27 +117,31 @@ class Forecasting:
             self._busy = True
             self._shared.spawn(self._do_chores())
 
-    async def save(self) -> None:
+    async def save(self, last: bool = False) -> None:
         async with self._shared.store_slots, self._shared.gate.slot(Urgency.REFRESH, self._owner.namespace):
-            # With no learner, as after a typing error in the zone, a write would only erase.
-            if not (self._in_charge and self._reading.due == math.inf and self._forecaster.learners):
+            if not (self._has_read and self._shared.leading()) or (self._ended and not last):
                 return
-            minute = self._minute
-            series = [
-                stored.pack(key, learner.metric.block.label, learner.series.snapshot(minute))
-                for key, learner in self._forecaster.learners.items()
-            ]
+            contents = self._archive.contents(self._forecaster.learners, self._minute)
+            self._report_discarded()
+            # A restore from a backup skips what exists, so a history of minutes must not take the place of one of
+            # weeks. A dry run still shows at once whether the write would be refused.
+            too_short = not self._store.exists and contents.readings < (1 if last else _READINGS_WORTH_STORING)
             try:
-                written = await self._store.write(series)
+                written = await self._store.write(contents.series, contents.former_series, dry_run=too_short)
             except StoreError as error:
                 self._saving.fail(str(error))
                 return
-        if written:
-            self._saving.succeed()
-            self._saving.again_in(SAVE_INTERVAL * random.uniform(0.75, 1))
-        else:
+        if not written:
+            self._has_read = False
             self._reading.again_in(0)
             self._saving.again_in(_FIRST_RETRY)
+        elif too_short:
+            # The longer no history has turned up, the less likely it is to.
+            self._saving.succeed()
+            self._saving.again_in(min(max(time.monotonic() - self._began_at, _FIRST_RETRY), SAVE_INTERVAL / 4))
+        else:
+            self._saving.succeed()
+            self._saving.again_in(SAVE_INTERVAL * random.uniform(0.75, 1))
 
     @property
     def _in_charge(self) -> bool:
@@ -159,27 +172,38 @@ class Forecasting:
         finally:
             self._busy = False
 
+    async def _save_at_end(self) -> None:
+        try:
+            await self.save(last=True)
+        except Exception:
+            log.exception("cannot save a history", autoscaler=f"{self._owner.namespace}/{self._owner.name}")
+
     async def _read(self) -> None:
         async with self._shared.store_slots:
             self._reading.again_in(math.inf)
+            self._has_read = False
             try:
                 found = await self._store.read()
             except StoreError as error:
                 self._reading.fail(str(error))
                 return
         self._reading.succeed()
-        for series in found:
-            if learner := self._forecaster.learners.get(series.key):
-                try:
-                    past = stored.unpack(series)
-                except ValueError as error:
-                    name = f"{self._owner.namespace}/{self._owner.name}"
-                    log.warning("a series of the DemandHistory is unreadable", autoscaler=name, error=str(error))
-                    continue
-                learner.remember(past, self._minute)
-                if self._saving.due == -math.inf:
-                    # Counted from the last write, so that frequent restarts neither hasten the next nor put it off.
-                    self._saving.again_in(SAVE_INTERVAL - 60 * max(self._minute - past.end, 0))
+        saved_at = self._archive.take_in(found.series, self._forecaster.learners, self._minute)
+        self._has_read = True
+        if found.unreadable:
+            message = f"{found.unreadable} of the stored series cannot be read, and will be discarded"
+            self._shared.recorder.warning(self._owner, DISCARDED, message)
+        if self._report_discarded() or found.unreadable or found.is_outdated:
+            self._saving.again_in(0)
+        elif saved_at is not None and self._saving.due == -math.inf:
+            # Counted from the last write, so that frequent restarts neither hasten the next nor put it off.
+            self._saving.again_in(SAVE_INTERVAL - 60 * max(self._minute - saved_at, 0))
+
+    def _report_discarded(self) -> bool:
+        messages = self._archive.take_discarded()
+        for message in messages:
+            self._shared.recorder.warning(self._owner, DISCARDED, message)
+        return bool(messages)
 
     async def _backfill(self) -> None:
         self._backfilling.again_in(math.inf)

@@ -66,7 +66,7 @@ class Forecasts:
     async def flush(self) -> None:
         """Save as many histories as the caller has time for, those that were saved longest ago first."""
         for forecasting in sorted(self._running.values(), key=lambda each: each.save_due):
-            await forecasting.save()
+            await forecasting.save(last=True)
 
 
 def forecast_status(decision: Decision, forecasting: "Forecasting | None") -> ForecastStatus:
