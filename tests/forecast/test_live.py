@@ -8,7 +8,7 @@ import time
 
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import metric_source, prometheus_metric, scaled
-from tests.support.builders import replicas
+from tests.support.builders import autoscaler, cpu_metric, create_pod, deployment, pod, replicas
 from tests.support.reading import wait_for_decisions
 from tests.support.waiting import eventually
 from trimtab.sandbox.prometheus import Exporter, PrometheusServer
@@ -74,3 +74,15 @@ def test_a_workload_is_scaled_before_each_rise_also_after_a_restart(api, namespa
         assert api.get(autoscaler)["status"]["recentChanges"] == changes or time.time() > rise + 60
         later, _ = scaled_before_its_rise()
         assert later > rise
+
+
+def test_with_no_history_it_sees_pods_at_their_limit(api, namespace, metrics, controller):
+    web = api.create(deployment(namespace, replicas=2))
+    for name in ("one", "two"):
+        body = pod(namespace, name, "web", owner=web)
+        body["spec"]["containers"][0]["resources"] = {"requests": {"cpu": "1"}, "limits": {"cpu": "1"}}
+        metrics.set_usage(create_pod(api, body), cpu="1")
+    scaler = api.create(autoscaler(web, cpu_metric(50), forecast={}))
+    status = eventually(lambda: api.get(scaler)["status"]["forecast"], lambda now: now["reason"] == "AtCpuLimit")
+    assert (status["state"], status["replicas"]) == ("Acting", 8)
+    eventually(lambda: replicas(api, web), lambda count: count > 4)

@@ -2,22 +2,32 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from trimtab.api.model import Model
 
 ForecastReason = Literal[
-    "Predictable", "TooLittleHistory", "NoBetterThanReacting", "NoReading", "NoLoadMetric", "UnknownTimeZone", "Loading"
+    "Predictable",
+    "Rising",
+    "AtCpuLimit",
+    "TooLittleHistory",
+    "NoBetterThanReacting",
+    "NoReading",
+    "NoLoadMetric",
+    "UnknownTimeZone",
+    "Loading",
 ]
 
 
 class Forecast(Model):
     """Have capacity ready for the demand that is expected, as learned from the metrics that measure load."""
 
-    lead_seconds: Annotated[int, Field(ge=1, le=3600)] = 180
-    """How far to look ahead: the time that a new pod needs to become ready."""
+    lead_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
+    """How far to look ahead. Default: the time that the newest pods took to start, plus the scale-up window."""
     time_zone: Annotated[str, Field(max_length=64, pattern="^[A-Za-z][-+_A-Za-z0-9/]*$")] | None = None
     """The IANA zone whose clock the load follows, such as Europe/Berlin. Default: UTC."""
+    learn_from: AwareDatetime | None = None
+    """Demand before this time, such as 2027-03-01T09:00:00Z, is not learned from. Set it to start afresh."""
 
 
 class ForecastStatus(Model):

@@ -14,9 +14,11 @@ from trimtab.decide.decision import Decision
 from trimtab.decide.forecast.learner import Expectation, Fit, Learner
 from trimtab.decide.forecast.load import demand_key, measures_load, share_of_a_replica
 from trimtab.decide.forecast.model import LEAST_HISTORY, Model, Setting
-from trimtab.decide.forecast.outlook import Outlook
+from trimtab.decide.forecast.near_term import NearTerm, can_rise
+from trimtab.decide.forecast.outlook import Lead, Outlook
 from trimtab.decide.forecast.scoring import Reacting, Score
 from trimtab.decide.forecast.series import DAY, HOUR
+from trimtab.decide.forecast.startup import lead_for, startup_of
 from trimtab.decide.proposal import Basis, Proposal, Situation, round_up
 
 # The history and the fit are inexact by less than this, which must not round a full replica up to another.
@@ -24,27 +26,39 @@ _SLACK = 0.002
 # A patterned rise under this share of the usual peak is noise, and wakes nothing.
 _FAINT = 0.05
 _NO_LOAD_METRIC = Outlook(
-    "NoLoadMetric", "no metric measures load; it needs CPU, or a whole-workload metric with an AverageValue target"
+    "NoLoadMetric",
+    "no metric measures load that it can learn; it needs CPU, or a whole-workload metric with an AverageValue target",
 )
 _TOO_LITTLE_HISTORY = Outlook(
-    "TooLittleHistory", f"it has too little history; it needs {LEAST_HISTORY // HOUR} hours of readings"
+    "TooLittleHistory",
+    f"demand is not rising, and there is too little history for patterns, which need {LEAST_HISTORY // HOUR} hours",
 )
+# The start-up time is measured again after so many seconds, and taken up if it differs by this share. That costs a fit.
+_MEASURE_EVERY, _CLEAR_CHANGE = 60, 0.15
+# A learned forecast knows how this load's rises go on. It gives way only to this multiple of its count.
+_CLEARLY_MORE = 1.25
 
 
 class Forecaster:
     def __init__(self, spec: AutoscalerSpec, period: float | None = None) -> None:
         # By what they measure. Metrics that differ only in their target share one.
         self.learners: dict[str, Learner] = {}
+        self._near_terms: dict[str, NearTerm] = {}
+        self._startup: float | None = None
+        self._measured_at = -math.inf
         self.follow(spec, period)
 
     def follow(self, spec: AutoscalerSpec, period: float | None = None) -> None:
         """Take up an edited spec. What was learned of the metrics that stay is kept."""
         earlier, self.learners = self.learners, {}
-        self.spec = spec
+        self.spec, self._period, self._lead = spec, period, lead_for(spec, self._startup)
+        keys = {at: demand_key(spec, metric) for at, metric in enumerate(spec.effective_metrics) if can_rise(metric)}
+        self._near_terms = {key: self._near_terms.get(key) or NearTerm() for key in keys.values()}
+        self._near_by_position = [(position, self._near_terms[key]) for position, key in keys.items()]
         self._by_position: list[tuple[int, Learner]] = []
         self._idle = _NO_LOAD_METRIC
         try:
-            setting = _setting(spec, period or spec.sync_period_seconds or DEFAULT_SYNC_PERIOD)
+            setting = _setting(spec, self._lead, period or spec.sync_period_seconds or DEFAULT_SYNC_PERIOD)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             self._idle = Outlook("UnknownTimeZone", "forecast.timeZone is not an IANA zone such as Europe/Berlin")
             return
@@ -57,9 +71,15 @@ class Forecaster:
                 self._by_position.append((position, learner))
 
     def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
-        minute = int(situation.now // 60)
+        self._measure_startup(situation)
+        minute, lead, readings = int(situation.now // 60), self._lead, situation.seen.readings
         asleep = self.spec.min_replicas == 0 and not any(each.replicas for each in proposals if _is_whole(each))
-        outlooks = (_outlook(learner, proposals[position], minute, asleep) for position, learner in self._by_position)
+        outlooks = [_outlook(each, proposals[at], minute, asleep, lead) for at, each in self._by_position]
+        learned = max((each.replicas or 0 for each in outlooks), default=0)
+        for position, near_term in self._near_by_position:
+            outlook = near_term.outlook(proposals[position], readings[position], situation, lead)
+            if outlook and not asleep and (outlook.replicas or 0) > _CLEARLY_MORE * learned:
+                outlooks.append(outlook)
         return max(outlooks, key=lambda each: -1 if each.replicas is None else each.replicas, default=self._idle)
 
     def learn(self, decision: Decision) -> bool:
@@ -83,15 +103,26 @@ class Forecaster:
         for fit in self.fits(now):
             fit.adopt(fit.run())
 
+    def _measure_startup(self, situation: Situation) -> None:
+        pods = situation.seen.pods
+        if abs(situation.now - self._measured_at) < _MEASURE_EVERY or not pods or not isinstance(pods, Sequence):
+            return
+        self._measured_at, known = situation.now, self._startup
+        startup = startup_of(pods)
+        if startup is not None and (known is None or abs(startup - known) > _CLEAR_CHANGE * known):
+            self._startup = startup
+            self.follow(self.spec, self._period)
 
-def _setting(spec: AutoscalerSpec, period: float) -> Setting:
+
+def _setting(spec: AutoscalerSpec, lead: Lead, period: float) -> Setting:
     assert spec.forecast
     return Setting(
         # A forecast must last until the next is made: a minute, or one period if that is longer.
-        horizon=math.ceil((spec.forecast.lead_seconds + max(period, 60)) / 60),
+        horizon=math.ceil((lead.seconds + max(period, 60)) / 60),
         stride=math.ceil(period / 60) + 2,
         zone=ZoneInfo(spec.forecast.time_zone or "UTC"),
         reacting=Reacting(spec.up.tolerance, spec.down.tolerance, min(max(round(spec.down.window / 60), 1), HOUR)),
+        since=math.ceil(spec.forecast.learn_from.timestamp() / 60) if spec.forecast.learn_from else 0,
     )
 
 
@@ -99,7 +130,7 @@ def _is_whole(proposal: Proposal) -> bool:
     return isinstance(proposal.metric.block, WorkloadMetric)
 
 
-def _outlook(learner: Learner, proposal: Proposal, minute: int, asleep: bool) -> Outlook:
+def _outlook(learner: Learner, proposal: Proposal, minute: int, asleep: bool, lead: Lead) -> Outlook:
     model = learner.model_for(minute)
     if model is None:
         return _TOO_LITTLE_HISTORY
@@ -113,10 +144,10 @@ def _outlook(learner: Learner, proposal: Proposal, minute: int, asleep: bool) ->
     total, _ = demand
     expected = learner.expect(model, minute, total)
     if proposal.basis is Basis.INACTIVE and not _wakes(proposal, model, expected):
-        return Outlook("Predictable", _verdict(model.score), 0, proposal, total)
+        return Outlook("Predictable", _verdict(model.score), 0, proposal, total, lead)
     replicas = round_up(expected.peak * (1 - _SLACK) / share_of_a_replica(proposal))
     replicas = min(replicas, proposal.partitions or replicas)
-    return Outlook("Predictable", _verdict(model.score), replicas, proposal, round(expected.peak))
+    return Outlook("Predictable", _verdict(model.score), replicas, proposal, round(expected.peak), lead)
 
 
 def _wakes(proposal: Proposal, model: Model, expected: Expectation) -> bool:

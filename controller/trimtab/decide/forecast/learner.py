@@ -47,6 +47,8 @@ class Learner:
     def follow(self, metric: MetricSpec, setting: Setting) -> None:
         if setting != self.setting:
             self._fresh = range(0)
+        if setting.since != self.setting.since:
+            self._adopt(None)
         self.metric, self.setting = metric, setting
 
     def demand(self, proposal: Proposal) -> tuple[int, Baseline | None] | None:
@@ -79,6 +81,7 @@ class Learner:
         code = self._code(minute, total)
         if self._memo is None or self._memo[:2] != (minute, code):
             codes = self.series.between(minute - recent.MEMORY, minute + 1)
+            codes[: max(self.setting.since - (minute - recent.MEMORY), 0)] = 0
             codes[-1] = code
             self._memo = (minute, code, Expectation(*model.predict(decode(codes), minute)))
         return self._memo[2]
@@ -87,10 +90,15 @@ class Learner:
         return minute not in self._fresh
 
     def start_fit(self, minute: int) -> Fit:
-        past, setting = self.series.snapshot(minute), self.setting
+        past, setting = self.series.snapshot(minute, self.setting.since), self.setting
         wait = min(max(int(len(past.codes) * _GROWTH), _SHORTEST_BETWEEN_FITS), LONGEST_BETWEEN_FITS)
         self._fresh = range(minute, minute + wait)
-        return Fit(lambda: fit(past, setting), self._adopt)
+
+        def adopt(model: Model | None) -> None:
+            if setting.since == self.setting.since:
+                self._adopt(model)
+
+        return Fit(lambda: fit(past, setting), adopt)
 
     def _adopt(self, model: Model | None) -> None:
         self.model, self._memo = model, None

@@ -33,6 +33,8 @@ class Setting(NamedTuple):
     stride: int
     zone: tzinfo
     reacting: Reacting
+    # The first minute to learn from.
+    since: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,12 @@ from trimtab.api.forecast import ForecastReason
 from trimtab.decide.proposal import Proposal, Situation
 
 
+class Lead(NamedTuple):
+    seconds: int
+    # Where it comes from, in words. Empty if the spec sets it.
+    origin: str = ""
+
+
 class Outlook(NamedTuple):
     reason: ForecastReason
     # The grounds for acting or abstaining, in words.
@@ -17,8 +23,9 @@ class Outlook(NamedTuple):
     # carried over a restart has neither.
     proposal: Proposal | None = None
     amount: int = 0
+    lead: Lead | None = None
 
 
 class Foresight(Protocol):
     def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
-        """The count for the demand ahead, given what the metrics read now. Changes nothing."""
+        """The count for the demand ahead, given what the metrics read now. To ask twice changes nothing."""

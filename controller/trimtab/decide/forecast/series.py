@@ -73,9 +73,10 @@ class Series:
         codes[: max(self.end - KEPT_MINUTES - first, 0)] = 0
         return codes
 
-    def snapshot(self, now: int) -> Snapshot:
-        """A copy, from the first reading to the minute `now`."""
-        codes = np.trim_zeros(self.between(now + 1 - KEPT_MINUTES, now + 1), "f")
+    def snapshot(self, now: int, since: int = 0) -> Snapshot:
+        """A copy, from the first reading at or after `since` to the minute `now`."""
+        first = now + 1 - KEPT_MINUTES
+        codes = np.trim_zeros(self.between(min(max(first, since), now + 1), now + 1), "f")
         return Snapshot(now + 1 - len(codes), codes)
 
     def fill(self, past: Snapshot, now: int) -> int:
