@@ -148,7 +148,7 @@ class Case:
         return times, np.interp(times + 1e-3, corners, levels) * np.exp(noise)
 
 
-# Two runs beside the real HPA and metrics-server in which an earlier rule for lagging readings fell far behind.
+# Two loads that were also run beside the real HPA and metrics-server. Discounting new pods twice loses both.
 REPORTED = (
     Case("spike", startup=50, peak=20, throttled=False),
     Case("ramp", startup=40, peak=45, rise_seconds=300, throttled=False),

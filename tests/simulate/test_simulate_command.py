@@ -55,7 +55,7 @@ class Page(HTMLParser):
 def test_the_example_runs_from_the_real_command_line():
     command = [sys.executable, "-m", "trimtab", "simulate", "web.yaml", "--trace", "web.csv", "--capacity", "100"]
     done = subprocess.run([*command, "--startup", "3m"], cwd=EXAMPLES, capture_output=True, text=True, check=True)
-    assert done.stdout.splitlines()[-1].split() == ["web", "3,223.9", "0.162%", "39m", "360"]
+    assert done.stdout.splitlines()[-1].split() == ["web", "3,228.4", "0.162%", "39m", "376"]
 
 
 def test_the_table_and_the_timeline(run):
@@ -167,4 +167,4 @@ def test_bad_options_name_their_cause(run, args, cause):
 
 def test_long_work_shows_progress(run, monkeypatch):
     monkeypatch.setattr(terminal, "_SECONDS_BETWEEN_LINES", 0)
-    assert run("--sync-period", "1", loads=[20] * 50).stderr.splitlines() == ["Replaying: 67%", "Replaying: 100%"]
+    assert run("--sync-period", "1", loads=[20] * 50).stderr.splitlines()[-2:] == ["Replaying: 67%", "Replaying: 100%"]

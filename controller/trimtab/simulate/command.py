@@ -1,9 +1,13 @@
 """What `trimtab simulate` does."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
+from trimtab.decide import narrate
+from trimtab.decide.decision import Decision
 from trimtab.simulate import SimulationError, caveats
 from trimtab.simulate.inputs import Inputs, Options, load
 from trimtab.simulate.output import words
@@ -21,7 +25,14 @@ def run(options: Options, score_after: float, timeline: Path | None, report: Pat
     for remark in inputs.remarks:
         tell(f"Note: {remark}")
 
-    replays = _replay_all(inputs)
+    reasons: dict[str, dict[float, str]] = {subject.label: {} for subject in inputs.subjects}
+
+    def keep(label: str, decision: Decision, is_short: bool) -> bool:
+        if timeline:
+            reasons[label][decision.time] = sys.intern(narrate.summary(decision))
+        return is_short and report is not None
+
+    replays = _replay_all(inputs, keep)
     afterthoughts = [caveat for label, done in replays.items() for caveat in caveats.about_result(label, done)]
     for remark in afterthoughts:
         tell(f"Note: {remark}")
@@ -29,19 +40,25 @@ def run(options: Options, score_after: float, timeline: Path | None, report: Pat
     print(_as_json(replays, after, notes) if as_json else _as_text(inputs, replays, after), flush=True)
 
     if timeline:
-        write_timeline(timeline, replays)
+        write_timeline(timeline, replays, reasons)
     if report:
         from trimtab.simulate.output.report import write_report  # matplotlib is slow to load
 
         write_report(report, inputs, replays, after, notes)
 
 
-def _replay_all(inputs: Inputs) -> dict[str, Replay]:
+def _replay_all(inputs: Inputs, keep: Callable[[str, Decision, bool], bool]) -> dict[str, Replay]:
     replays, count = {}, len(inputs.subjects)
     with progress("Replaying") as advance:
         for subject in inputs.subjects:
             try:
-                done = replay(subject.spec, inputs.trace, inputs.workload, lambda share: advance(share / count))
+                done = replay(
+                    subject.spec,
+                    inputs.trace,
+                    inputs.workload,
+                    lambda share: advance(share / count),
+                    partial(keep, subject.label),
+                )
             except SimulationError as error:
                 raise SimulationError(f"{subject.label}: {error}") from None
             replays[subject.label] = done

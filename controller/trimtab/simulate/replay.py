@@ -34,7 +34,7 @@ class Replay:
     workload: Workload
     trace: Trace
     course: Course
-    # Those that changed the count, and those that gave a new reason not to while capacity was short.
+    # Of those that changed the count, or gave a new reason not to while capacity was short: the ones that were kept.
     decisions: list[Decision]
     # In how many decisions the forecast asked for more than the metric, and what it said last.
     forecast_led: int
@@ -45,9 +45,16 @@ class Replay:
 
 
 def replay(
-    spec: AutoscalerSpec, trace: Trace, workload: Workload, progress: Callable[[float], None] = lambda share: None
+    spec: AutoscalerSpec,
+    trace: Trace,
+    workload: Workload,
+    progress: Callable[[float], None] = lambda share: None,
+    keep: Callable[[Decision, bool], bool] = lambda decision, is_short: True,
 ) -> Replay:
-    """Replay the spec as if it were Active. `progress` is told each further share of the work that is done."""
+    """Replay the spec as if it were Active. `progress` is told each further share of the work that is done.
+
+    `keep` chooses among the decisions of note, given whether capacity was short. A long trace has millions.
+    """
     spec = as_active(spec)
     check_replayable(spec, workload.idle_latency)
     period, ticks = period_of(spec), decision_times(spec, trace, workload)
@@ -70,7 +77,7 @@ def replay(
             if change := decision.change:
                 history = history.with_change(change)
                 world.scale(decision.desired)
-            if change or (excuse and excuse != last_excuse):
+            if (change or (excuse and excuse != last_excuse)) and keep(decision, excuse is not None):
                 kept.append(decision)
             last_excuse = excuse
         progress(len(batch) / len(ticks))
