@@ -2897,16 +2897,21 @@ spec:
                 description: Have capacity ready for the demand that is expected. It only ever adds replicas.
                 properties:
                   leadSeconds:
-                    default: 180
-                    description: 'How far to look ahead: the time that a new pod needs to become ready.'
                     maximum: 3600
                     minimum: 1
                     type: integer
+                    description: 'How far to look ahead. Default: the time that the newest pods took to start, plus the scale-up
+                      window.'
                   timeZone:
                     maxLength: 64
                     pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
                     type: string
                     description: 'The IANA zone whose clock the load follows, such as Europe/Berlin. Default: UTC.'
+                  learnFrom:
+                    format: date-time
+                    type: string
+                    description: Demand before this time, such as 2027-03-01T09:00:00Z, is not learned from. Set it to start
+                      afresh.
                 type: object
             required:
             - scaleTargetRef

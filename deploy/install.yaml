@@ -2942,16 +2942,21 @@ spec:
                 description: Have capacity ready for the demand that is expected. It only ever adds replicas.
                 properties:
                   leadSeconds:
-                    default: 180
-                    description: 'How far to look ahead: the time that a new pod needs to become ready.'
                     maximum: 3600
                     minimum: 1
                     type: integer
+                    description: 'How far to look ahead. Default: the time that the newest pods took to start, plus the scale-up
+                      window.'
                   timeZone:
                     maxLength: 64
                     pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
                     type: string
                     description: 'The IANA zone whose clock the load follows, such as Europe/Berlin. Default: UTC.'
+                  learnFrom:
+                    format: date-time
+                    type: string
+                    description: Demand before this time, such as 2027-03-01T09:00:00Z, is not learned from. Set it to start
+                      afresh.
                 type: object
             required:
             - scaleTargetRef
@@ -4083,7 +4088,7 @@ spec:
                   own.
                 type: integer
               autoscalerUid:
-                description: The Autoscaler that saw this demand. A later one of the same name starts afresh.
+                description: The Autoscaler that wrote it last. A later one of the same name carries on with it.
                 maxLength: 64
                 type: string
               series:
@@ -4116,6 +4121,36 @@ spec:
                   type: object
                 maxItems: 4
                 type: array
+              formerSeries:
+                items:
+                  description: One metric's total demand, minute by minute.
+                  properties:
+                    key:
+                      description: A digest of what the metric measures. The series is used only for a metric with the same
+                        digest.
+                      maxLength: 64
+                      type: string
+                    metric:
+                      description: The metric, in words.
+                      maxLength: 256
+                      type: string
+                    start:
+                      description: The first minute.
+                      format: date-time
+                      type: string
+                    minutes:
+                      description: The demand of each minute, encoded as format says.
+                      maxLength: 131072
+                      type: string
+                  required:
+                  - key
+                  - metric
+                  - start
+                  - minutes
+                  type: object
+                maxItems: 4
+                type: array
+                description: Those of metrics that the Autoscaler no longer has, in case they come back.
             required:
             - format
             - autoscalerUid

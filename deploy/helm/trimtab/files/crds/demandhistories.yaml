@@ -46,7 +46,7 @@ spec:
                   own.
                 type: integer
               autoscalerUid:
-                description: The Autoscaler that saw this demand. A later one of the same name starts afresh.
+                description: The Autoscaler that wrote it last. A later one of the same name carries on with it.
                 maxLength: 64
                 type: string
               series:
@@ -79,6 +79,36 @@ spec:
                   type: object
                 maxItems: 4
                 type: array
+              formerSeries:
+                items:
+                  description: One metric's total demand, minute by minute.
+                  properties:
+                    key:
+                      description: A digest of what the metric measures. The series is used only for a metric with the same
+                        digest.
+                      maxLength: 64
+                      type: string
+                    metric:
+                      description: The metric, in words.
+                      maxLength: 256
+                      type: string
+                    start:
+                      description: The first minute.
+                      format: date-time
+                      type: string
+                    minutes:
+                      description: The demand of each minute, encoded as format says.
+                      maxLength: 131072
+                      type: string
+                  required:
+                  - key
+                  - metric
+                  - start
+                  - minutes
+                  type: object
+                maxItems: 4
+                type: array
+                description: Those of metrics that the Autoscaler no longer has, in case they come back.
             required:
             - format
             - autoscalerUid
