@@ -111,6 +111,9 @@ def test_the_controller_uses_every_right_and_lacks_none(private_cluster, tmp_pat
     targets = create_targets(cluster)
     create_source_with_a_login(cluster.api)
     cluster.api.create(job_scaler("default"))
+    ended = {"action": "Freeze", "until": "2000-01-01T00:00:00Z", "reason": "over", "author": "ana"}
+    metadata = {"namespace": "default", "name": "ended"}
+    cluster.api.create({"apiVersion": API_VERSION, "kind": "ScalingOverride", "metadata": metadata, "spec": ended})
     release.start_controller()
 
     eventually(lambda: [replicas(cluster.api, target) for target in targets], [2] * len(targets))

@@ -19,6 +19,7 @@ from trimtab.cluster.discovery import Resource
 from trimtab.cluster.targets import TargetKey
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.decide.observation import Failure
+from trimtab.decide.storage import moment
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods
@@ -27,6 +28,7 @@ from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
 from trimtab.reconcilers.cadence import Cadence
+from trimtab.reconcilers.overrides import Overrides
 from trimtab.runtime.work_queue import Key
 
 TIMEOUT = 10
@@ -104,6 +106,8 @@ class Rig:
     def __init__(self):
         self.workloads, self.sources, self.clock, self.leading = {}, {}, Clock(), True
         self.autoscalers = _Store(self)
+        self.overrides = Overrides(SimpleNamespace(namespace="trimtab-system", clock=self.clock), ())
+        self.overrides.cache.check = lambda namespace: None
         self._tasks = []
         self.start()
 
@@ -114,6 +118,16 @@ class Rig:
         self.workloads[key] = Workload(self, key, spec, replicas)
         return self.workloads[key]
 
+    def override(self, action, seconds, namespace="shop", called="hold", **fields):
+        """Create or replace a ScalingOverride."""
+        until = moment(self.clock.now() + seconds).isoformat()
+        spec = {"action": action, "until": until, "reason": "incident", "author": "ana", **fields}
+        body = {"metadata": {"namespace": namespace, "name": called}, "spec": spec}
+        self.overrides.cache.put(json.dumps(body), listed=False)
+
+    def release(self, namespace="shop", called="hold"):
+        self.overrides.cache.remove(namespace, called)
+
     def start(self):
         states, gate, leading = {}, WriteGate(), lambda: self.leading
         no_hpas = SimpleNamespace(of=lambda target: None, cache=SimpleNamespace(check=lambda namespace: None))
@@ -122,7 +136,7 @@ class Rig:
             autoscalers=self.autoscalers,
             states=states,
             targets=_Targets(self.workloads),
-            observer=_Observer(self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600),
+            observer=_Observer(self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600, self.overrides),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=Cadence(5, self.autoscalers.ours_by_namespace, lambda: None),
@@ -134,6 +148,7 @@ class Rig:
         )
         self.trigger = TargetTrigger(self.reconciler)
         self.autoscalers.listeners[1:] = [self.reconciler.on_autoscaler_change]
+        self.overrides.listeners[:] = [self.reconciler.on_controls_change]
         self._tasks = [asyncio.create_task(queue.run()) for queue in (self.reconciler.queue, statuses.queue)]
         for key in self.workloads:
             self.reconciler.queue.add(key)

@@ -12,6 +12,7 @@ from trimtab.api.demand_history import DemandHistorySpec
 from trimtab.api.job_scaler import JobScalerSpec, JobScalerStatus
 from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus
 from trimtab.api.model import Model
+from trimtab.api.scaling_override import ScalingOverrideSpec
 from trimtab.api.status import AutoscalerStatus
 
 Schema = dict[str, Any]
@@ -61,6 +62,20 @@ def definitions() -> list[Schema]:
             spec=MetricSourceSpec,
             status=MetricSourceStatus,
             columns=[{"name": "Type", "type": "string", "jsonPath": ".spec.type"}],
+        ),
+        _definition(
+            kind="ScalingOverride",
+            short_names=["ttso"],
+            description="A freeze or a pin, for a time.",
+            spec=ScalingOverrideSpec,
+            status=None,
+            columns=[
+                {"name": "Action", "type": "string", "jsonPath": ".spec.action"},
+                {"name": "Replicas", "type": "integer", "jsonPath": ".spec.replicas"},
+                {"name": "Until", "type": "string", "jsonPath": ".spec.until"},
+                {"name": "Author", "type": "string", "jsonPath": ".spec.author"},
+                {"name": "Reason", "type": "string", "jsonPath": ".spec.reason"},
+            ],
         ),
         _definition(
             kind="DemandHistory",

@@ -110,12 +110,16 @@ class JobScalerStatus(Model):
 
     observed_generation: int = -1
     """The generation of the spec that this status is about."""
+    lease: str | None = None
+    """The Lease of the controller that wrote this, as namespace/name."""
     current_replicas: Count | None = None
     """The unfinished Jobs when the decision was made."""
     desired_replicas: Count | None = None
     """That number, plus the Jobs that it decided to start."""
     starting_jobs: Count | None = None
     """The unfinished Jobs whose pods are not ready yet."""
+    frozen_replicas: Count | None = None
+    """During a freeze: the unfinished Jobs when it began, which is the most that there may be."""
     last_scale_time: AwareDatetime | None = None
     """When Trimtab last started Jobs."""
     last_job_number: Count | None = None

@@ -15,6 +15,7 @@ class ConditionType(StrEnum):
     BOUNDS_CONFLICT = "BoundsConflict"
     FALLBACK_ACTIVE = "FallbackActive"
     OVERLOADED = "Overloaded"
+    REPLICAS_MISSING = "ReplicasMissing"
 
 
 class Reason(StrEnum):
@@ -22,6 +23,7 @@ class Reason(StrEnum):
     AUTOSCALING = "Autoscaling"
     PAUSED = "Paused"
     PINNED = "Pinned"
+    FROZEN = "Frozen"
     SHADOWING = "Shadowing"
     INVALID_SPEC = "InvalidSpec"
     INVALID_SCHEDULE = "InvalidSchedule"
@@ -61,6 +63,16 @@ class Reason(StrEnum):
     SCALED_TO_ZERO = "ScaledToZero"
     FLOOR_ABOVE_CAP = "FloorAboveCap"
     FALLBACK_ACTIVATED = "FallbackActivated"
+
+    # ReplicasMissing
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    PODS_REFUSED = "PodsRefused"
+    PODS_NOT_CREATED = "PodsNotCreated"
+    UNSCHEDULABLE = "Unschedulable"
+    IMAGE_NOT_PULLED = "ImageNotPulled"
+    PODS_CRASHING = "PodsCrashing"
+    PODS_NOT_READY = "PodsNotReady"
+    PODS_STARTING = "PodsStarting"
 
     # Ready, of a MetricSource. InvalidSpec applies too
     REACHABLE = "Reachable"

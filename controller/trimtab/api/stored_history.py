@@ -60,6 +60,8 @@ class StoredHistory(Model):
     """Whether the metrics were in charge of the count."""
     scaled_to_zero: bool = False
     """Whether the count of 0 is one that Trimtab wrote."""
+    after_override: bool | None = None
+    """Whether a freeze or a pin left the count where it is, so that behavior brings it back within the bounds."""
     decided_at: AwareDatetime
     """The time of the latest decision in this record. Unobserved time after it does not count toward a window."""
     peaks: Annotated[tuple[StoredProposal, ...], Field(max_length=64)] = ()

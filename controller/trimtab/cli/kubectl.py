@@ -1,8 +1,8 @@
-"""Reads the cluster through the user's own kubectl, which knows every way to log in and starts quickly."""
+"""Reaches the cluster through the user's own kubectl, which knows every way to log in and starts quickly."""
 
 import json
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -38,15 +38,21 @@ class Kubectl:
         return self._get([resource, *names], {"ignore-not-found": "true"})
 
     def _get(self, arguments: list[str], flags: dict[str, str | None]) -> dict[str, Any]:
-        flags = flags | {
+        found: dict[str, Any] = json.loads(self.run("get", arguments, {"output": "json"} | flags) or "{}")
+        return found
+
+    def run(self, verb: str, arguments: list[str], flags: Mapping[str, str | None], stdin: str = "") -> bytes:
+        """What it printed. `verb` is such as "delete" or "auth whoami"."""
+        flags = {
+            **flags,
             "context": self.context,
             "kubeconfig": self.kubeconfig,
             "namespace": self.namespace,
             "all-namespaces": "true" if self.all_namespaces else None,
         }
-        command = ["kubectl", "get", "--output=json", *(f"--{flag}={value}" for flag, value in flags.items() if value)]
+        command = ["kubectl", *verb.split(), *(f"--{flag}={value}" for flag, value in flags.items() if value)]
         try:
-            done = subprocess.run([*command, "--", *arguments], capture_output=True, check=False)
+            done = subprocess.run([*command, "--", *arguments], input=stdin.encode(), capture_output=True, check=False)
         except OSError as error:
             raise KubectlError(
                 f"cannot run kubectl, which this command reads the cluster with: {error.strerror}"
@@ -56,8 +62,7 @@ class Kubectl:
             lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line[1:5].isdigit()]
             message = "\n".join(map(printable, lines)).removeprefix("error: ")
             raise (UnknownKindError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
-        found: dict[str, Any] = json.loads(done.stdout or "{}")
-        return found
+        return done.stdout
 
 
 def namespace_name(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:

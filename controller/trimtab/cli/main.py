@@ -5,6 +5,7 @@ import click
 from trimtab.cli.convert import convert
 from trimtab.cli.demo import demo
 from trimtab.cli.explain import explain
+from trimtab.cli.overrides import freeze, pin, release
 from trimtab.cli.run import run
 from trimtab.cli.simulate import simulate
 from trimtab.cli.status import status
@@ -12,7 +13,7 @@ from trimtab.cli.tune import tune
 
 
 @click.group(
-    commands=[run, demo, convert, status, explain, simulate, tune],
+    commands=[run, demo, convert, status, explain, freeze, pin, release, simulate, tune],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="trimtab")

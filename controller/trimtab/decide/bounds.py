@@ -25,6 +25,8 @@ class Bound(NamedTuple):
     # The schedule that sets it and when that ends, or None for the spec's own bound.
     schedule: str | None = None
     until: float | None = None
+    # The AutoscalerPolicy that sets it, or that has the schedule.
+    policy: str | None = None
 
 
 class Bounds(NamedTuple):

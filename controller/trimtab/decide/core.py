@@ -9,15 +9,19 @@ from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
 from trimtab.decide.observation import Observation
+from trimtab.decide.overrides import Override
 from trimtab.decide.pod_health import hold_for_failing_pods
+from trimtab.decide.policy import bounds_under
 from trimtab.decide.proposal import Situation
 from trimtab.decide.proposals import propose
 from trimtab.decide.rates import rate_limit, remembered
 
 
-def reads_metrics(spec: AutoscalerSpec) -> bool:
-    """Whether `decide` needs readings for this spec."""
-    return spec.mode != "Paused" and not _is_pinned(spec)
+def reads_metrics(spec: AutoscalerSpec, override: Override | None = None) -> bool:
+    """Whether `decide` needs readings. It does under a freeze, to show what the freeze holds back."""
+    if spec.mode != "Active":
+        return spec.mode == "Shadow"
+    return spec.pinned_replicas is None and not (override and override.action == "Pin")
 
 
 def decide(
@@ -29,16 +33,19 @@ def decide(
     forecaster: Foresight | None = None,
 ) -> tuple[Decision, History]:
     """Decide, and remember. The write is not in the new history: add `decision.change` to it once that is made."""
-    current, bounds = seen.replicas, bounds_at(spec, now)
+    current, own, override = seen.replicas, bounds_at(spec, now), seen.override if spec.mode == "Active" else None
+    bounds = bounds_under(seen.policy, own, now)
     if history is None or history.target_uid != seen.target_uid:
-        history = History(seen.target_uid, now, cap=bounds.cap.replicas, allowance=bounds.cap.replicas)
+        history = History(seen.target_uid, now, cap=own.cap.replicas, allowance=own.cap.replicas)
     # The present spec's bounds at the last decision. They differ from `bounds` only if a schedule opened or closed.
-    earlier = bounds_at(spec, history.decided_at) if spec.schedules else bounds
-    allowance = _allowance(history, current, bounds, earlier)
+    own_earlier = bounds_at(spec, history.decided_at) if spec.schedules else own
+    earlier = bounds_under(seen.policy, own_earlier, history.decided_at)
+    allowance = _allowance(history, current, own, own_earlier, override)
     changes = remembered(history.changes, spec.up, spec.down, now)
 
-    decision = Decision(spec, now, current, current, bounds, seen.rival)
-    failing_since = history.failing_since if reads_metrics(spec) else {}
+    decision = Decision(spec, now, current, current, bounds, seen.rival, override=override, policy=seen.policy)
+    follows_metrics = reads_metrics(spec, override)
+    failing_since = history.failing_since if follows_metrics else {}
     if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
         situation = Situation(spec, seen, changes, now)
         decision.proposals, failing_since = propose(situation, failing_since)
@@ -51,17 +58,27 @@ def decide(
         if not (may_sleep and decision.largest == 0):
             _keep_failing_pods(decision, situation)
         decision.proposals_expire_at = situation.expires_at
+        if decision.is_above_policy_cap and (decision.largest is None or bounds.error):
+            decision.ground, decision.largest = Ground.OUT_OF_BOUNDS, current
 
-    acting = decision.may_write and reads_metrics(spec) and decision.ground is not Ground.DISABLED
+    is_paced = decision.largest is not None or (follows_metrics and decision.ground is not Ground.DISABLED)
+    acting = decision.may_write and is_paced
     peaks, troughs = _aged_marks(history, decision, period)
     if not peaks or (acting and not history.acting):
         peaks = windows.with_peak(peaks, current, now, spec.down.window)
         troughs = windows.with_trough(troughs, current, now, spec.up.window)
     if earlier.floor.replicas > bounds.floor.replicas:
         peaks = windows.with_peak(peaks, earlier.floor.replicas, now, spec.down.window)
+    if decision.is_above_policy_cap and earlier.cap.replicas < history.cap:
+        # The policy is new, or its cap has been lowered.
+        peaks = windows.with_peak(peaks, current, now, spec.down.window)
+    is_left_below_floor = history.after_override and current < bounds.floor.replicas
     if decision.largest is not None:
         peaks, troughs = _stabilize(decision, decision.largest, peaks, troughs)
         _limit(decision, changes)
+    elif is_left_below_floor and decision.ground is Ground.OUT_OF_BOUNDS:
+        _climb_to_floor(decision, changes)
+    _keep_frozen(decision)
     busy_wait = _spare_busy_pods(decision, seen, history.busy_wait)
 
     return decision, History(
@@ -70,6 +87,7 @@ def decide(
         cap=bounds.cap.replicas,
         allowance=allowance,
         acting=acting,
+        after_override=is_left_below_floor or bool(override and override.stops_rises),
         peaks=peaks,
         troughs=troughs,
         changes=changes,
@@ -79,10 +97,6 @@ def decide(
     )
 
 
-def _is_pinned(spec: AutoscalerSpec) -> bool:
-    return spec.mode == "Active" and spec.pinned_replicas is not None
-
-
 def _keeps_zero(decision: Decision) -> bool:
     """Whether a count of 0 is our own choice, whoever first set it. We may leave such a zero later."""
     return decision.may_write and decision.desired == 0 and decision.ground is not Ground.DISABLED
@@ -90,13 +104,15 @@ def _keeps_zero(decision: Decision) -> bool:
 
 def _is_switched_off(decision: Decision) -> bool:
     """Whether a count of 0 that we did not choose is someone's way to stop the autoscaling."""
-    spec = decision.spec
-    return spec.min_replicas > 0 and decision.bounds.floor.replicas > 0 and spec.when_set_to_zero != "Resume"
+    spec, floor = decision.spec, decision.bounds.floor
+    # A policy that puts a namespace to sleep must not, when it ends, wake what someone had switched off.
+    has_floor = floor.replicas > 0 or floor.policy is not None
+    return spec.min_replicas > 0 and has_floor and spec.when_set_to_zero != "Resume"
 
 
-def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds) -> int:
+def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds, override: Override | None) -> int:
     """The count above which replicas are cut at once. Up to it, the way down to the cap obeys `behavior`."""
-    if bounds.error:
+    if bounds.error or override or history.after_override:
         return max(bounds.cap.replicas, current)
     if earlier.cap.replicas < history.cap:
         return bounds.cap.replicas
@@ -107,9 +123,8 @@ def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: i
     spec, current, bounds = decision.spec, decision.current, decision.bounds
     if spec.mode == "Paused":
         decision.ground = Ground.PAUSED
-    elif _is_pinned(spec):
-        assert spec.pinned_replicas is not None
-        decision.ground, decision.desired = Ground.PINNED, spec.pinned_replicas
+    elif decision.pin is not None:
+        _pin(decision, decision.pin)
     elif current == 0 and not zero_is_ours and _is_switched_off(decision):
         decision.ground = Ground.DISABLED
     elif current > allowance:
@@ -119,6 +134,31 @@ def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: i
     else:
         return False
     return True
+
+
+def _pin(decision: Decision, replicas: int) -> None:
+    """Only a policy's maxReplicas binds a pin. From above that cap, the count comes down under `behavior`."""
+    decision.ground, decision.desired = Ground.PINNED, replicas
+    cap = decision.policy.cap if decision.policy else None
+    if cap and replicas > cap.replicas:
+        decision.bounds, decision.desired = Bounds(cap, cap), cap.replicas
+        if decision.current > cap.replicas:
+            decision.largest = replicas
+
+
+def _climb_to_floor(decision: Decision, changes: tuple[Change, ...]) -> None:
+    """No window holds this back, since the floor is no metric that might change its mind."""
+    rules, floor = decision.spec.up, decision.bounds.floor.replicas
+    rate = rate_limit(rules, decision.current, changes, decision.time, up=True)
+    if rate.policy and rate.replicas < floor:
+        decision.stabilized, decision.rate = floor, rate
+        decision.desired, decision.limited_by = rate.replicas, Reason.SCALE_UP_LIMIT
+
+
+def _keep_frozen(decision: Decision) -> None:
+    freeze, current, desired = decision.freeze, decision.current, decision.desired
+    if freeze and (desired < current or (desired > current and freeze.stops_rises)):
+        decision.unfrozen, decision.desired = desired, current
 
 
 def _take_largest(decision: Decision) -> None:
@@ -152,7 +192,7 @@ def _spare_busy_pods(decision: Decision, seen: Observation, wait: Wait) -> Wait:
     """A pin or a lowered maxReplicas is an order, and waits for no pod."""
     if decision.ground is Ground.HELD_BY_FAILURE:
         return wait
-    if decision.ground is not Ground.PROPOSALS:
+    if decision.largest is None or decision.ground is Ground.PINNED:
         return NO_WAIT
     decision.busy, wait = spare_busy_pods(decision.spec, seen, decision.desired, wait, decision.time)
     if decision.busy and decision.busy.holds:
@@ -179,8 +219,12 @@ def _stabilize(
     wanted = min(largest, cap) if current > cap else largest
     if decision.is_blind:
         wanted = max(wanted, current)
-    peaks = windows.with_peak(peaks, wanted, now, spec.down.window)
     troughs = windows.with_trough(troughs, wanted, now, spec.up.window)
+    if decision.freeze and wanted < current:
+        # The scale-down window begins only when the freeze ends.
+        decision.stabilized = wanted
+        return windows.with_peak(peaks, current, now, spec.down.window), troughs
+    peaks = windows.with_peak(peaks, wanted, now, spec.down.window)
 
     stabilized = decision.stabilized = windows.stabilize(current, peaks, troughs)
     if stabilized < wanted:

@@ -11,7 +11,9 @@ from trimtab.decide.bounds import Bounds
 from trimtab.decide.busy_pods import Sparing
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
+from trimtab.decide.overrides import Override
 from trimtab.decide.pod_health import FailingPods
+from trimtab.decide.policy import Policy
 from trimtab.decide.proposal import Proposal
 from trimtab.decide.rates import RateLimit
 
@@ -60,6 +62,30 @@ class Decision:
     busy: Sparing | None = None
     # The reason of the ScalingLimited condition.
     limited_by: Reason | None = None
+    # An override counts only while the mode is Active.
+    override: Override | None = None
+    policy: Policy | None = None
+    # The count that a freeze kept the target from.
+    unfrozen: int | None = None
+
+    @property
+    def pin(self) -> int | None:
+        """The count that an override, or else the spec, asks to hold."""
+        if self.override and self.override.action == "Pin":
+            return self.override.replicas
+        return self.spec.pinned_replicas if self.spec.mode == "Active" else None
+
+    @property
+    def freeze(self) -> Override | None:
+        return self.override if self.override and self.override.action != "Pin" else None
+
+    @property
+    def before_freeze(self) -> int:
+        return self.desired if self.unfrozen is None else self.unfrozen
+
+    @property
+    def is_above_policy_cap(self) -> bool:
+        return self.bounds.cap.policy is not None and self.current > self.bounds.cap.replicas
 
     @property
     def may_write(self) -> bool:
@@ -80,4 +106,7 @@ class Decision:
     @property
     def is_blind(self) -> bool:
         """Whether something that might have asked for more replicas could not be read."""
-        return self.largest is None or bool(self.failures) or self.bounds.error is not None
+        if self.largest is None:
+            return True
+        # Whatever it might have asked for, a policy's cap would not allow it.
+        return not self.is_above_policy_cap and (bool(self.failures) or self.bounds.error is not None)

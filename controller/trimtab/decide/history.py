@@ -36,6 +36,8 @@ class History:
     allowance: int
     # Whether the metrics were in charge of the count. Whenever they take charge, the windows start from the real count.
     acting: bool = False
+    # Whether an override held the count, or left it below the floor. Both bounds are then reached under `behavior`.
+    after_override: bool = False
     # The proposals that can still decide a window, oldest first: peaks fall and troughs rise.
     peaks: tuple[Mark, ...] = ()
     troughs: tuple[Mark, ...] = ()

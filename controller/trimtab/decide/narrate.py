@@ -9,6 +9,14 @@ from trimtab.decide.bounds import Bound, Bounds
 from trimtab.decide.decision import Decision, Ground
 from trimtab.decide.forecast.narrate import forecast_in_words, forecast_steps
 from trimtab.decide.narrate_busy_pods import sparing_in_words
+from trimtab.decide.narrate_controls import (
+    freeze_steps,
+    override_step,
+    pin_in_words,
+    policy_bound_in_words,
+    policy_in_words,
+    with_freeze,
+)
 from trimtab.decide.narrate_metric import arithmetic, plural, reading
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
@@ -31,17 +39,21 @@ _RATE_REASONS = (Reason.SCALE_UP_LIMIT, Reason.SCALE_DOWN_LIMIT)
 
 def summary(decision: Decision) -> str:
     """Why the count is what it is."""
+    return with_freeze(decision, _cause(decision))
+
+
+def _cause(decision: Decision) -> str:
     match decision.ground:
         case Ground.PAUSED:
             return "spec.mode is Paused"
         case Ground.PINNED:
-            return f"spec.pinnedReplicas is {decision.desired}"
+            return pin_in_words(decision) + _pace(decision)
         case Ground.DISABLED:
             return "someone else set the target to 0 replicas; scale it to 1 or more to resume"
-        case Ground.OUT_OF_BOUNDS if decision.desired > decision.current:
-            return f"{decision.current} is below {_floor(decision.bounds.floor)}"
+        case Ground.OUT_OF_BOUNDS if decision.current < decision.bounds.floor.replicas:
+            return f"{decision.current} is below {_floor(decision.bounds.floor)}{_pace(decision)}"
         case Ground.OUT_OF_BOUNDS:
-            return f"{decision.current} is above {cap_in_words(decision.bounds.cap)}"
+            return f"{decision.current} is above {cap_in_words(decision.bounds.cap)}{_pace(decision)}"
         case Ground.HELD_BY_FAILURE:
             return f"holding, because {failure_in_words(decision.failures[0])}"
     causes = [_largest(decision)]
@@ -54,13 +66,27 @@ def summary(decision: Decision) -> str:
     return "; ".join(causes)
 
 
-def steps(decision: Decision) -> tuple[Step, ...]:
-    if decision.ground in (Ground.PAUSED, Ground.PINNED, Ground.DISABLED):
-        return (Step(stage="Mode", replicas=decision.desired, message=summary(decision)),)
-    if decision.ground is Ground.OUT_OF_BOUNDS:
-        return (Step(stage="Bounds", replicas=decision.desired, message=summary(decision)),)
+def _pace(decision: Decision) -> str:
+    """What slows the count's way back within the bounds, if anything does."""
+    causes = [window_in_words(decision)] if decision.stabilized_by else []
+    if decision.limited_by in (*_RATE_REASONS, Reason.PODS_BUSY):
+        causes.append(limit_in_words(decision))
+    return "".join(f"; {cause}" for cause in causes)
 
+
+def steps(decision: Decision) -> tuple[Step, ...]:
+    return (*_steps_before_freeze(decision), *freeze_steps(decision))
+
+
+def _steps_before_freeze(decision: Decision) -> tuple[Step, ...]:
+    if decision.override and not decision.freeze:
+        step = override_step(decision.override, decision.desired)
+        return (step.model_copy(update={"message": f"ScalingOverride {decision.override.name}: {_cause(decision)}"}),)
+    if decision.ground in (Ground.PAUSED, Ground.PINNED, Ground.DISABLED):
+        return (Step(stage="Mode", replicas=decision.before_freeze, message=_cause(decision)),)
     metrics = tuple(_metric_step(proposal) for proposal in decision.proposals) + forecast_steps(decision)
+    if decision.ground is Ground.OUT_OF_BOUNDS:
+        return (*metrics, Step(stage="Bounds", replicas=decision.before_freeze, message=_cause(decision)))
     if decision.ground is Ground.HELD_BY_FAILURE:
         message = "while a metric fails, the others may add replicas but not remove any"
         return (*metrics, Step(stage="Largest", replicas=decision.current, message=message))
@@ -125,6 +151,8 @@ def limit_in_words(decision: Decision) -> str:
 
 
 def cap_in_words(cap: Bound) -> str:
+    if cap.policy:
+        return policy_bound_in_words(cap, "cap")
     return f"the cap of {cap.replicas} in schedule {cap.schedule}" if cap.schedule else f"maxReplicas {cap.replicas}"
 
 
@@ -162,6 +190,8 @@ def _pod_group(why: str, names: Sequence[str]) -> PodGroup:
 
 
 def _floor(floor: Bound) -> str:
+    if floor.policy:
+        return policy_bound_in_words(floor, "floor")
     if floor.schedule:
         return f"the floor of {floor.replicas} in schedule {floor.schedule}"
     return f"minReplicas {floor.replicas}"
@@ -218,8 +248,9 @@ def _bounds_step(decision: Decision) -> Step:
         message = limit_in_words(decision)
     else:
         message = f"the bounds are {_floor(floor)} and {cap_in_words(cap)}"
+    message += "" if cap.policy else policy_in_words(decision)
     until = cap.until if decision.limited_by is Reason.TOO_MANY_REPLICAS else None
-    replicas = decision.busy.wanted if decision.busy else decision.desired
+    replicas = decision.busy.wanted if decision.busy and decision.unfrozen is None else decision.before_freeze
     if replicas == floor.replicas:
         until = floor.until
     return Step(stage="Bounds", replicas=replicas, message=message, until=moment(until) if until else None)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
+from trimtab.decide.overrides import Override
+from trimtab.decide.policy import Policy
 from trimtab.decide.workers import Workers
 
 DEFAULT_MAX_AGE = 600.0
@@ -57,6 +59,9 @@ class Observation:
     max_age: float = DEFAULT_MAX_AGE
     # Why the pods' deletion costs cannot be written, if so.
     deletion_cost_refusal: str | None = None
+    # The freeze or pin in force, and the namespace's policies.
+    override: Override | None = None
+    policy: Policy | None = None
 
 
 def fault_of(sample: Sample, now: float, max_age: float) -> Failure | None:

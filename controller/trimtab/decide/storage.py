@@ -32,6 +32,7 @@ def store(history: History) -> StoredHistory:
         target_uid=history.target_uid,
         decided_at=moment(history.decided_at),
         acting=history.acting,
+        after_override=history.after_override or None,
         scaled_to_zero=history.scaled_to_zero,
         cap=StoredCap(replicas=history.cap, allowance=history.allowance),
         peaks=proposals(history.peaks),
@@ -60,6 +61,7 @@ def restore(stored: StoredHistory, now: float) -> History:
         cap=stored.cap.replicas,
         allowance=stored.cap.allowance,
         acting=stored.acting,
+        after_override=bool(stored.after_override),
         peaks=marks(stored.peaks),
         troughs=marks(stored.troughs),
         changes=tuple(Change(c.time.timestamp(), c.from_replicas, c.delta, c.certain) for c in stored.changes),
@@ -124,6 +126,7 @@ def envelope_covers(stored: History, live: History, spec: AutoscalerSpec, curren
         return False
     return (
         live.changes[-1:] in ((), stored.changes[-1:])
+        and live.after_override == stored.after_override
         and live.failing_since == stored.failing_since
         and (live.target_uid, live.acting, live.scaled_to_zero, live.cap, live.allowance)
         == (stored.target_uid, stored.acting, stored.scaled_to_zero, stored.cap, stored.allowance)

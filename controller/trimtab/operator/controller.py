@@ -30,6 +30,7 @@ from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
 from trimtab.reconcilers.cadence import Cadence
+from trimtab.reconcilers.overrides import Overrides
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.adapter_metrics import AdapterMetrics
 from trimtab.sources.metric_sources import MetricSources
@@ -72,6 +73,7 @@ class Controller:
             self._sources,
         )
         owners = Owners(client, self.discovery)
+        overrides = self._overrides = Overrides(client, namespaces)
         states: dict[Key, State] = {}
         self._statuses = StatusWriter(
             self.autoscalers, states, gate, client.clock, self.leading, settings.status_refreshes_per_second
@@ -81,7 +83,9 @@ class Controller:
             autoscalers=self.autoscalers,
             states=states,
             targets=self._targets,
-            observer=Observer(self.autoscalers, pods, owners, hpas, DeletionCosts(client), settings.max_metric_age),
+            observer=Observer(
+                self.autoscalers, pods, owners, hpas, DeletionCosts(client), settings.max_metric_age, overrides
+            ),
             readers=readers,
             forecasts=self._forecasts,
             cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace, lambda: self._rhythm.renewals),
@@ -92,8 +96,11 @@ class Controller:
             leading=self.leading,
         )
         self.autoscalers.listeners.append(self.reconciler.on_autoscaler_change)
+        overrides.listeners.append(self.reconciler.on_controls_change)
         self._targets.listeners.append(TargetTrigger(self.reconciler))
-        self.parts: list[Part] = [JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading))]
+        self.parts: list[Part] = [
+            JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading, overrides))
+        ]
 
     def leading(self) -> bool:
         return self._lease.held() if self._lease else self._started
@@ -105,6 +112,8 @@ class Controller:
         self._spawn(self._write_statuses())
         self._spawn(self._recorder.run())
         self._spawn(self._sources.run())
+        self._spawn(self._overrides.cache.run())
+        self._spawn(self._overrides.delete_ended(self.leading))
         self._spawn(self._reachability.run())
         self._spawn(self.autoscalers.run())
         self._spawn(self._follow_target_kinds())
@@ -148,7 +157,7 @@ class Controller:
 
     async def _lead(self) -> None:
         # Campaign only with filled caches, so that a warm standby beats a process that has just started.
-        for cache in self._caches:
+        for cache in (*self._caches, self._overrides.cache):
             await cache.settled()
         self._started = True
         if self._lease:

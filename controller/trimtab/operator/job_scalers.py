@@ -42,7 +42,9 @@ class JobScalers:
             clock=client.clock,
             leading=services.leading,
             max_metric_age=settings.max_metric_age,
+            overrides=services.overrides,
         )
+        services.overrides.listeners.append(self._reconciler.on_controls_change)
         self._store.listeners.append(self._reconciler.on_job_scaler_change)
         if self._jobs:
             self._jobs.listeners.append(self._reconciler.on_job_end)

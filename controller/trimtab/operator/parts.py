@@ -11,6 +11,7 @@ from trimtab.cluster.events import EventRecorder
 from trimtab.cluster.store import Store
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.operator.settings import Settings
+from trimtab.reconcilers.overrides import Overrides
 from trimtab.sources.readers import Readers
 
 
@@ -22,6 +23,7 @@ class Services:
     recorder: EventRecorder
     readers: Readers
     leading: Callable[[], bool]
+    overrides: Overrides
 
 
 class Part(Protocol):

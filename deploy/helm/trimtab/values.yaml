@@ -53,6 +53,8 @@ rbac:
   watchedKinds: []
   # Namespaces, besides the release's, whose MetricSources may use Secrets and ConfigMaps.
   secretNamespaces: []
+  # Groups that may get the controller's Leases, so that `trimtab status` can tell them that it has no leader.
+  leaseReaders: [system:authenticated]
   # Let the controller set pods' deletion cost, so that idle workers are removed before busy ones. An admission policy
   # confines the right to that annotation, so a cluster before 1.30 does not get it. Without it, a scale-down waits for
   # the busy pods.

@@ -10,6 +10,8 @@ from trimtab.decide.bounds import Bounds, bounds_at
 from trimtab.decide.jobs.failures import Failures, count_failures
 from trimtab.decide.jobs.job import Job
 from trimtab.decide.observation import DEFAULT_MAX_AGE, Failure, Reading, Sample, fault_of
+from trimtab.decide.overrides import Override
+from trimtab.decide.policy import Policy, bounds_under
 
 _UNKNOWN_WORK_IN_HAND = (
     "its source cannot tell whether the value includes the items that Jobs are working on;"
@@ -45,6 +47,13 @@ class JobDecision:
     wanted: int = 0
     allowed: int = 0
     starts: int = 0
+    override: Override | None = None
+    # The count that the override holds.
+    held: int | None = None
+
+    @property
+    def frozen_at(self) -> int | None:
+        return self.held if self.override and self.override.action == "Freeze" else None
 
 
 def decide_jobs(
@@ -55,9 +64,17 @@ def decide_jobs(
     failures: Failures,
     now: float,
     max_age: float = DEFAULT_MAX_AGE,
+    *,
+    override: Override | None = None,
+    frozen_at: int | None = None,
+    policy: Policy | None = None,
 ) -> JobDecision:
-    """`jobs` must include those that have ended lately, even if they are gone. `failures` is the last decision's."""
-    bounds, unfinished = bounds_at(spec, now), [job for job in jobs if job.ended_at is None]
+    """`jobs` must include those that have ended lately, even if they are gone.
+
+    `failures` and `frozen_at` are the last decision's.
+    """
+    bounds = bounds_under(policy, bounds_at(spec, now), now)
+    unfinished = [job for job in jobs if job.ended_at is None]
     failures = count_failures(failures, jobs, template, now)
     if spec.mode == "Paused":
         return JobDecision(spec, now, bounds, failures, unfinished)
@@ -65,10 +82,18 @@ def decide_jobs(
     demands = [_demand(spec, metric, reading, jobs, now, max_age) for metric, reading in pairs]
     wanted = max(0, bounds.floor.replicas - len(unfinished), *(demand.more for demand in demands))
     starts = allowed = min(wanted, max(bounds.cap.replicas - len(unfinished), 0))
+    # No Job is ever stopped, so there is no scale-down to freeze.
+    override, held = override if override and override.stops_rises and spec.mode == "Active" else None, None
+    if override and override.replicas is not None:
+        held = min(override.replicas, policy.cap.replicas) if policy and policy.cap else override.replicas
+        starts = allowed = wanted = max(held - len(unfinished), 0)
+    elif override:
+        held = len(unfinished) if frozen_at is None else frozen_at
+        starts = min(allowed, max(held - len(unfinished), 0))
     if failures.retry_at is not None:
         on_trial = any(job.template == template and job.created_at > failures.last_at for job in unfinished)
-        starts = 0 if on_trial or now < failures.retry_at else min(allowed, 1)
-    return JobDecision(spec, now, bounds, failures, unfinished, demands, wanted, allowed, starts)
+        starts = 0 if on_trial or now < failures.retry_at else min(starts, 1)
+    return JobDecision(spec, now, bounds, failures, unfinished, demands, wanted, allowed, starts, override, held)
 
 
 def _demand(

@@ -4,6 +4,7 @@ from trimtab.api.status import Step
 from trimtab.decide.bounds import Bound
 from trimtab.decide.jobs.core import Demand, JobDecision
 from trimtab.decide.jobs.failures import Failures
+from trimtab.decide.narrate_controls import override_in_words, override_step, policy_bound_in_words
 from trimtab.decide.narrate_metric import plural
 from trimtab.decide.storage import moment
 
@@ -13,6 +14,8 @@ _PAUSED = "paused: no Job is started, and running ones are left alone"
 def summary(decision: JobDecision) -> str:
     if decision.spec.mode == "Paused":
         return _PAUSED
+    if decision.override:
+        return f"{override_in_words(decision.override)}; no Job is started beyond {decision.held} unfinished"
     parts = [_cause(decision)]
     if decision.allowed < decision.wanted:
         parts.append(cap_in_words(decision))
@@ -32,6 +35,8 @@ def steps(decision: JobDecision) -> tuple[Step, ...]:
     ]
     limits = f"{_bound(bounds.floor, 'minReplicas')} and {_bound(bounds.cap, 'maxReplicas')}"
     found.append(Step(stage="Bounds", replicas=running + decision.allowed, message=f"the bounds are {limits}"))
+    if decision.override:
+        found.append(override_step(decision.override, running + decision.starts))
     if (retry_at := decision.failures.retry_at) is not None:
         until = moment(int(retry_at) + 1) if retry_at > decision.time else None
         message = failures_in_words(decision.failures)
@@ -75,4 +80,6 @@ def _arithmetic(demand: Demand) -> str:
 
 
 def _bound(bound: Bound, field: str) -> str:
+    if bound.policy:
+        return policy_bound_in_words(bound, "floor" if field == "minReplicas" else "cap")
     return f"{field} {bound.replicas}" + (f" of schedule {bound.schedule}" if bound.schedule else "")

@@ -1,4 +1,4 @@
-"""What a decision sees of the cluster: the target's Scale, its pods, and any rival."""
+"""What a decision sees of the cluster: the target's Scale, its pods, any rival, and any override."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -15,8 +15,10 @@ from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
 from trimtab.decide.core import reads_metrics
 from trimtab.decide.observation import Failure, Observation, Reading
+from trimtab.decide.overrides import Override
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore
+from trimtab.reconcilers.overrides import Overrides
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.interface import Asker
 
@@ -41,10 +43,14 @@ class Observer:
     hpas: Hpas
     deletion_costs: DeletionCosts
     max_metric_age: float
+    overrides: Overrides
 
     async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
         if not (spec.effective_metrics and reads_metrics(spec)):
             return NO_PODS
+        return await self.all_pods_of(resource, scale, last)
+
+    async def all_pods_of(self, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
         if isinstance(scale.selector, Violation):
             return TargetPods(scale.selector)
         try:
@@ -61,6 +67,8 @@ class Observer:
     def observation(
         self, autoscaler: Autoscaler, scale: Scale, pods: TargetPods, readings: Sequence[Reading]
     ) -> Observation:
+        if autoscaler.spec.active:
+            self.overrides.check(autoscaler.key.namespace)
         return Observation(
             replicas=scale.replicas,
             readings=readings,
@@ -70,7 +78,11 @@ class Observer:
             rival=self._rival_of(autoscaler),
             max_age=self.max_metric_age,
             deletion_cost_refusal=self.deletion_costs.refusal(autoscaler.key.namespace),
+            override=self.override_of(autoscaler),
         )
+
+    def override_of(self, autoscaler: Autoscaler) -> Override | None:
+        return self.overrides.of(autoscaler.key) if autoscaler.spec.active else None
 
     def _rival_of(self, autoscaler: Autoscaler) -> str | None:
         """Another autoscaler that has the right to this one's target. Raises if one cannot be ruled out."""

@@ -40,6 +40,7 @@ from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, status_of
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.conditions import Problem
+from trimtab.reconcilers.overrides import Scope
 from trimtab.reconcilers.readings import NO_ANSWER_YET, Readings, is_complete
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
 from trimtab.sources.readers import Readers
@@ -92,6 +93,14 @@ class Reconciler:
             for keeper in (self.queue, self.statuses.queue, self.forecasts):
                 keeper.forget(key)
 
+    def on_controls_change(self, scope: Scope) -> None:
+        for key in scope.among(self.states):
+            state = self.states[key]
+            # A pin must not wait for a slow source.
+            if state.readings and (override := self.observer.overrides.of(key)) and override.action == "Pin":
+                state.readings.cancel()
+            self.queue.add(key)
+
 
 class _Measured(NamedTuple):
     """The slow part of an observation. It stays good when the count changes under it."""
@@ -115,11 +124,14 @@ class _Reconcile:
         self._period = shared.cadence.period(autoscaler.spec.valid)
         self._next_tick = shared.cadence.next_tick(self._key.namespace, autoscaler.spec.valid, self._loop.time())
         self._schedules_change_at = math.inf
+        self._override = shared.observer.override_of(autoscaler)
         self._state = self._find_state()
 
     async def run(self) -> None:
         queue, spec = self._shared.queue, self._autoscaler.spec
         queue.add_at(self._key, self._next_tick)
+        if self._override:
+            self._requeue_at(self._override.until)
         try:
             if spec.valid:
                 await self._autoscale(spec.valid)
@@ -132,7 +144,7 @@ class _Reconcile:
         except TargetError as error:
             self._report(None, Problem(Reason.FAILED_GET_SCALE, str(error)))
         except UnavailableError as error:
-            message = f"{error}; a rival cannot be ruled out, so nothing is written"
+            message = f"{error}; a rival or a freeze cannot be ruled out, so nothing is written"
             self._report(None, Problem(Reason.FAILED_WATCH, message))
         except Exception as error:
             problem = Problem(Reason.INTERNAL_ERROR, f"{type(error).__name__}; the controller's log has the details")
@@ -180,8 +192,11 @@ class _Reconcile:
         scale = await shared.targets.scale(resource, target)
         pods = state.pods = await shared.observer.pods_of(spec, resource, scale, state.pods)
         self._check_standing()
+        if not reads_metrics(spec, self._override):
+            state.readings = None
+            return _Measured(resource, scale, pods, ())
         requeue = partial(shared.queue.add, self._key)
-        state.readings = state.readings or Readings(spec.effective_metrics if reads_metrics(spec) else (), requeue)
+        state.readings = state.readings or Readings(spec.effective_metrics, requeue)
         read = partial(shared.readers.read, asker_of(self._key, scale, pods, requeue))
         return _Measured(resource, scale, pods, await state.readings.collect(read, self._next_tick))
 
@@ -230,7 +245,8 @@ class _Reconcile:
 
     async def _account_for_other_writer(self, resource: Resource, scale: Scale, expected: int) -> None:
         shared, state, last = self._shared, self._state, self._state.report.last_decision
-        if not (self._autoscaler.spec.active and (last is None or last.may_write)):
+        is_frozen = self._override and self._override.action == "Freeze"
+        if is_frozen or not (self._autoscaler.spec.active and (last is None or last.may_write)):
             state.memory = state.memory.with_their_change(scale, expected, shared.clock.now())
             return
         # Ask before writing the Scale: our write takes the field over, and the other's name is then gone.
@@ -269,10 +285,9 @@ class _Reconcile:
         """Nothing of it is kept yet."""
         shared, state = self._shared, self._state
         self._check_standing()
-        assert state.readings
         seen = shared.observer.observation(self._autoscaler, scale, measured.pods, measured.readings)
         # A slow source spaces decisions out, which is no gap in what we have seen.
-        period = self._period + state.readings.delay
+        period = self._period + (state.readings.delay if state.readings else 0)
         forecast = shared.forecasts.of(self._autoscaler, spec, self._period)
         decision, history = decide(spec, seen, state.memory.history, shared.clock.now(), period, forecast)
         agreement = None
@@ -420,6 +435,9 @@ class _Reconcile:
             raise SupersededError
         if state.report.is_overwritten(latest):
             raise NotReadyError
+        if shared.observer.override_of(latest) != self._override:
+            shared.queue.add(self._key)
+            raise SupersededError
 
 
 def _cause_of(error: ApiError | InvalidScaleError, resource: Resource, *, sent: bool) -> str:

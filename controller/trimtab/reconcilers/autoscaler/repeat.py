@@ -37,4 +37,13 @@ class Repeat:
 def _inputs(seen: Observation) -> tuple[object, ...]:
     # The digest of a reply from metrics-server is far smaller than the reply.
     readings = [reading.digest if type(reading) is PodUsage else reading for reading in seen.readings]
-    return seen.replicas, seen.target_uid, seen.rival, seen.foreign_pods, seen.pods, *readings
+    return (
+        seen.replicas,
+        seen.target_uid,
+        seen.rival,
+        seen.override,
+        seen.policy,
+        seen.foreign_pods,
+        seen.pods,
+        *readings,
+    )

@@ -34,6 +34,7 @@ from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.conditions import Problem
 from trimtab.reconcilers.job_scaler import status
 from trimtab.reconcilers.job_scaler.jobs import Jobs, Record, digest_of, prefix_of
+from trimtab.reconcilers.overrides import Overrides, Scope
 from trimtab.reconcilers.readings import Readings, is_complete
 from trimtab.reconcilers.statuses import Statuses
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
@@ -66,6 +67,7 @@ class State:
     readings: Readings
     template: str
     last_number: int
+    frozen_at: int | None
     # Whether the watch can be trusted to have the Jobs that we did not just create ourselves.
     is_caught_up: bool = False
     is_template_checked: bool = False
@@ -92,6 +94,7 @@ class JobReconciler:
     clock: Clock
     leading: Callable[[], bool]
     max_metric_age: float
+    overrides: Overrides
     states: dict[Key, State] = field(default_factory=dict)
     started: Counter[Key] = field(default_factory=Counter)
 
@@ -116,6 +119,10 @@ class JobReconciler:
             self.started.pop(key, None)
             self.queue.forget(key)
             self.statuses.forget(key)
+
+    def on_controls_change(self, scope: Scope) -> None:
+        for key in scope.among(self.states):
+            self.queue.add(key)
 
     def on_job_end(self, family: Key) -> None:
         """Its place is filled within a second. Jobs that end together share one decision."""
@@ -145,9 +152,13 @@ class _Reconcile:
         self._requeue = partial(shared.queue.add, self._key)
         if self._key not in shared.states:
             readings = Readings(spec.effective_metrics if spec and spec.mode != "Paused" else (), self._requeue)
-            last_number = status.parse(shared.statuses.latest(job_scaler)).last_job_number or 0
-            shared.states[self._key] = State(readings, digest_of(spec.job_template) if spec else "", last_number)
+            last, template = (
+                status.parse(shared.statuses.latest(job_scaler)),
+                digest_of(spec.job_template) if spec else "",
+            )
+            shared.states[self._key] = State(readings, template, last.last_job_number or 0, last.frozen_replicas)
         self._state = shared.states[self._key]
+        self._override = shared.overrides.of(self._key)
 
     async def run(self) -> None:
         shared, spec = self._shared, self._spec
@@ -184,20 +195,33 @@ class _Reconcile:
         def decide() -> JobDecision:
             shared.job_scalers.check(self._job_scaler)
             jobs.cache.check(namespace)
-            known, now = jobs.of(self._family), shared.clock.now()
-            return decide_jobs(spec, readings, known, state.template, state.failures, now, shared.max_metric_age)
+            shared.overrides.check(namespace)
+            known, now, self._override = jobs.of(self._family), shared.clock.now(), shared.overrides.of(self._key)
+            return decide_jobs(
+                spec,
+                readings,
+                known,
+                state.template,
+                state.failures,
+                now,
+                shared.max_metric_age,
+                override=self._override,
+                frozen_at=state.frozen_at,
+            )
 
         decision = decide()
         if may_write and decision.starts and (not state.is_caught_up or jobs.watch_is_behind(self._family)):
             await jobs.catch_up(self._family)
             state.is_caught_up, decision = True, decide()
-        state.failures = decision.failures
+        state.failures, state.frozen_at = decision.failures, decision.frozen_at
         started = await self._start_jobs(spec, jobs, decision) if may_write and decision.starts else 0
         if not decision.starts and state.is_template_checked:
             state.refusal, state.refusals = None, 0
-        if started or is_complete(readings):
+        if started or decision.override or is_complete(readings):
             self._report(decision, state.refusal, started)
         self._requeue_at(decision.failures.retry_at or math.inf)
+        if decision.override:
+            self._requeue_at(decision.override.until)
         if state.refusal:
             shared.queue.add_at(self._key, state.retry_at)
         if spec.mode == "Active":
@@ -222,7 +246,7 @@ class _Reconcile:
             for number in numbers:
                 state.unused_numbers.append(number)
                 async with self._shared.gate.slot(Urgency.SCALE_UP, self._key.namespace):
-                    if errors or not self._is_in_charge():
+                    if errors or not self._is_in_charge() or self._shared.overrides.of(self._key) != self._override:
                         return
                     try:
                         await jobs.create(

@@ -62,7 +62,7 @@ def render(
         verdicts[ConditionType.STALLED] = Verdict(True, *stalled)
     if decision:
         running, summary = len(decision.unfinished), narrate.summary(decision)
-        verdicts.setdefault(ConditionType.READY, Verdict(True, _MODES[decision.spec.mode], summary))
+        verdicts.setdefault(ConditionType.READY, Verdict(True, _mode_of(decision), summary))
         verdicts[ConditionType.SCALING_LIMITED] = (
             Verdict(True, Reason.TOO_MANY_REPLICAS, narrate.cap_in_words(decision))
             if decision.allowed < decision.wanted
@@ -71,6 +71,7 @@ def render(
         fields |= {
             "current_replicas": running,
             "desired_replicas": running + decision.starts,
+            "frozen_replicas": decision.frozen_at,
             "starting_jobs": sum(job.ready_at is None for job in decision.unfinished),
             "decision": DecisionStatus(time=moment(int(now)), summary=summary, steps=narrate.steps(decision)),
         }
@@ -83,10 +84,17 @@ def render(
     return previous.model_copy(update=fields).to_json()
 
 
+def _mode_of(decision: JobDecision) -> Reason:
+    if decision.override:
+        return Reason.PINNED if decision.override.action == "Pin" else Reason.FROZEN
+    return _MODES[decision.spec.mode]
+
+
 def headline(status: Body) -> Hashable:
-    counts = ("observedGeneration", "currentReplicas", "desiredReplicas", "lastJobNumber")
+    counts = ("observedGeneration", "currentReplicas", "desiredReplicas", "frozenReplicas", "lastJobNumber")
     conditions = ((each["type"], each["status"], each["reason"]) for each in status.get("conditions", ()))
-    return (*map(status.get, counts), *conditions)
+    modes = (step["message"] for step in status.get("decision", {}).get("steps", ()) if step["stage"] == "Mode")
+    return (*map(status.get, counts), *conditions, *modes)
 
 
 def values(status: Body) -> object:

@@ -10,6 +10,7 @@
   resources: [demandhistories]
   verbs: [get, list, create, update, delete]
 {{ include "trimtab.rules.sources" . }}
+{{ include "trimtab.rules.overrides" . }}
 - apiGroups: ["*"]
   resources: ["*/scale"]
   verbs: [get, patch]
@@ -25,7 +26,7 @@
   verbs: [get, list, watch]
 {{- end }}
 - apiGroups: [""]
-  resources: [pods]
+  resources: [pods, resourcequotas]
   verbs: [list, watch]
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
@@ -53,6 +54,12 @@
   verbs: [update]
 {{- end -}}
 
+{{- define "trimtab.rules.overrides" -}}
+- apiGroups: [trimtab.dev]
+  resources: [scalingoverrides]
+  verbs: [list, watch, delete]
+{{- end -}}
+
 {{- define "trimtab.rules.secrets" -}}
 - apiGroups: [""]
   resources: [secrets, configmaps]
@@ -73,6 +80,7 @@
 {{ include "trimtab.rules.secrets" . }}
 {{- if .Values.namespaces }}
 {{ include "trimtab.rules.sources" . }}
+{{ include "trimtab.rules.overrides" . }}
 {{- end }}
 {{- end -}}
 

@@ -7,7 +7,7 @@ metadata:
   labels: {{- include "trimtab.labels" (list . (dict (print $to "view") "true" (print $to "edit") "true" (print $to "admin") "true")) | nindent 4 }}
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers, jobscalers, metricsources, demandhistories]
+  resources: [autoscalers, jobscalers, metricsources, demandhistories, scalingoverrides]
   verbs: [get, list, watch]
 ---
 # No MetricSources: writing one chooses an address that the controller will call.
@@ -18,6 +18,6 @@ metadata:
   labels: {{- include "trimtab.labels" (list . (dict (print $to "edit") "true" (print $to "admin") "true")) | nindent 4 }}
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers, jobscalers]
+  resources: [autoscalers, jobscalers, scalingoverrides]
   verbs: [create, update, patch, delete, deletecollection]
 {{- end }}
