@@ -22,6 +22,7 @@ from trimtab.operator.parts import Part, Services
 from trimtab.operator.settings import Settings
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
+from trimtab.reconcilers.autoscaler.forecast.orphans import OrphanSweeper
 from trimtab.reconcilers.autoscaler.forecast.shared import Shared
 from trimtab.reconcilers.autoscaler.observer import Observer
 from trimtab.reconcilers.autoscaler.reconciler import Reconciler
@@ -117,6 +118,7 @@ class Controller:
         self._spawn(self._reachability.run())
         self._spawn(self.autoscalers.run())
         self._spawn(self._follow_target_kinds())
+        self._spawn(OrphanSweeper(self._client, self._settings.namespaces, self._recorder, self.leading).run())
         self._spawn(self._lead())
         for part in self.parts:
             for task in part.tasks():
