@@ -3911,6 +3911,10 @@ spec:
                     default: false
                     description: Whether the count of 0 is one that Trimtab wrote.
                     type: boolean
+                  afterOverride:
+                    type: boolean
+                    description: Whether a freeze or a pin left the count where it is, so that behavior brings it back within
+                      the bounds.
                   decidedAt:
                     description: The time of the latest decision in this record. Unobserved time after it does not count toward
                       a window.
@@ -6963,6 +6967,9 @@ spec:
                 default: -1
                 description: The generation of the spec that this status is about.
                 type: integer
+              lease:
+                type: string
+                description: The Lease of the controller that wrote this, as namespace/name.
               currentReplicas:
                 maximum: 2147483647
                 minimum: 0
@@ -6978,6 +6985,11 @@ spec:
                 minimum: 0
                 type: integer
                 description: The unfinished Jobs whose pods are not ready yet.
+              frozenReplicas:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: 'During a freeze: the unfinished Jobs when it began, which is the most that there may be.'
               lastScaleTime:
                 format: date-time
                 type: string
@@ -10309,6 +10321,120 @@ spec:
             default:
               observedGeneration: -1
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.1.0
+  name: scalingoverrides.trimtab.dev
+spec:
+  group: trimtab.dev
+  scope: Namespaced
+  names:
+    kind: ScalingOverride
+    listKind: ScalingOverrideList
+    plural: scalingoverrides
+    singular: scalingoverride
+    shortNames:
+    - ttso
+    categories:
+    - trimtab
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Action
+      type: string
+      jsonPath: .spec.action
+    - name: Replicas
+      type: integer
+      jsonPath: .spec.replicas
+    - name: Until
+      type: string
+      jsonPath: .spec.until
+    - name: Author
+      type: string
+      jsonPath: .spec.author
+    - name: Reason
+      type: string
+      jsonPath: .spec.reason
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A freeze or a pin, for a time.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+            description: trimtab.dev/v1alpha1
+          kind:
+            type: string
+            description: ScalingOverride
+          metadata:
+            type: object
+          spec:
+            description: What to hold, until when, and why.
+            properties:
+              action:
+                description: Freeze holds the counts where they are. FreezeScaleDown still lets them rise. Pin holds one at
+                  `replicas`.
+                enum:
+                - Freeze
+                - FreezeScaleDown
+                - Pin
+                type: string
+              replicas:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: The count of a Pin.
+              name:
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                description: 'The Autoscaler or JobScaler to cover, in this namespace. Default: all of them.'
+              allNamespaces:
+                type: boolean
+                description: Cover the whole cluster. Outside the controller's namespace, an override covers only its own
+                  namespace.
+              until:
+                description: When it ends, such as 2027-03-01T09:00:00Z. The controller then deletes it.
+                format: date-time
+                type: string
+              reason:
+                description: Why, for whoever finds it.
+                maxLength: 256
+                minLength: 1
+                type: string
+              author:
+                description: Whom to ask about it.
+                maxLength: 256
+                minLength: 1
+                type: string
+            required:
+            - action
+            - until
+            - reason
+            - author
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .replicas
+              message: must be set when action is Pin, and only then
+              rule: (self.action == 'Pin') == has(self.replicas)
+            - fieldPath: .name
+              message: must be set when action is Pin
+              rule: self.action != 'Pin' || has(self.name)
+            - fieldPath: .allNamespaces
+              message: cannot be combined with name
+              rule: '!has(self.name) || !has(self.allNamespaces) || !self.allNamespaces'
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -10333,6 +10459,9 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [metricsources/status]
   verbs: [update]
+- apiGroups: [trimtab.dev]
+  resources: [scalingoverrides]
+  verbs: [list, watch, delete]
 - apiGroups: ["*"]
   resources: ["*/scale"]
   verbs: [get, patch]
@@ -10343,7 +10472,7 @@ rules:
   resources: [replicationcontrollers]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [pods]
+  resources: [pods, resourcequotas]
   verbs: [list, watch]
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
@@ -10374,7 +10503,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers, jobscalers, metricsources, demandhistories]
+  resources: [autoscalers, jobscalers, metricsources, demandhistories, scalingoverrides]
   verbs: [get, list, watch]
 ---
 # No MetricSources: writing one chooses an address that the controller will call.
@@ -10390,7 +10519,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [trimtab.dev]
-  resources: [autoscalers, jobscalers]
+  resources: [autoscalers, jobscalers, scalingoverrides]
   verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -3866,6 +3866,10 @@ spec:
                     default: false
                     description: Whether the count of 0 is one that Trimtab wrote.
                     type: boolean
+                  afterOverride:
+                    type: boolean
+                    description: Whether a freeze or a pin left the count where it is, so that behavior brings it back within
+                      the bounds.
                   decidedAt:
                     description: The time of the latest decision in this record. Unobserved time after it does not count toward
                       a window.

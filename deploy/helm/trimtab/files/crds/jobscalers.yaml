@@ -2798,6 +2798,9 @@ spec:
                 default: -1
                 description: The generation of the spec that this status is about.
                 type: integer
+              lease:
+                type: string
+                description: The Lease of the controller that wrote this, as namespace/name.
               currentReplicas:
                 maximum: 2147483647
                 minimum: 0
@@ -2813,6 +2816,11 @@ spec:
                 minimum: 0
                 type: integer
                 description: The unfinished Jobs whose pods are not ready yet.
+              frozenReplicas:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: 'During a freeze: the unfinished Jobs when it began, which is the most that there may be.'
               lastScaleTime:
                 format: date-time
                 type: string
