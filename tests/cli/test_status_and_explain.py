@@ -54,7 +54,7 @@ def test_a_reader_sees_what_the_controller_decided(cluster, api, namespace, metr
 
     explained = trimtab("explain", "tta/web", *reader).stdout
     assert "external metric queue at 40 (target 10 per pod)" in explained
-    assert "2 -> 4" in explained.partition("Recent changes")[2]
+    assert "2 -> 4" in explained.partition("The last day")[2]
     assert "Compared with old since" in trimtab("explain", "old", *reader).stdout
     assert json.loads(trimtab("explain", "busy", "-o", "json").stdout)["status"]["desiredReplicas"] == 2
     assert "Forbidden" in trimtab("status", "-A", *reader, status=1).stderr

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from trimtab.api.status import AutoscalerStatus
 from trimtab.fleetview.assessment import Assessment
 from trimtab.fleetview.explanation import explanation_lines
 from trimtab.fleetview.fleet import fleet_lines
+from trimtab.fleetview.leadership import Leadership
 from trimtab.fleetview.text import duration
 
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
@@ -49,6 +51,8 @@ def shadow(*disagreements):
 
 ONGOING = {"since": at(-60), "hpaReplicas": 4, "trimtabReplicas": 9, "message": "the HPA stays at 4"}
 ABSTAINING = {"state": "Abstaining", "reason": "TooLittleHistory", "message": "too little history"}
+SHORT = {"pods": {"wanted": 12, "existing": 3, "ready": 0, "since": at(-200)}}
+OVER_QUOTA = condition("ReplicasMissing", True, "QuotaExceeded", "wants 12")
 FAILING = condition("Ready", False, "FailedGetExternalMetric", "queue failed")
 
 
@@ -72,6 +76,10 @@ FAILING = condition("Ready", False, "FailedGetExternalMetric", "queue failed")
         (assessed(condition("Ready", True, "ScalingDisabled")), "Disabled", "the summary"),
         (assessed(forecast=ABSTAINING | {"storageError": "forbidden"}), "OK", "is not saved: forbidden"),
         (assessed(forecast=ABSTAINING | {"backfillError": "HTTP 503"}), "OK", "past demand: HTTP 503"),
+        (assessed(condition("Ready", False, "QuotaExceeded"), OVER_QUOTA, **SHORT), "Blocked", "wants 12, for 3m20s"),
+        (assessed(condition("ReplicasMissing", True, "PodsStarting"), **SHORT), "Starting", "for 3m20s"),
+        (assessed(condition("ReplicasMissing", True, "PodsCrashing"), **SHORT), "Degraded", "for 3m20s"),
+        (assessed(condition("Ready", True, "Frozen")), "Frozen", None),
         (assessed(**shadow(ONGOING)), "Disagrees", "the HPA stays at 4"),
         (assessed(**shadow(ONGOING | {"until": at(-10)})), "OK", None),
     ],
@@ -85,15 +93,13 @@ def test_state_and_concern(assessment, state, concern):
 
 def test_the_fleet():
     fleet = [assessed(desiredReplicas=8), assessed(name="mailer", decided=-7200, **shadow())]
-    assert fleet_lines(fleet, 80, namespaces=True) == [
-        "NAMESPACE  NAME    MODE    REPLICAS  RANGE  STATE  AGREES  DECIDED",
-        "shop       web     Active  4->8      1-10   OK     -       3s",
-        "shop       mailer  Shadow  4         1-10   OK     99%     2h*",
+    assert fleet_lines(fleet, 70, namespaces=True) == [
+        "NAMESPACE  NAME    MODE    REPLICAS  RANGE  STATE  AGREES",
+        "shop       web     Active  4->8      1-10   OK     -",
+        "shop       mailer  Shadow  4         1-10   OK     99%",
         "",
         "shop/mailer",
         "  - would not have made 1 of the HPA's changes (5 in all)",
-        "",
-        "* Old: nothing has changed since, or the controller is not running.",
     ]
     assert "Deployment/mailer" in fleet_lines(fleet, 120, namespaces=True)[2]
 
@@ -116,10 +122,53 @@ def test_an_explanation_has_the_disagreements():
     assert "15m ago, for 5m: HPA 4" in text
 
 
-def test_an_old_status_and_a_missed_deadline_are_pointed_out():
-    text = explained(assessed(decided=-3600, steps=[step("Stabilize", until=at(-3000))]))
-    assert "That is old" in text
-    assert "The status has not caught up" in text
+def test_a_missed_deadline_is_pointed_out():
+    assert "The status has not caught up" in explained(assessed(steps=[step("Stabilize", until=at(-3000))]))
+
+
+def led(assessment, is_led, lease="system/trimtab"):
+    return replace(assessment, leadership=Leadership(lease, is_led, NOW - timedelta(seconds=100)))
+
+
+@pytest.mark.parametrize(("is_led", "marked"), [(True, False), (None, True)])
+def test_an_old_status_is_marked_only_where_the_lease_cannot_be_read(is_led, marked):
+    old = led(assessed(decided=-7200), is_led)
+    assert ("That is old" in explained(old)) == marked
+    assert ("2h*" in fleet_lines([old], 200, namespaces=False)[1]) == marked
+
+
+def test_a_shard_without_a_leader_comes_first_and_promises_nothing():
+    orphan = led(assessed(steps=[step("Stabilize", until=at(200))]), False, "system/trimtab-shard-a")
+    lines = fleet_lines([orphan, led(assessed(name="mail"), True)], 300, namespaces=False, notices=["a freeze"])
+    lead = "NO LEADER: Lease system/trimtab-shard-a was last renewed at 11:58:20Z (1m40s ago)."
+    assert lines[0].startswith(lead) and lines[2] == "a freeze"
+    assert [line.split()[-2:] for line in lines[5:]] == [["NoLeader", "3s"], ["OK", "-"]]
+    assert explained(orphan).startswith(lead)
+    assert explained(orphan).endswith("When it will change Not until a controller leads again.")
+
+
+@pytest.mark.parametrize(
+    ("holder", "renewed", "is_led"), [("a", -3, True), ("a", -16, False), (None, -3, False), ("a", 600, False)]
+)
+def test_a_lease_is_led_while_it_is_held_and_fresh(holder, renewed, is_led):
+    body = {"spec": {"holderIdentity": holder, "renewTime": at(renewed), "leaseDurationSeconds": 15}}
+    assert Leadership.of("system/trimtab", body, NOW).is_led is is_led
+
+
+def test_one_outage_is_one_paragraph():
+    def blind(name, cause="MetricSource shop/main: connection refused"):
+        return assessed(condition("Ready", False, "FailedGetRedisMetric", f"list {name} failed: {cause}"), name=name)
+
+    lines = fleet_lines([*(blind(f"w{n}") for n in range(12)), blind("typo", "no such list")], 200, namespaces=False)
+    assert lines[14:] == [
+        "",
+        "12 cannot read a metric, for up to 1m30s: w0, w1, w2, w3, w4, w5, w6, w7, w8, w9 and 2 more",
+        "  - MetricSource shop/main: connection refused",
+        "  - none of them scales down meanwhile",
+        "",
+        "typo",
+        "  - not ready for 1m30s (FailedGetRedisMetric): list typo failed: no such list",
+    ]
 
 
 def test_a_step_of_a_newer_controller_is_shown():

@@ -1,9 +1,12 @@
 """A pod, as far as scaling is concerned. Times are seconds since the epoch, and amounts are milli-units."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import NamedTuple
+
+_GPU = re.compile(r".+/gpu(\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(i915|xe)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,16 @@ class Requests:
         if names and all(name in self.cpu_limits for name in names):
             limits.append(sum(self.cpu_limits[name] for name in names))
         return min(limits, default=None)
+
+    def total(self, resource: str) -> int:
+        if self.pod_level and resource in self.pod_level:
+            return self.pod_level[resource]
+        return sum(amounts.get(resource, 0) for amounts in self.containers.values())
+
+    def gpus(self) -> int:
+        """Of any vendor, such as nvidia.com/gpu and gpu.intel.com/i915. A slice of one counts as one."""
+        requested = (each for amounts in self.containers.values() for each in amounts.items())
+        return sum(amount for name, amount in requested if _GPU.fullmatch(name)) // 1000
 
 
 class Pod(NamedTuple):
@@ -52,6 +65,8 @@ class Pod(NamedTuple):
     owner_uid: str = ""
     # The annotation by which a ReplicaSet chooses the pods to remove: the lowest go first.
     deletion_cost: int | None = None
+    # What the scheduler says of a pod without a node, or the error that a container is waiting on.
+    obstacle: str = ""
 
     @property
     def finished(self) -> bool:

@@ -99,7 +99,7 @@ class Step(Model):
     message: str
     """The step's arithmetic or rule, in words."""
     until: AwareDatetime | None = None
-    """When the window, policy or schedule that holds the count next lets go."""
+    """When the window, policy or schedule that is holding the count next allows a change."""
     left_out: tuple[PodGroup, ...] | None = None
     """Pods that match the selector and whose samples were not used."""
 
@@ -128,6 +128,28 @@ class ScaleChange(Model):
     """Why."""
 
 
+class PodsStatus(Model):
+    """How far the pods are behind the count. The ReplicasMissing condition says why."""
+
+    wanted: Count
+    """The target's spec.replicas."""
+    existing: Count
+    """Its pods, less those that are terminating or finished."""
+    ready: Count
+    """Those of them that are ready."""
+    since: AwareDatetime
+    """When the cause began."""
+
+
+class StoredDay(Model):
+    """The last day's counts and their causes, for `trimtab explain` and `trimtab report`."""
+
+    format: int
+    """The version of this layout."""
+    spans: str
+    """A JSON list of spans, compressed with zlib, in base64."""
+
+
 class AutoscalerStatus(Model):
     """What the controller saw, decided and did."""
 
@@ -140,6 +162,8 @@ class AutoscalerStatus(Model):
     """The target's spec.replicas when the decision was made."""
     desired_replicas: Count | None = None
     """The count that was decided on."""
+    pods: Annotated[PodsStatus | None, ATOMIC] = None
+    """Present only while the pods have not followed the count."""
     last_scale_time: AwareDatetime | None = None
     """When Trimtab last changed the count."""
     current_metrics: tuple[MetricStatus, ...] | None = None
@@ -152,9 +176,13 @@ class AutoscalerStatus(Model):
     """Whether the forecast acts or abstains, and why."""
     recent_changes: tuple[ScaleChange, ...] | None = None
     """The last few changes, oldest first."""
+    day: Annotated[StoredDay | None, ATOMIC] = None
+    """The last day, packed."""
     shadow: Annotated[ShadowStatus | None, ATOMIC] = None
     """In Shadow mode, the comparison with the HPA that scales the same target."""
+    lease: str | None = None
+    """The Lease of the controller that wrote this, as namespace/name."""
     digest: str | None = None
-    """Changes whenever the status has news, so that a new leader need not write it again."""
+    """A hash of the status, by which a new leader sees that it need not write it again."""
     history: Annotated[StoredHistory | None, ATOMIC] = None
     """What a successor needs in order to keep the windows and rate limits."""

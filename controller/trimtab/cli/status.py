@@ -3,7 +3,7 @@
 import click
 
 from trimtab.cli.kubectl import Kubectl, cluster_options, listing_options
-from trimtab.cli.viewing import read_scalers, show, view_options
+from trimtab.cli.viewing import none_found, read_scalers, show, view_options
 from trimtab.fleetview.assessment import Assessment
 from trimtab.fleetview.fleet import fleet_lines
 
@@ -25,13 +25,14 @@ def status(
 
     It needs kubectl, and the right to list Autoscalers.
     """
+    from trimtab.cli.overrides_in_force import override_lines
+
     kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
 
     def lines(fleet: list[Assessment], width: int) -> list[str]:
         if fleet:
-            return fleet_lines(fleet, width, namespaces=all_namespaces)
-        where = f"namespace {namespace}" if namespace else "the context's namespace"
-        return ["No Autoscalers found." if all_namespaces else f"No Autoscalers found in {where}; -A looks in all."]
+            return fleet_lines(fleet, width, namespaces=all_namespaces, notices=override_lines(kubectl))
+        return [*override_lines(kubectl), none_found(kubectl)]
 
     show(
         lambda: read_scalers(kubectl, selector=selector),

@@ -12,6 +12,7 @@ import click
 
 from trimtab.api import GROUP
 from trimtab.cli.kubectl import Command, Kubectl, KubectlError, UnknownKindError
+from trimtab.cli.leases import read_leases
 from trimtab.fleetview.assessment import Assessment, Json
 
 SCALERS = ("autoscalers", "jobscalers")
@@ -47,8 +48,15 @@ def read_scalers(
     # A list that lacks the first kind would look whole, and mislead.
     if isinstance(first, KubectlError) and not (name and more):
         raise first
-    now = datetime.now(UTC)
-    return [Assessment(each, now) for each in (*(first if isinstance(first, list) else ()), *more)]
+    scalers = [*(first if isinstance(first, list) else ()), *more]
+    named = [(each.get("status") or {}).get("lease", "") for each in scalers]
+    leases, now = read_leases(kubectl, filter(None, named)), datetime.now(UTC)
+    return [Assessment(each, now, leases.get(lease)) for each, lease in zip(scalers, named, strict=True)]
+
+
+def none_found(kubectl: Kubectl) -> str:
+    where = f"namespace {kubectl.namespace}" if kubectl.namespace else "the context's namespace"
+    return "No Autoscalers found." if kubectl.all_namespaces else f"No Autoscalers found in {where}; -A looks in all."
 
 
 def show(

@@ -59,6 +59,8 @@ class Client:
     def __init__(self, configuration: Configuration, login: Login, namespace: str) -> None:
         self.configuration = configuration
         self.namespace = namespace
+        # The Lease under which this process writes, as namespace/name.
+        self.lease: str | None = None
         self.clock = Clock()
         # By method and status code.
         self.requests: Counter[tuple[str, int]] = Counter()

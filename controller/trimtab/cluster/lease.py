@@ -25,6 +25,7 @@ log = structlog.get_logger()
 class Lease:
     def __init__(self, client: Client, name: str, on_acquired: Callable[[], None]) -> None:
         self._client, self._name, self._on_acquired = client, name, on_acquired
+        client.lease = f"{client.namespace}/{name}"
         self._identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self._held_until = 0.0
         # The Lease as we last wrote it, while we may still be its holder.

@@ -14,6 +14,7 @@ from trimtab.api.quantity import QuantityError, to_milli
 from trimtab.cluster.wire import Metadata, Object, OwnerReference, Wire
 
 Labels = tuple[tuple[str, str], ...]
+_LONGEST_OBSTACLE = 200
 
 
 class _Resources(Wire):
@@ -45,6 +46,7 @@ class _Condition(Wire):
     type: str
     status: str
     last_transition_time: str | None = None
+    message: str | None = None
 
 
 class _Waiting(Wire):
@@ -109,6 +111,8 @@ def slim_pod(wire: WirePod) -> PodRecord:
     containers = [*(status.container_statuses or ()), *(status.init_container_statuses or ())]
     applied = {container.name: container.resources for container in containers if container.resources}
     requests, ports = _shared(msgspec.json.encode(_Shape(wire.spec, applied, status.resources)))
+    unschedulable = scheduled is not None and scheduled.status == "False"
+    error = next(filter(None, map(_error_waited_on, containers)), "")
     pod = Pod(
         name=metadata.name,
         requests=requests,
@@ -118,14 +122,15 @@ def slim_pod(wire: WirePod) -> PodRecord:
         ready=sys.intern(ready.status) if ready else None,
         ready_changed_at=_seconds(ready.last_transition_time if ready else None) or 0.0,
         created_at=_seconds(metadata.creation_timestamp),
-        unschedulable=scheduled is not None and scheduled.status == "False",
+        unschedulable=unschedulable,
         restarted=any(container.restart_count for container in containers),
-        cannot_start=any(map(_waits_on_an_error, containers)),
+        cannot_start=bool(error),
         ip=status.pod_ip or None,
         ports=ports,
         owner_kind=sys.intern(owner.kind) if owner else "",
         owner_uid=sys.intern(owner.uid) if owner else "",
         deletion_cost=_deletion_cost(metadata.annotations),
+        obstacle=sys.intern((scheduled.message or "")[:_LONGEST_OBSTACLE] if scheduled and unschedulable else error),
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
     return PodRecord(pod, tuple(labels), owner)
@@ -138,9 +143,9 @@ def _deletion_cost(annotations: _Annotations | None) -> int | None:
         return None
 
 
-def _waits_on_an_error(container: _ContainerStatus) -> bool:
+def _error_waited_on(container: _ContainerStatus) -> str:
     waiting = container.state.waiting if container.state else None
-    return waiting is not None and waiting.reason not in ("", "ContainerCreating", "PodInitializing")
+    return waiting.reason if waiting and waiting.reason not in ("ContainerCreating", "PodInitializing") else ""
 
 
 @lru_cache(maxsize=1024)  # so that equal times share one float

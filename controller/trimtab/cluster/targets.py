@@ -9,16 +9,20 @@ from typing import Any, NamedTuple
 import msgspec
 
 from trimtab.api.metrics import ObjectReference
+from trimtab.api.pod import Requests
 from trimtab.api.scale import InvalidScaleError, Scale, parse_scale
 from trimtab.api.selector import Selector
 from trimtab.cluster.cache import Cache, NotReadyError, UnavailableError
 from trimtab.cluster.client import ApiError, Client
 from trimtab.cluster.discovery import Discovery, Resource, UnknownKindError
 from trimtab.cluster.field_managers import manager_of_replicas
+from trimtab.cluster.quotas import Quotas
 from trimtab.cluster.scale_client import ScaleClient
 from trimtab.cluster.wire import Object, Wire, is_newer
 
 _BUILT_IN = {("apps", "deployments"), ("apps", "statefulsets"), ("apps", "replicasets"), ("", "replicationcontrollers")}
+# Until pods have been missing for this long, a full quota may only be counting pods that we have yet to hear of.
+_BLAME_QUOTA_AFTER = 10
 
 
 class TargetKey(NamedTuple):
@@ -43,8 +47,20 @@ class _Spec(Wire):
     selector: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
+class _Condition(Wire):
+    type: str = ""
+    status: str = ""
+    reason: str | None = None
+    message: str | None = None
+
+
+class _Status(Wire):
+    conditions: list[_Condition] | None = None
+
+
 class _Workload(Object):
     spec: _Spec
+    status: _Status | None = None
 
 
 class _Record(NamedTuple):
@@ -53,6 +69,8 @@ class _Record(NamedTuple):
     resource_version: str
     # For a custom resource: None until it is read through /scale.
     scale: Scale | InvalidScaleError | None
+    # Why its controller cannot create pods, for the kinds that say so.
+    pod_refusal: str | None = None
 
 
 def is_built_in(resource: Resource) -> bool:
@@ -74,6 +92,7 @@ class Targets:
         self._scales = ScaleClient(client)
         self.caches: dict[Resource, Cache[Any, _Record]] = {}
         self._watching: dict[Resource, asyncio.Task[None]] = {}
+        self._quotas: Quotas | None = None
 
     async def resolve(self, group: str, kind: str) -> Resource:
         """Find the kind, and see to it that it is watched."""
@@ -126,6 +145,20 @@ class Targets:
 
     async def manager_of_replicas(self, resource: Resource, scale: Scale) -> str | None:
         return await manager_of_replicas(self._client, resource, scale.namespace, scale.name)
+
+    def pod_refusal(
+        self, resource: Resource, scale: Scale, requests: Requests | None, missing_for: float
+    ) -> str | None:
+        """Why the API server takes no more of a target's pods, if that is known."""
+        if is_built_in(resource) and resource.kind != "StatefulSet":
+            cache = self.caches.get(resource)
+            record = cache.get(scale.namespace, scale.name) if cache else None
+            return record.pod_refusal if record else None
+        # Other kinds tell only in events, so the quotas are watched from the first time that one lacks pods.
+        if self._quotas is None:
+            self._quotas = Quotas(self._client, self._namespaces)
+            self._spawn(self._quotas.cache.run())
+        return self._quotas.refusal(scale.namespace, requests) if missing_for >= _BLAME_QUOTA_AFTER else None
 
     async def follow_only(self, kinds: Collection[tuple[str, str]]) -> None:
         """Watch these groups and kinds, and stop watching the rest."""
@@ -194,7 +227,15 @@ def _slim(wire: Object, previous: _Record | None) -> _Record:
     if isinstance(wire, _Workload):
         known = same.scale if same and same.generation == metadata.generation else None
         scale = replace(known, resource_version=metadata.resource_version) if isinstance(known, Scale) else _scale(wire)
-    return _Record(metadata.uid, metadata.generation, metadata.resource_version, scale)
+    return _Record(metadata.uid, metadata.generation, metadata.resource_version, scale, _pod_refusal(wire))
+
+
+def _pod_refusal(wire: Object) -> str | None:
+    conditions = wire.status.conditions if isinstance(wire, _Workload) and wire.status else None
+    for each in conditions or ():
+        if each.type == "ReplicaFailure" and each.status == "True" and each.reason == "FailedCreate":
+            return (each.message or each.reason)[:500]
+    return None
 
 
 def _scale(workload: _Workload) -> Scale | InvalidScaleError:

@@ -33,18 +33,18 @@ def arithmetic(proposal: Proposal) -> str:
     failed = f"{proposal.metric.label} failed: {proposal.failure}"
     if proposal.basis is Basis.FALLBACK:
         return f"{failed}; its fallback applies"
-    return f"{failed}; its fallback is not due yet" if proposal.fallback_at else failed
+    return f"{failed}; it is too soon for its fallback" if proposal.fallback_at else failed
 
 
 def _working(proposal: Proposal) -> str:
     block = proposal.metric.block
     match proposal.basis:
         case Basis.NO_SAY:
-            return "a per-pod metric has no say between 1 and 0"
+            return "nothing else needs a pod, and this metric does not keep the last one running"
         case Basis.IDLE_MEMORY:
-            return "nothing else asks for a replica, and the memory that idle pods hold does not keep them"
+            return "nothing else needs a pod, and idle pods keep their memory, so it is ignored"
         case Basis.NO_POD_READY:
-            return "there is no work and no pod is ready, so it has no say"
+            return "there is no work and no ready pod to measure, so this metric is ignored"
         case Basis.READY_PODS_BUSY:
             return f"the ready pods alone are above the target, so it stays {proposal.replicas}"
         case Basis.INACTIVE | Basis.ACTIVATED if proposal.sample and proposal.sample.active is not None:

@@ -8,13 +8,15 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from trimtab.fleetview.text import duration
+from trimtab.api.day import Span, unpack
+from trimtab.fleetview.leadership import Leadership, no_leader_in_words
+from trimtab.fleetview.text import duration, moment
 
 Json = dict[str, Any]
 
-# A status is rewritten only when something in it changes, so its age alone proves no fault.
+# A status is rewritten only when something in it changes, so its age matters only where the Lease cannot be read.
 OLD_AFTER_SECONDS = 600
-_IDLE_STATES = {"Paused": "Paused", "Pinned": "Pinned", "ScalingDisabled": "Disabled"}
+_IDLE_STATES = {"Paused": "Paused", "Frozen": "Frozen", "Pinned": "Pinned", "ScalingDisabled": "Disabled"}
 _LIMITS = {
     "TooManyReplicas": "AtMax",
     "ScaleUpLimit": "RateLimited",
@@ -23,14 +25,16 @@ _LIMITS = {
 }
 
 
-def moment(text: str) -> datetime:
-    return datetime.fromisoformat(text.upper())
-
-
 @dataclass(frozen=True)
 class Assessment:
     autoscaler: Json
     now: datetime
+    # None if the status names no Lease.
+    leadership: Leadership | None = None
+
+    @property
+    def metadata(self) -> Json:
+        return self.autoscaler.get("metadata") or {}
 
     @property
     def name(self) -> str:
@@ -90,9 +94,47 @@ class Assessment:
         return None
 
     @property
+    def has_no_leader(self) -> bool:
+        return self.leadership is not None and self.leadership.is_led is False
+
+    @property
     def is_old(self) -> bool:
+        """Whether there is reason to doubt that the status is being kept."""
+        if self.leadership is None or self.leadership.is_led is not None:
+            return self.has_no_leader
         limit = max(OLD_AFTER_SECONDS, 3 * self.spec.get("syncPeriodSeconds", 0))
         return self.mode != "Paused" and self.decided_at is not None and self._since(self.decided_at) > limit
+
+    @cached_property
+    def day(self) -> list[Span]:
+        return unpack(self.status.get("day"))
+
+    @property
+    def missing_replicas(self) -> str | None:
+        """How far the pods are behind the count, why, and for how long."""
+        missing, pods = self.condition("ReplicasMissing", "True"), self.status.get("pods")
+        if not (missing and pods):
+            return None
+        return f"{missing['message']}, for {duration(self._since(moment(pods['since'])))}"
+
+    @property
+    def metric_failure(self) -> str | None:
+        """Why a metric cannot be read, without its name: the same for all who share a source that is down."""
+        failing = self.condition("Ready", "False")
+        if failing and failing["reason"].startswith("FailedGet") and failing["reason"].endswith("Metric"):
+            return str(failing["message"]).partition(" failed: ")[2] or None
+        return None
+
+    @property
+    def failing_since(self) -> datetime:
+        failing = self.condition("Ready", "False")
+        return moment(failing["lastTransitionTime"]) if failing else self.now
+
+    @property
+    def _failing(self) -> Json | None:
+        """The Ready condition, if it is False for another reason than missing replicas."""
+        failing, missing = self.condition("Ready", "False"), self.condition("ReplicasMissing", "True")
+        return None if failing and missing and failing["reason"] == missing["reason"] else failing
 
     @property
     def ongoing_disagreement(self) -> Json | None:
@@ -102,12 +144,21 @@ class Assessment:
     @cached_property
     def state(self) -> str:
         """One word: the gravest thing that applies."""
+        if self.has_no_leader:
+            return "NoLeader"
         if self.lag:
             return "Behind" if self.status.get("observedGeneration", -1) >= 0 else "Unseen"
-        if self.condition("Ready", "False"):
+        if self._failing:
             return "Fallback" if self.condition("FallbackActive", "True") else "Failing"
+        if self.condition("Ready", "False"):
+            return "Blocked"
+        return self._state_when_ready()
+
+    def _state_when_ready(self) -> str:
         if (ready := self.condition("Ready", "True")) and ready["reason"] in _IDLE_STATES:
             return _IDLE_STATES[ready["reason"]]
+        if missing := self.condition("ReplicasMissing", "True"):
+            return "Starting" if missing["reason"] == "PodsStarting" else "Degraded"
         if self.ongoing_disagreement:
             return "Disagrees"
         if limited := self.condition("ScalingLimited", "True"):
@@ -119,13 +170,25 @@ class Assessment:
     @cached_property
     def concerns(self) -> list[str]:
         """What a person may have to act on."""
-        found = [self.lag] if self.lag else []
-        if failing := self.condition("Ready", "False"):
-            since = duration(self._since(moment(failing["lastTransitionTime"])))
+        return [*filter(None, [self.lag]), *self._failures(), *self._other_concerns()]
+
+    @property
+    def concerns_beside_failure(self) -> list[str]:
+        return [*filter(None, [self.lag]), *self._other_concerns()]
+
+    def _failures(self) -> list[str]:
+        found = []
+        if failing := self._failing:
+            since = duration(self._since(self.failing_since))
             found.append(f"not ready for {since} ({failing['reason']}): {failing['message']}")
-        found += [
-            each["message"] for kind in ("FallbackActive", "BoundsConflict") if (each := self.condition(kind, "True"))
-        ]
+        if fallback := self.condition("FallbackActive", "True"):
+            found.append(fallback["message"])
+        return found
+
+    def _other_concerns(self) -> list[str]:
+        found = [self.missing_replicas] if self.missing_replicas else []
+        if conflict := self.condition("BoundsConflict", "True"):
+            found.append(conflict["message"])
         if self.state in ("AtMax", "RateLimited", "Limited", "Disabled") and "decision" in self.status:
             found.append(self.status["decision"]["summary"])
         if disagreement := self.ongoing_disagreement:
@@ -153,9 +216,9 @@ class Assessment:
             "minReplicas": self.spec.get("minReplicas", 1),
             "maxReplicas": self.spec.get("maxReplicas"),
             "state": self.state,
-            "concerns": self.concerns,
+            "concerns": no_leader_in_words([self.leadership], self.now) + self.concerns,
             "old": self.is_old,
-            "status": {key: value for key, value in self.status.items() if key != "history"},
+            "status": {key: value for key, value in self.status.items() if key not in ("history", "day")},
         }
 
     def _since(self, time: datetime) -> float:

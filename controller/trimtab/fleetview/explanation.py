@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from trimtab.fleetview.assessment import Assessment, Json, moment
-from trimtab.fleetview.text import clock, duration, relative, wrapped
+from trimtab.fleetview.assessment import Assessment, Json
+from trimtab.fleetview.leadership import CANNOT_TELL, no_leader_in_words
+from trimtab.fleetview.text import clock, duration, moment, relative, wrapped
+from trimtab.fleetview.timeline import timeline
 
 _Entry = tuple[str, str]
 _WHAT_ENDS = {
@@ -23,9 +25,10 @@ def explanation_lines(it: Assessment, width: int) -> list[str]:
         "When it will change": _outlook(it),
         "Forecast": _forecast(it),
         "Beside the HPA": _comparison(it),
+        "The last day": timeline(it.day, it.now),
         "Recent changes": _changes(it),
     }
-    lines = []
+    lines = [line for text in no_leader_in_words([it.leadership], it.now) for line in ("", *wrapped("", text, width))]
     for title, entries in sections.items():
         if body := [line for lead, text in entries for line in wrapped(lead, text, width)]:
             lines += ["", *wrapped("", title, width), *body]
@@ -54,8 +57,10 @@ def _headline(it: Assessment) -> Iterator[_Entry]:
         yield "  Jobs      ", f"{count} unfinished, {it.status.get('startingJobs', 0)} of them not ready yet"
     else:
         yield "  Replicas  ", count
+    if pods := it.status.get("pods"):
+        yield "  Pods      ", f"{pods['existing']} of {pods['wanted']} exist, {pods['ready']} ready"
     yield "  Because   ", _summary(it) or ""
-    old = ". That is old: nothing has changed since, or the controller is not running." if it.is_old else ""
+    old = f". That is old. {CANNOT_TELL}" if it.is_old and not it.has_no_leader else ""
     yield "  Decided   ", clock(it.decided_at, it.now) + old
 
 
@@ -76,8 +81,22 @@ def _left_out(group: Json) -> str:
 
 
 def _outlook(it: Assessment) -> Iterator[_Entry]:
-    if not it.steps:
-        return
+    if it.has_no_leader:
+        yield "  ", "Not until a controller leads again."
+    elif it.steps:
+        yield from _outlook_with_a_leader(it)
+
+
+def _outlook_with_a_leader(it: Assessment) -> Iterator[_Entry]:
+    if it.state == "Blocked":
+        yield "  ", "The missing pods follow once what is in their way is put right. As for the count:"
+    for step in it.steps:
+        if step["stage"] == "Mode" and "until" in step:
+            yield (
+                "  ",
+                f"At {clock(moment(step['until']), it.now)}, when the freeze or pin ends, or on its release.",
+            )
+            return
     if it.steps[0]["stage"] == "Mode":
         yield "  ", "When someone changes the spec or the count; no metric is read."
         return
@@ -140,7 +159,8 @@ def _comparison(it: Assessment) -> Iterator[_Entry]:
 
 
 def _changes(it: Assessment) -> Iterator[_Entry]:
-    changes = it.status.get("recentChanges", [])[::-1]
+    """For a JobScaler, and for a status that has no day yet."""
+    changes = [] if it.day else it.status.get("recentChanges", [])[::-1]
     ages = [relative(moment(change["time"]), it.now) for change in changes]
     moves = [f"{change['fromReplicas']} -> {change['toReplicas']}" for change in changes]
     for age, move, change in zip(ages, moves, changes, strict=True):

@@ -26,6 +26,10 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text.upper())
+
+
 def duration(seconds: float) -> str:
     """In the two largest units, such as 45s, 3m20s or 2d4h."""
     whole = max(int(seconds), 0)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import add
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -22,6 +23,14 @@ from trimtab.runtime.work_queue import Key
 _NAME = ["namespace", "autoscaler_namespace", "autoscaler"]
 _METRIC = [*_NAME, "index", "type", "metric"]
 _UNIT = "A percentage for a Utilization target, and per pod for an AverageValue target."
+_OF_NAMESPACES = (
+    ("pods", "The pods of the Autoscalers' targets."),
+    ("requested_cores", "The CPU that those pods request."),
+    ("requested_gpus", "The GPUs that those pods request."),
+    ("autoscalers_at_cap", "Autoscalers whose metrics ask for more than the cap."),
+    ("autoscalers_blocked", "Autoscalers that cannot get the replicas that they ask for."),
+    ("autoscalers_idle", "Autoscalers whose replicas only the floor keeps."),
+)
 # A decision that is later than this is overdue. Less is the ordinary wait for a reading or a write.
 _OVERDUE_AFTER = 15
 _NOT_COUNTED = (Reason.FAILED_RESCALE, Reason.FAILED_CREATE_JOB, Reason.FAILED_DELETE_JOB, Reason.INVALID_JOB_TEMPLATE)
@@ -50,7 +59,8 @@ class _AutoscalerMetrics(Collector):
     reconciler: Reconciler
 
     def collect(self) -> list[Metric]:
-        return _autoscalers(_states(self.reconciler))
+        states = _states(self.reconciler)
+        return [*_autoscalers(states), *_missing_pods(states), *_namespaces(states)]
 
 
 @dataclass(eq=False)
@@ -126,6 +136,46 @@ def _autoscalers(states: dict[Key, State]) -> list[Metric]:
             if (comparable := _comparable_value(proposal, decision)) is not None:
                 value.add_metric(labels, comparable)
     return [ready, overdue, current, desired, floor, cap, limited, value, target, failing, changes]
+
+
+def _missing_pods(states: dict[Key, State]) -> list[Metric]:
+    pods = GaugeMetricFamily(
+        "trimtab_autoscaler_pods", "Pods wanted, existing and ready, while too few are ready.", labels=[*_NAME, "state"]
+    )
+    blocked = GaugeMetricFamily(
+        "trimtab_autoscaler_blocked_replicas", "Replicas that something keeps from serving.", labels=[*_NAME, "reason"]
+    )
+    for key, state in states.items():
+        pod_count, outcome = state.report.pod_count, state.report.concluded
+        if not (pod_count and pod_count.ready < pod_count.wanted and outcome and outcome.decision):
+            continue
+        name = [key.namespace, *key]
+        for label, count in (
+            ("wanted", pod_count.wanted),
+            ("existing", pod_count.existing),
+            ("ready", pod_count.ready),
+        ):
+            pods.add_metric([*name, label], count)
+        if (shortfall := outcome.shortfall) and shortfall.needs_a_person:
+            blocked.add_metric([*name, shortfall.reason.value], shortfall.wanted - shortfall.ready)
+    return [pods, blocked]
+
+
+def _namespaces(states: dict[Key, State]) -> list[Metric]:
+    totals: dict[str, list[float]] = {}
+    for key, state in states.items():
+        pod_count, outcome = state.report.pod_count, state.report.concluded
+        if outcome and outcome.decision:
+            pods = pod_count.existing if pod_count else outcome.decision.current
+            requests = pod_count.requests if pod_count else None
+            asked = (pods * requests.total("cpu") / 1000, pods * requests.gpus()) if requests else (0, 0)
+            own = (pods, *asked, outcome.is_at_cap, outcome.is_blocked, outcome.is_idle_at_floor)
+            totals[key.namespace] = list(map(add, totals.get(key.namespace) or [0] * len(own), own))
+    families = [GaugeMetricFamily(f"trimtab_namespace_{name}", text, labels=_NAME[:2]) for name, text in _OF_NAMESPACES]
+    for namespace, values in totals.items():
+        for family, value in zip(families, values, strict=True):
+            family.add_metric([namespace, namespace], value)
+    return list(families)
 
 
 def _comparable_value(proposal: Proposal, decision: Decision) -> float | None:

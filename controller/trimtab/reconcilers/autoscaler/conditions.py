@@ -26,6 +26,8 @@ def problems(outcome: Outcome) -> list[Problem]:
         if decision.failing_pods and decision.failing_pods.is_outage:
             found.append(Problem(Reason.FAILING_PODS, narrate.failing_pods_in_words(decision.failing_pods)))
         found += map(_failure, outcome.failed_metrics)
+    if outcome.shortfall and outcome.shortfall.needs_a_person:
+        found.append(Problem(outcome.shortfall.reason, outcome.shortfall.message))
     return found
 
 
@@ -35,7 +37,7 @@ def readiness(outcome: Outcome) -> Verdict:
     decision = outcome.decision
     assert decision is not None
     reason = Reason.SHADOWING if decision.spec.mode == "Shadow" else _MODES.get(decision.ground, Reason.AUTOSCALING)
-    return Verdict(True, reason, narrate.summary(decision))
+    return Verdict(True, Reason.FROZEN if decision.freeze else reason, narrate.summary(decision))
 
 
 def conditions(
@@ -53,6 +55,8 @@ def _verdicts(outcome: Outcome) -> dict[ConditionType, Verdict]:
     for problem in problems(outcome):
         if problem.reason in (Reason.INVALID_SPEC, Reason.INVALID_SCHEDULE):
             verdicts[ConditionType.STALLED] = Verdict(True, *problem)
+    if shortfall := outcome.shortfall:
+        verdicts[ConditionType.REPLICAS_MISSING] = Verdict(True, shortfall.reason, shortfall.message)
     decision = outcome.decision
     if decision is None:
         return verdicts

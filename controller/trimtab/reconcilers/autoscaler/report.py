@@ -12,7 +12,9 @@ from trimtab.cluster.store import Body
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.storage import moment
+from trimtab.reconcilers.autoscaler.observer import NO_PODS, TargetPods
 from trimtab.reconcilers.autoscaler.outcome import Outcome
+from trimtab.reconcilers.autoscaler.shortfall import PodCount, Shortfall
 from trimtab.reconcilers.autoscaler.staleness import Staleness, Written, digest, headline, staleness, values
 from trimtab.reconcilers.autoscaler.status import RECENT_CHANGES, render
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, status_of
@@ -33,8 +35,12 @@ class Report:
         "_written",
         "changes_made",
         "concluded",
+        "counted",
+        "inherited_count",
         "last_decision",
         "outcome",
+        "pod_count",
+        "shortfall",
     )
 
     def __init__(self, autoscaler: Autoscaler, changes_made: Counter[str] | None = None) -> None:
@@ -46,7 +52,18 @@ class Report:
         self.last_decision: Decision | None = None
         # By direction.
         self.changes_made: Counter[str] = changes_made or Counter()
-        self._written = Written(status.digest, time=status.decision.time.timestamp() if status.decision else 0.0)
+        # The pods that were counted.
+        self.counted: TargetPods = NO_PODS
+        self.pod_count: PodCount | None = None
+        self.shortfall: Shortfall | None = None
+        # A successor does not start counting the time for which pods have been missing afresh.
+        self.inherited_count: PodCount | None = None
+        if (pods := status.pods) and pods.existing < pods.wanted:
+            self.inherited_count = PodCount(
+                pods.wanted, pods.existing, pods.ready, missing_since=pods.since.timestamp()
+            )
+        decided_at = status.decision.time.timestamp() if status.decision else 0.0
+        self._written = Written(status.digest, time=decided_at, is_short=pods is not None)
         self._unlisted: tuple[ScaleChange, ...] = ()
         self._checked_status = autoscaler.status_json
         # The history that we found or last wrote, and any that we have sent since with no reply.
@@ -83,10 +100,22 @@ class Report:
 
     def announce(self, outcome: Outcome) -> None:
         self.outcome = outcome
+        self.note_shortfall(self.shortfall)
 
     def conclude(self, outcome: Outcome) -> None:
         self.outcome = self.concluded = outcome
+        self.note_shortfall(self.shortfall)
         self.last_decision = outcome.decision or self.last_decision
+
+    def note_pod_count(self, counted: TargetPods, pod_count: PodCount | None) -> None:
+        self.counted, self.pod_count, self.inherited_count = counted, pod_count, None
+
+    def note_shortfall(self, shortfall: Shortfall | None) -> None:
+        self.shortfall = shortfall
+        for outcome in (self.outcome, self.concluded):
+            # Without a decision, the target may not even exist.
+            if outcome and outcome.decision:
+                outcome.shortfall = shortfall
 
     def note_stored_history(self, history: History | None) -> None:
         """Say what a successor would restore from the status as it is. None if that would be of no use."""
@@ -108,15 +137,17 @@ class Report:
                 raise SupersededError
             if self.staleness is Staleness.CURRENT:
                 return
-            news = headline(outcome)
-            status = render(autoscaler, outcome, listed, digest(news), now).to_json()
+            # The shortfall can change while the write is under way.
+            news, written_values, is_short = headline(outcome), values(outcome), outcome.shortfall is not None
+            requests = self.pod_count.requests if self.pod_count else None
+            status = render(autoscaler, outcome, listed, requests, digest(news), now).to_json()
             before, history_hash = self._written, _history_hash(status)
             self._our_histories = (self._our_histories[0], *self._our_histories[1:][-8:], history_hash)
             # Until the reply comes, the status may be the old one or the new.
-            self._written = Written(history=before.history, time=before.time)
+            self._written = Written(history=before.history, time=before.time, is_short=before.is_short)
             await autoscalers.write_status(autoscaler, status)
             self._our_histories = (history_hash,)
-            self._written = Written(news, values(outcome), outcome.history_to_store or before.history, now)
+            self._written = Written(news, written_values, outcome.history_to_store or before.history, now, is_short)
             self._unlisted = tuple(change for change in self._unlisted if change not in listed)
 
 

@@ -25,11 +25,15 @@ class Written(NamedTuple):
     values: int | None = None
     history: History | None = None
     time: float = 0.0
+    # Whether it says that replicas are missing.
+    is_short: bool = False
 
 
 def staleness(written: Written, outcome: Outcome) -> Staleness:
     latest = headline(outcome)
     if written.headline != (digest(latest) if isinstance(written.headline, str) else latest):
+        return Staleness.NEWS
+    if written.is_short and outcome.shortfall is None:
         return Staleness.NEWS
     decision, history = outcome.decision, outcome.history_to_store
     if decision and history:
@@ -56,12 +60,16 @@ def headline(outcome: Outcome) -> tuple[object, ...]:
         decision.limited_by,
         decision.rival,
         decision.bounds,
+        decision.override,
+        decision.unfrozen is None,
+        decision.policy and decision.policy.names,
         decision.busy and decision.busy.holds and (decision.busy.refusal, bool(decision.busy.overdue)),
         decision.failing_pods and decision.failing_pods.is_outage,
         outcome.forecast and outcome.forecast.headline,
         agreement and (agreement.hpa, agreement.changes, agreement.disagreements),
         *((each.metric.type, each.failure_reason, each.replicas) for each in decision.proposals if each.failure),
         *(index for index, each in enumerate(decision.proposals) if each.sample and each.sample.note),
+        *((outcome.shortfall.reason,) if outcome.shortfall and outcome.shortfall.is_urgent else ()),
     )
 
 
@@ -73,7 +81,7 @@ def values(outcome: Outcome) -> int:
     )
     busy = outcome.decision and outcome.decision.busy
     pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue)
-    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, *read))
+    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *read))
 
 
 def digest(headline: tuple[object, ...]) -> str:

@@ -4,21 +4,37 @@ from collections.abc import Sequence
 
 from trimtab.api import INT32_MAX
 from trimtab.api.metrics import BLOCKS, ResourceMetric, WorkloadMetric
+from trimtab.api.pod import Requests
 from trimtab.api.quantity import format_milli
-from trimtab.api.status import AutoscalerStatus, DecisionStatus, MetricReading, MetricStatus, MetricValue, ScaleChange
+from trimtab.api.status import (
+    AutoscalerStatus,
+    DecisionStatus,
+    MetricReading,
+    MetricStatus,
+    MetricValue,
+    PodsStatus,
+    ScaleChange,
+)
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision
 from trimtab.decide.proposal import Proposal
 from trimtab.decide.storage import moment, store
+from trimtab.reconcilers.autoscaler import day
 from trimtab.reconcilers.autoscaler.conditions import conditions
 from trimtab.reconcilers.autoscaler.outcome import Outcome
+from trimtab.reconcilers.autoscaler.shortfall import Shortfall
 from trimtab.reconcilers.autoscaler.store import Autoscaler, status_of
 
 RECENT_CHANGES = 8
 
 
 def render(
-    autoscaler: Autoscaler, outcome: Outcome, new_changes: Sequence[ScaleChange], digest: str, now: float
+    autoscaler: Autoscaler,
+    outcome: Outcome,
+    new_changes: Sequence[ScaleChange],
+    requests: Requests | None,
+    digest: str,
+    now: float,
 ) -> AutoscalerStatus:
     """What the outcome does not speak of stays as it was."""
     previous, spec, history = status_of(autoscaler), autoscaler.spec.valid, outcome.history_to_store
@@ -32,6 +48,8 @@ def render(
         ),
         "recent_changes": tuple(changes[-RECENT_CHANGES:]) or None,
         "last_scale_time": changes[-1].time.replace(microsecond=0) if changes else previous.last_scale_time,
+        "day": day.extended(previous.day, changes, len(previous.recent_changes or ()), outcome, requests, now),
+        "pods": _pods_status(outcome.shortfall) if outcome.shortfall else None,
         "history": stored,
         "digest": digest,
     }
@@ -47,6 +65,11 @@ def render(
             ),
         }
     return previous.model_copy(update=fields)
+
+
+def _pods_status(shortfall: Shortfall) -> PodsStatus:
+    since = moment(int(shortfall.since))
+    return PodsStatus(wanted=shortfall.wanted, existing=shortfall.existing, ready=shortfall.ready, since=since)
 
 
 def _metric_status(proposal: Proposal, decision: Decision) -> MetricStatus:

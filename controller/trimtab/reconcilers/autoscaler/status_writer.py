@@ -42,7 +42,10 @@ class StatusWriter:
         elif staleness is Staleness.NEWS:
             self.queue.add_news(key)
         elif staleness is Staleness.VALUES:
-            self.queue.add_refresh(key, state.report.written.time)
+            written = state.report.written
+            # A shortfall that is not urgent keeps to the budget for refreshes, but goes first.
+            is_untold = outcome and outcome.shortfall and not written.is_short
+            self.queue.add_refresh(key, 0.0 if is_untold else written.time)
 
     async def write_now(self, key: Key, state: State) -> None:
         """For a caller that holds a slot at the write gate."""

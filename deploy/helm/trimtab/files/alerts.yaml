@@ -54,10 +54,23 @@
     description: >-
       Run kubectl describe autoscaler -n {{ $labels.autoscaler_namespace }} {{ $labels.autoscaler }} for the cause.
 
+- alert: TrimtabReplicasBlocked
+  expr: max by (job, namespace, autoscaler_namespace, autoscaler, reason) (trimtab_autoscaler_blocked_replicas{job="<job>"}) > 0
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: A workload does not get the replicas that it asks for.
+    description: >-
+      {{ $labels.autoscaler_namespace }}/{{ $labels.autoscaler }}
+      {{- range query (printf "sort_desc(max by (state) (trimtab_autoscaler_pods{job='%s', autoscaler_namespace='%s', autoscaler='%s'}))" $labels.job $labels.autoscaler_namespace $labels.autoscaler) }},
+      {{ .Value }} {{ .Labels.state }}{{ end }}: {{ $labels.reason }}.
+      Run trimtab explain -n {{ $labels.autoscaler_namespace }} {{ $labels.autoscaler }} for the cause.
+
 - alert: TrimtabAutoscalerNotReady
   expr: |
     max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_ready{job="<job>"}) == 0
       unless max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_metric_failing{job="<job>"}) == 1
+      unless max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_blocked_replicas{job="<job>"})
   for: 10m
   labels: {severity: warning}
   annotations:

@@ -1,0 +1,100 @@
+"""What each workload and namespace took over the last day."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from trimtab.api.day import Span, with_lengths
+from trimtab.fleetview.assessment import Assessment, Json
+from trimtab.fleetview.text import duration, table
+
+HEADINGS = ("NAMESPACE", "NAME", "RECORDED", "REPLICA-HOURS", "CORE-HOURS", "GPU-HOURS", "AT-CAP", "BLOCKED", "IDLE")
+_JSON_NAMES = ("replicaHours", "coreHours", "gpuHours", "atCapSeconds", "blockedSeconds", "idleAtFloorSeconds")
+
+
+class Cost(NamedTuple):
+    recorded_seconds: float
+    replica_hours: float
+    # None if no pod has been seen to learn the requests from.
+    core_hours: float | None
+    gpu_hours: float | None
+    at_cap_seconds: float
+    blocked_seconds: float
+    idle_seconds: float
+
+    def cells(self) -> list[str]:
+        hours = ("-" if each is None else f"{each:.1f}" for each in self[1:4])
+        times = (duration(each) if each else "-" for each in (self.recorded_seconds, *self[4:]))
+        return [next(times), *hours, *times]
+
+    def to_json(self) -> Json:
+        names = ("recordedSeconds", *_JSON_NAMES)
+        return {name: None if each is None else round(each, 3) for name, each in zip(names, self, strict=True)}
+
+
+class NamespaceCosts(NamedTuple):
+    name: str
+    total: Cost
+    workloads: list[tuple[Assessment, Cost]]
+
+
+def cost_of(it: Assessment) -> Cost:
+    spans = with_lengths(it.day, it.now.timestamp())
+
+    def seconds(rate: Callable[[Span], float | None]) -> float:
+        return sum((rate(span) or 0) * length for span, length in spans)
+
+    is_priced = all(span.cores is not None or not span.pods for span, _ in spans)
+    return Cost(
+        sum(length for _, length in spans),
+        seconds(lambda span: span.pods) / 3600,
+        seconds(lambda span: span.cores) / 3600 if is_priced else None,
+        seconds(lambda span: span.gpus) / 3600 if is_priced else None,
+        seconds(lambda span: span.at_cap),
+        seconds(lambda span: span.blocked),
+        seconds(lambda span: span.idle),
+    )
+
+
+def by_namespace(fleet: Sequence[Assessment]) -> list[NamespaceCosts]:
+    """The most cores first. A workload that has several Autoscalers, as when one shadows another, counts once."""
+    found = []
+    ordered = sorted(fleet, key=lambda it: (it.namespace, it.mode != "Active", it.metadata.get("creationTimestamp")))
+    for name, members in groupby(ordered, key=lambda it: it.namespace):
+        by_target = {it.target: it for it in reversed(list(members))}
+        workloads = sorted(((it, cost_of(it)) for it in by_target.values()), key=lambda w: _rank(w[1], w[0].name))
+        found.append(NamespaceCosts(name, _total([cost for _, cost in workloads]), workloads))
+    return sorted(found, key=lambda each: _rank(each.total, each.name))
+
+
+def report_lines(namespaces: Sequence[NamespaceCosts]) -> list[str]:
+    rows: list[Sequence[str]] = [HEADINGS]
+    for name, total, workloads in namespaces:
+        rows.append([name, "(all)", *total.cells()])
+        rows += [[name, it.name, *cost.cells()] for it, cost in workloads]
+    return table(rows)
+
+
+def report_json(namespaces: Sequence[NamespaceCosts]) -> Json:
+    def rows(workloads: list[tuple[Assessment, Cost]]) -> list[Json]:
+        return [{"name": it.name, "target": it.target, **cost.to_json()} for it, cost in workloads]
+
+    return {
+        "namespaces": [{"name": name, **total.to_json(), "workloads": rows(own)} for name, total, own in namespaces]
+    }
+
+
+def _rank(cost: Cost, name: str) -> tuple[float, float, str]:
+    return -(cost.core_hours or 0), -cost.replica_hours, name
+
+
+def _total(costs: Sequence[Cost]) -> Cost:
+    recorded, replicas, cores, gpus, at_cap, blocked, idle = zip(*costs, strict=True)
+
+    def sum_of_known(amounts: Sequence[float | None]) -> float | None:
+        known = [each for each in amounts if each is not None]
+        return sum(known) if known else None
+
+    return Cost(
+        max(recorded), sum(replicas), sum_of_known(cores), sum_of_known(gpus), sum(at_cap), sum(blocked), sum(idle)
+    )
