@@ -3012,6 +3012,35 @@ spec:
                 minimum: 0
                 type: integer
                 description: The count that was decided on.
+              pods:
+                description: Present only while the pods have not followed the count.
+                properties:
+                  wanted:
+                    description: The target's spec.replicas.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  existing:
+                    description: Its pods, less those that are terminating or finished.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  ready:
+                    description: Those of them that are ready.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  since:
+                    description: When the cause began.
+                    format: date-time
+                    type: string
+                required:
+                - wanted
+                - existing
+                - ready
+                - since
+                type: object
+                x-kubernetes-map-type: atomic
               lastScaleTime:
                 format: date-time
                 type: string
@@ -3733,7 +3762,7 @@ spec:
                         until:
                           format: date-time
                           type: string
-                          description: When the window, policy or schedule that holds the count next lets go.
+                          description: When the window, policy or schedule that is holding the count next allows a change.
                         leftOut:
                           items:
                             description: Pods whose samples were not used, for one reason.
@@ -3827,6 +3856,20 @@ spec:
                   type: object
                 type: array
                 description: The last few changes, oldest first.
+              day:
+                description: The last day, packed.
+                properties:
+                  format:
+                    description: The version of this layout.
+                    type: integer
+                  spans:
+                    description: A JSON list of spans, compressed with zlib, in base64.
+                    type: string
+                required:
+                - format
+                - spans
+                type: object
+                x-kubernetes-map-type: atomic
               shadow:
                 description: In Shadow mode, the comparison with the HPA that scales the same target.
                 properties:
@@ -3892,9 +3935,12 @@ spec:
                 - since
                 type: object
                 x-kubernetes-map-type: atomic
+              lease:
+                type: string
+                description: The Lease of the controller that wrote this, as namespace/name.
               digest:
                 type: string
-                description: Changes whenever the status has news, so that a new leader need not write it again.
+                description: A hash of the status, by which a new leader sees that it need not write it again.
               history:
                 description: What a successor needs in order to keep the windows and rate limits.
                 properties:
@@ -7071,7 +7117,7 @@ spec:
                         until:
                           format: date-time
                           type: string
-                          description: When the window, policy or schedule that holds the count next lets go.
+                          description: When the window, policy or schedule that is holding the count next allows a change.
                         leftOut:
                           items:
                             description: Pods whose samples were not used, for one reason.
@@ -10560,6 +10606,22 @@ rules:
   resources: [secrets, configmaps]
   verbs: [get]
 ---
+# Lets `trimtab status` tell a user with rights in one namespace that the controller has no leader.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: trimtab:trimtab-system:trimtab:lease-readers
+  namespace: "trimtab-system"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: ["trimtab"]
+  verbs: [get]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
@@ -10577,6 +10639,24 @@ subjects:
 - kind: ServiceAccount
   name: "trimtab"
   namespace: "trimtab-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: trimtab:trimtab-system:trimtab:lease-readers
+  namespace: "trimtab-system"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: trimtab:trimtab-system:trimtab:lease-readers
+subjects:
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: "system:authenticated"
 ---
 apiVersion: v1
 kind: Service

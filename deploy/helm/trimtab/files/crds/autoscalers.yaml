@@ -2967,6 +2967,35 @@ spec:
                 minimum: 0
                 type: integer
                 description: The count that was decided on.
+              pods:
+                description: Present only while the pods have not followed the count.
+                properties:
+                  wanted:
+                    description: The target's spec.replicas.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  existing:
+                    description: Its pods, less those that are terminating or finished.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  ready:
+                    description: Those of them that are ready.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  since:
+                    description: When the cause began.
+                    format: date-time
+                    type: string
+                required:
+                - wanted
+                - existing
+                - ready
+                - since
+                type: object
+                x-kubernetes-map-type: atomic
               lastScaleTime:
                 format: date-time
                 type: string
@@ -3688,7 +3717,7 @@ spec:
                         until:
                           format: date-time
                           type: string
-                          description: When the window, policy or schedule that holds the count next lets go.
+                          description: When the window, policy or schedule that is holding the count next allows a change.
                         leftOut:
                           items:
                             description: Pods whose samples were not used, for one reason.
@@ -3782,6 +3811,20 @@ spec:
                   type: object
                 type: array
                 description: The last few changes, oldest first.
+              day:
+                description: The last day, packed.
+                properties:
+                  format:
+                    description: The version of this layout.
+                    type: integer
+                  spans:
+                    description: A JSON list of spans, compressed with zlib, in base64.
+                    type: string
+                required:
+                - format
+                - spans
+                type: object
+                x-kubernetes-map-type: atomic
               shadow:
                 description: In Shadow mode, the comparison with the HPA that scales the same target.
                 properties:
@@ -3847,9 +3890,12 @@ spec:
                 - since
                 type: object
                 x-kubernetes-map-type: atomic
+              lease:
+                type: string
+                description: The Lease of the controller that wrote this, as namespace/name.
               digest:
                 type: string
-                description: Changes whenever the status has news, so that a new leader need not write it again.
+                description: A hash of the status, by which a new leader sees that it need not write it again.
               history:
                 description: What a successor needs in order to keep the windows and rate limits.
                 properties:

@@ -2902,7 +2902,7 @@ spec:
                         until:
                           format: date-time
                           type: string
-                          description: When the window, policy or schedule that holds the count next lets go.
+                          description: When the window, policy or schedule that is holding the count next allows a change.
                         leftOut:
                           items:
                             description: Pods whose samples were not used, for one reason.
