@@ -114,6 +114,8 @@ def test_the_controller_uses_every_right_and_lacks_none(private_cluster, tmp_pat
     ended = {"action": "Freeze", "until": "2000-01-01T00:00:00Z", "reason": "over", "author": "ana"}
     metadata = {"namespace": "default", "name": "ended"}
     cluster.api.create({"apiVersion": API_VERSION, "kind": "ScalingOverride", "metadata": metadata, "spec": ended})
+    everywhere = {"metadata": {"name": "everywhere"}, "spec": {"namespaceSelector": {}, "maxReplicas": 100}}
+    cluster.api.create({"apiVersion": API_VERSION, "kind": "AutoscalerPolicy", **everywhere})
     release.start_controller()
 
     eventually(lambda: [replicas(cluster.api, target) for target in targets], [2] * len(targets))

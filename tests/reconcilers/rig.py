@@ -29,6 +29,7 @@ from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.overrides import Overrides
+from trimtab.reconcilers.policies import Policies
 from trimtab.runtime.work_queue import Key
 
 TIMEOUT = 10
@@ -107,7 +108,9 @@ class Rig:
         self.workloads, self.sources, self.clock, self.leading = {}, {}, Clock(), True
         self.autoscalers = _Store(self)
         self.overrides = Overrides(SimpleNamespace(namespace="trimtab-system", clock=self.clock), ())
-        self.overrides.cache.check = lambda namespace: None
+        self.policies = Policies(None, confined=False)
+        for cache in (self.overrides.cache, self.policies.cache, self.policies.namespaces):
+            cache.check = lambda namespace: None
         self._tasks = []
         self.start()
 
@@ -128,6 +131,12 @@ class Rig:
     def release(self, namespace="shop", called="hold"):
         self.overrides.cache.remove(namespace, called)
 
+    def policy(self, name, **spec):
+        self.policies.cache.put(json.dumps({"metadata": {"name": name}, "spec": spec}), listed=False)
+
+    def label(self, namespace, **labels):
+        self.policies.namespaces.put(json.dumps({"metadata": {"name": namespace, "labels": labels}}), listed=False)
+
     def start(self):
         states, gate, leading = {}, WriteGate(), lambda: self.leading
         no_hpas = SimpleNamespace(of=lambda target: None, cache=SimpleNamespace(check=lambda namespace: None))
@@ -136,7 +145,9 @@ class Rig:
             autoscalers=self.autoscalers,
             states=states,
             targets=_Targets(self.workloads),
-            observer=_Observer(self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600, self.overrides),
+            observer=_Observer(
+                self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600, self.overrides, self.policies
+            ),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=Cadence(5, self.autoscalers.ours_by_namespace, lambda: None),
@@ -148,7 +159,7 @@ class Rig:
         )
         self.trigger = TargetTrigger(self.reconciler)
         self.autoscalers.listeners[1:] = [self.reconciler.on_autoscaler_change]
-        self.overrides.listeners[:] = [self.reconciler.on_controls_change]
+        self.overrides.listeners[:] = self.policies.listeners[:] = [self.reconciler.on_controls_change]
         self._tasks = [asyncio.create_task(queue.run()) for queue in (self.reconciler.queue, statuses.queue)]
         for key in self.workloads:
             self.reconciler.queue.add(key)

@@ -8,6 +8,7 @@ import yaml
 
 from trimtab.api import GROUP, VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
 from trimtab.api.demand_history import DemandHistorySpec
 from trimtab.api.job_scaler import JobScalerSpec, JobScalerStatus
 from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus
@@ -78,6 +79,19 @@ def definitions() -> list[Schema]:
             ],
         ),
         _definition(
+            kind="AutoscalerPolicy",
+            plural="autoscalerpolicies",
+            scope="Cluster",
+            short_names=["ttap"],
+            description="Defaults and limits for the Autoscalers and JobScalers of the namespaces that it selects.",
+            spec=AutoscalerPolicySpec,
+            status=None,
+            columns=[
+                {"name": "Max", "type": "integer", "jsonPath": ".spec.maxReplicas"},
+                {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+            ],
+        ),
+        _definition(
             kind="DemandHistory",
             plural="demandhistories",
             short_names=["ttdh"],
@@ -112,6 +126,7 @@ def _definition(
     status: type[Model] | None,
     columns: list[Schema],
     plural: str = "",
+    scope: str = "Namespaced",
 ) -> Schema:
     plural = plural or f"{kind.lower()}s"
     schema = {
@@ -132,14 +147,15 @@ def _definition(
         "metadata": {"name": f"{plural}.{GROUP}"},
         "spec": {
             "group": GROUP,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {
                 "kind": kind,
                 "listKind": f"{kind}List",
                 "plural": plural,
                 "singular": kind.lower(),
                 "shortNames": short_names,
-                "categories": ["trimtab"],
+                # `kubectl get trimtab` must work for someone with rights in one namespace only.
+                **({"categories": ["trimtab"]} if scope == "Namespaced" else {}),
             },
             "versions": [
                 {

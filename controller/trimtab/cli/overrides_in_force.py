@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, NamedTuple
 
 from trimtab.api import GROUP
-from trimtab.api.scaling_override import ScalingOverrideSpec
 from trimtab.cli.kubectl import Kubectl, KubectlError
 from trimtab.fleetview.text import clock, printable
+
+if TYPE_CHECKING:
+    from trimtab.api.scaling_override import ScalingOverrideSpec
 
 OVERRIDES = f"scalingoverrides.{GROUP}"
 
@@ -17,7 +17,7 @@ OVERRIDES = f"scalingoverrides.{GROUP}"
 class Listed(NamedTuple):
     namespace: str
     name: str
-    spec: ScalingOverrideSpec
+    spec: "ScalingOverrideSpec"
 
     @property
     def is_in_force(self) -> bool:
@@ -36,7 +36,10 @@ class Listed(NamedTuple):
 def list_overrides(kubectl: Kubectl) -> list[Listed]:
     found = []
     for each in kubectl.get(OVERRIDES)["items"]:
-        with suppress(ValidationError):
+        # The models are slow to load, and most of the time there is no override.
+        from trimtab.api.scaling_override import ScalingOverrideSpec
+
+        with suppress(ValueError):
             spec = ScalingOverrideSpec.model_validate(each["spec"], extra="ignore")
             found.append(Listed(each["metadata"]["namespace"], each["metadata"]["name"], spec))
     return found

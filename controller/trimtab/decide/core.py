@@ -69,8 +69,8 @@ def decide(
         troughs = windows.with_trough(troughs, current, now, spec.up.window)
     if earlier.floor.replicas > bounds.floor.replicas:
         peaks = windows.with_peak(peaks, earlier.floor.replicas, now, spec.down.window)
-    if decision.is_above_policy_cap and earlier.cap.replicas < history.cap:
-        # The policy is new, or its cap has been lowered.
+    if decision.is_above_policy_cap and bounds.cap.replicas < history.cap:
+        # The scale-down window begins when a policy's cap arrives, whatever kept the count up until then.
         peaks = windows.with_peak(peaks, current, now, spec.down.window)
     is_left_below_floor = history.after_override and current < bounds.floor.replicas
     if decision.largest is not None:

@@ -32,6 +32,7 @@ from trimtab.reconcilers.autoscaler.store import AutoscalerStore
 from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.overrides import Overrides
+from trimtab.reconcilers.policies import Policies
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.adapter_metrics import AdapterMetrics
 from trimtab.sources.metric_sources import MetricSources
@@ -75,6 +76,7 @@ class Controller:
         )
         owners = Owners(client, self.discovery)
         overrides = self._overrides = Overrides(client, namespaces)
+        policies = self._policies = Policies(client, confined=bool(namespaces))
         states: dict[Key, State] = {}
         self._statuses = StatusWriter(
             self.autoscalers, states, gate, client.clock, self.leading, settings.status_refreshes_per_second
@@ -85,7 +87,14 @@ class Controller:
             states=states,
             targets=self._targets,
             observer=Observer(
-                self.autoscalers, pods, owners, hpas, DeletionCosts(client), settings.max_metric_age, overrides
+                self.autoscalers,
+                pods,
+                owners,
+                hpas,
+                DeletionCosts(client),
+                settings.max_metric_age,
+                overrides,
+                policies,
             ),
             readers=readers,
             forecasts=self._forecasts,
@@ -98,9 +107,10 @@ class Controller:
         )
         self.autoscalers.listeners.append(self.reconciler.on_autoscaler_change)
         overrides.listeners.append(self.reconciler.on_controls_change)
+        policies.listeners.append(self.reconciler.on_controls_change)
         self._targets.listeners.append(TargetTrigger(self.reconciler))
         self.parts: list[Part] = [
-            JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading, overrides))
+            JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading, overrides, policies))
         ]
 
     def leading(self) -> bool:
@@ -113,6 +123,7 @@ class Controller:
         self._spawn(self._write_statuses())
         self._spawn(self._recorder.run())
         self._spawn(self._sources.run())
+        self._spawn(self._policies.run())
         self._spawn(self._overrides.cache.run())
         self._spawn(self._overrides.delete_ended(self.leading))
         self._spawn(self._reachability.run())

@@ -43,7 +43,9 @@ class JobScalers:
             leading=services.leading,
             max_metric_age=settings.max_metric_age,
             overrides=services.overrides,
+            policies=services.policies,
         )
+        services.policies.listeners.append(self._reconciler.on_controls_change)
         services.overrides.listeners.append(self._reconciler.on_controls_change)
         self._store.listeners.append(self._reconciler.on_job_scaler_change)
         if self._jobs:

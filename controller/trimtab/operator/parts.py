@@ -12,6 +12,7 @@ from trimtab.cluster.store import Store
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.operator.settings import Settings
 from trimtab.reconcilers.overrides import Overrides
+from trimtab.reconcilers.policies import Policies
 from trimtab.sources.readers import Readers
 
 
@@ -24,6 +25,7 @@ class Services:
     readers: Readers
     leading: Callable[[], bool]
     overrides: Overrides
+    policies: Policies
 
 
 class Part(Protocol):

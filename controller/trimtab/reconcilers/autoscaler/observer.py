@@ -1,4 +1,4 @@
-"""What a decision sees of the cluster: the target's Scale, its pods, any rival, and any override."""
+"""What a decision sees of the cluster: the target's Scale, its pods, and any rival, override or policy."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +19,7 @@ from trimtab.decide.overrides import Override
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore
 from trimtab.reconcilers.overrides import Overrides
+from trimtab.reconcilers.policies import Policies
 from trimtab.runtime.work_queue import Key
 from trimtab.sources.interface import Asker
 
@@ -44,6 +45,7 @@ class Observer:
     deletion_costs: DeletionCosts
     max_metric_age: float
     overrides: Overrides
+    policies: Policies
 
     async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
         if not (spec.effective_metrics and reads_metrics(spec)):
@@ -69,6 +71,7 @@ class Observer:
     ) -> Observation:
         if autoscaler.spec.active:
             self.overrides.check(autoscaler.key.namespace)
+            self.policies.check(autoscaler.key.namespace)
         return Observation(
             replicas=scale.replicas,
             readings=readings,
@@ -79,6 +82,7 @@ class Observer:
             max_age=self.max_metric_age,
             deletion_cost_refusal=self.deletion_costs.refusal(autoscaler.key.namespace),
             override=self.override_of(autoscaler),
+            policy=self.policies.of(autoscaler.key.namespace),
         )
 
     def override_of(self, autoscaler: Autoscaler) -> Override | None:

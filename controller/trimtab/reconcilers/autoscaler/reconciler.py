@@ -26,6 +26,7 @@ from trimtab.decide.core import decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
 from trimtab.decide.observation import Observation, Reading
+from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
@@ -121,22 +122,24 @@ class _Reconcile:
     def __init__(self, shared: Reconciler, autoscaler: Autoscaler) -> None:
         self._shared, self._autoscaler, self._key = shared, autoscaler, autoscaler.key
         self._loop = asyncio.get_running_loop()
-        self._period = shared.cadence.period(autoscaler.spec.valid)
-        self._next_tick = shared.cadence.next_tick(self._key.namespace, autoscaler.spec.valid, self._loop.time())
-        self._schedules_change_at = math.inf
-        self._override = shared.observer.override_of(autoscaler)
         self._state = self._find_state()
+        self._override = shared.observer.override_of(autoscaler)
+        self._policy = shared.observer.policies.of(self._key.namespace)
+        self._spec = self._spec_with_defaults()
+        self._period = shared.cadence.period(self._spec)
+        self._next_tick = shared.cadence.next_tick(self._key.namespace, self._spec, self._loop.time())
+        self._schedules_change_at = math.inf
 
     async def run(self) -> None:
-        queue, spec = self._shared.queue, self._autoscaler.spec
+        queue = self._shared.queue
         queue.add_at(self._key, self._next_tick)
         if self._override:
             self._requeue_at(self._override.until)
         try:
-            if spec.valid:
-                await self._autoscale(spec.valid)
+            if self._spec:
+                await self._autoscale(self._spec)
             else:
-                self._report(None, Problem(Reason.INVALID_SPEC, spec.error))
+                self._report(None, Problem(Reason.INVALID_SPEC, self._autoscaler.spec.error))
         except SupersededError:
             return None
         except NotReadyError:
@@ -144,7 +147,7 @@ class _Reconcile:
         except TargetError as error:
             self._report(None, Problem(Reason.FAILED_GET_SCALE, str(error)))
         except UnavailableError as error:
-            message = f"{error}; a rival or a freeze cannot be ruled out, so nothing is written"
+            message = f"{error}; a rival, a freeze or a policy cannot be ruled out, so nothing is written"
             self._report(None, Problem(Reason.FAILED_WATCH, message))
         except Exception as error:
             problem = Problem(Reason.INTERNAL_ERROR, f"{type(error).__name__}; the controller's log has the details")
@@ -158,9 +161,9 @@ class _Reconcile:
         measured_at = self._loop.time()
         if await self._only_repeats(spec, measured):
             return None
-        if spec.schedules:
+        if schedules := all_schedules(spec.schedules, self._policy):
             cadence, now = self._shared.cadence, self._shared.clock.now()
-            self._schedules_change_at = await cadence.next_schedule_change(self._key.namespace, spec.schedules, now)
+            self._schedules_change_at = await cadence.next_schedule_change(self._key.namespace, schedules, now)
             self._requeue_at(self._schedules_change_at)
         decided = self._decide(spec, measured, await self._latest_scale(spec, measured))
         change = self._change_to_make(decided)
@@ -184,6 +187,15 @@ class _Reconcile:
         elif state.report.is_overwritten(autoscaler):
             state.report, state.has_inherited = Report(autoscaler, state.report.changes_made), False
         return state
+
+    def _spec_with_defaults(self) -> AutoscalerSpec | None:
+        """The same object for as long as the spec and the policy are, so that a repeat can be told."""
+        state, spec, policy = self._state, self._autoscaler.spec.valid, self._policy
+        if not (spec and policy):
+            return spec
+        if not (state.defaulted and state.defaulted[0] is spec and state.defaulted[1] is policy):
+            state.defaulted = spec, policy, with_defaults(spec, policy, self._shared.cadence.period(None))
+        return state.defaulted[2]
 
     async def _observe(self, spec: AutoscalerSpec) -> _Measured:
         shared, state, target = self._shared, self._state, self._autoscaler.spec.target
@@ -435,7 +447,8 @@ class _Reconcile:
             raise SupersededError
         if state.report.is_overwritten(latest):
             raise NotReadyError
-        if shared.observer.override_of(latest) != self._override:
+        controls = shared.observer.override_of(latest), shared.observer.policies.of(self._key.namespace)
+        if controls != (self._override, self._policy):
             shared.queue.add(self._key)
             raise SupersededError
 

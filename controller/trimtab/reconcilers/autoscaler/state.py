@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.decide.policy import Policy
 from trimtab.reconcilers.autoscaler.memory import Memory
 from trimtab.reconcilers.autoscaler.observer import NO_PODS, TargetPods
 from trimtab.reconcilers.autoscaler.repeat import Repeat
@@ -28,3 +30,5 @@ class State:
     readings: Readings | None = None
     pods: TargetPods = NO_PODS
     repeat: Repeat | None = None
+    # The spec as written, a policy, and the spec with that policy's defaults.
+    defaulted: tuple[AutoscalerSpec, Policy, AutoscalerSpec] | None = None

@@ -30,11 +30,13 @@ from trimtab.decide.jobs import narrate
 from trimtab.decide.jobs.core import JobDecision, decide_jobs
 from trimtab.decide.jobs.failures import Failures
 from trimtab.decide.narrate_metric import plural
+from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.conditions import Problem
 from trimtab.reconcilers.job_scaler import status
 from trimtab.reconcilers.job_scaler.jobs import Jobs, Record, digest_of, prefix_of
 from trimtab.reconcilers.overrides import Overrides, Scope
+from trimtab.reconcilers.policies import Policies
 from trimtab.reconcilers.readings import Readings, is_complete
 from trimtab.reconcilers.statuses import Statuses
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
@@ -95,6 +97,7 @@ class JobReconciler:
     leading: Callable[[], bool]
     max_metric_age: float
     overrides: Overrides
+    policies: Policies
     states: dict[Key, State] = field(default_factory=dict)
     started: Counter[Key] = field(default_factory=Counter)
 
@@ -148,7 +151,8 @@ class _Reconcile:
         self._shared, self._job_scaler, self._key = shared, job_scaler, job_scaler.key
         self._family, self._loop = _family_of(self._key), asyncio.get_running_loop()
         self._spec = spec = None if isinstance(job_scaler.spec, str) else job_scaler.spec
-        self._next_tick = shared.cadence.next_tick(self._key.namespace, spec, self._loop.time())
+        paced = spec and with_defaults(spec, shared.policies.of(self._key.namespace), shared.cadence.period(None))
+        self._next_tick = shared.cadence.next_tick(self._key.namespace, paced, self._loop.time())
         self._requeue = partial(shared.queue.add, self._key)
         if self._key not in shared.states:
             readings = Readings(spec.effective_metrics if spec and spec.mode != "Paused" else (), self._requeue)
@@ -187,8 +191,8 @@ class _Reconcile:
         if may_write and not state.is_template_checked:
             await self._check_template(spec, jobs)
             may_write = state.is_template_checked
-        if spec.schedules:
-            self._requeue_at(await shared.cadence.next_schedule_change(namespace, spec.schedules, shared.clock.now()))
+        if schedules := all_schedules(spec.schedules, shared.policies.of(namespace)):
+            self._requeue_at(await shared.cadence.next_schedule_change(namespace, schedules, shared.clock.now()))
         read = partial(shared.readers.read, Asker(*self._key, wake=self._requeue))
         readings = await state.readings.collect(read, self._next_tick)
 
@@ -196,6 +200,7 @@ class _Reconcile:
             shared.job_scalers.check(self._job_scaler)
             jobs.cache.check(namespace)
             shared.overrides.check(namespace)
+            shared.policies.check(namespace)
             known, now, self._override = jobs.of(self._family), shared.clock.now(), shared.overrides.of(self._key)
             return decide_jobs(
                 spec,
@@ -207,6 +212,7 @@ class _Reconcile:
                 shared.max_metric_age,
                 override=self._override,
                 frozen_at=state.frozen_at,
+                policy=shared.policies.of(namespace),
             )
 
         decision = decide()

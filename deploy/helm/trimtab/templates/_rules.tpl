@@ -43,6 +43,14 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+{{- if not .Values.namespaces }}
+- apiGroups: [trimtab.dev]
+  resources: [autoscalerpolicies]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+{{- end }}
 {{- end -}}
 
 {{- define "trimtab.rules.sources" -}}
