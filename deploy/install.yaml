@@ -47,6 +47,326 @@ metadata:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
     app.kubernetes.io/version: 0.1.0
+  name: autoscalerpolicies.trimtab.dev
+spec:
+  group: trimtab.dev
+  scope: Cluster
+  names:
+    kind: AutoscalerPolicy
+    listKind: AutoscalerPolicyList
+    plural: autoscalerpolicies
+    singular: autoscalerpolicy
+    shortNames:
+    - ttap
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Max
+      type: integer
+      jsonPath: .spec.maxReplicas
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Defaults and limits for the Autoscalers and JobScalers of the namespaces that it selects.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+            description: trimtab.dev/v1alpha1
+          kind:
+            type: string
+            description: AutoscalerPolicy
+          metadata:
+            type: object
+          spec:
+            description: Defaults and limits for each Autoscaler and JobScaler in some namespaces.
+            properties:
+              namespaceSelector:
+                description: The labels of those namespaces. {} selects all.
+                properties:
+                  matchLabels:
+                    maxProperties: 64
+                    type: object
+                    description: Labels that must have exactly these values.
+                    additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                      type: string
+                  matchExpressions:
+                    items:
+                      description: A requirement on one label.
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: How the label relates to values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          description: The values for In and NotIn.
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .values
+                        message: must have entries for In and NotIn, and none for Exists and DoesNotExist
+                        rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values)
+                          > 0)
+                    maxItems: 64
+                    type: array
+                    description: Further requirements, all of which must hold.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .matchLabels
+                  message: each key must be a label key, such as queue or example.com/queue
+                  rule: '!has(self.matchLabels) || self.matchLabels.all(key, key.matches(''^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$''))'
+              behavior:
+                description: The default for each field of behavior that an Autoscaler leaves out.
+                properties:
+                  scaleUp:
+                    description: The rules for adding replicas.
+                    properties:
+                      stabilizationWindowSeconds:
+                        maximum: 604800
+                        minimum: 0
+                        type: integer
+                        description: 'How long the metrics must have asked for a change before it is made. Default: 0 up,
+                          300 down.'
+                      selectPolicy:
+                        enum:
+                        - Max
+                        - Min
+                        - Disabled
+                        type: string
+                        description: Max (the default) follows the policy that allows the most change, Min the least. Disabled
+                          allows none.
+                      policies:
+                        items:
+                          description: A limit on the change within a period.
+                          properties:
+                            type:
+                              description: Whether value is a number of pods, or a percentage of the count at the start of
+                                the period.
+                              enum:
+                              - Pods
+                              - Percent
+                              type: string
+                            value:
+                              description: The largest change allowed.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            periodSeconds:
+                              description: The period that the limit covers.
+                              maximum: 1800
+                              minimum: 1
+                              type: integer
+                          required:
+                          - type
+                          - value
+                          - periodSeconds
+                          type: object
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        description: 'Rate limits. Default up: 4 pods or 100% per 15 s. Default down: 100% per 15 s.'
+                      tolerance:
+                        maxItems: 0
+                        maxLength: 64
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
+                          0.1.'
+                    type: object
+                  scaleDown:
+                    description: The rules for removing replicas.
+                    properties:
+                      stabilizationWindowSeconds:
+                        maximum: 604800
+                        minimum: 0
+                        type: integer
+                        description: 'How long the metrics must have asked for a change before it is made. Default: 0 up,
+                          300 down.'
+                      selectPolicy:
+                        enum:
+                        - Max
+                        - Min
+                        - Disabled
+                        type: string
+                        description: Max (the default) follows the policy that allows the most change, Min the least. Disabled
+                          allows none.
+                      policies:
+                        items:
+                          description: A limit on the change within a period.
+                          properties:
+                            type:
+                              description: Whether value is a number of pods, or a percentage of the count at the start of
+                                the period.
+                              enum:
+                              - Pods
+                              - Percent
+                              type: string
+                            value:
+                              description: The largest change allowed.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            periodSeconds:
+                              description: The period that the limit covers.
+                              maximum: 1800
+                              minimum: 1
+                              type: integer
+                          required:
+                          - type
+                          - value
+                          - periodSeconds
+                          type: object
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        description: 'Rate limits. Default up: 4 pods or 100% per 15 s. Default down: 100% per 15 s.'
+                      tolerance:
+                        maxItems: 0
+                        maxLength: 64
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
+                          0.1.'
+                    type: object
+                type: object
+              minSyncPeriodSeconds:
+                maximum: 3600
+                minimum: 1
+                type: integer
+                description: The least time between decisions, whatever a scaler asks for.
+              maxReplicas:
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+                description: The most replicas of any one scaler. It also binds schedules and pins.
+              schedules:
+                items:
+                  description: A floor, a cap or both, in a recurring window (start, end) or a one-off window (from, until).
+                  properties:
+                    name:
+                      description: The schedule's name in status and events.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    timeZone:
+                      maxLength: 64
+                      pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
+                      type: string
+                      description: 'The IANA zone of start and end, such as Europe/Berlin. Default: UTC.'
+                    start:
+                      maxLength: 256
+                      pattern: ^\s*\S+(\s+\S+){4}\s*$
+                      type: string
+                      description: When the window opens, as a five-field cron expression.
+                    end:
+                      maxLength: 256
+                      pattern: ^\s*\S+(\s+\S+){4}\s*$
+                      type: string
+                      description: When the window closes, as a five-field cron expression.
+                    from:
+                      format: date-time
+                      type: string
+                      description: When a one-off window opens, such as 2027-03-01T09:00:00Z.
+                    until:
+                      format: date-time
+                      type: string
+                      description: When a one-off window closes.
+                    minReplicas:
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
+                        maxReplicas too.
+                    maxReplicas:
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
+                        set both.
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .start
+                    message: set either start and end, or from and until
+                    rule: has(self.start) == has(self.end) && has(self.from) == has(self.until) && has(self.start) != has(self.from)
+                  - fieldPath: .end
+                    message: must differ from start
+                    rule: '!has(self.start) || !has(self.end) || self.start != self.end'
+                  - fieldPath: .until
+                    message: must be later than from
+                    rule: '!has(self.from) || !has(self.until) || self.from < self.until'
+                  - fieldPath: .timeZone
+                    message: applies to start and end only; from and until carry their own offset
+                    rule: '!has(self.timeZone) || !has(self.from)'
+                  - fieldPath: .minReplicas
+                    message: set minReplicas, maxReplicas or both
+                    rule: has(self.minReplicas) || has(self.maxReplicas)
+                  - fieldPath: .maxReplicas
+                    message: must not be less than minReplicas
+                    rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                description: Floors and caps at certain times. A cap here beats a scaler's own floor, and never raises its
+                  own cap.
+            required:
+            - namespaceSelector
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.1.0
   name: autoscalers.trimtab.dev
 spec:
   group: trimtab.dev
@@ -10535,6 +10855,12 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+- apiGroups: [trimtab.dev]
+  resources: [autoscalerpolicies]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
