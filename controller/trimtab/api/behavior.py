@@ -32,7 +32,7 @@ class ScalingRules(Model):
     policies: Annotated[tuple[ScalingPolicy, ...], Field(min_length=1, max_length=32)] | None = None
     """Rate limits. Default up: 4 pods or 100% per 15 s. Default down: 100% per 15 s."""
     tolerance: Quantity | None = None
-    """How far a metric's ratio to its target may stray from 1 before replicas change. Default: 0.1."""
+    """How far a metric may be from its target before the count changes. The default, 0.1, means 10%."""
 
 
 class Behavior(Model):

@@ -12,7 +12,7 @@ class BusyPods(Model):
     """A scale-down removes idle pods, and waits for busy ones. Redis and RabbitMQ metrics tell which are which."""
 
     max_wait_seconds: Annotated[int, Field(ge=0, le=30 * 24 * 3600)] = 6 * 3600
-    """The longest that a pod which stays busy may delay a scale-down. With 0, none does."""
+    """How long a scale-down waits for a pod that stays busy. With 0, it does not wait."""
     metric: Annotated[str, Field(min_length=1, max_length=63)] | None = None
     """The name of a per-pod entry in metrics. A pod is busy while its value is above threshold, or missing."""
     threshold: Quantity | None = None

@@ -50,7 +50,7 @@ class AwsLogin(Model):
     external_id: Annotated[str, Field(max_length=1224, pattern="^[-A-Za-z0-9_+=,.@:/]{2,}$")] | None = None
     """The external ID that the role's trust policy asks for."""
     web_identity: bool | None = None
-    """Assume roleArn straight with the token that EKS gives the controller's ServiceAccount. Default: false."""
+    """Assume roleArn directly, with the token that EKS gives the controller's ServiceAccount. Default: false."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
         key_or_identity_rule("accessKey", "access_key"),

@@ -41,4 +41,4 @@ class MetricSourceStatus(Model):
     observed_generation: int = -1
     """The generation of the spec that this status is about."""
     conditions: tuple[Condition, ...] | None = None
-    """Ready: whether the system answered the latest check. Overloaded: there while readings must queue."""
+    """Ready says whether the system answered the latest check. Overloaded appears while readings wait their turn."""

@@ -25,9 +25,10 @@ class Schedule(Model):
     until: AwareDatetime | None = None
     """When a one-off window closes."""
     min_replicas: Count | None = None
-    """The floor while the window is open. To pass the spec's maxReplicas, set this schedule's maxReplicas too."""
+    """The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas here too."""
     max_replicas: Count | None = None
-    """The cap while the window is open, in place of the spec's. To go below the spec's minReplicas, set both."""
+    """The cap while the window is open, in place of the spec's. To go below the spec's minReplicas, set minReplicas
+    here too."""
 
     rules = (
         Rule(

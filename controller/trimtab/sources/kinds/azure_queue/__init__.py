@@ -33,7 +33,8 @@ class AzureQueueMetric(SourcedMetric):
     queue: Annotated[str, Field(min_length=3, max_length=63, pattern="^[a-z0-9]+(-[a-z0-9]+)*$")]
     """The queue's name."""
     include_in_flight: bool = True
-    """Whether messages that workers hold, or that are not yet visible, count. With 32 or more visible, all do."""
+    """Whether to count messages that workers hold, or that are not yet visible. Azure shows at most 32 visible
+    messages, so from 32 on every message counts."""
 
     @property
     def label(self) -> str:

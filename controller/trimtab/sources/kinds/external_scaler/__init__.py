@@ -54,7 +54,8 @@ class ExternalScalerMetric(SourcedMetric):
     metric_name: _Name | None = None
     """Which of the scaler's metrics to read. Default: all, and the highest counts."""
     value: Literal["Relative", "Raw"] = "Relative"
-    """Relative divides the metric by the scaler's own target, so that a target of 1 gives KEDA's count."""
+    """Relative divides the value by the scaler's own target, so that a target of 1 gives KEDA's count. Raw takes the
+    value as it is."""
     push: bool = False
     """Listen to the scaler's stream, and decide at once when it says that there is work."""
 

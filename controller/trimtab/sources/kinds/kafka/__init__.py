@@ -68,7 +68,8 @@ class KafkaMetric(SourcedMetric):
     """The consumers' auto.offset.reset, for a partition whose committed offset is missing or past its log. Earliest
     counts all that it holds. Latest counts none of it, but keeps the lag at 1 or more."""
     allow_missing_group: bool = False
-    """Apply offsetReset, and do not fail, when the group has no offset in the topic: it is new, or they expired."""
+    """A new group, or one whose offsets have expired, has no offset in the topic. If true, offsetReset decides its
+    lag. If false, the metric fails."""
     limit_to_partitions: bool = True
     """Ask for no more replicas than the topic has partitions, since further consumers would be idle."""
 

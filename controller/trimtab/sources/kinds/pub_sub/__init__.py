@@ -19,7 +19,8 @@ class PubSubSource(Model):
     google_login: GoogleLogin
     """The login."""
     project: Annotated[str, Field(max_length=100, pattern=f"^{PROJECT}$")] | None = None
-    """The only project whose subscriptions may be read. Default: any, and the login's for a short name."""
+    """The only project whose subscriptions may be read. By default any project may be, and a short name is
+    looked up in the login's own."""
     url: Url | None = None
     """The address of a server with Cloud Monitoring's API, in place of Google's own."""
 

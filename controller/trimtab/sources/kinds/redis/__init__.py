@@ -108,7 +108,8 @@ class RedisMetric(SourcedMetric):
     lists: Annotated[tuple[_RedisName, ...], Field(min_length=1, max_length=32)] | None = None
     """Several such keys. The value is their sum."""
     framework: Framework | None = None
-    """Whose queues the lists are. None counts only the keys. Default: the framework whose own keys are found."""
+    """The job framework that uses these lists, so that its running and due jobs count too. None counts only the
+    lists. By default it is recognised from its keys in Redis."""
     stream: _RedisName | None = None
     """A stream's key. Without group, the value is its length."""
     group: _RedisName | None = None
