@@ -47,6 +47,20 @@ class _Compiled(NamedTuple):
 
 async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]], now: float) -> Reading:
     compiled = _compile(await _cel(), formula.expression)
+    _check_inputs(formula)
+    readings = await asyncio.gather(*map(read, formula.inputs.values()))
+    return _evaluate(compiled, dict(zip(formula.inputs, readings, strict=True)), now)
+
+
+def check_formula(formula: FormulaMetric) -> None:
+    """Raises what a reading would raise because of the expression alone."""
+    compiled = _compile(_import_cel(), formula.expression)
+    _check_inputs(formula)
+    # Values that no plausible expression cancels to 0 and then divides by.
+    _execute(compiled, {name: math.pi**power for power, name in enumerate(formula.inputs, 1)}, {})
+
+
+def _check_inputs(formula: FormulaMetric) -> None:
     for name in formula.names:
         if name not in formula.inputs:
             raise ReadError(f"no metric has the name {name}")
@@ -54,8 +68,6 @@ async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awai
             raise ReadError(f"{name} is per pod or is a formula, and so cannot be an input")
     if not formula.inputs:
         raise ReadError("the expression names no metric")
-    readings = await asyncio.gather(*map(read, formula.inputs.values()))
-    return _evaluate(compiled, dict(zip(formula.inputs, readings, strict=True)), now)
 
 
 def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) -> Sample:
@@ -72,16 +84,7 @@ def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) 
         if name in compiled.required:
             raise ReadError(failures[name])
 
-    variables: dict[str, Any] = {f"has_{name}": name in samples for name in readings}
-    variables |= {f"value_{name}": sample.amount / 1000 for name, sample in samples.items()}
-    try:
-        value = compiled.program.execute(variables | _FUNCTIONS)
-    except Exception:
-        cause = "the expression mixes numbers with conditions, or gives a function what it cannot take"
-        raise ReadError(next(iter(failures.values()), cause)) from None
-    if not isinstance(value, float):
-        raise ReadError("the expression gives true or false; make it a number, as in a > 5 ? 1 : 0")
-
+    value = _execute(compiled, {name: sample.amount / 1000 for name, sample in samples.items()}, failures)
     notes = [f"{name} has failed, so its default applies" for name in failures]
     notes += [f"{name}: {sample.note}" for name, sample in samples.items() if sample.note]
     return Sample(
@@ -91,6 +94,19 @@ def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) 
         parts=tuple((name, sample.amount) for name, sample in samples.items()),
         note="; ".join(notes) or None,
     )
+
+
+def _execute(compiled: _Compiled, values: Mapping[str, float], failures: Mapping[str, str]) -> float:
+    variables: dict[str, Any] = {f"has_{name}": name in values for name in (*values, *failures)}
+    variables |= {f"value_{name}": value for name, value in values.items()}
+    try:
+        value = compiled.program.execute(variables | _FUNCTIONS)
+    except Exception:
+        cause = "the expression mixes numbers with conditions, or gives a function what it cannot take"
+        raise ReadError(next(iter(failures.values()), cause)) from None
+    if not isinstance(value, float):
+        raise ReadError("the expression gives true or false; make it a number, as in a > 5 ? 1 : 0")
+    return value
 
 
 @lru_cache(maxsize=16_384)
@@ -131,9 +147,14 @@ def _compile(cel: Any, expression: str) -> _Compiled:
 
 async def _cel() -> Any:
     if not _loaded:
-        try:
-            _loaded.append(await asyncio.to_thread(import_module, "cel"))
-        except ModuleNotFoundError:
-            raise missing_client("CEL", "formula") from None
-        logging.getLogger("cel").setLevel(logging.CRITICAL + 1)
+        _loaded.append(await asyncio.to_thread(_import_cel))
     return _loaded[0]
+
+
+def _import_cel() -> Any:
+    try:
+        cel = import_module("cel")
+    except ModuleNotFoundError:
+        raise missing_client("CEL", "formula") from None
+    logging.getLogger("cel").setLevel(logging.CRITICAL + 1)
+    return cel

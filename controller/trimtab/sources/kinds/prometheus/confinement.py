@@ -46,6 +46,10 @@ def confine(query: str, label: str, namespace: str) -> str:
     return " ".join(json.dumps(namespace) if kind == _OURS else text for kind, text in confined)
 
 
+def check_syntax(query: str) -> None:
+    _parse(_words(query))
+
+
 def _words(query: str) -> list[tuple[str, str]]:
     """Each with its kind. Comments go, and raw strings become plain ones, since servers differ on where those end."""
     words: list[tuple[str, str]] = []
