@@ -10,12 +10,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 import trustme
+import urllib3
 import yaml
-from prometheus_client import Gauge
+from prometheus_client import Counter, Gauge
 
 from tests.sources.mock_prometheus import MockPrometheus, vector
 from tests.sources.objects import ready_says, secret
-from tests.support.builders import condition, replicas
+from tests.support.builders import condition, create_pod, pod, replicas
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import consistently, eventually
 from trimtab.sandbox.ports import LOOPBACK, free_port
@@ -33,6 +34,7 @@ def prometheus(tmp_path_factory):
         requests = Gauge("http_requests_total", "Requests served", ["app"], registry=registry)
         requests.labels("web").set_function(lambda: 50_000 * (time.monotonic() - started))
         server.jobs = Gauge("jobs_pending", "Jobs that wait", ["queue"], registry=registry).labels("web")
+        server.ingress = Counter("ingress_requests", "Requests at the ingress", ["host"], registry=registry)
         yield server
 
 
@@ -101,6 +103,50 @@ def test_scale_to_zero(api, apply, web, prometheus):
     eventually(lambda: replicas(api, web), 3)
 
 
+def test_a_preview_wakes_on_its_first_request_which_rate_misses(api, apply, web, prometheus):
+    def answer(query):
+        reply = urllib3.request("GET", f"{prometheus.url}/api/v1/query", fields={"query": query}).json()
+        return [float(series["value"][1]) for series in reply["data"]["result"]]
+
+    api.patch(web, {"spec": {"replicas": 0}}, "scale")
+    eventually(lambda: answer("up"), [1])
+    apply("prometheus-source.yaml", url=prometheus.url)
+    scaler = apply("preview.yaml")
+    eventually(lambda: condition(api, scaler, "ScalingActive")["status"], "True")
+    assert replicas(api, web) == 0
+
+    requests = prometheus.ingress.labels("pr-123.example.com")
+    requests.inc()
+    eventually(lambda: replicas(api, web), 1)
+    eventually(lambda: answer("sum(rate(ingress_requests_total[5m]))"), [0])
+
+    # With short waits: it sleeps again, and one more request on the old counter wakes it too.
+    change_metric(api, scaler, query=scaler["spec"]["metrics"][0]["prometheus"]["query"].replace("5m", "10s"))
+    api.patch(scaler, {"spec": {"behavior": {"scaleDown": {"stabilizationWindowSeconds": 1}}}})
+    eventually(lambda: replicas(api, web), 0)
+    api.patch(scaler, {"spec": {"behavior": {"scaleDown": {"stabilizationWindowSeconds": 1800}}}})
+    requests.inc()
+    eventually(lambda: replicas(api, web), 1)
+
+
+def test_a_model_server_follows_running_and_waiting_requests(api, namespace, apply, web):
+    with Exporter() as server:
+        running, waiting = (
+            Gauge(f"vllm:num_requests_{state}", state, registry=server.registry) for state in ("running", "waiting")
+        )
+        running.set(48)
+        scaler = apply("model-server.yaml")
+        port = int(server.address.rpartition(":")[2])
+        metrics = [each | {"podScrape": each["podScrape"] | {"port": port}} for each in scaler["spec"]["metrics"]]
+        api.patch(scaler, {"spec": {"metrics": metrics}})
+        body = pod(namespace, "web-0")
+        body["status"]["podIP"] = LOOPBACK
+        create_pod(api, body)
+        eventually(lambda: replicas(api, web), 3)
+        waiting.set(25)
+        eventually(lambda: replicas(api, web), 5)
+
+
 def test_fallback(api, apply, web):
     api.patch(web, {"spec": {"replicas": 3}}, "scale")
     apply("prometheus-source.yaml", url=f"http://{LOOPBACK}:{free_port()}")
@@ -147,7 +193,7 @@ def test_paused_then_pinned(api, apply, web):
 def test_every_example_is_applied_by_a_test_and_has_a_recipe():
     names = {path.name for path in EXAMPLES.glob("*.yaml")}
     tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
-    assert names <= set(re.findall(r'(?:apply\(|Example\(\s*api, namespace, )"([^"]+)"', tests))
+    assert names <= set(re.findall(r'(?:apply\(|Example\(\s*api, namespace, |EXAMPLES / )"([^"]+)"', tests))
     assert names == set(re.findall(r"\.\./deploy/examples/([^)]+\.yaml)", (ROOT / "docs/recipes.md").read_text()))
 
 
