@@ -95,10 +95,27 @@ def test_an_installed_wheel_scales_up_and_down_whatever_the_users_settings(tmp_p
     assert not (tmp_path / "home").exists()
 
 
-def test_the_printed_kubectl_works_and_ctrl_c_leaves_nothing(tmp_path):
-    with demo(tmp_path, *TRIMTAB, "demo", "--stay", "--duration=3600") as running:
+def test_recipes_and_the_real_hpa_run_in_any_namespace_and_ctrl_c_leaves_nothing(tmp_path):
+    with demo(tmp_path, *TRIMTAB, "demo", "--stay", "--duration=100") as running:
         [hint] = [line for line in running.output.splitlines() if "kubectl get" in line]
         assert "autoscaler.trimtab.dev/web" in subprocess.check_output(shlex.split(hint), text=True)
+
+        def kubectl(*args):
+            return subprocess.check_output([shlex.split(hint)[0], "-n", "shop", *map(str, args)], text=True)
+
+        def number(target, field):
+            return int(kubectl("get", target, f"-o=jsonpath={{{field}}}") or 0)
+
+        # With its own Autoscaler gone, the demo never scales down, so the exit status does not depend on timing.
+        kubectl("delete", "autoscaler", "web", "-n", "default")
+        kubectl("create", "namespace", "shop")
+        kubectl("apply", "-f", ROOT / "deploy/examples/web.yaml", "-f", ROOT / "deploy/examples/shadow.yaml")
+        kubectl("autoscale", "deployment", "web", "--min=2", "--max=20", "--cpu=70%")
+        eventually(lambda: number("deployment/web", ".status.readyReplicas") > 2, timeout=180)
+        eventually(lambda: number("autoscaler/web", ".status.desiredReplicas") > 2)
+        assert number("hpa/web", ".status.desiredReplicas") > 2
+        eventually(lambda: kubectl("get", "autoscaler/web", "-o=jsonpath={.status.shadow}") != "")
+
         os.killpg(running.process.pid, signal.SIGINT)
         assert running.wait_for_a_clean_end() == 130
     assert "Traceback" not in running.output

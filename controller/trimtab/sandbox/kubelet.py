@@ -20,12 +20,13 @@ class _Start(NamedTuple):
 
 
 class Kubelet:
-    """Starts the Pending pods of the namespaces given to `manage`, and leaves all others as they are."""
+    """Starts the Pending pods of the namespaces that it is told to manage, and leaves all others as they are."""
 
     def __init__(self, api: Api, pods: PodWatch) -> None:
         self._api = api
         self._pods = pods
         self._startup_seconds: dict[str, float] = {}
+        self._startup_seconds_elsewhere: float | None = None
         self._starts: list[_Start] = []
         self._changed = threading.Condition()
         self._stopping = False
@@ -47,12 +48,19 @@ class Kubelet:
         for pod in self._pods.in_namespace(namespace):
             self._notice(pod)
 
+    def manage_all(self, startup_seconds: float = 0) -> None:
+        """Start the pods that are created from now on, in every namespace."""
+        self._startup_seconds_elsewhere = startup_seconds
+
     def release(self, namespace: str) -> None:
         """Start no more pods there, not even those that are waiting."""
         self._startup_seconds.pop(namespace, None)
 
+    def _delay_in(self, namespace: str) -> float | None:
+        return self._startup_seconds.get(namespace, self._startup_seconds_elsewhere)
+
     def _notice(self, pod: SeenPod) -> None:
-        delay = self._startup_seconds.get(pod.namespace)
+        delay = self._delay_in(pod.namespace)
         if pod.pending and delay is not None:
             self._schedule(_Start(time.monotonic() + delay, pod.uid, pod.namespace, pod.name, ago(0)))
 
@@ -72,7 +80,7 @@ class Kubelet:
 
     def _run(self) -> None:
         while start := self._next_due():
-            if start.namespace not in self._startup_seconds or not self._pods.is_pending(start.uid):
+            if self._delay_in(start.namespace) is None or not self._pods.is_pending(start.uid):
                 continue
             # The UID keeps the patch off a successor with the same name.
             changes = {"metadata": {"uid": start.uid}, "status": pod_status("Running", True, start.began, ago(0))}

@@ -74,6 +74,11 @@ class PodWatch:
         with self._lock:
             return list(self._by_workload.get((namespace, workload), {}).values())
 
+    def workloads(self) -> list[tuple[str, str]]:
+        """The namespace and name of each workload that has a pod."""
+        with self._lock:
+            return [(namespace, name) for namespace, name in self._by_workload if name]
+
     def in_namespace(self, namespace: str) -> list[SeenPod]:
         with self._lock:
             return [pod for pod in self._by_uid.values() if pod.namespace == namespace]

@@ -14,6 +14,7 @@ from rich.text import Text
 from trimtab.api.status import AutoscalerStatus
 from trimtab.sandbox.client import ApiError, Object
 from trimtab.sandbox.cluster import Cluster
+from trimtab.sandbox.control_plane import HPA_CONTROLLER, WORKLOAD_CONTROLLERS
 from trimtab.sandbox.controller import Controller
 from trimtab.sandbox.demo.recording import Moment, Recording
 from trimtab.sandbox.demo.scenario import MIN_REPLICAS, NAMESPACE, WORKLOAD, Scenario
@@ -24,6 +25,8 @@ from trimtab.sandbox.waiting import wait_for
 # How long the load waits for a slow machine: at its peak for a scale-up, and at its end for a scale-down.
 PATIENCE_SECONDS = 45.0
 _FRAME_SECONDS = 0.25
+# The demo itself needs only the first. The rest are for what the user tries in it.
+_CONTROLLERS = (*WORKLOAD_CONTROLLERS, HPA_CONTROLLER, "job", "garbagecollector", "namespace", "resourcequota")
 
 
 def run_demo(scenario: Scenario, *, stay: bool, bin_dir: Path | None) -> None:
@@ -51,13 +54,13 @@ class _Demo:
         self.recording = Recording(scenario.duration)
 
         console.print("Starting the workload controllers and Trimtab...")
-        cluster.start_controller_manager()
-        cluster.kubelet.manage(NAMESPACE)
+        cluster.start_controller_manager(_CONTROLLERS)
+        cluster.kubelet.manage_all()
         cluster.metrics.set_cpu_load(NAMESPACE, WORKLOAD, scenario.load_at(0))
         self._deployment = cluster.api.create(scenario.deployment())
-        self._controller = Controller(cluster)
+        self._controller = Controller(cluster, "--job-namespaces=*")
         wait_for("the first pods", lambda: self._observe(0, 0).ready == MIN_REPLICAS)
-        cluster.kubelet.manage(NAMESPACE, scenario.startup_seconds)
+        cluster.kubelet.manage_all(scenario.startup_seconds)
         self._autoscaler = cluster.api.create(scenario.autoscaler())
         self._hints = [
             f"{shlex.quote(str(_write_kubectl(cluster)))} get autoscalers,deployments,pods",
@@ -76,7 +79,8 @@ class _Demo:
                     for process in self._cluster.processes:
                         process.check_running()
                     load = self._scenario.load_at(position)
-                    self._cluster.metrics.set_cpu_load(NAMESPACE, WORKLOAD, load)
+                    for namespace, workload in self._cluster.pods.workloads():
+                        self._cluster.metrics.set_cpu_load(namespace, workload, load)
                     changes = self.recording.add(self._observe(elapsed, load), self._status())
                     if live:
                         live.update(Screen(self.recording, self._ending(position), self._hints), refresh=True)
