@@ -33,4 +33,4 @@ class DemandHistorySpec(Model):
     series: Annotated[tuple[StoredSeries, ...], Field(max_length=MOST_SERIES)]
     """One per metric that measures load."""
     former_series: Annotated[tuple[StoredSeries, ...], Field(max_length=MOST_SERIES)] | None = None
-    """Those of metrics that the Autoscaler no longer has, in case they come back."""
+    """The series of metrics that have left the spec, kept in case they come back."""
