@@ -201,6 +201,10 @@ def test_it_gives_the_file_and_line_of_every_fault(tmp_path):
     assert (result.exit_code, result.stderr) == (1, "Checked 2 objects: 3 faults.\n")
 
 
+def test_a_line_break_in_a_name_is_one_fault():
+    assert len(check(autoscaler({"name": "a\nb"})).stdout.splitlines()) == 1
+
+
 def test_schedules_that_cross_are_a_warning_only_if_they_overlap():
     night = {"name": "night", "start": "0 19 * * *", "end": "0 8 * * *", "maxReplicas": 2}
     assert check(autoscaler(schedules=[OFFICE, night])).stdout == ""

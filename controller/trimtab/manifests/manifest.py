@@ -75,7 +75,9 @@ class Manifest:
 
     def say(self, path: FieldPath, message: str) -> str:
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
-        return ": ".join(filter(None, (self.place(path), self.title, field, message)))
+        # A fault is one line, even if a name or a key has a line break.
+        subjects = (" ".join(text.splitlines()) for text in (self.title, field))
+        return ": ".join(filter(None, (self.place(path), *subjects, message)))
 
     def error(self, path: FieldPath, message: str) -> ManifestError:
         return ManifestError(self.say(path, message))

@@ -50,7 +50,7 @@ def _compact(value: Any) -> str:
 
 
 def _plain(node: Schema) -> Schema:
-    """Without titles, Kubernetes' extensions, or null as a choice, which would blur an editor's messages."""
+    """Without titles, Kubernetes' extensions, or anyOf, which would blur an editor's messages."""
     node = {key: value for key, value in node.items() if key != "title" and not key.startswith("x-kubernetes-")}
     if "anyOf" in node:
         (not_null,) = (option for option in node.pop("anyOf") if option.get("type") != "null")
@@ -68,6 +68,9 @@ def _plain(node: Schema) -> Schema:
     for key in ("items", "additionalProperties"):
         if isinstance(node.get(key), dict):
             node[key] = _plain(node[key])
+    # A template often leaves a key with no value, which Kubernetes takes for an absent one.
+    if "type" in node and not node.keys() & {"enum", "const"}:
+        node["type"] = [node["type"], "null"]
     return node
 
 
