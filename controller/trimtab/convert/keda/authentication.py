@@ -66,7 +66,7 @@ class _OAuth2(Model):
     token_url_params: dict[str, str] = Field(default_factory=dict)
 
 
-class _Spec(Model):
+class AuthenticationSpec(Model):
     secret_target_ref: tuple[_Target, ...] = ()
     config_map_target_ref: tuple[_Target, ...] = ()
     env: tuple[Variable, ...] = ()
@@ -104,7 +104,7 @@ def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
             )
     try:
         refuse_placeholders(manifest, ("spec",))
-        spec = validated(_Spec, manifest.get("spec"), manifest, ("spec",))
+        spec = validated(AuthenticationSpec, manifest.get("spec"), manifest, ("spec",))
     except ManifestError as error:
         raise ManifestError(f"cannot be used: {error}") from None
     namespace = draft.options.keda_namespace if is_shared else draft.namespace
@@ -112,7 +112,7 @@ def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
     return Login(_parameters(spec, namespace), identity, is_shared)
 
 
-def _parameters(spec: _Spec, namespace: str | None) -> dict[str, str | Reference | Variable]:
+def _parameters(spec: AuthenticationSpec, namespace: str | None) -> dict[str, str | Reference | Variable]:
     """As in KEDA, a later kind of store overrides an earlier one."""
     parameters: dict[str, str | Reference | Variable] = {each.parameter: each for each in spec.env}
     for each in spec.config_map_target_ref:

@@ -43,7 +43,7 @@ class _Rollout(Model):
     propagation_policy: Any = None
 
 
-class _Spec(Model):
+class ScaledJobSpec(Model):
     job_target_ref: dict[str, Any]
     triggers: Annotated[tuple[TriggerSpec, ...], Field(max_length=96)]
     polling_interval: PositiveCount | None = None
@@ -68,7 +68,7 @@ def without_job(manifest: Manifest) -> Manifest:
 
 def convert_scaled_job(draft: Draft) -> None:
     check_version(draft.manifest)
-    spec = validated(_Spec, draft.manifest.get("spec"), draft.manifest, ("spec",))
+    spec = validated(ScaledJobSpec, draft.manifest.get("spec"), draft.manifest, ("spec",))
     if not spec.triggers:
         raise draft.manifest.error(("spec", "triggers"), "must not be empty")
     draft.spec = {
@@ -103,7 +103,7 @@ def _job_metadata(draft: Draft) -> Json | None:
     return {"labels": labels or None, "annotations": draft.annotations} if labels or draft.annotations else None
 
 
-def _job_spec(spec: _Spec, draft: Draft) -> Json:
+def _job_spec(spec: ScaledJobSpec, draft: Draft) -> Json:
     containers = draft.manifest.get(*JOB_POD_SPEC, "containers")
     if not isinstance(containers, list):
         raise draft.manifest.error((*JOB_POD_SPEC, "containers"), "is required")
@@ -115,7 +115,7 @@ def _job_spec(spec: _Spec, draft: Draft) -> Json:
     return job
 
 
-def _convert_strategy(spec: _Spec, draft: Draft) -> None:
+def _convert_strategy(spec: ScaledJobSpec, draft: Draft) -> None:
     given = spec.scaling_strategy
     if sum(each.type in WHOLE_WORKLOAD for each in spec.triggers) > 1:
         path = (*_STRATEGY, "multipleScalersCalculation")
