@@ -158,8 +158,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                   scaleDown:
                     description: The rules for removing replicas.
@@ -221,8 +221,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                 type: object
               minSyncPeriodSeconds:
@@ -271,14 +271,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object

@@ -962,8 +962,8 @@ spec:
                           type: string
                         includeInFlight:
                           default: true
-                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
-                            more visible, all do.
+                          description: Whether to count messages that workers hold, or that are not yet visible. Azure shows
+                            at most 32 visible messages, so from 32 on every message counts.
                           type: boolean
                       required:
                       - sourceRef
@@ -1228,8 +1228,8 @@ spec:
                           description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
                         value:
                           default: Relative
-                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
-                            KEDA's count.
+                          description: Relative divides the value by the scaler's own target, so that a target of 1 gives
+                            KEDA's count. Raw takes the value as it is.
                           enum:
                           - Relative
                           - Raw
@@ -1514,8 +1514,8 @@ spec:
                           type: string
                         allowMissingGroup:
                           default: false
-                          description: 'Apply offsetReset, and do not fail, when the group has no offset in the topic: it
-                            is new, or they expired.'
+                          description: A new group, or one whose offsets have expired, has no offset in the topic. If true,
+                            offsetReset decides its lag. If false, the metric fails.
                           type: boolean
                         limitToPartitions:
                           default: true
@@ -2245,8 +2245,8 @@ spec:
                           - RQ
                           - None
                           type: string
-                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
-                            own keys are found.'
+                          description: The job framework that uses these lists, so that its running and due jobs count too.
+                            None counts only the lists. By default it is recognised from its keys in Redis.
                         stream:
                           maxLength: 1024
                           minLength: 1
@@ -2706,8 +2706,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                   scaleDown:
                     description: The rules for removing replicas.
@@ -2769,8 +2769,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                 type: object
               busyPods:
@@ -2778,7 +2778,7 @@ spec:
                 properties:
                   maxWaitSeconds:
                     default: 21600
-                    description: The longest that a pod which stays busy may delay a scale-down. With 0, none does.
+                    description: How long a scale-down waits for a pod that stays busy. With 0, it does not wait.
                     maximum: 2592000
                     minimum: 0
                     type: integer
@@ -2857,14 +2857,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object

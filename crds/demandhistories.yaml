@@ -108,7 +108,7 @@ spec:
                   type: object
                 maxItems: 4
                 type: array
-                description: Those of metrics that the Autoscaler no longer has, in case they come back.
+                description: The series of metrics that have left the spec, kept in case they come back.
             required:
             - format
             - autoscalerUid

@@ -935,8 +935,8 @@ spec:
                           type: string
                         includeInFlight:
                           default: true
-                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
-                            more visible, all do.
+                          description: Whether to count messages that workers hold, or that are not yet visible. Azure shows
+                            at most 32 visible messages, so from 32 on every message counts.
                           type: boolean
                       required:
                       - sourceRef
@@ -1201,8 +1201,8 @@ spec:
                           description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
                         value:
                           default: Relative
-                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
-                            KEDA's count.
+                          description: Relative divides the value by the scaler's own target, so that a target of 1 gives
+                            KEDA's count. Raw takes the value as it is.
                           enum:
                           - Relative
                           - Raw
@@ -1487,8 +1487,8 @@ spec:
                           type: string
                         allowMissingGroup:
                           default: false
-                          description: 'Apply offsetReset, and do not fail, when the group has no offset in the topic: it
-                            is new, or they expired.'
+                          description: A new group, or one whose offsets have expired, has no offset in the topic. If true,
+                            offsetReset decides its lag. If false, the metric fails.
                           type: boolean
                         limitToPartitions:
                           default: true
@@ -2218,8 +2218,8 @@ spec:
                           - RQ
                           - None
                           type: string
-                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
-                            own keys are found.'
+                          description: The job framework that uses these lists, so that its running and due jobs count too.
+                            None counts only the lists. By default it is recognised from its keys in Redis.
                         stream:
                           maxLength: 1024
                           minLength: 1
@@ -2683,14 +2683,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object

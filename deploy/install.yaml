@@ -203,8 +203,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                   scaleDown:
                     description: The rules for removing replicas.
@@ -266,8 +266,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                 type: object
               minSyncPeriodSeconds:
@@ -316,14 +316,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object
@@ -1327,8 +1327,8 @@ spec:
                           type: string
                         includeInFlight:
                           default: true
-                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
-                            more visible, all do.
+                          description: Whether to count messages that workers hold, or that are not yet visible. Azure shows
+                            at most 32 visible messages, so from 32 on every message counts.
                           type: boolean
                       required:
                       - sourceRef
@@ -1593,8 +1593,8 @@ spec:
                           description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
                         value:
                           default: Relative
-                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
-                            KEDA's count.
+                          description: Relative divides the value by the scaler's own target, so that a target of 1 gives
+                            KEDA's count. Raw takes the value as it is.
                           enum:
                           - Relative
                           - Raw
@@ -1879,8 +1879,8 @@ spec:
                           type: string
                         allowMissingGroup:
                           default: false
-                          description: 'Apply offsetReset, and do not fail, when the group has no offset in the topic: it
-                            is new, or they expired.'
+                          description: A new group, or one whose offsets have expired, has no offset in the topic. If true,
+                            offsetReset decides its lag. If false, the metric fails.
                           type: boolean
                         limitToPartitions:
                           default: true
@@ -2610,8 +2610,8 @@ spec:
                           - RQ
                           - None
                           type: string
-                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
-                            own keys are found.'
+                          description: The job framework that uses these lists, so that its running and due jobs count too.
+                            None counts only the lists. By default it is recognised from its keys in Redis.
                         stream:
                           maxLength: 1024
                           minLength: 1
@@ -3071,8 +3071,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                   scaleDown:
                     description: The rules for removing replicas.
@@ -3134,8 +3134,8 @@ spec:
                           - false
                         pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                         x-kubernetes-preserve-unknown-fields: true
-                        description: 'How far a metric''s ratio to its target may stray from 1 before replicas change. Default:
-                          0.1.'
+                        description: How far a metric may be from its target before the count changes. The default, 0.1, means
+                          10%.
                     type: object
                 type: object
               busyPods:
@@ -3143,7 +3143,7 @@ spec:
                 properties:
                   maxWaitSeconds:
                     default: 21600
-                    description: The longest that a pod which stays busy may delay a scale-down. With 0, none does.
+                    description: How long a scale-down waits for a pod that stays busy. With 0, it does not wait.
                     maximum: 2592000
                     minimum: 0
                     type: integer
@@ -3222,14 +3222,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object
@@ -4520,7 +4520,7 @@ spec:
                   type: object
                 maxItems: 4
                 type: array
-                description: Those of metrics that the Autoscaler no longer has, in case they come back.
+                description: The series of metrics that have left the spec, kept in case they come back.
             required:
             - format
             - autoscalerUid
@@ -5470,8 +5470,8 @@ spec:
                           type: string
                         includeInFlight:
                           default: true
-                          description: Whether messages that workers hold, or that are not yet visible, count. With 32 or
-                            more visible, all do.
+                          description: Whether to count messages that workers hold, or that are not yet visible. Azure shows
+                            at most 32 visible messages, so from 32 on every message counts.
                           type: boolean
                       required:
                       - sourceRef
@@ -5736,8 +5736,8 @@ spec:
                           description: 'Which of the scaler''s metrics to read. Default: all, and the highest counts.'
                         value:
                           default: Relative
-                          description: Relative divides the metric by the scaler's own target, so that a target of 1 gives
-                            KEDA's count.
+                          description: Relative divides the value by the scaler's own target, so that a target of 1 gives
+                            KEDA's count. Raw takes the value as it is.
                           enum:
                           - Relative
                           - Raw
@@ -6022,8 +6022,8 @@ spec:
                           type: string
                         allowMissingGroup:
                           default: false
-                          description: 'Apply offsetReset, and do not fail, when the group has no offset in the topic: it
-                            is new, or they expired.'
+                          description: A new group, or one whose offsets have expired, has no offset in the topic. If true,
+                            offsetReset decides its lag. If false, the metric fails.
                           type: boolean
                         limitToPartitions:
                           default: true
@@ -6753,8 +6753,8 @@ spec:
                           - RQ
                           - None
                           type: string
-                          description: 'Whose queues the lists are. None counts only the keys. Default: the framework whose
-                            own keys are found.'
+                          description: The job framework that uses these lists, so that its running and due jobs count too.
+                            None counts only the lists. By default it is recognised from its keys in Redis.
                         stream:
                           maxLength: 1024
                           minLength: 1
@@ -7218,14 +7218,14 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: The floor while the window is open. To pass the spec's maxReplicas, set this schedule's
-                        maxReplicas too.
+                      description: The floor while the window is open. To go above the spec's maxReplicas, set maxReplicas
+                        here too.
                     maxReplicas:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
                       description: The cap while the window is open, in place of the spec's. To go below the spec's minReplicas,
-                        set both.
+                        set minReplicas here too.
                   required:
                   - name
                   type: object
@@ -8657,7 +8657,7 @@ spec:
                         description: The external ID that the role's trust policy asks for.
                       webIdentity:
                         type: boolean
-                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                        description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                           Default: false.'
                     type: object
                     x-kubernetes-validations:
@@ -9311,7 +9311,7 @@ spec:
                         description: The external ID that the role's trust policy asks for.
                       webIdentity:
                         type: boolean
-                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                        description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                           Default: false.'
                     type: object
                     x-kubernetes-validations:
@@ -9528,8 +9528,8 @@ spec:
                     maxLength: 100
                     pattern: ^[a-z0-9][-a-z0-9.:]{0,99}$
                     type: string
-                    description: 'The only project whose subscriptions may be read. Default: any, and the login''s for a short
-                      name.'
+                    description: The only project whose subscriptions may be read. By default any project may be, and a short
+                      name is looked up in the login's own.
                   url:
                     maxLength: 2048
                     type: string
@@ -10516,7 +10516,7 @@ spec:
                     description: The external ID that the role's trust policy asks for.
                   webIdentity:
                     type: boolean
-                    description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                    description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                       Default: false.'
                   account:
                     pattern: ^[0-9]{12}$
@@ -10682,7 +10682,8 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
-                description: 'Ready: whether the system answered the latest check. Overloaded: there while readings must queue.'
+                description: Ready says whether the system answered the latest check. Overloaded appears while readings wait
+                  their turn.
             type: object
             default:
               observedGeneration: -1

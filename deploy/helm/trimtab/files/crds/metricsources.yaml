@@ -1145,7 +1145,7 @@ spec:
                         description: The external ID that the role's trust policy asks for.
                       webIdentity:
                         type: boolean
-                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                        description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                           Default: false.'
                     type: object
                     x-kubernetes-validations:
@@ -1799,7 +1799,7 @@ spec:
                         description: The external ID that the role's trust policy asks for.
                       webIdentity:
                         type: boolean
-                        description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                        description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                           Default: false.'
                     type: object
                     x-kubernetes-validations:
@@ -2016,8 +2016,8 @@ spec:
                     maxLength: 100
                     pattern: ^[a-z0-9][-a-z0-9.:]{0,99}$
                     type: string
-                    description: 'The only project whose subscriptions may be read. Default: any, and the login''s for a short
-                      name.'
+                    description: The only project whose subscriptions may be read. By default any project may be, and a short
+                      name is looked up in the login's own.
                   url:
                     maxLength: 2048
                     type: string
@@ -3004,7 +3004,7 @@ spec:
                     description: The external ID that the role's trust policy asks for.
                   webIdentity:
                     type: boolean
-                    description: 'Assume roleArn straight with the token that EKS gives the controller''s ServiceAccount.
+                    description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
                       Default: false.'
                   account:
                     pattern: ^[0-9]{12}$
@@ -3170,7 +3170,8 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
-                description: 'Ready: whether the system answered the latest check. Overloaded: there while readings must queue.'
+                description: Ready says whether the system answered the latest check. Overloaded appears while readings wait
+                  their turn.
             type: object
             default:
               observedGeneration: -1
