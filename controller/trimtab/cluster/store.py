@@ -130,7 +130,7 @@ class Store(Generic[S]):
         """Fails if the object has changed since that version. The store then has the newer one, if it can be read."""
         key, resource = stored.key, self.resource
         # A reader looks at that Lease to learn whether the status is still being kept.
-        status = {name: value for name, value in (status | {"lease": self._client.lease}).items() if value is not None}
+        status = {name: value for name, value in {**status, "lease": self._client.lease}.items() if value is not None}
         body = {
             "apiVersion": f"{resource.group}/{resource.version}",
             "kind": resource.kind,
