@@ -29,6 +29,7 @@ from trimtab.decide.observation import Observation, Reading
 from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
+from trimtab.reconcilers.autoscaler.follower import Follower
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.memory import Memory, inherit
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods, asker_of
@@ -75,6 +76,7 @@ class Reconciler:
 
     def __post_init__(self) -> None:
         self.queue = WorkQueue(self.reconcile)
+        self.follower = Follower(self.observer, self.targets, self.statuses, self.recorder, self.clock)
 
     async def reconcile(self, key: Key) -> None:
         autoscaler = self.autoscalers.get(key)
@@ -203,6 +205,7 @@ class _Reconcile:
         resource = await shared.targets.resolve(target.group, spec.scale_target_ref.kind)
         scale = await shared.targets.scale(resource, target)
         pods = state.pods = await shared.observer.pods_of(spec, resource, scale, state.pods)
+        await shared.follower.follow(self._autoscaler, state, resource, scale, pods)
         self._check_standing()
         if not reads_metrics(spec, self._override):
             state.readings = None
