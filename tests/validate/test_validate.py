@@ -35,6 +35,15 @@ def job_scaler(**fields):
     return resource("JobScaler", {"jobTemplate": JOB, "maxReplicas": 10} | fields)
 
 
+def policy(**fields):
+    return resource("AutoscalerPolicy", {"namespaceSelector": {}} | fields)
+
+
+def override(**fields):
+    spec = {"action": "Freeze", "until": FUTURE["until"], "reason": "a test", "author": "a"}
+    return resource("ScalingOverride", spec | fields)
+
+
 def prometheus_source(**fields):
     return resource("MetricSource", {"type": "Prometheus", "prometheus": {"url": "http://127.0.0.1:1"} | fields})
 
@@ -92,6 +101,8 @@ SOUND = [
     job_scaler(metrics=[query("sum(up)")], workInHand="Included"),
     prometheus_source(),
     kafka_source("PLAIN"),
+    policy(maxReplicas=3, schedules=[OFFICE]),
+    override(),
 ]
 REFUSED_BY_BOTH = [
     *((field, autoscaler(**fields)) for field, fields in REFUSED),
@@ -133,6 +144,10 @@ REFUSED_BY_BOTH = [
     ("batchQueries", prometheus_source(batchQueries="false")),
     ("headers[1].name", prometheus_source(headers=[{"name": "A", "value": "b"}] * 2)),
     ("mechanism", kafka_source("scram_sha512")),
+    ("namespaceSelector", policy(namespaceSelector=None)),
+    ("schedules[1].name", policy(schedules=[OFFICE, OFFICE])),
+    ("replicas", override(action="Pin", name="web")),
+    ("until", override(until="2099-03-03 00:00:00Z")),
 ]
 UNSEEN_BY_THE_API_SERVER = [
     ("start: '0 25 * * *' is not a cron", autoscaler(schedules=[OFFICE | {"start": "0 25 * * *"}])),
@@ -146,6 +161,8 @@ UNSEEN_BY_THE_API_SERVER = [
         ("query: the query does not parse", autoscaler(metrics=[query(bad)]))
         for bad in ("sum(up", "rate(up)", "summ(up)", 'up{a=~"("}', "rate(up[$__interval])")
     ),
+    ("timeZone: 'Mars'", policy(schedules=[OFFICE | {"timeZone": "Mars"}])),
+    ("3 is above spec.maxReplicas, 2", policy(maxReplicas=2, schedules=[OFFICE])),
     ("gives a range", autoscaler(metrics=[query("(up[5m])")])),
     ("levels of brackets", autoscaler(metrics=[query("(" * 5000 + "1" + ")" * 5000)])),
     ("expression: the expression does not parse", formula("a +")),

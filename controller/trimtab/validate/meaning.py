@@ -9,6 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
 from trimtab.api.forecast import Forecast
 from trimtab.api.formula import FormulaMetric
 from trimtab.api.job_scaler import JobScalerSpec
@@ -54,6 +55,8 @@ def check_meaning(spec: Model, manifest: Manifest, findings: Findings, now: floa
                 warnings.append((path, f"not checked without the extra formula; {how_to_install('formula')}"))
     if isinstance(spec, AutoscalerSpec | JobScalerSpec):
         faults += _crossed_bounds(spec, schedules)
+    if isinstance(spec, AutoscalerPolicySpec):
+        faults += _floors_above_the_policys_cap(spec, schedules)
     if isinstance(spec, JobScalerSpec):
         faults += _unknown_work_in_hand(spec)
     warnings += _crossed_schedules(schedules, now)
@@ -104,6 +107,12 @@ def _crossed_bounds(spec: AutoscalerSpec | JobScalerSpec, schedules: dict[FieldP
             yield (*path, "maxReplicas"), f"{problem}; give this schedule a minReplicas too"
 
 
+def _floors_above_the_policys_cap(spec: AutoscalerPolicySpec, schedules: dict[FieldPath, Schedule]) -> _Faults:
+    for path, schedule in schedules.items():
+        if spec.max_replicas is not None and (floor := schedule.min_replicas or 0) > spec.max_replicas:
+            yield (*path, "minReplicas"), f"{floor} is above spec.maxReplicas, {spec.max_replicas}, which always wins"
+
+
 def _crossed_schedules(schedules: dict[FieldPath, Schedule], now: float) -> _Faults:
     """Only a warning, since a launch's floor may be meant to override a nightly cap."""
     reported = set()
@@ -114,7 +123,7 @@ def _crossed_schedules(schedules: dict[FieldPath, Schedule], now: float) -> _Fau
             reported.add(path)
             when = f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"
             problem = f"{high.min_replicas} is above the cap of schedule {low.name}, {low.max_replicas}"
-            yield (*path, "minReplicas"), f"{problem}; both are open at {when}, and the floor wins"
+            yield (*path, "minReplicas"), f"{problem}; both are open at {when}"
 
 
 def _first_overlap(first: Schedule, second: Schedule, now: float) -> float | None:
