@@ -99,6 +99,14 @@ def test_a_short_pin_leaves_no_budget_for_a_jump_back():
     assert run.hold(200, 10) == 47
 
 
+@pytest.mark.parametrize(("override", "count"), [(pin(15), 13), (FREEZE, 10), (NO_SCALE_DOWN, 10)])
+def test_a_rise_before_an_override_leaves_no_budget_either(override, count):
+    run = Run(spec(queue(), down=rules(("Pods", 2, 600))), 1)
+    assert run.hold(60, 12) == 12
+    run.hold(60, 1, override=override)
+    assert run.hold(200, 1) == count
+
+
 def test_once_back_within_the_bounds_they_act_at_once_again():
     run = Run(spec(queue(), low=3, **SLOWLY), 10)
     run.step(1, override=pin(1))

@@ -6,14 +6,16 @@ from trimtab.cli.convert import convert
 from trimtab.cli.demo import demo
 from trimtab.cli.explain import explain
 from trimtab.cli.overrides import freeze, pin, release
+from trimtab.cli.report import report
 from trimtab.cli.run import run
 from trimtab.cli.simulate import simulate
 from trimtab.cli.status import status
 from trimtab.cli.tune import tune
+from trimtab.cli.validate import validate
 
 
 @click.group(
-    commands=[run, demo, convert, status, explain, freeze, pin, release, simulate, tune],
+    commands=[run, demo, convert, status, explain, report, freeze, pin, release, simulate, tune, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="trimtab")

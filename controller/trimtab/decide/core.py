@@ -44,6 +44,7 @@ def decide(
     changes = remembered(history.changes, spec.up, spec.down, now)
 
     decision = Decision(spec, now, current, current, bounds, seen.rival, override=override, policy=seen.policy)
+    changes = _without_credit(changes, decision)
     follows_metrics = reads_metrics(spec, override)
     failing_since = history.failing_since if follows_metrics else {}
     if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
@@ -95,6 +96,14 @@ def decide(
         failing_since=failing_since,
         busy_wait=busy_wait,
     )
+
+
+def _without_credit(changes: tuple[Change, ...], decision: Decision) -> tuple[Change, ...]:
+    """A rise lets a rate policy fall that much further, and the reverse. A count that was held keeps no such credit."""
+    if decision.pin is None and not decision.freeze:
+        return changes
+    may_rise = decision.pin is None and decision.freeze and not decision.freeze.stops_rises
+    return tuple(change if may_rise and change.delta < 0 else change.as_intent() for change in changes)
 
 
 def _keeps_zero(decision: Decision) -> bool:

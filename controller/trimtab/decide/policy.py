@@ -1,7 +1,7 @@
 """What the AutoscalerPolicies that select a namespace add up to, and the bounds that they leave a scaler."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
 from trimtab.api.behavior import Behavior, ScalingRules
@@ -47,7 +47,7 @@ def with_defaults(spec: Spec, policy: Policy | None, default_period: int) -> Spe
         fields["sync_period_seconds"] = policy.least_period
     if "behavior" in fields:
         fields["behavior"] = _first_of_each_field([fields["behavior"], policy.behavior])
-    return spec.model_construct(**fields)
+    return cast(Spec, spec.model_construct(**fields))
 
 
 def all_schedules(own: Sequence[Schedule] | None, policy: Policy | None) -> Sequence[Schedule]:
