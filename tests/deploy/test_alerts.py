@@ -6,7 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from tests.deploy.prometheus import prometheus
 from tests.deploy.rendering import only, render
+from tests.support.chart import ROOT
 from tests.support.waiting import eventually
+from trimtab.api.reasons import Reason
 from trimtab.sandbox.ports import LOOPBACK
 
 MINUTES = 40
@@ -133,3 +135,8 @@ def test_alerts_can_be_labelled_and_left_out():
     [group] = only(render({"prometheusRule": values}), "PrometheusRule")["spec"]["groups"]
     assert {rule["alert"] for rule in group["rules"]} == {alert for alert, _ in FIRING} - {"TrimtabFlapping"}
     assert {rule["labels"]["severity"] for rule in group["rules"]} == {"page"}
+
+
+def test_the_operations_page_has_every_reason():
+    page = (ROOT / "docs/operations.md").read_text()
+    assert [reason for reason in Reason if f"`{reason}`" not in page] == []

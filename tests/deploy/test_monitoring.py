@@ -8,7 +8,7 @@ import pytest
 from tests.deploy.prometheus import prometheus
 from tests.deploy.rendering import only, render
 from tests.deploy.scaling import assert_scales, autoscaled, demand
-from tests.support.builders import autoscaler, deployment, external_metric
+from tests.support.builders import autoscaler, create_pod, deployment, external_metric, pod
 from tests.support.chart import ROOT
 from tests.support.waiting import eventually
 
@@ -60,6 +60,8 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(
     demand(cluster, web, 50)
     api.create(autoscaler(api.create(deployment(namespace, "blind")), external_metric("absent")))
     api.create(autoscaler(deployment(namespace, "orphan"), external_metric("web")))
+    create_pod(api, pod(namespace, "stuck", "stuck", ready=False))
+    api.create(autoscaler(api.create(deployment(namespace, "stuck", 2)), external_metric("web"), pinnedReplicas=2))
 
     with prometheus(
         tmp_path, scrape_config(objects, controller.url.removeprefix("http://"), openshift), [group]
@@ -72,11 +74,14 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(
             return {(each["alertname"], each.get("autoscaler_namespace"), each.get("autoscaler")) for each in certain}
 
         expected = {"AtMaxReplicas": "web", "MetricFailing": "blind", "AutoscalerNotReady": "orphan"}
+        expected["ReplicasBlocked"] = "stuck"
         eventually(alerts, {(f"Trimtab{alert}", namespace, name) for alert, name in expected.items()})
         for alert in ask("alerts")["alerts"]:
             if "autoscaler" in alert["labels"]:
                 assert namespace in alert["annotations"]["description"]
                 assert alert["labels"]["namespace"] == ("trimtab-system" if openshift else namespace)
+            if alert["labels"]["alertname"] == "TrimtabReplicasBlocked":
+                assert "/stuck, 2 wanted, 1 existing, 0 ready: PodsNotReady." in alert["annotations"]["description"]
         eventually(
             lambda: [rule["health"] for rule in ask("rules")["groups"][0]["rules"]], ["ok"] * len(group["rules"])
         )
@@ -87,7 +92,9 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(
         def metric_names(text):
             return set(re.findall(r"\b(?:trimtab|process)_[a-z_]+", text))
 
-        exported = set(ask("label/__name__/values"))
+        # Some have no series while all is well.
+        declared = re.findall(r"^# TYPE (\S+)", controller.metrics_text(), re.MULTILINE)
+        exported = {*ask("label/__name__/values"), *declared}
         assert metric_names(" ".join(queries + [rule["expr"] for rule in group["rules"]])) <= exported
         manual = (ROOT / "docs/monitoring.md").read_text()
         assert {name for name in exported if name.startswith("trimtab_")} <= metric_names(manual) <= exported
