@@ -23,6 +23,7 @@ from trimtab.decide.storage import moment
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods
+from trimtab.reconcilers.autoscaler.poller import Poller
 from trimtab.reconcilers.autoscaler.reconciler import Reconciler
 from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
 from trimtab.reconcilers.autoscaler.store import AutoscalerStore
@@ -141,6 +142,7 @@ class Rig:
         states, gate, leading = {}, WriteGate(), lambda: self.leading
         no_hpas = SimpleNamespace(of=lambda target: None, cache=SimpleNamespace(check=lambda namespace: None))
         statuses = StatusWriter(self.autoscalers, states, gate, self.clock, leading, refreshes_per_second=5)
+        cadence = Cadence(5, self.autoscalers.ours_by_namespace, lambda: None)
         self.reconciler = Reconciler(
             autoscalers=self.autoscalers,
             states=states,
@@ -150,7 +152,8 @@ class Rig:
             ),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
-            cadence=Cadence(5, self.autoscalers.ours_by_namespace, lambda: None),
+            cadence=cadence,
+            poller=Poller(None, cadence, self.clock, leading, lambda namespace: 0),
             gate=gate,
             statuses=statuses,
             recorder=SimpleNamespace(normal=self._record, warning=self._record),

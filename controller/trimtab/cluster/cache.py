@@ -1,6 +1,7 @@
 """A set of objects that is known to be whole: a paged list, then a watch, kept as slim records."""
 
 import asyncio
+import itertools
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ _WATCH_GRACE = 5
 _CATCH_UP = 1.0
 _PASSING_FAULT = 15
 _NOT_ALLOWED = (403, 404, 405)
+_next_version = itertools.count(1)
 
 
 class NotReadyError(Exception):
@@ -78,6 +80,7 @@ class Cache(Generic[W, R]):
         self.client, self.resource = client, resource
         self.metadata_only = shape is Object
         self.records: dict[str, dict[str, R]] = {}
+        self._versions: dict[str, int] = {}
         self._decode = msgspec.json.Decoder(shape).decode
         self._slim, self._on_change = slim, on_change
         self._watches = {namespace: _Watch(self, namespace) for namespace in namespaces or [""]}
@@ -98,6 +101,10 @@ class Cache(Generic[W, R]):
 
     def get(self, namespace: str, name: str) -> R | None:
         return self.records.get(namespace, {}).get(name)
+
+    def version(self, namespace: str) -> int:
+        """Changes whenever a record of the namespace does."""
+        return self._versions.get(namespace, 0)
 
     def items(self) -> Iterator[tuple[str, str, R]]:
         return ((ns, name, record) for ns, named in self.records.items() for name, record in named.items())
@@ -140,6 +147,7 @@ class Cache(Generic[W, R]):
         # A listing is the truth even where it seems older, as after etcd was restored from a backup.
         new = named[name] = self._slim(wire, None if listed else old)
         if new != old:
+            self._versions[namespace] = next(_next_version)
             self._on_change(namespace, name, old, new)
         return wire
 
@@ -147,8 +155,9 @@ class Cache(Generic[W, R]):
         named = self.records.get(namespace, {})
         if name in named:
             old = named.pop(name)
+            self._versions[namespace] = next(_next_version)
             if not named:
-                del self.records[namespace]
+                del self.records[namespace], self._versions[namespace]
             self._on_change(namespace, name, old, None)
 
 

@@ -64,7 +64,11 @@ class Discovery:
     async def find(self, group: str, kind: str) -> Resource:
         """As with the HPA, the version asked for plays no part, and the kind may be in lower case."""
         key = (group, kind.lower())
-        return self._kinds.peek(key) or await self._kinds.get(key, lambda: self._refresh(key, kind))
+        if key in self._last_found:
+            # A whole fleet may be asking, so it does not wait while the answer is checked again.
+            self._kinds.start(key, lambda: self._refresh(key, kind))
+            return self._last_found[key]
+        return await self._kinds.get(key, lambda: self._refresh(key, kind))
 
     async def versions(self, group: str) -> list[str]:
         """The group's versions, the preferred one first. Empty if it is not installed."""

@@ -15,16 +15,15 @@ class Memo(Generic[K, V]):
         self._keep, self._keep_error = keep, keep_error
         self._fetches: dict[K, asyncio.Task[V]] = {}
 
-    def peek(self, key: K) -> V | None:
-        """What `get` would return or raise, if it need not wait."""
-        task = self._fetches.get(key)
-        return task.result() if task and task.done() else None
-
-    async def get(self, key: K, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
+    def start(self, key: K, fetch: Callable[[], Coroutine[Any, Any, V]]) -> asyncio.Task[V]:
         task = self._fetches.get(key)
         if task is None:
             task = self._fetches[key] = asyncio.create_task(fetch())
             task.add_done_callback(lambda done: self._expire_later(key, done))
+        return task
+
+    async def get(self, key: K, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
+        task = self.start(key, fetch)
         if not task.done():
             # Unlike awaiting it, this leaves the fetch running for the others when this caller is cancelled.
             await asyncio.wait([task])

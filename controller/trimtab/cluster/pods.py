@@ -1,6 +1,5 @@
 """All pods, indexed by label."""
 
-import itertools
 from collections.abc import Sequence
 
 from trimtab.api.selector import Selector
@@ -24,7 +23,6 @@ class _Siblings:
 
 class _Namespace:
     def __init__(self) -> None:
-        self.version = 0
         self.groups: dict[Labels, _Siblings] = {}
         self.by_label: dict[tuple[str, str], dict[_Siblings, None]] = {}
 
@@ -51,12 +49,6 @@ class Pods:
     def __init__(self, client: Client, namespaces: Sequence[str]) -> None:
         self.cache = Cache(client, PODS, namespaces, WirePod, self._slim, self._reindex)
         self._namespaces: dict[str, _Namespace] = {}
-        self._versions = itertools.count(1)
-
-    def version(self, namespace: str) -> int:
-        """Changes whenever a pod of the namespace does."""
-        index = self._namespaces.get(namespace)
-        return index.version if index else 0
 
     def matching(self, namespace: str, selector: Selector) -> list[PodRecord]:
         index = self._namespaces.get(namespace)
@@ -85,7 +77,6 @@ class Pods:
 
     def _reindex(self, namespace: str, _name: str, old: PodRecord | None, new: PodRecord | None) -> None:
         index = self._namespaces.get(namespace) or self._namespaces.setdefault(namespace, _Namespace())
-        index.version = next(self._versions)
         if old is not None:
             index.remove(old)
         if new is not None:

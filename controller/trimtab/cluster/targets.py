@@ -127,6 +127,9 @@ class Targets:
             raise TargetError(f"{resource.kind}/{key.name} has an {record.scale}")
         return record.scale or await self.read(resource, key)
 
+    def is_watched(self, resource: Resource, namespace: str) -> bool:
+        return resource in self.caches and self.caches[resource].is_allowed(namespace)
+
     async def read(self, resource: Resource, key: TargetKey) -> Scale:
         """Ask the API server, whatever the watch says."""
         try:

@@ -1,6 +1,7 @@
 """Puts the controller's parts together, starts them in order, and stops them in order."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,7 @@ from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.forecast.orphans import OrphanSweeper
 from trimtab.reconcilers.autoscaler.forecast.shared import Shared
 from trimtab.reconcilers.autoscaler.observer import Observer
+from trimtab.reconcilers.autoscaler.poller import Poller
 from trimtab.reconcilers.autoscaler.reconciler import Reconciler
 from trimtab.reconcilers.autoscaler.state import State
 from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
@@ -82,6 +84,7 @@ class Controller:
             self.autoscalers, states, gate, client.clock, self.leading, settings.status_refreshes_per_second
         )
         self._forecasts = Forecasts(Shared(client, self._sources, gate, self._recorder, self.leading, self._spawn))
+        cadence = Cadence(settings.sync_period, self.autoscalers.ours_by_namespace, lambda: self._rhythm.renewals)
         self.reconciler = Reconciler(
             autoscalers=self.autoscalers,
             states=states,
@@ -98,7 +101,8 @@ class Controller:
             ),
             readers=readers,
             forecasts=self._forecasts,
-            cadence=Cadence(settings.sync_period, self.autoscalers.ours_by_namespace, lambda: self._rhythm.renewals),
+            cadence=cadence,
+            poller=Poller(resources, cadence, client.clock, self.leading, self._versions_in),
             gate=gate,
             statuses=self._statuses,
             recorder=self._recorder,
@@ -120,6 +124,7 @@ class Controller:
         for cache in self._caches:
             self._spawn(cache.run())
         self._spawn(self.reconciler.queue.run())
+        self._spawn(self.reconciler.poller.queue.run())
         self._spawn(self._write_statuses())
         self._spawn(self._recorder.run())
         self._spawn(self._sources.run())
@@ -189,7 +194,12 @@ class Controller:
         """Keeps a standby's caches warm, and ends the watch of a kind that no Autoscaler targets any more."""
         while True:
             await asyncio.sleep(_KINDS_INTERVAL)
+            # A round of decisions replaces many objects and makes no cycles, so it should start no collection.
+            gc.set_threshold(30_000 + 20 * self.autoscalers.ours_by_namespace.total())
             await self._targets.follow_only(self.autoscalers.target_kinds())
+
+    def _versions_in(self, namespace: str) -> object:
+        return [cache.version(namespace) for cache in (*self._caches, *self._targets.caches.values())]
 
     def _take_over(self) -> None:
         for autoscaler in self.autoscalers.ours():

@@ -1,6 +1,5 @@
 """Prometheus metrics. They are read off the reconciler at each scrape, so a series goes when its Autoscaler does."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import add
@@ -49,8 +48,10 @@ def _states(reconciler: Reconciler) -> dict[Key, State]:
     return reconciler.states.copy() if reconciler.leading() else {}
 
 
-def _overdue_seconds(state: State) -> float:
-    late = time.monotonic() - state.due
+def _overdue_seconds(reconciler: Reconciler, key: Key, state: State) -> float:
+    autoscaler = reconciler.autoscalers.get(key)
+    period = reconciler.cadence.period(autoscaler.spec.valid if autoscaler else None)
+    late = reconciler.clock.now() - state.decided_at - period
     return late if late > _OVERDUE_AFTER else 0.0
 
 
@@ -60,7 +61,7 @@ class _AutoscalerMetrics(Collector):
 
     def collect(self) -> list[Metric]:
         states = _states(self.reconciler)
-        return [*_autoscalers(states), *_missing_pods(states), *_namespaces(states)]
+        return [*_autoscalers(self.reconciler), *_missing_pods(states), *_namespaces(states)]
 
 
 @dataclass(eq=False)
@@ -69,10 +70,12 @@ class _ControllerMetrics(Collector):
     reconciler: Reconciler
 
     def collect(self) -> Iterator[Metric]:
-        reconciler, states = self.reconciler, _states(self.reconciler).values()
+        reconciler, states = self.reconciler, _states(self.reconciler)
         ours, leading = reconciler.autoscalers.ours_by_namespace.total(), reconciler.leading()
-        undecided = max(0, ours - sum(state.report.concluded is not None for state in states)) if leading else 0
-        overdue = sum(_overdue_seconds(state) > 0 for state in states)
+        undecided = (
+            max(0, ours - sum(state.report.concluded is not None for state in states.values())) if leading else 0
+        )
+        overdue = sum(_overdue_seconds(reconciler, key, state) > 0 for key, state in states.items())
         backlog = reconciler.statuses.queue.backlog
         yield GaugeMetricFamily("trimtab_leader", "1 while this process may write.", int(leading))
         yield GaugeMetricFamily("trimtab_autoscalers", "Autoscalers in this shard.", ours)
@@ -80,7 +83,9 @@ class _ControllerMetrics(Collector):
         yield GaugeMetricFamily("trimtab_autoscalers_overdue", "Autoscalers whose next decision is overdue.", overdue)
         yield GaugeMetricFamily("trimtab_loop_lag_seconds", "How late reconciles last began.", reconciler.queue.lag)
         yield GaugeMetricFamily("trimtab_status_backlog", "Statuses with news to write.", backlog)
-        yield CounterMetricFamily("trimtab_decisions", "Decisions made.", reconciler.decisions)
+        yield CounterMetricFamily(
+            "trimtab_decisions", "Decisions made.", reconciler.decisions + reconciler.poller.decisions
+        )
         errors = CounterMetricFamily("trimtab_errors", "Failed reconciles, writes and readings.", labels=["reason"])
         for reason in Reason:
             if reason.name.startswith(("FAILED", "INVALID", "INTERNAL")) and reason not in _NOT_COUNTED:
@@ -94,7 +99,7 @@ class _ControllerMetrics(Collector):
         yield requests
 
 
-def _autoscalers(states: dict[Key, State]) -> list[Metric]:
+def _autoscalers(reconciler: Reconciler) -> list[Metric]:
     def gauge(name: str, text: str, labels: list[str] = _NAME) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"trimtab_autoscaler_{name}", text, labels=labels)
 
@@ -110,9 +115,9 @@ def _autoscalers(states: dict[Key, State]) -> list[Metric]:
     failing = gauge("metric_failing", "1 while a metric cannot be used.", _METRIC)
     changes = CounterMetricFamily("trimtab_autoscaler_scale_changes", "Changes made.", labels=[*_NAME, "direction"])
 
-    for key, state in states.items():
+    for key, state in _states(reconciler).items():
         name, outcome = [key.namespace, *key], state.report.concluded
-        if seconds := _overdue_seconds(state):
+        if seconds := _overdue_seconds(reconciler, key, state):
             overdue.add_metric(name, seconds)
         if outcome is None:
             continue

@@ -76,6 +76,11 @@ class Readings:
             self._round_began = now
         return answers
 
+    def offer(self, answers: list[Reading]) -> None:
+        """Answers that were read for the reconcile that is about to run, which then reads nothing itself."""
+        self._answers, self._is_late_answer = answers, True
+        self._next_tick = asyncio.get_running_loop().time() + _SHELF_LIFE
+
     def cancel(self) -> None:
         for read in self._reads.values():
             read.cancel()

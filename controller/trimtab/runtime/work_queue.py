@@ -72,13 +72,20 @@ class WorkQueue:
         """Of two delayed adds the earlier stands. It is dropped when work on the key starts for any reason."""
         if time >= self._due.get(key, math.inf):
             return
-        self._cancel_delayed_add(key)
+        self.cancel_delayed_add(key)
         self._due[key] = time
         if time not in self._keys_due:
             self._keys_due[time] = {}
             heapq.heappush(self._times, time)
             self._stirred.set()
         self._keys_due[time][key] = None
+
+    def cancel_delayed_add(self, key: Key) -> None:
+        if (time := self._due.pop(key, None)) is not None:
+            keys = self._keys_due[time]
+            del keys[key]
+            if not keys:
+                keys.clear()  # which frees its table
 
     def add_after_failure(self, key: Key, backoff: Backoff) -> None:
         """Each call doubles the key's delay, until `reset_backoff`."""
@@ -95,7 +102,7 @@ class WorkQueue:
 
     def forget(self, key: Key) -> None:
         self.reset_backoff(key)
-        self._cancel_delayed_add(key)
+        self.cancel_delayed_add(key)
 
     async def run(self) -> None:
         try:
@@ -125,7 +132,7 @@ class WorkQueue:
     def _start_ready(self) -> None:
         while len(self._active) < self._most_active and (key := self._ready.take(self._has_room)):
             self._added.discard(key)
-            self._cancel_delayed_add(key)
+            self.cancel_delayed_add(key)
             self._active_in[key.namespace] += 1
             self._active[key] = self._loop.create_task(self._work_on(key))
 
@@ -146,7 +153,3 @@ class WorkQueue:
 
     def _has_room(self, namespace: Hashable) -> bool:
         return self._active_in.get(namespace, 0) < self._per_namespace
-
-    def _cancel_delayed_add(self, key: Key) -> None:
-        if (time := self._due.pop(key, None)) is not None:
-            del self._keys_due[time][key]

@@ -63,9 +63,9 @@ def _worth_merging(by_namespace: Mapping[str, list[Want]], pod_counts: Mapping[s
 def _within(namespace: str, wants: list[Want], pods: int) -> list[Fetch]:
     if len(wants) == 1:
         return [Fetch(namespace, wants[0].selector, wants)]
-    narrow = _narrow(namespace, wants)
     unwanted = pods - sum(want.pods for want in wants)
-    if unwanted <= len(narrow) * REQUEST_COST_IN_PODS:
+    narrow = _narrow(namespace, wants) if unwanted > REQUEST_COST_IN_PODS else []
+    if unwanted <= max(len(narrow), 1) * REQUEST_COST_IN_PODS:
         return [Fetch(namespace, Selector(), wants)]
     return narrow
 

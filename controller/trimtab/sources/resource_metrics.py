@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -53,7 +53,7 @@ _LIST = msgspec.json.Decoder(_List)
 _decode_containers = msgspec.json.Decoder(list[_Container] | None).decode
 
 
-class _Reply:
+class Reply:
     def __init__(self, items: list[_Item], namespace: str | None, read_at: float) -> None:
         self._items, self._namespace, self.read_at = items, namespace, read_at
         # Of what we read, and not of the bytes: metrics-server stamps each reply with the time of the request.
@@ -68,47 +68,65 @@ class _Reply:
         return {item.metadata.name: item.timestamp for item in local if isinstance(item.timestamp, str)}
 
 
-class _Question(NamedTuple):
-    metric: ResourceMetric
-    answer: asyncio.Future[Reading]
+class _Question:
+    """The replies for some wants, in their order. `finish` makes the answer from them."""
+
+    __slots__ = ("answer", "finish", "replies", "wants")
+
+    def __init__(self, wants: Sequence[Want], finish: Callable[[list[Reply | Failure]], Any]) -> None:
+        self.wants, self.finish, self.answer = wants, finish, asyncio.Future[Any]()
+        # By the id of a Want, which is much cheaper to hash.
+        self.replies: dict[int, Reply | Failure] = {}
+
+    def take(self, want: Want, reply: Reply | Failure) -> None:
+        self.replies.setdefault(id(want), reply)
+        if len(self.replies) == len(self.wants) and not self.answer.done():
+            self.answer.set_result(self.finish([self.replies[id(each)] for each in self.wants]))
 
 
 class ResourceMetrics:
     def __init__(self, client: Client, pods: Pods, timeout: float, *, cluster_wide: bool) -> None:
         self._client, self._pods, self._timeout = client, pods, timeout
         self._cluster_wide_from = 0.0 if cluster_wide else float("inf")
-        self._wants: list[Want] = []
-        # By the id of its Want, which is much cheaper to hash.
-        self._questions: dict[int, _Question] = {}
+        self._batch: list[_Question] = []
         self._serving: set[asyncio.Task[None]] = set()
         self._requests = FairLimit(_MOST_REQUESTS_AT_ONCE, _MOST_REQUESTS_AT_ONCE // 4)
         self.rhythm = RhythmWatch(self._probe)
 
     def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> asyncio.Future[Reading]:
         """A future and not a coroutine, which spares each reader a task. It gives a Failure for a ReadError."""
-        if not self._wants:
+
+        def finish(replies: list[Reply | Failure]) -> Reading:
+            return replies[0] if isinstance(replies[0], Failure) else PodUsage(replies[0], namespace, metric)
+
+        return self._ask(_Question([Want(namespace, selector, pods)], finish))
+
+    def read_all(self, wants: Sequence[Want]) -> asyncio.Future[list[Reply | Failure]]:
+        return self._ask(_Question(wants, list))
+
+    def _ask(self, question: _Question) -> asyncio.Future[Any]:
+        if not self._batch:
             task = asyncio.create_task(self._serve_batch())
             self._serving.add(task)
             task.add_done_callback(self._serving.discard)
-        want, answer = Want(namespace, selector, pods), asyncio.Future[Reading]()
-        self._wants.append(want)
-        self._questions[id(want)] = _Question(metric, answer)
-        return answer
+        self._batch.append(question)
+        return question.answer
 
     async def _serve_batch(self) -> None:
         # Long enough for all that became due together to ask.
         await asyncio.sleep(0.005)
-        wants, questions, self._wants, self._questions = self._wants, self._questions, [], {}
+        batch, self._batch = self._batch, []
         try:
-            await self._serve(wants, questions)
+            wants = [want for question in batch for want in question.wants]
+            await self._serve(wants, {id(want): question for question in batch for want in question.wants})
         except Exception as error:  # a fault of ours must reach the callers, who would otherwise wait for ever
-            for _, answer in questions.values():
-                if not answer.done():
-                    answer.set_exception(error)
+            for question in batch:
+                if not question.answer.done():
+                    question.answer.set_exception(error)
 
     async def _serve(self, wants: Sequence[Want], questions: Mapping[int, _Question]) -> None:
         async def serve_one(fetch: Fetch) -> None:
-            reply: _Reply | Failure
+            reply: Reply | Failure
             try:
                 sent = asyncio.get_running_loop().time()
                 reply = await self._fetch(fetch)
@@ -119,9 +137,7 @@ class ResourceMetrics:
                     self._cluster_wide_from = time.monotonic() + _RETRY_CLUSTER_WIDE_AFTER
                     await self._serve(fetch.wants, questions)
             for want in fetch.wants:
-                metric, answer = questions[id(want)]
-                if not answer.done():
-                    answer.set_result(reply if isinstance(reply, Failure) else PodUsage(reply, want.namespace, metric))
+                questions[id(want)].take(want, reply)
 
         fetches = plan(wants, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
         await asyncio.gather(*map(serve_one, fetches))
@@ -132,7 +148,7 @@ class ResourceMetrics:
         except ReadError:
             return {}
 
-    async def _fetch(self, fetch: Fetch) -> _Reply:
+    async def _fetch(self, fetch: Fetch) -> Reply:
         selectors = {
             "labelSelector": str(fetch.selector),
             "fieldSelector": ",".join(f"metadata.namespace!={namespace}" for namespace in fetch.excluded),
@@ -144,7 +160,7 @@ class ResourceMetrics:
                 reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
-        return _Reply(decode(reply, _LIST, API).items or [], fetch.namespace, self._client.clock.now())
+        return Reply(decode(reply, _LIST, API).items or [], fetch.namespace, self._client.clock.now())
 
 
 class PodUsage(Mapping[str, Sample | Failure]):
@@ -152,12 +168,19 @@ class PodUsage(Mapping[str, Sample | Failure]):
 
     __slots__ = ("_container", "_namespace", "_reply", "_resource", "digest")
 
-    def __init__(self, reply: _Reply, namespace: str, metric: ResourceMetric) -> None:
+    def __init__(self, reply: Reply, namespace: str, metric: ResourceMetric) -> None:
         self._reply, self._namespace, self._resource, self.digest = reply, namespace, metric.name, reply.digest
         self._container = metric.container if type(metric) is ContainerResourceMetric else None
 
     def __getitem__(self, pod: str) -> Sample | Failure:
-        item = self._reply.by_pod[self._namespace, pod]
+        if (sample := self.get(pod)) is None:
+            raise KeyError(pod)
+        return sample
+
+    def get(self, pod: str, default: Any = None) -> Any:
+        item = self._reply.by_pod.get((self._namespace, pod))
+        if item is None:
+            return default
         try:
             amounts = {}
             for container in _decode_containers(item.containers) or ():
@@ -165,15 +188,23 @@ class PodUsage(Mapping[str, Sample | Failure]):
                     amounts[container.name] = to_milli((container.usage or {})[self._resource])
             taken_at = parse_time(item.timestamp) if item.timestamp else self._reply.read_at
             window = parse_duration(item.window) if item.window else 0.0
+        except KeyError:
+            return default
         except (ValueError, TypeError, msgspec.DecodeError):
             return Failure(f"{API} sent a malformed sample")
         if not amounts:
-            raise KeyError(pod)
+            return default
         lowest = min(amounts.values())
-        return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, containers=amounts)
+        return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, None, amounts)
 
     def __iter__(self) -> Iterator[str]:
         return (pod for namespace, pod in self._reply.by_pod if namespace == self._namespace and pod in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+def digest_of(readings: Sequence[Reading]) -> int | None:
+    """That of the one reply that all the readings come from, if there is one."""
+    digests = {reading.digest if type(reading) is PodUsage else None for reading in readings}
+    return digests.pop() if len(digests) == 1 else None

@@ -60,7 +60,7 @@ class Observer:
         except UnavailableError as error:
             return TargetPods(Failure(str(error)))
         # The minute is for the pods' owners, which are looked up and not watched.
-        source = (self.pods.version(scale.namespace), scale.uid, scale.selector, time.monotonic() // 60)
+        source = (self.pods.cache.version(scale.namespace), scale.uid, scale.selector, time.monotonic() // 60)
         if source == last.source:
             return last
         records = self.pods.matching(scale.namespace, scale.selector)

@@ -34,6 +34,7 @@ from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.memory import Memory, inherit
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods, asker_of
 from trimtab.reconcilers.autoscaler.outcome import Outcome
+from trimtab.reconcilers.autoscaler.poller import Poller, Resting
 from trimtab.reconcilers.autoscaler.repeat import Repeat
 from trimtab.reconcilers.autoscaler.report import Report, SupersededError
 from trimtab.reconcilers.autoscaler.scale_writes import ScaleWrites, Write, can_be_inferred
@@ -45,12 +46,16 @@ from trimtab.reconcilers.conditions import Problem
 from trimtab.reconcilers.overrides import Scope
 from trimtab.reconcilers.readings import NO_ANSWER_YET, Readings, is_complete
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
-from trimtab.sources.readers import Readers
+from trimtab.sources.fetch_plan import Want
+from trimtab.sources.readers import Asker, Readers
+from trimtab.sources.resource_metrics import digest_of
 
 _ATTEMPTS = 8
 _WHILE_NOT_READY = Backoff(0.25, 2)
 # A scale-down that has waited this long for its turn is decided again on new readings.
 _OLDEST_READING_FOR_SCALE_DOWN = 15.0
+# Nothing announces a watch that has gone quiet, or a pod whose owner has changed.
+_LONGEST_REST = 90
 _PREDECESSORS_RISE = "the leader that made this change ended before it could say why"
 log = structlog.get_logger()
 
@@ -66,6 +71,7 @@ class Reconciler:
     readers: Readers
     forecasts: Forecasts
     cadence: Cadence
+    poller: Poller
     gate: WriteGate
     statuses: StatusWriter
     recorder: EventRecorder
@@ -77,8 +83,10 @@ class Reconciler:
     def __post_init__(self) -> None:
         self.queue = WorkQueue(self.reconcile)
         self.follower = Follower(self.observer, self.targets, self.statuses, self.recorder, self.clock)
+        self.poller.listeners.append(self.queue.add)
 
     async def reconcile(self, key: Key) -> None:
+        self.poller.forget(key)
         autoscaler = self.autoscalers.get(key)
         # A standby queues nothing: every key is added when it takes over.
         if autoscaler and autoscaler.ours and self.leading():
@@ -93,7 +101,7 @@ class Reconciler:
             self.queue.add(key)
         else:
             self.states.pop(key, None)
-            for keeper in (self.queue, self.statuses.queue, self.forecasts):
+            for keeper in (self.queue, self.statuses.queue, self.forecasts, self.poller):
                 keeper.forget(key)
 
     def on_controls_change(self, scope: Scope) -> None:
@@ -112,6 +120,7 @@ class _Measured(NamedTuple):
     scale: Scale
     pods: TargetPods
     readings: Sequence[Reading]
+    asker: Asker | None = None
 
 
 class _Decided(NamedTuple):
@@ -130,7 +139,8 @@ class _Reconcile:
         self._spec = self._spec_with_defaults()
         self._period = shared.cadence.period(self._spec)
         self._next_tick = shared.cadence.next_tick(self._key.namespace, self._spec, self._loop.time())
-        self._schedules_change_at = math.inf
+        self._schedules_change_at = self._requeued_at = math.inf
+        self._versions = shared.poller.versions(self._key.namespace)
 
     async def run(self) -> None:
         queue = self._shared.queue
@@ -162,7 +172,7 @@ class _Reconcile:
         measured = await self._observe(spec)
         measured_at = self._loop.time()
         if await self._only_repeats(spec, measured):
-            return None
+            return self._rest(spec, measured)
         if schedules := all_schedules(spec.schedules, self._policy):
             cadence, now = self._shared.cadence, self._shared.clock.now()
             self._schedules_change_at = await cadence.next_schedule_change(self._key.namespace, schedules, now)
@@ -170,7 +180,8 @@ class _Reconcile:
         decided = self._decide(spec, measured, await self._latest_scale(spec, measured))
         change = self._change_to_make(decided)
         if change is None:
-            return await self._mark_idle_pods(decided)
+            await self._mark_idle_pods(decided)
+            return self._rest(spec, measured)
         urgency = Urgency.SCALE_UP if change.delta > 0 else Urgency.SCALE_DOWN
         async with self._shared.gate.slot(urgency, self._key.namespace):
             if change.delta < 0 and self._loop.time() - measured_at > _OLDEST_READING_FOR_SCALE_DOWN:
@@ -184,7 +195,7 @@ class _Reconcile:
         shared, autoscaler = self._shared, self._autoscaler
         state = shared.states.get(self._key)
         if state is None:
-            state = State(autoscaler.uid, Report(autoscaler), shared.clock.offset, self._loop.time())
+            state = State(autoscaler.uid, Report(autoscaler), shared.clock.offset, shared.clock.now())
             shared.states[self._key] = state
         elif state.report.is_overwritten(autoscaler):
             state.report, state.has_inherited = Report(autoscaler, state.report.changes_made), False
@@ -212,8 +223,9 @@ class _Reconcile:
             return _Measured(resource, scale, pods, ())
         requeue = partial(shared.queue.add, self._key)
         state.readings = state.readings or Readings(spec.effective_metrics, requeue)
-        read = partial(shared.readers.read, asker_of(self._key, scale, pods, requeue))
-        return _Measured(resource, scale, pods, await state.readings.collect(read, self._next_tick))
+        asker = asker_of(self._key, scale, pods, requeue)
+        readings = await state.readings.collect(partial(shared.readers.read, asker), self._next_tick)
+        return _Measured(resource, scale, pods, readings, asker)
 
     async def _latest_scale(self, spec: AutoscalerSpec, measured: _Measured, *, live: bool = False) -> Scale:
         """The Scale as it is now. Whatever has happened to it since the last decision goes into the memory."""
@@ -287,10 +299,8 @@ class _Reconcile:
         last = state.report.concluded
         if last and last.decision is repeat.decision and last.decision.spec is spec and not self._clock_jump:
             seen = shared.observer.observation(self._autoscaler, scale, measured.pods, measured.readings)
-            if repeat.extend(seen, shared.clock.now(), self._period):
+            if repeat.is_about(seen) and repeat.extend(shared.clock.now(), self._period):
                 shared.decisions += 1
-                state.due = self._loop.time() + self._period
-                self._requeue_at(repeat.until)
                 return True
         assert state.memory.history
         state.memory, state.repeat = state.memory._replace(history=repeat.caught_up(state.memory.history)), None
@@ -414,7 +424,7 @@ class _Reconcile:
             shared.errors.update(failures)
         events.record_new_problems(shared.recorder, self._autoscaler.subject, state.report.concluded, outcome)
         state.report.conclude(outcome)
-        state.due = self._loop.time() + self._period
+        state.concluded_at = shared.clock.now()
         if shared.states.get(self._key) is state:
             shared.statuses.queue_if_stale(self._key, state)
 
@@ -435,9 +445,26 @@ class _Reconcile:
             intents=state.writes.intents,
         )
 
+    def _rest(self, spec: AutoscalerSpec, measured: _Measured) -> None:
+        """While only new samples can change the decision, the poller takes over the ticks."""
+        shared, state, namespace = self._shared, self._state, self._key.namespace
+        if not (state.repeat and state.readings):
+            return
+        self._requeue_at(state.repeat.until)
+        if state.report.lacks_pods:
+            return
+        digest, asker = digest_of(measured.readings), measured.asker
+        if digest is not None and asker and asker.selector and shared.targets.is_watched(measured.resource, namespace):
+            want = Want(namespace, asker.selector, len(asker.pods))
+            resting = Resting(state.readings, state.repeat, want, digest, self._versions)
+            shared.poller.add(self._key, spec, resting, self._next_tick)
+            shared.queue.cancel_delayed_add(self._key)
+            shared.queue.add_at(self._key, math.ceil(min(self._requeued_at, self._next_tick + _LONGEST_REST) * 4) / 4)
+
     def _requeue_at(self, cluster_time: float) -> None:
         """Rounded up a little, so that Autoscalers that are due at about one time share requests."""
         time = self._loop.time() + cluster_time - self._shared.clock.now() + 0.005
+        self._requeued_at = min(self._requeued_at, time)
         if time < self._next_tick:
             self._shared.queue.add_at(self._key, math.ceil(time * 4) / 4)
 

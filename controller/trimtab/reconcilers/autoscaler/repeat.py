@@ -23,9 +23,12 @@ class Repeat:
             return None
         return cls(decision, _inputs(seen), min(repeats_until(decision, history), schedules_change_at), decision.time)
 
-    def extend(self, seen: Observation, now: float, period: float) -> bool:
-        """Count this period as decided, if it would have been decided alike."""
-        if now >= self.until or now - self.last_at > 2 * period or _inputs(seen) != self.inputs:
+    def is_about(self, seen: Observation) -> bool:
+        return _inputs(seen) == self.inputs
+
+    def extend(self, now: float, period: float) -> bool:
+        """Count a period with the same inputs as decided, unless time alone could have changed the decision."""
+        if now >= self.until or not 0 <= now - self.last_at <= 2 * period:
             return False
         self.last_at = now
         return True

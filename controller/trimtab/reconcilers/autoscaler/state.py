@@ -20,8 +20,8 @@ class State:
     report: Report
     # The offset of the clock that the times in `memory` and `writes` are on.
     clock_offset: float
-    # When the next full decision should have been made, on the event loop's clock.
-    due: float
+    # When the latest reconcile ended with all its readings, or else when the first began.
+    concluded_at: float
     memory: Memory = _NO_MEMORY
     writes: ScaleWrites = _NO_WRITES
     # Whether the history in the status has been taken up.
@@ -32,3 +32,7 @@ class State:
     repeat: Repeat | None = None
     # The spec as written, a policy, and the spec with that policy's defaults.
     defaulted: tuple[AutoscalerSpec, Policy, AutoscalerSpec] | None = None
+
+    @property
+    def decided_at(self) -> float:
+        return max(self.concluded_at, self.repeat.last_at) if self.repeat else self.concluded_at
