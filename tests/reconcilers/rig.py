@@ -32,6 +32,7 @@ from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.overrides import Overrides
 from trimtab.reconcilers.policies import Policies
 from trimtab.runtime.work_queue import Key
+from trimtab.sources.resource_metrics import ResourceMetrics
 
 TIMEOUT = 10
 _versions = itertools.count(1)
@@ -52,6 +53,32 @@ class Source:
     # The time of its sample, where that stays the same from read to read.
     sampled_at: float | None = None
     reads: list = field(default_factory=list)
+
+
+class Usage:
+    """Stands where the client of metrics-server does. The pods of the first workload share `total` millicores."""
+
+    def __init__(self, rig):
+        self._rig, self.clock = rig, rig.clock
+        self.total, self.resolution, self.hangs, self.requests = 2000, 15, False, 0
+
+    def turn_to_read(self, slot, patience, what):
+        return slot
+
+    async def request(self, method, path, **_):
+        self.requests += 1
+        await asyncio.sleep(TIMEOUT if self.hangs else 0.01)
+        if self.hangs:
+            raise ApiError(0, "no answer")
+        count = next(iter(self._rig.workloads.values())).scale.replicas
+        sample = {
+            "timestamp": moment(NOW + now() // self.resolution * self.resolution).isoformat(),
+            "window": "1s",
+            "containers": [{"name": "app", "usage": {"cpu": f"{self.total // count}m"}}],
+        }
+        # metrics-server stamps each item with the time of the request.
+        metadata = {"creationTimestamp": moment(self.clock.now()).isoformat()}
+        return json.dumps({"items": [sample | {"metadata": metadata | {"name": f"pod-{n}"}} for n in range(count)]})
 
 
 class Workload:
@@ -107,6 +134,7 @@ class Workload:
 class Rig:
     def __init__(self):
         self.workloads, self.sources, self.clock, self.leading = {}, {}, Clock(), True
+        self.usage, self.hpa, self.cache_version = Usage(self), None, 0
         self.autoscalers = _Store(self)
         self.overrides = Overrides(SimpleNamespace(namespace="trimtab-system", clock=self.clock), ())
         self.policies = Policies(None, confined=False)
@@ -140,20 +168,24 @@ class Rig:
 
     def start(self):
         states, gate, leading = {}, WriteGate(), lambda: self.leading
-        no_hpas = SimpleNamespace(of=lambda target: None, cache=SimpleNamespace(check=lambda namespace: None))
+        hpas = SimpleNamespace(
+            of=lambda target: self.hpa and SimpleNamespace(name=self.hpa),
+            cache=SimpleNamespace(check=lambda namespace: None),
+        )
         statuses = StatusWriter(self.autoscalers, states, gate, self.clock, leading, refreshes_per_second=5)
+        self._resources = ResourceMetrics(self.usage, SimpleNamespace(counts=dict), TIMEOUT, cluster_wide=False)
         cadence = Cadence(5, self.autoscalers.ours_by_namespace, lambda: None)
         self.reconciler = Reconciler(
             autoscalers=self.autoscalers,
             states=states,
             targets=_Targets(self.workloads),
             observer=_Observer(
-                self.autoscalers, None, None, no_hpas, DeletionCosts(None), 600, self.overrides, self.policies
+                self.autoscalers, None, None, hpas, DeletionCosts(None), 600, self.overrides, self.policies
             ),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=cadence,
-            poller=Poller(None, cadence, self.clock, leading, lambda namespace: 0),
+            poller=Poller(self._resources, cadence, self.clock, leading, lambda namespace: self.cache_version),
             gate=gate,
             statuses=statuses,
             recorder=SimpleNamespace(normal=self._record, warning=self._record),
@@ -163,7 +195,8 @@ class Rig:
         self.trigger = TargetTrigger(self.reconciler)
         self.autoscalers.listeners[1:] = [self.reconciler.on_autoscaler_change]
         self.overrides.listeners[:] = self.policies.listeners[:] = [self.reconciler.on_controls_change]
-        self._tasks = [asyncio.create_task(queue.run()) for queue in (self.reconciler.queue, statuses.queue)]
+        queues = (self.reconciler.queue, self.reconciler.poller.queue, statuses.queue)
+        self._tasks = [asyncio.create_task(queue.run()) for queue in queues]
         for key in self.workloads:
             self.reconciler.queue.add(key)
 
@@ -174,6 +207,8 @@ class Rig:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _read(self, asker, metric):
+        if metric.type == "Resource":
+            return await self._resources.read(asker.namespace, metric.block, asker.selector, len(asker.pods))
         source = self.sources[metric.block.metric.name]
         source.reads.append(now())
         self.wake = asker.wake
@@ -236,6 +271,9 @@ class _Targets:
         workload = self.workloads[key.namespace, key.name]
         workload.cached = workload.scale
         return workload.scale
+
+    def is_watched(self, resource, namespace):
+        return True
 
     async def manager_of_replicas(self, resource, scale):
         return self.workloads[scale.namespace, scale.name].manager

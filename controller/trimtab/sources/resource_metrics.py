@@ -173,7 +173,8 @@ class PodUsage(Mapping[str, Sample | Failure]):
         self._container = metric.container if type(metric) is ContainerResourceMetric else None
 
     def __getitem__(self, pod: str) -> Sample | Failure:
-        if (sample := self.get(pod)) is None:
+        sample: Sample | Failure | None = self.get(pod)
+        if sample is None:
             raise KeyError(pod)
         return sample
 

@@ -1,0 +1,79 @@
+"""Autoscalers at rest cost no reconcile, and miss nothing by it."""
+
+from datetime import UTC, datetime
+
+import pytest
+from pytest import approx
+
+from tests.reconcilers.rig import running, until
+from tests.support.core import NOW, UNLIMITED, cpu, rules, spec
+from tests.support.fake_time import on_fake_time
+
+
+@on_fake_time
+async def test_a_steady_namespace_is_polled_each_period_and_reconciled_only_on_new_samples():
+    async with running() as rig:
+        for index in range(30):
+            rig.add(spec(cpu(50)), 4, f"web-{index}")
+        await until(60)
+        requests, reconciled, polled = rig.usage.requests, rig.reconciler.decisions, rig.reconciler.poller.decisions
+        await until(360)
+    # One a period, and the probes for the rhythm.
+    assert 60 <= rig.usage.requests - requests <= 80
+    assert (rig.reconciler.decisions - reconciled, rig.reconciler.poller.decisions - polled) == (20 * 30, 40 * 30)
+
+
+@on_fake_time
+async def test_a_resting_autoscaler_follows_new_samples_within_a_period_and_keeps_its_whole_window():
+    async with running() as rig:
+        rig.usage.resolution = 60
+        web = rig.add(spec(cpu(50), up=UNLIMITED, down=rules(window=100)), 4)
+        await until(101)
+        rig.usage.total = 4000
+        await until(241)
+        rig.usage.total = 1000
+        await until(500)
+    assert web.changes == [(approx(105, abs=0.1), 8), (approx(342, abs=3), 2)]
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+@on_fake_time
+async def test_a_schedule_wakes_a_resting_autoscaler_on_time(hangs):
+    opens, closes = (datetime.fromtimestamp(NOW + seconds, UTC) for seconds in (47, 900))
+    async with running() as rig:
+        rig.usage.resolution = 600
+        web = rig.add(
+            spec(cpu(50), schedules=[{"name": "launch", "from": opens, "until": closes, "minReplicas": 7}]), 4
+        )
+        await until(42)
+        rig.usage.hangs = hangs
+        await until(60)
+    assert web.changes == [(approx(47.7, abs=0.7), 7)]
+
+
+@on_fake_time
+async def test_a_change_in_the_namespace_or_a_failure_ends_the_rest():
+    async with running() as rig:
+        rig.usage.resolution = 600
+        web = rig.add(spec(cpu(50)), 4)
+        await until(21)
+        rig.hpa, rig.cache_version = "native", 1
+        await until(26)
+        assert web.condition("Ready")["reason"] == "RivalAutoscaler"
+        rig.hpa, rig.cache_version = None, 2
+        await until(41)
+        rig.usage.hangs = True
+        await until(56)
+        assert web.condition("Ready")["reason"] == "FailedGetResourceMetric"
+
+
+@on_fake_time
+async def test_a_standby_polls_for_no_one():
+    async with running() as rig:
+        rig.add(spec(cpu(50)), 4)
+        await until(21)
+        rig.leading = False
+        await until(40)
+        requests = rig.usage.requests
+        await until(200)
+    assert rig.usage.requests == requests
