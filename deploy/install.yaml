@@ -7592,6 +7592,16 @@ spec:
                 type: array
                 description: The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of
                   them.
+              allowedAddresses:
+                items:
+                  maxLength: 260
+                  pattern: ^[-*._:/A-Za-z0-9]+$
+                  type: string
+                maxItems: 256
+                minItems: 1
+                type: array
+                description: 'The only addresses that it may call, whatever its Secrets or its servers say. Each is HOST,
+                  HOST:PORT, *.DOMAIN or a network such as 10.96.0.0/12. Default: any.'
               maxConcurrentRequests:
                 maximum: 1024
                 minimum: 1

@@ -15,6 +15,7 @@ _SOURCE_BLOCKS = {kind.type: Block(kind.name, with_values_from(kind.source)) for
 BLOCKS = {source_type: block.attribute for source_type, block in _SOURCE_BLOCKS.items()}
 
 _NamespaceOrAll = Annotated[str, Field(max_length=63, pattern=f"^[*]$|{DNS_LABEL}")]
+_Address = Annotated[str, Field(max_length=260, pattern="^[-*._:/A-Za-z0-9]+$")]
 
 
 @union_of(_SOURCE_BLOCKS)
@@ -25,6 +26,9 @@ class MetricSourceSpec(Model):
     """Which block is set."""
     allowed_namespaces: Annotated[tuple[_NamespaceOrAll, ...], Field(max_length=10_000)] | None = None
     """The namespaces whose Autoscalers may use this source, besides its own. "*" stands for all of them."""
+    allowed_addresses: Annotated[tuple[_Address, ...], Field(min_length=1, max_length=256)] | None = None
+    """The only addresses that it may call, whatever its Secrets or its servers say. Each is HOST, HOST:PORT, *.DOMAIN
+    or a network such as 10.96.0.0/12. Default: any."""
     max_concurrent_requests: Annotated[int, Field(ge=1, le=1024)] | None = None
     """The most requests under way at once, of which one namespace gets half. Default: 256 for Prometheus, and 32 for
     most other types."""

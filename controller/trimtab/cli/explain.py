@@ -6,12 +6,17 @@ from typing import NamedTuple
 import click
 
 from trimtab.api import GROUP
+from trimtab.api.keda import KEDA_GROUP
 from trimtab.api.names import is_dns_subdomain
 from trimtab.cli.kubectl import Kubectl, cluster_options
 from trimtab.cli.viewing import SCALERS, read_scalers, show, view_options
 from trimtab.fleetview.explanation import explanation_lines
 
-_SHORT_NAMES = {"tta": "autoscalers", "ttjs": "jobscalers"}
+# One of KEDA's objects is explained by the scaler that was made from it, which has its name.
+_OTHER_NAMES = {
+    **dict.fromkeys(("tta", "so", "scaledobject", "scaledobjects"), "autoscalers"),
+    **dict.fromkeys(("ttjs", "sj", "scaledjob", "scaledjobs"), "jobscalers"),
+}
 
 
 class _Named(NamedTuple):
@@ -21,8 +26,8 @@ class _Named(NamedTuple):
 
 def _scaler(_context: click.Context, _parameter: click.Parameter, text: str) -> _Named:
     kind, has_kind, name = text.rpartition("/")
-    kind = kind.lower().removesuffix(f".{GROUP}")
-    resource = _SHORT_NAMES.get(kind) or kind.removesuffix("s") + "s"
+    kind = kind.lower().removesuffix(f".{GROUP}").removesuffix(f".{KEDA_GROUP}")
+    resource = _OTHER_NAMES.get(kind) or kind.removesuffix("s") + "s"
     if not is_dns_subdomain(name) or (has_kind and resource not in SCALERS):
         raise click.BadParameter(f"{text!r} is not an Autoscaler's name; a namespace goes after -n")
     return _Named(name, [resource] if has_kind else SCALERS)

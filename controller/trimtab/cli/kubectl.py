@@ -33,6 +33,9 @@ class Kubectl:
     def get(self, resource: str, name: str | None = None, selector: str | None = None) -> dict[str, Any]:
         return self._get([resource, *([name] if name else [])], {"selector": selector})
 
+    def get_by_field(self, resource: str, selector: str) -> dict[str, Any]:
+        return self._get([resource], {"field-selector": selector})
+
     def get_existing(self, resource: str, names: list[str]) -> dict[str, Any]:
         """Those of these that exist: a List, one object, or nothing."""
         return self._get([resource, *names], {"ignore-not-found": "true"})
@@ -71,14 +74,14 @@ def namespace_name(_context: click.Context, _parameter: click.Parameter, name: s
     return name
 
 
+def context_options(command: Command) -> Command:
+    command = click.option("--kubeconfig", metavar="FILE", help="The kubeconfig file. Default: kubectl's.")(command)
+    return click.option("--context", metavar="NAME", help="The kubeconfig context. Default: the current one.")(command)
+
+
 def cluster_options(command: Command) -> Command:
-    for option in (
-        click.option("--kubeconfig", metavar="FILE", help="The kubeconfig file. Default: kubectl's."),
-        click.option("--context", metavar="NAME", help="The kubeconfig context. Default: the current one."),
-        click.option("-n", "--namespace", metavar="NAME", callback=namespace_name, help="The namespace."),
-    ):
-        command = option(command)
-    return command
+    namespace = click.option("-n", "--namespace", metavar="NAME", callback=namespace_name, help="The namespace.")
+    return namespace(context_options(command))
 
 
 def listing_options(command: Command) -> Command:

@@ -10,12 +10,13 @@ from trimtab.cli.report import report
 from trimtab.cli.run import run
 from trimtab.cli.simulate import simulate
 from trimtab.cli.status import status
+from trimtab.cli.take_over.command import take_over
 from trimtab.cli.tune import tune
 from trimtab.cli.validate import validate
 
 
 @click.group(
-    commands=[run, demo, convert, status, explain, report, freeze, pin, release, simulate, tune, validate],
+    commands=[run, demo, convert, take_over, status, explain, report, freeze, pin, release, simulate, tune, validate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="trimtab")

@@ -7,8 +7,10 @@ from functools import partial
 
 import click
 
+from trimtab.api.addresses import Addresses, entries_in
 from trimtab.api.names import is_dns_label, is_dns_subdomain
 from trimtab.api.selector import Selector, SelectorError
+from trimtab.cli.kubectl import namespace_name
 
 option = partial(click.option, show_default=True, show_envvar=True)
 
@@ -30,6 +32,13 @@ def _namespaces(_context: click.Context, _parameter: click.Parameter, given: tup
 
 def _namespaces_or_all(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
     return given if given == ("*",) else _namespaces(context, parameter, given)
+
+
+def _addresses(_context: click.Context, _parameter: click.Parameter, text: str) -> Addresses | None:
+    try:
+        return Addresses.parse(entries_in(text)) if text else None
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _selector(_context: click.Context, _parameter: click.Parameter, text: str) -> Selector:
@@ -73,6 +82,34 @@ def _a_number(_context: click.Context, _parameter: click.Parameter, number: floa
     callback=_namespaces_or_all,
     help="Let JobScalers in these namespaces create Jobs; * means all. Default: none.",
 )
+@option(
+    "--keda-namespaces",
+    multiple=True,
+    metavar="LIST",
+    callback=_namespaces_or_all,
+    help="Serve KEDA's ScaledObjects and ScaledJobs in these namespaces; * means all. Default: none.",
+)
+@option(
+    "--keda-addresses",
+    default="",
+    metavar="LIST",
+    callback=_addresses,
+    help="Let their triggers call only these: HOST, HOST:PORT, *.DOMAIN or networks. Default: any.",
+)
+@option(
+    "--keda-identity-namespaces",
+    multiple=True,
+    metavar="LIST",
+    callback=_namespaces_or_all,
+    help="Let triggers in these namespaces log in with the controller's cloud identity. Default: none.",
+)
+@option(
+    "--keda-operator-namespace",
+    default="keda",
+    metavar="NAME",
+    callback=namespace_name,
+    help="Where KEDA's operator runs or ran, and the Secrets of ClusterTriggerAuthentications are.",
+)
 @option("--shard-selector", default="", callback=_selector, help="Act only on Autoscalers with these labels.")
 @option("--leader-election/--no-leader-election", default=True, help="Write only while holding the Lease.")
 @option("--lease-name", callback=_lease_name, help="Default: trimtab, with a digest of the shard selector if any.")
@@ -100,6 +137,10 @@ def run(
     http_address: tuple[str, int],
     namespace: tuple[str, ...],
     job_namespaces: tuple[str, ...],
+    keda_namespaces: tuple[str, ...],
+    keda_addresses: Addresses | None,
+    keda_identity_namespaces: tuple[str, ...],
+    keda_operator_namespace: str,
     shard_selector: Selector,
     leader_election: bool,
     lease_name: str | None,
@@ -116,7 +157,10 @@ def run(
 
     from trimtab.operator import logs, main
     from trimtab.operator.settings import Settings
+    from trimtab.sources.keda_trust import KedaTrust
 
+    if namespace and (outside := set(keda_namespaces) - {"*", *namespace}):
+        raise click.UsageError(f"--keda-namespaces holds {min(outside)}, which --namespace does not")
     shard = str(shard_selector)
     settings = Settings(
         http_host=http_address[0],
@@ -131,6 +175,7 @@ def run(
         max_metric_age=max_metric_age,
         status_refreshes_per_second=status_refresh_rate,
         stuck_after=stuck_after,
+        keda=KedaTrust(keda_namespaces, keda_operator_namespace, keda_identity_namespaces, keda_addresses),
     )
     logs.configure(log_format, log_level)
     try:

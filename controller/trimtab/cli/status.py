@@ -2,10 +2,12 @@
 
 import click
 
-from trimtab.cli.kubectl import Kubectl, cluster_options, listing_options
+from trimtab.cli.keda_objects import SCALED, read_served
+from trimtab.cli.kubectl import Kubectl, KubectlError, cluster_options, listing_options
 from trimtab.cli.viewing import none_found, read_scalers, show, view_options
 from trimtab.fleetview.assessment import Assessment
 from trimtab.fleetview.fleet import fleet_lines
+from trimtab.fleetview.keda import Served, keda_lines
 
 
 @click.command()
@@ -29,14 +31,25 @@ def status(
 
     kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
 
+    def served(fleet: list[Assessment]) -> list[Served]:
+        try:
+            return read_served(kubectl, kubectl.get(SCALED, selector=selector)["items"], fleet)
+        except KubectlError:  # KEDA's CRDs, or the right to them, may be missing
+            return []
+
     def lines(fleet: list[Assessment], width: int) -> list[str]:
+        of_keda = keda_lines(served(fleet), width)
         if fleet:
-            return fleet_lines(fleet, width, namespaces=all_namespaces, notices=override_lines(kubectl))
-        return [*override_lines(kubectl), none_found(kubectl)]
+            return fleet_lines(fleet, width, namespaces=all_namespaces, notices=override_lines(kubectl)) + of_keda
+        return [*override_lines(kubectl), none_found(kubectl), *of_keda]
+
+    def as_json(fleet: list[Assessment]) -> object:
+        not_served = [{"object": each.title, "reason": each.fault} for each in served(fleet) if each.is_refused]
+        return {"items": [each.to_json() for each in fleet]} | ({"notServed": not_served} if not_served else {})
 
     show(
         lambda: read_scalers(kubectl, selector=selector),
-        lambda fleet: {"items": [each.to_json() for each in fleet]},
+        as_json,
         lines,
         output,
         watch=watch,

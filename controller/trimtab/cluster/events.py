@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import structlog
+from pydantic.alias_generators import to_camel
 
 from trimtab.api import API_VERSION
 from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
@@ -26,6 +27,7 @@ class Subject(NamedTuple):
     namespace: str
     name: str
     uid: str
+    api_version: str = API_VERSION
 
 
 class _Event(NamedTuple):
@@ -81,7 +83,7 @@ class EventRecorder:
         stamp = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         body = {
             "metadata": {"name": f"{event.subject.name[:230].rstrip('.-')}.{int(at * 1e9):x}"},
-            "involvedObject": {"apiVersion": API_VERSION, **event.subject._asdict()},
+            "involvedObject": {to_camel(field): value for field, value in event.subject._asdict().items()},
             "type": event.type,
             "reason": event.reason,
             "message": event.message[:_MAX_MESSAGE],

@@ -28,6 +28,7 @@ Body = Mapping[str, Any]
 _PATIENCE = 3.0
 # In a busy fleet kopf is never silent.
 _LONGEST_DISAGREEMENT = 60.0
+_LONGEST_WAIT_FOR_EDIT = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,9 @@ class Store(Generic[S]):
         self.listeners: list[Callable[[Key, Stored[S] | None, Stored[S] | None], None]] = []
         # Set once kopf has delivered all that there was at the start.
         self.synced = asyncio.Event()
+        # Whether an object, by its namespace and labels, is to be left alone although it is in our shard.
+        self.disowns: Callable[[str, Mapping[str, str]], bool] = lambda namespace, labels: False
+        self._outdated_until: dict[Key, float] = {}
         self._listed = False
         # By namespace: the objects whose latest spec we lack, and the objects that wait for them.
         self._undelivered: dict[str, set[str]] = {}
@@ -98,6 +102,19 @@ class Store(Generic[S]):
         if namespace in self._undelivered:
             self._waiting.setdefault(namespace, set()).add(stored.key)
             raise NotReadyError
+        if self._outdated_until and time.monotonic() < self._outdated_until.get(stored.key, 0):
+            raise NotReadyError
+
+    def expect_edit(self, key: Key) -> None:
+        """We are about to edit this object ourselves, so nothing must act on its present spec."""
+        self._outdated_until.setdefault(key, time.monotonic() + _LONGEST_WAIT_FOR_EDIT)
+
+    def take_reply(self, edited: Body) -> None:
+        self._put(edited)
+
+    def end_edit(self, key: Key) -> None:
+        if self._outdated_until.pop(key, None):
+            self._announce_ready(key)
 
     def deliver(self, event_type: str | None, body: Body) -> None:
         """Take an event from kopf."""
@@ -171,7 +188,9 @@ class Store(Generic[S]):
             self._remove(key, old.uid)
             old = None
         # Someone else's finalizer can keep a deleted object around.
-        ours = "deletionTimestamp" not in metadata and self._shard.matches(metadata.get("labels") or {})
+        labels = metadata.get("labels") or {}
+        ours = "deletionTimestamp" not in metadata and self._shard.matches(labels)
+        ours = ours and not self.disowns(key.namespace, labels)
         status = msgspec.json.encode(body.get("status") or {}) if ours else b"{}"
         if old and (old.generation, old.ours) == (metadata["generation"], ours):
             self._objects[key] = replace(old, resource_version=version, status_json=status)

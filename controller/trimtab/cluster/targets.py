@@ -130,6 +130,11 @@ class Targets:
     def is_watched(self, resource: Resource, namespace: str) -> bool:
         return resource in self.caches and self.caches[resource].is_allowed(namespace)
 
+    def version_of(self, resource: Resource, namespace: str, name: str) -> tuple[str, int] | None:
+        """Changes with a target's spec. None if no watch shows the target."""
+        record = self.caches[resource].get(namespace, name) if resource in self.caches else None
+        return record and (record.uid, record.generation)
+
     async def read(self, resource: Resource, key: TargetKey) -> Scale:
         """Ask the API server, whatever the watch says."""
         try:

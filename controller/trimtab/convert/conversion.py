@@ -47,6 +47,11 @@ def convert(found: Iterable[Manifest | ManifestError], options: Options) -> Resu
     return conversion.result
 
 
+def start_draft(manifest: Manifest, options: Options, inputs: Inputs) -> Draft:
+    metadata = checked_metadata(without_job(manifest) if manifest.kind == "ScaledJob" else manifest)
+    return Draft(manifest, metadata, options, inputs)
+
+
 class _Conversion:
     def __init__(self, manifests: list[Manifest], options: Options) -> None:
         self._options = options
@@ -69,12 +74,10 @@ class _Conversion:
         if manifest.kind == "HTTPScaledObject" and self._key(manifest) in self._scaled_objects:
             self.result.remarks.append(Remark(manifest, (), "stays as it is; its ScaledObject is in the input"))
             return
-        is_job = manifest.kind == "ScaledJob"
-        metadata = checked_metadata(without_job(manifest) if is_job else manifest)
-        draft = Draft(manifest, metadata, self._options, self._inputs)
+        draft = start_draft(manifest, self._options, self._inputs)
         if is_hpa(manifest):
             convert_hpa(draft, self._adapter)
-        elif is_job:
+        elif manifest.kind == "ScaledJob":
             convert_scaled_job(draft)
         elif manifest.kind == "HTTPScaledObject":
             convert_http_scaled_object(draft)

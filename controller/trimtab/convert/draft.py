@@ -23,6 +23,8 @@ _SERVER_NOISE = (
     ROUND_TRIP_PREFIX,
     "scaledobject.keda.sh/",
     "scaledjob.keda.sh/",
+    "autoscaling.keda.sh/",
+    "validations.keda.sh/",
 )
 # A deployment tool claims what carries its marks, and prunes what it then cannot find in its own source.
 _CLAIMS = (
@@ -35,7 +37,7 @@ _CLAIMS = (
     "config.k8s.io/owning-inventory",
     "kapp.k14s.io/",
 )
-_SPECS: dict[str, type[Model]] = {"Autoscaler": AutoscalerSpec, "JobScaler": JobScalerSpec}
+SPECS: dict[str, type[Model]] = {"Autoscaler": AutoscalerSpec, "JobScaler": JobScalerSpec}
 _APPS_KINDS = ("Deployment", "StatefulSet", "ReplicaSet")
 
 
@@ -48,6 +50,14 @@ class Options:
     service_account: tuple[str, str] = ("trimtab-system", "trimtab")
     # The address that prometheus-adapter queries, if its Deployment is not in the input.
     prometheus_url: str | None = None
+    # Whether the controller applies the result itself, so that no person checks it or acts on a note.
+    unattended: bool = False
+    lends_identity: bool = True
+
+    @property
+    def name_prefix(self) -> str:
+        """Keeps the controller's sources and Secrets apart from those that someone converted and applied."""
+        return "keda-" if self.unattended else ""
 
 
 class Remark(NamedTuple):
@@ -63,6 +73,8 @@ class Draft:
     options: Options
     inputs: Inputs
     spec: Json = field(default_factory=dict)
+    # The spec as it is without KEDA's annotations that pause it.
+    unpaused: Json = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     # By namespace, the data of the Secret that takes the credentials which the input spells out.
     credentials: dict[str | None, dict[str, str]] = field(default_factory=dict, repr=False)
@@ -78,7 +90,7 @@ class Draft:
     def secret_name(self) -> str:
         """With a suffix, so that it replaces neither a user's Secret nor that of another namespace's object."""
         digest = hashlib.sha256(f"{self.manifest.kind}/{self.namespace}/{self.metadata.name}".encode()).hexdigest()
-        return f"{self.metadata.name[:200].rstrip('.-')}-login-{digest[:6]}"
+        return f"{self.options.name_prefix}{self.metadata.name[:200].rstrip('.-')}-login-{digest[:6]}"
 
     def remark(self, path: FieldPath, message: str) -> None:
         self.remarks.append(Remark(self.manifest, path, message))
@@ -95,11 +107,10 @@ class Draft:
         """The Autoscaler or JobScaler, checked."""
         kind = "JobScaler" if self.manifest.kind == "ScaledJob" else "Autoscaler"
         self._repair_target_group()
-        if self.options.shadow:
-            self.spec.setdefault("mode", "Shadow")
-        order = [each.alias for each in _SPECS[kind].model_fields.values()]
-        spec = without_nulls({key: self.spec.get(key) for key in order if key})
-        validated(_SPECS[kind], spec, self.manifest, ("spec",))
+        given = self.spec | ({"mode": self.spec.get("mode") or "Shadow"} if self.options.shadow else {})
+        order = [each.alias for each in SPECS[kind].model_fields.values()]
+        spec = without_nulls({key: given.get(key) for key in order if key})
+        validated(SPECS[kind], spec, self.manifest, ("spec",))
         for owner in self.metadata.owner_references:
             self.remark(
                 ("metadata", "ownerReferences"),

@@ -35,6 +35,10 @@ class Inputs:
     def all(self, kind: str) -> list[Manifest]:
         return self._by_kind[kind]
 
+    def lacks(self, key: ObjectKey) -> str:
+        """What to say of an object that `find` did not find."""
+        return f"{key} is not in the input; convert the two together"
+
     def namespace_of(self, manifest: Manifest) -> str | None:
         return manifest.namespace or self._default_namespace
 

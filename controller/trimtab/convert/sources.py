@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,26 +20,42 @@ _RBAC = "rbac.authorization.k8s.io"
 class Source:
     namespace: str | None
     spec: MetricSourceSpec
+    name_prefix: str = ""
+    # The ClusterTriggerAuthentication that it logs in with, if any.
+    shared_login: str | None = None
+    # The namespace to which it lends the controller's cloud identity on that namespace's own request, if any.
+    borrower: str | None = None
 
     @classmethod
-    def of(cls, source_type: str, block: dict[str, Any], namespace: str | None, user: str | None) -> "Source":
+    def of(
+        cls,
+        source_type: str,
+        block: dict[str, Any],
+        namespace: str | None,
+        user: str | None,
+        addresses: Sequence[str] = (),
+    ) -> "Source":
         """For Autoscalers in the namespace `user`. Raises ValidationError."""
         field = MetricSourceSpec.model_fields[BLOCKS[source_type]].alias
         spec = {"type": source_type, field: block, "allowedNamespaces": None if user == namespace else [user]}
+        spec["allowedAddresses"] = list(addresses) or None
         return cls(namespace, MetricSourceSpec.model_validate(without_nulls(spec)))
 
     @cached_property
     def name(self) -> str:
         """From the content, so that the output of one run never replaces a different source from another."""
         digest = hashlib.sha256(json.dumps(self._written, sort_keys=True).encode()).hexdigest()
-        return f"{self.spec.type.lower()}-{digest[:10]}"
+        return f"{self.name_prefix}{self.spec.type.lower()}-{digest[:10]}"
 
     def names_of(self, kind: str) -> list[str]:
         """The Secrets, or the ConfigMaps, that it reads."""
         return sorted({key.name for key in secret_keys_in(self.spec) if key.holder[0] == kind})
 
+    def manifest(self) -> dict[str, Any]:
+        return _object(API_VERSION, "MetricSource", self.namespace, self.name, spec=self._written)
+
     def objects(self, service_account: tuple[str, str]) -> list[dict[str, Any]]:
-        source = _object(API_VERSION, "MetricSource", self.namespace, self.name, spec=self._written)
+        source = self.manifest()
         rules = [
             {"apiGroups": [""], "resources": [f"{kind.lower()}s"], "resourceNames": names, "verbs": ["get"]}
             for kind in ("Secret", "ConfigMap")

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from trimtab.api.day import Span, unpack
+from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
 from trimtab.fleetview.leadership import Leadership, no_leader_in_words
 from trimtab.fleetview.text import duration, moment
 
@@ -59,6 +60,20 @@ class Assessment:
     @property
     def is_job_scaler(self) -> bool:
         return self.autoscaler.get("kind") == "JobScaler"
+
+    @property
+    def is_made_for_keda(self) -> bool:
+        return MADE_FOR_KEDA in (self.metadata.get("labels") or {})
+
+    @property
+    def not_served(self) -> str | None:
+        """Why the KEDA object that it was made from cannot be used as it is now."""
+        fault: str | None = (self.metadata.get("annotations") or {}).get(NOT_SERVED)
+        return fault
+
+    @property
+    def has_rival(self) -> bool:
+        return (self.condition("Ready", "False") or {}).get("reason") == "RivalAutoscaler"
 
     @property
     def target(self) -> str:
@@ -152,7 +167,7 @@ class Assessment:
             return "Fallback" if self.condition("FallbackActive", "True") else "Failing"
         if self.condition("Ready", "False"):
             return "Blocked"
-        return self._state_when_ready()
+        return "Outdated" if self.not_served else self._state_when_ready()
 
     def _state_when_ready(self) -> str:
         if (ready := self.condition("Ready", "True")) and ready["reason"] in _IDLE_STATES:
@@ -187,6 +202,8 @@ class Assessment:
 
     def _other_concerns(self) -> list[str]:
         found = [self.missing_replicas] if self.missing_replicas else []
+        if self.not_served:
+            found.append(f"its KEDA object cannot be used, so the last good settings are running: {self.not_served}")
         if conflict := self.condition("BoundsConflict", "True"):
             found.append(conflict["message"])
         if self.state in ("AtMax", "RateLimited", "Limited", "Disabled") and "decision" in self.status:

@@ -62,6 +62,8 @@ def _headline(it: Assessment) -> Iterator[_Entry]:
     yield "  Because   ", _summary(it) or ""
     old = f". That is old. {CANNOT_TELL}" if it.is_old and not it.has_no_leader else ""
     yield "  Decided   ", clock(it.decided_at, it.now) + old
+    if it.is_made_for_keda:
+        yield "  Made from ", f"{'ScaledJob' if it.is_job_scaler else 'ScaledObject'} {it.name}; make any edit there"
 
 
 def _steps(it: Assessment) -> Iterator[_Entry]:

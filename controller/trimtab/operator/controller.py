@@ -67,7 +67,7 @@ class Controller:
         pods, hpas = Pods(client, namespaces), Hpas(client, namespaces)
         self._caches: list[Cache[Any, Any]] = [self.autoscalers.identities, pods.cache, hpas.cache]
         # Not among the caches above: without it, only the metrics that name a MetricSource fail.
-        self._sources = MetricSources(client, namespaces, settings.metric_timeout)
+        self._sources = MetricSources(client, namespaces, settings.metric_timeout, settings.keda)
         self._reachability = Reachability(client, self._sources, gate, self.leading)
         resources = ResourceMetrics(client, pods, settings.metric_timeout, cluster_wide=not namespaces)
         self._rhythm = resources.rhythm
@@ -113,9 +113,16 @@ class Controller:
         overrides.listeners.append(self.reconciler.on_controls_change)
         policies.listeners.append(self.reconciler.on_controls_change)
         self._targets.listeners.append(TargetTrigger(self.reconciler))
-        self.parts: list[Part] = [
-            JobScalers(Services(client, settings, gate, self._recorder, readers, self.leading, overrides, policies))
-        ]
+        services = Services(client, settings, gate, self._recorder, readers, self.leading, overrides, policies)
+        job_scalers = JobScalers(services)
+        self.parts: list[Part] = [job_scalers]
+        for store in (self.autoscalers, job_scalers.store):
+            store.disowns = settings.keda.disowns
+        if settings.keda.namespaces:
+            # A controller that serves none of KEDA's objects does not load their translation.
+            from trimtab.operator.keda import Keda
+
+            self.parts.append(Keda(services, self.discovery, self._targets, self.autoscalers, job_scalers.store))
 
     def leading(self) -> bool:
         return self._lease.held() if self._lease else self._started

@@ -25,17 +25,17 @@ _LABELS = ["namespace", "job_scaler_namespace", "job_scaler"]
 class JobScalers:
     def __init__(self, services: Services) -> None:
         client, settings, gate = services.client, services.settings, services.gate
-        self._store = Store(client, JOB_SCALERS, settings.namespaces, settings.shard, parse_spec)
+        self.store = Store(client, JOB_SCALERS, settings.namespaces, settings.shard, parse_spec)
         watched = settings.namespaces if "*" in settings.job_namespaces else settings.job_namespaces
         self._jobs = Jobs(client, watched) if settings.job_namespaces else None
         self._statuses = Statuses(
-            self._store, gate, services.leading, settings.status_refreshes_per_second, status.headline, status.values
+            self.store, gate, services.leading, settings.status_refreshes_per_second, status.headline, status.values
         )
         self._reconciler = JobReconciler(
-            job_scalers=self._store,
+            job_scalers=self.store,
             jobs=self._jobs,
             readers=services.readers,
-            cadence=Cadence(settings.sync_period, self._store.ours_by_namespace, lambda: None),
+            cadence=Cadence(settings.sync_period, self.store.ours_by_namespace, lambda: None),
             gate=gate,
             statuses=self._statuses,
             recorder=services.recorder,
@@ -47,20 +47,20 @@ class JobScalers:
         )
         services.policies.listeners.append(self._reconciler.on_controls_change)
         services.overrides.listeners.append(self._reconciler.on_controls_change)
-        self._store.listeners.append(self._reconciler.on_job_scaler_change)
+        self.store.listeners.append(self._reconciler.on_job_scaler_change)
         if self._jobs:
             self._jobs.listeners.append(self._reconciler.on_job_end)
 
     def stores(self) -> Iterable[Store[Any]]:
-        return [self._store]
+        return [self.store]
 
     def collectors(self) -> Iterable[Collector]:
         return [_JobScalerMetrics(self._reconciler)]
 
     def tasks(self) -> Iterable[Coroutine[Any, Any, None]]:
         tasks = [
-            self._store.identities.run(),
-            self._store.run(),
+            self.store.identities.run(),
+            self.store.run(),
             self._reconciler.queue.run(),
             self._statuses.queue.run(),
         ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trimtab.api.selector import Selector
+from trimtab.sources.keda_trust import KedaTrust
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,4 @@ class Settings:
     max_metric_age: float
     status_refreshes_per_second: float
     stuck_after: float
+    keda: KedaTrust

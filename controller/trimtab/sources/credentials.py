@@ -29,8 +29,8 @@ class UnavailableSecretError(SecretError):
 
 
 class Credentials:
-    def __init__(self, client: Client, timeout: float) -> None:
-        self._client, self._timeout = client, timeout
+    def __init__(self, client: Client, timeout: float, *, needs_label: bool = True) -> None:
+        self._client, self._timeout, self._needs_label = client, timeout, needs_label
         self._secrets: Memo[tuple[str, str, str], dict[str, bytes]] = Memo(_SHORTEST_INTERVAL, _SHORTEST_INTERVAL)
 
     async def get(self, namespace: str, keys: Iterable[SecretKey]) -> dict[SecretKey, bytes]:
@@ -47,7 +47,8 @@ class Credentials:
 
     async def _fetch(self, namespace: str, kind: str, name: str) -> dict[str, bytes]:
         # One message for both, so that a MetricSource cannot be used to find out which Secrets exist.
-        unusable = SecretError(f'{kind} {name} does not exist, or lacks the label {CREDENTIALS_LABEL}: "true"')
+        unlabelled = f', or lacks the label {CREDENTIALS_LABEL}: "true"' if self._needs_label else ""
+        unusable = SecretError(f"{kind} {name} does not exist{unlabelled}")
         path = Resource("", "v1", f"{kind.lower()}s", kind).path(namespace, name)
         try:
             reply = await self._client.request("GET", path, timeout=self._timeout)
@@ -59,7 +60,7 @@ class Credentials:
                 raise SecretError(f"the controller may not get {kind} {name}; {advice}") from None
             raise UnavailableSecretError(f"cannot get {kind} {name}: {error}") from None
         found: _Secret | _ConfigMap = msgspec.json.decode(reply, type=_Secret if kind == "Secret" else _ConfigMap)
-        if (found.metadata.labels or {}).get(CREDENTIALS_LABEL) != "true":
+        if self._needs_label and (found.metadata.labels or {}).get(CREDENTIALS_LABEL) != "true":
             raise unusable
         if isinstance(found, _Secret):
             return found.data or {}

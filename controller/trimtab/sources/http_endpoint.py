@@ -81,10 +81,10 @@ class HttpEndpoint:
     ) -> None:
         """`query` is added to the URL of each request. With an empty `url`, each request gives a whole one."""
         self._url, self._timeout, self._login = (url and setup.url(url)).rstrip("/"), setup.timeout, login
-        self._query = _encode(query)
+        self._query, self._guard = _encode(query), setup.guard
         context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=setup.concurrency, ssl=context),
+            connector=aiohttp.TCPConnector(limit=setup.concurrency, ssl=context, resolver=setup.guard),
             headers={"User-Agent": "trimtab", "Accept": "application/json", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
@@ -125,10 +125,14 @@ class HttpEndpoint:
             url += ("&" if "?" in target else "?") + self._query
         try:
             async with asyncio.timeout(self._timeout):
+                address = URL(url, encoded=True)
+                if self._guard:
+                    # aiohttp asks no resolver about a host that is written as an IP address.
+                    await self._guard.ips_of(address.raw_host or "", address.port or 0)
                 if self._login:
                     headers = {**(headers or {}), **await self._login.headers(method, url, body)}
                 async with self._session.request(
-                    method, URL(url, encoded=True), data=body or None, headers=headers, allow_redirects=False
+                    method, address, data=body or None, headers=headers, allow_redirects=False
                 ) as response:
                     content = bytearray()
                     async for chunk in response.content.iter_any():

@@ -18,6 +18,7 @@ from trimtab.api.pod import Pod
 from trimtab.api.selector import Selector
 from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
+from trimtab.sources.address_guard import AddressGuard
 from trimtab.sources.replies import ReadError
 
 
@@ -44,6 +45,12 @@ class Setup:
     namespace: str = ""
     # The most calls that are under way at once. A pool of connections needs no more, and must allow as many.
     concurrency: int = 32
+    # Set for a source that may not connect just anywhere. Its client then dials only what this has checked.
+    guard: AddressGuard | None = None
+
+    async def dial_at(self, host: str, port: int) -> str:
+        """What to give a library that looks names up itself: under a guard, an IP address that has been checked."""
+        return (await self.guard.ips_of(host, port))[0] if self.guard else host
 
     def host(self, name: str) -> str:
         """A short name, such as redis, means the Service in the source's namespace, as it does to the pods there."""

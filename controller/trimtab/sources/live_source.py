@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
+from trimtab.api.addresses import Addresses
 from trimtab.api.kind import Kind
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.model import Model
 from trimtab.cluster.clock import Clock
 from trimtab.decide.observation import Failure, Reading
+from trimtab.sources.address_guard import AddressGuard
 from trimtab.sources.batches import DEADLINE_SECONDS, Batches, Query
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.credentials import Credentials
@@ -43,11 +45,20 @@ class Dependencies:
     timeout: float
     closer: Closer
     controller_namespace: str
+    # Set for the sources that a tenant's trigger asked for: the lists that their addresses must be in, if any.
+    tenant_limits: tuple[tuple[str, Addresses], ...] | None = None
 
 
 class LiveSource:
     def __init__(
-        self, kind: Kind, block: Model | None, namespace: str, title: str, most_calls: int, shared: Dependencies
+        self,
+        kind: Kind,
+        block: Model | None,
+        namespace: str,
+        title: str,
+        most_calls: int,
+        shared: Dependencies,
+        guard: AddressGuard | None = None,
     ) -> None:
         """`title` starts each failure's message."""
         self.kind = kind
@@ -59,7 +70,7 @@ class LiveSource:
         )
         self._watches = Watches(self.calls.forget)
         self._batches = Batches(self._read_together, self._read_alone) if kind.batches and kind.batches(block) else None
-        setup = Setup(shared.timeout, {}, namespace == shared.controller_namespace, namespace, most_calls)
+        setup = Setup(shared.timeout, {}, namespace == shared.controller_namespace, namespace, most_calls, guard)
         self._connection = SourceConnection(
             kind.type, block, setup, shared.credentials, shared.closer, self._watches.end_all
         )
@@ -68,7 +79,12 @@ class LiveSource:
     def of(cls, namespace: str, name: str, spec: MetricSourceSpec, shared: Dependencies) -> Self:
         kind = KINDS[spec.type]
         most_calls = spec.max_concurrent_requests or kind.concurrency
-        return cls(kind, spec.block, namespace, f"MetricSource {namespace}/{name}: ", most_calls, shared)
+        limits = shared.tenant_limits
+        if spec.allowed_addresses:
+            qualify = Setup(0, {}, namespace == shared.controller_namespace, namespace).host
+            limits = (*(limits or ()), ("its allowedAddresses", Addresses.parse(spec.allowed_addresses, qualify)))
+        guard = None if limits is None else AddressGuard(limits)
+        return cls(kind, spec.block, namespace, f"MetricSource {namespace}/{name}: ", most_calls, shared, guard)
 
     def read(self, asker: Asker, metric: Any) -> asyncio.Future[Reading]:
         """`metric` is a metric's block."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_base import FromSource, Metric
@@ -10,21 +11,26 @@ from trimtab.cluster.client import Client
 from trimtab.decide.observation import Reading
 from trimtab.sources.credentials import Credentials
 from trimtab.sources.interface import Asker, Point
+from trimtab.sources.keda_trust import KedaTrust
 from trimtab.sources.lazy_connection import Closer
 from trimtab.sources.live_source import Dependencies, LiveSource
 from trimtab.sources.replies import ReadError
 from trimtab.sources.source_records import METRIC_SOURCES, SourceRecord, WireSource, slim
 
+_NO_KEDA = KedaTrust()
+
 
 class MetricSources:
     """Where there is no source to ask, reading raises ReadError, or the cache's NotReadyError."""
 
-    def __init__(self, client: Client, namespaces: Sequence[str], timeout: float) -> None:
-        # Shared sources live beside the controller, so a confined one watches its own namespace too.
-        watched = sorted({*namespaces, client.namespace}) if namespaces else ()
+    def __init__(self, client: Client, namespaces: Sequence[str], timeout: float, keda: KedaTrust = _NO_KEDA) -> None:
+        # Shared sources live beside the controller or beside KEDA, so a confined one watches those namespaces too.
+        beside = [client.namespace, *([keda.operator_namespace] if keda.namespaces else [])]
+        watched = sorted({*namespaces, *beside}) if namespaces else ()
         self.cache = Cache(client, METRIC_SOURCES, watched, WireSource, slim, self._on_change)
         self.clock = client.clock
         self._shared = Dependencies(Credentials(client, timeout), client.clock, timeout, Closer(), client.namespace)
+        self._keda, self._any_secret = keda, Credentials(client, timeout, needs_label=False)
         # By namespace and name. A kind that needs no MetricSource is under no namespace, and its type.
         self._live: dict[tuple[str, str], LiveSource] = {}
         self._closing: set[asyncio.Task[None]] = set()
@@ -52,11 +58,20 @@ class MetricSources:
     def live(self, namespace: str, name: str) -> LiveSource:
         """A source that is in the cache, with no check of who asks."""
         if (namespace, name) not in self._live:
-            spec = self.cache.records[namespace][name].spec
-            if isinstance(spec, str):
-                raise ReadError(f"MetricSource {namespace}/{name}: {spec}")
-            self._live[namespace, name] = LiveSource.of(namespace, name, spec, self._shared)
+            record = self.cache.records[namespace][name]
+            if isinstance(record.spec, str):
+                raise ReadError(f"MetricSource {namespace}/{name}: {record.spec}")
+            shared = self._shared_for_keda(namespace) if record.is_made_for_keda else self._shared
+            self._live[namespace, name] = LiveSource.of(namespace, name, record.spec, shared)
         return self._live[namespace, name]
+
+    def _shared_for_keda(self, namespace: str) -> Dependencies:
+        keda = self._keda
+        return replace(
+            self._shared,
+            credentials=self._any_secret if keda.needs_no_label_in(namespace) else self._shared.credentials,
+            tenant_limits=(("the controller's --keda-addresses", keda.addresses),) if keda.addresses else (),
+        )
 
     def _source_for(self, namespace: str, metric_type: str, metric: Metric) -> LiveSource:
         kind = KINDS[metric_type]

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from trimtab.api import GROUP, VERSION
+from trimtab.api.addresses import Addresses
+from trimtab.api.keda import MADE_FOR_KEDA
 from trimtab.api.metric_source import ALL_NAMESPACES, MetricSourceSpec, MetricSourceStatus
 from trimtab.api.model import describe_errors
 from trimtab.cluster.discovery import Resource
@@ -26,6 +28,7 @@ class SourceRecord(NamedTuple):
     spec: MetricSourceSpec | str
     allowed_namespaces: frozenset[str]
     status: MetricSourceStatus
+    is_made_for_keda: bool = False
 
     @property
     def identity(self) -> tuple[str, int]:
@@ -40,12 +43,16 @@ def slim(wire: WireSource, _previous: SourceRecord | None) -> SourceRecord:
     spec: MetricSourceSpec | str
     try:
         spec = MetricSourceSpec.model_validate(wire.spec)
+        Addresses.parse(spec.allowed_addresses or ())
     except ValidationError as error:
         spec = describe_errors(error, "spec")
+    except ValueError as error:
+        spec = f"spec.allowedAddresses: {error}"
     try:
         status = MetricSourceStatus.model_validate(wire.status)
     except ValidationError:
         status = MetricSourceStatus()
     metadata = wire.metadata
     allowed = frozenset([metadata.namespace, *wire.spec.get("allowedNamespaces", ())])
-    return SourceRecord(metadata.uid, metadata.generation, metadata.resource_version, spec, allowed, status)
+    is_made = MADE_FOR_KEDA in (metadata.labels or {})
+    return SourceRecord(metadata.uid, metadata.generation, metadata.resource_version, spec, allowed, status, is_made)

@@ -2,14 +2,24 @@
 
 import os
 import ssl
+from typing import Any
 
 from trimtab.api.connection import Tls
 from trimtab.sources.interface import SecretError, Setup
 
 
-def ssl_context(tls: Tls, setup: Setup) -> ssl.SSLContext:
+class _Context(ssl.SSLContext):
+    server_name: str | None = None
+
+    def wrap_bio(self, *args: Any, **options: Any) -> ssl.SSLObject:
+        return super().wrap_bio(*args, **options | ({"server_hostname": self.server_name} if self.server_name else {}))
+
+
+def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None) -> ssl.SSLContext:
+    """With `server_name`, the certificate must be for that, although the library is given an IP address to dial."""
     # Not create_default_context, which since Python 3.13 refuses older authorities that kubectl accepts.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = _Context(ssl.PROTOCOL_TLS_CLIENT)
+    context.server_name = server_name
     # As Go does, trust whatever the bundle holds, root or not.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if tls.ca is None or tls.keep_system_authorities:

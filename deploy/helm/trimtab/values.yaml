@@ -43,6 +43,21 @@ jobs:
   # any of their service accounts. Needs Kubernetes 1.30.
   namespaces: []
 
+keda:
+  # Serve KEDA's ScaledObjects and ScaledJobs in these namespaces, or in all with ["*"]. The controller may then get any
+  # Secret there. ScaledJobs also need jobs.namespaces. See docs/keda.md.
+  namespaces: []
+  # What their triggers may call: HOST, HOST:PORT, *.DOMAIN, or a network such as 10.96.0.0/12. Empty means anything
+  # but link-local and cloud metadata addresses.
+  addresses: []
+  # The namespaces whose triggers may log in with the controller's cloud identity, or ["*"].
+  identityNamespaces: []
+  # Where KEDA's operator runs or ran, and the Secrets of ClusterTriggerAuthentications are. Default: keda, or with
+  # `crds` the release's namespace.
+  operatorNamespace: ""
+  # Install compatible CRDs, in a cluster that never had KEDA.
+  crds: false
+
 rbac:
   # False leaves the controller's roles and bindings to you.
   create: true

@@ -6,12 +6,14 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
+from trimtab.api.addresses import Addresses, entries_in
+from trimtab.api.keda import BOUND_ADDRESSES
 from trimtab.api.model import DnsSubdomain, Model
 from trimtab.convert.draft import Draft
 from trimtab.convert.inputs import ObjectKey
 from trimtab.convert.keda.spec import AuthenticationRef
 from trimtab.convert.keda.values import Reference
-from trimtab.manifests.manifest import ManifestError
+from trimtab.manifests.manifest import Manifest, ManifestError
 from trimtab.manifests.validation import refuse_placeholders, validated
 
 CLUSTER_KIND = "ClusterTriggerAuthentication"
@@ -88,6 +90,8 @@ class Login:
     identity: PodIdentity | None = None
     # Whether its Secrets are in KEDA's namespace rather than the ScaledObject's.
     is_shared: bool = False
+    # Where an administrator lets a shared login be sent.
+    bound_to: tuple[str, ...] = ()
 
 
 def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
@@ -95,7 +99,7 @@ def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
     is_shared = reference.kind == CLUSTER_KIND
     key = ObjectKey("keda.sh", reference.kind, None if is_shared else draft.namespace, reference.name)
     if (manifest := draft.inputs.find(key, cluster_scoped=is_shared)) is None:
-        raise ManifestError(f"{key} is not in the input; convert the two together")
+        raise ManifestError(draft.inputs.lacks(key))
     for store in _OTHER_STORES:
         if manifest.get("spec", store):
             raise ManifestError(
@@ -109,7 +113,21 @@ def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
         raise ManifestError(f"cannot be used: {error}") from None
     namespace = draft.options.keda_namespace if is_shared else draft.namespace
     identity = None if spec.pod_identity.provider in ("", "none") else spec.pod_identity
-    return Login(_parameters(spec, namespace), identity, is_shared)
+    return Login(_parameters(spec, namespace), identity, is_shared, _bound_to(manifest, draft) if is_shared else ())
+
+
+def _bound_to(manifest: Manifest, draft: Draft) -> tuple[str, ...]:
+    entries = entries_in(str(manifest.get("metadata", "annotations", BOUND_ADDRESSES) or ""))
+    try:
+        Addresses.parse(entries)
+    except ValueError as error:
+        raise ManifestError(f"{manifest.title}: {BOUND_ADDRESSES}: {error}") from None
+    if draft.options.unattended and not entries:
+        raise ManifestError(
+            f"{manifest.title} is bound to no address; an administrator must list the hosts that may get its"
+            f" credentials in its annotation {BOUND_ADDRESSES}"
+        )
+    return tuple(entries)
 
 
 def _parameters(spec: AuthenticationSpec, namespace: str | None) -> dict[str, str | Reference | Variable]:

@@ -65,7 +65,7 @@ def _workload_role(trigger: Trigger) -> str:
         name = workload.get(*pod_spec, "serviceAccountName") or "default"
         key = ObjectKey("", "ServiceAccount", trigger.draft.namespace, str(name))
         if (account := trigger.draft.inputs.find(key)) is None:
-            raise ManifestError(f"takes its role from {key}, which is not in the input; convert them together")
+            raise ManifestError(f"takes its role from the workload's account, and {trigger.draft.inputs.lacks(key)}")
         if not (role := account.get("metadata", "annotations", _ROLE_ANNOTATION)):
             raise ManifestError(f"takes its role from {key}, which has no annotation {_ROLE_ANNOTATION}")
         return str(role)

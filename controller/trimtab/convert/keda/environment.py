@@ -60,7 +60,7 @@ def pod_spec_of(draft: Draft) -> tuple[Manifest, FieldPath]:
     target = draft.spec["scaleTargetRef"]
     key = ObjectKey(target["apiVersion"].rpartition("/")[0], target["kind"], draft.namespace, target["name"])
     if (workload := draft.inputs.find(key)) is None:
-        raise ManifestError(f"{key} is not in the input; convert the two together")
+        raise ManifestError(draft.inputs.lacks(key))
     return workload, ("spec", "template", "spec")
 
 

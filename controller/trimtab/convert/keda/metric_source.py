@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from trimtab.api.connection import CREDENTIALS_LABEL
 from trimtab.api.model import describe_errors
 from trimtab.convert.draft import Json
+from trimtab.convert.keda.authentication import CLUSTER_KIND
 from trimtab.convert.keda.trigger import Trigger
 from trimtab.convert.keda.values import Composed, Credential, Reference, pieces_of
 from trimtab.convert.sources import Source
@@ -24,12 +26,26 @@ def source_ref(trigger: Trigger, source_type: str, block: Json) -> Json:
     In `block`, a Credential becomes a key of a Secret, and a Reference or a Composed an entry of valuesFrom.
     """
     draft = trigger.draft
-    writer = _Writer(trigger, _namespace_for(trigger, block))
+    reference = trigger.spec.authentication_ref
+    shared_login = reference.name if reference and reference.kind == CLUSTER_KIND else None
+    uses_identity = any(name in _LENDS_IDENTITY for name, _ in _leaves(block))
+    borrows = uses_identity and not (shared_login and trigger.login.identity)
+    if borrows and not draft.options.lends_identity:
+        raise trigger.error(
+            "authenticationRef",
+            f"would log in with the controller's cloud identity, which is not lent to namespace {draft.namespace}; an"
+            " administrator can add that to the chart's keda.identityNamespaces",
+        )
+    writer = _Writer(trigger, _namespace_for(trigger, block, uses_identity=uses_identity))
     written = writer.written(block, ()) | {"valuesFrom": writer.values_from or None}
     try:
-        source = Source.of(source_type, written, writer.namespace, draft.namespace)
+        source = Source.of(
+            source_type, written, writer.namespace, draft.namespace, trigger.login.bound_to if shared_login else ()
+        )
     except ValidationError as error:
         raise trigger.error(None, f"gives no valid MetricSource: {describe_errors(error, 'spec')}") from None
+    borrower = draft.namespace if borrows else None
+    source = replace(source, name_prefix=draft.options.name_prefix, shared_login=shared_login, borrower=borrower)
     _remark_on_labels(trigger, source)
     _remark_on_short_hosts(trigger, block, source)
     draft.sources.append(source)
@@ -52,9 +68,9 @@ def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def _namespace_for(trigger: Trigger, block: Json) -> str | None:
+def _namespace_for(trigger: Trigger, block: Json, *, uses_identity: bool) -> str | None:
     own, options, leaves = trigger.draft.namespace, trigger.draft.options, list(_leaves(block))
-    if any(name in _LENDS_IDENTITY for name, _ in leaves):
+    if uses_identity:
         namespace, account = options.service_account
         message = (
             f"uses the controller's cloud identity, so the MetricSource goes in its namespace, {namespace}; give the"
@@ -103,6 +119,8 @@ class _Writer:
     def _key_of(self, reference: Reference) -> Json:
         name = reference.name
         if reference.namespace != self.namespace:
+            if self._trigger.draft.options.unattended:
+                return self._moved(f"{name}.{reference.key}"[-200:], self._trigger.read("authenticationRef", reference))
             name = f"{reference.namespace}.{reference.name}"
             self._trigger.remark(
                 None,
@@ -114,9 +132,8 @@ class _Writer:
     def _moved(self, key: str, text: str) -> Json:
         draft = self._trigger.draft
         data = draft.credentials.setdefault(self.namespace, {})
-        if data.setdefault(key, text) != text:
+        while data.setdefault(key, text) != text:
             key = f"{key}-{self._trigger.index}"
-            data[key] = text
         draft.remark(
             ("spec", "triggers"),
             "a login that the input spells out moves into a Secret in the output; keep that Secret out of Git",

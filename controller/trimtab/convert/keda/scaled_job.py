@@ -9,7 +9,7 @@ from pydantic import Field
 from trimtab.api.model import Count, Model, PositiveCount
 from trimtab.convert.draft import Draft, Json
 from trimtab.convert.keda.environment import JOB_POD_SPEC
-from trimtab.convert.keda.pause import convert_paused
+from trimtab.convert.keda.pause import convert_pauses
 from trimtab.convert.keda.spec import TriggerSpec, check_version
 from trimtab.convert.keda.trigger import Trigger
 from trimtab.convert.keda.triggers import WHOLE_WORKLOAD, convert_triggers
@@ -80,7 +80,6 @@ def convert_scaled_job(draft: Draft) -> None:
         "metrics": [],
         "schedules": [],
     }
-    convert_paused(draft)
     draft.spec["jobTemplate"] = {"metadata": _job_metadata(draft), "spec": _job_spec(spec, draft)}
     container = spec.env_source_container_name
     convert_triggers([Trigger(each, index, draft, container) for index, each in enumerate(spec.triggers)])
@@ -94,6 +93,7 @@ def convert_scaled_job(draft: Draft) -> None:
     )
     for key in ("metrics", "schedules"):
         draft.spec[key] = draft.spec[key] or None
+    convert_pauses(draft)
 
 
 def _job_metadata(draft: Draft) -> Json | None:

@@ -33,7 +33,6 @@ def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
         "metrics": [],
         "schedules": [],
     }
-    convert_pauses(draft, spec.min_replica_count)
     draft.spec["minActiveReplicas"] = zero.min_active_replicas(spec, draft)
     # KEDA raises a workload that someone has set to 0, where the HPA leaves it.
     draft.spec["whenSetToZero"] = "Resume"
@@ -52,6 +51,7 @@ def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
         )
     for key in ("behavior", "metrics", "schedules"):
         draft.spec[key] = draft.spec[key] or None
+    convert_pauses(draft)
 
 
 def _convert_triggers(spec: ScaledObjectSpec, draft: Draft) -> list[Json]:

@@ -226,13 +226,14 @@ class Trigger:
             return Environment(self.draft, container, lambda message: self.remark(key, message)).value(name)
 
     def _content(self, key: str, value: Value) -> str:
-        pieces = (piece if isinstance(piece, str) else self._read(key, piece) for piece in pieces_of(value))
+        pieces = (piece if isinstance(piece, str) else self.read(key, piece) for piece in pieces_of(value))
         return "".join(pieces).strip()
 
-    def _read(self, key: str, reference: Reference) -> str:
+    def read(self, key: str, reference: Reference) -> str:
+        """The text itself, which may be a credential."""
         with self.blaming(key):
             if (holder := self.draft.inputs.find(reference.holder)) is None:
-                raise ManifestError(f"is in {reference}; add that to the input, or state the setting in the trigger")
+                raise ManifestError(f"is in {reference}, and {self.draft.inputs.lacks(reference.holder)}")
             self.remark(key, f"is taken from {reference} as it is now; a later edit there has no effect")
             return value_of(holder, reference.key)
 

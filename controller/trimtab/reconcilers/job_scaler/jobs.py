@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from trimtab.api import GROUP
+from trimtab.api.job_labels import SCALER_LABEL
 from trimtab.api.job_scaler import LONGEST_METRIC_DELAY, JobTemplate
 from trimtab.cluster.cache import Cache
 from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
@@ -22,10 +23,7 @@ from trimtab.decide.jobs.job import Job
 from trimtab.runtime.work_queue import Key
 
 JOBS = Resource("batch", "v1", "jobs", "Job")
-SCALER_LABEL = f"{GROUP}/job-scaler"
 TEMPLATE_LABEL = f"{GROUP}/job-template"
-# A Job's name has at most 63 characters, and ends in a dash and a number.
-_LONGEST_PREFIX = 52
 # A Job that the watch has not shown after this long is looked for in a listing.
 _LONGEST_WATCH_LAG = 60
 # The Job controller's stamps are whole seconds, on another machine's clock.
@@ -75,13 +73,6 @@ class _Family:
     # Known to exist from a reply, and when that came.
     expected: dict[str, tuple[Job, float]] = field(default_factory=dict)
     gone: dict[str, Job] = field(default_factory=dict)
-
-
-def prefix_of(name: str) -> str:
-    """The value of a JobScaler's label, which also begins the names of its Jobs."""
-    if len(name) <= _LONGEST_PREFIX:
-        return name
-    return f"{name[: _LONGEST_PREFIX - 9].rstrip('.-')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 def digest_of(template: JobTemplate) -> str:

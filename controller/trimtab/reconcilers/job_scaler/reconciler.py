@@ -16,6 +16,7 @@ import structlog
 from pydantic import ValidationError
 
 from trimtab.api import GROUP, VERSION
+from trimtab.api.job_labels import prefix_of
 from trimtab.api.job_scaler import JobScalerSpec
 from trimtab.api.model import describe_errors
 from trimtab.api.reasons import Reason
@@ -34,7 +35,7 @@ from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.conditions import Problem
 from trimtab.reconcilers.job_scaler import status
-from trimtab.reconcilers.job_scaler.jobs import Jobs, Record, digest_of, prefix_of
+from trimtab.reconcilers.job_scaler.jobs import Jobs, Record, digest_of
 from trimtab.reconcilers.overrides import Overrides, Scope
 from trimtab.reconcilers.policies import Policies
 from trimtab.reconcilers.readings import Readings, is_complete

@@ -86,6 +86,14 @@
     summary: A JobScaler needs a person.
     description: Run trimtab explain -n {{ $labels.job_scaler_namespace }} jobscaler/{{ $labels.job_scaler }} for the cause.
 
+- alert: TrimtabKedaObjectNotServed
+  expr: max by (job, namespace, object_namespace, kind, name) (trimtab_keda_not_served{job="<job>"}) == 1
+  for: 10m
+  labels: {severity: warning}
+  annotations:
+    summary: A ScaledObject or ScaledJob cannot be used as it is.
+    description: Run trimtab status -n {{ $labels.object_namespace }} for what is wrong with {{ $labels.kind }} {{ $labels.name }}.
+
 - alert: TrimtabAtMaxReplicas
   expr: |
     max by (job, namespace, autoscaler_namespace, autoscaler) (trimtab_autoscaler_max_replicas{job="<job>"})

@@ -2,6 +2,8 @@
 {{- $setBy := dict
   "namespace" "the value namespaces sets it, and grants the rights to match"
   "job-namespaces" "the value jobs.namespaces sets it, and grants the rights to match"
+  "keda-namespaces" "the value keda.namespaces sets it, and grants the rights to match"
+  "keda-operator-namespace" "the value keda.operatorNamespace sets it, and grants the rights to match"
   "shard-selector" "the value shards sets it, so that each Autoscaler is in exactly one shard"
   "lease-name" "each shard's Lease is named after its Deployment"
   "http-address" "the value port sets it"

@@ -44,6 +44,9 @@ spec:
         {{- with (.Values.jobs).namespaces }}
         - {{ printf "--job-namespaces=%s" (ternary "*" (join "," .) (has "*" .)) | quote }}
         {{- end }}
+        {{- if (.Values.keda).namespaces }}
+        {{- include "trimtab.keda.flags" . | trim | nindent 8 }}
+        {{- end }}
         {{- range $flag, $value := .Values.flags }}
         {{- if kindIs "bool" $value }}
         - --{{ ternary "" "no-" $value }}{{ $flag }}

@@ -41,7 +41,20 @@ spec:
       apiVersions: ["*"]
       operations: [CREATE, UPDATE]
       resources: [jobscalers]
+    {{- $keda := (.Values.keda).namespaces | default list }}
+    {{- if and $keda $namespaces }}
+    - apiGroups: [keda.sh]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [scaledjobs]
+    {{- end }}
   matchConditions:
+  {{- if and $keda $namespaces }}
+  - name: is-ours-to-act-on
+    expression: >-
+      request.resource.resource == 'jobscalers' || [{{ toJson $keda }}, {{ toJson $namespaces }}].all(
+        listed, listed.exists(each, each in ['*', '', request.namespace]))
+  {{- end }}
   - name: changes-the-spec
     expression: oldObject == null || object.spec != oldObject.spec
   validations:

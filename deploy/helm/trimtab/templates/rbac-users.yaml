@@ -9,6 +9,11 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers, metricsources, demandhistories, scalingoverrides]
   verbs: [get, list, watch]
+{{- if (.Values.keda).crds }}
+- apiGroups: [keda.sh]
+  resources: [scaledobjects, scaledjobs, triggerauthentications]
+  verbs: [get, list, watch]
+{{- end }}
 ---
 # No MetricSources: writing one chooses an address that the controller will call.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -20,4 +25,9 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers, scalingoverrides]
   verbs: [create, update, patch, delete, deletecollection]
+{{- if (.Values.keda).crds }}
+- apiGroups: [keda.sh]
+  resources: [scaledobjects, scaledjobs, triggerauthentications]
+  verbs: [create, update, patch, delete, deletecollection]
+{{- end }}
 {{- end }}

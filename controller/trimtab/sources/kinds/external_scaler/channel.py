@@ -45,35 +45,51 @@ _CAUSES = {
 class Channel:
     def __init__(self, address: str, tls: Tls | None, setup: Setup) -> None:
         host, _, port = address.rpartition(":")
-        # With the scheme given, a host named unix is no socket file.
-        target, options = f"dns:///{setup.host(host)}:{port}", list(_OPTIONS.items())
-        self._timeout = setup.timeout
-        self._channel = (
-            grpc.aio.secure_channel(target, _credentials(tls, setup), options)
-            if tls
-            else grpc.aio.insecure_channel(target, options)
-        )
+        self._host, self._port, self._setup = setup.host(host.strip("[]")), int(port), setup
+        self._timeout, self._credentials = setup.timeout, _credentials(tls, setup) if tls else None
+        self._open: tuple[str, grpc.aio.Channel] | None = None
 
     async def close(self) -> None:
-        await self._channel.close(None)
+        if self._open:
+            await self._open[1].close(None)
 
     async def wait_until_connected(self) -> None:
-        state = self._channel.get_state(try_to_connect=True)
-        while state != grpc.ChannelConnectivity.READY:
+        channel = await self._channel()
+        while (state := channel.get_state(try_to_connect=True)) != grpc.ChannelConnectivity.READY:
             if state == grpc.ChannelConnectivity.TRANSIENT_FAILURE:
                 raise ReadError(_CAUSES[grpc.StatusCode.UNAVAILABLE])
-            await self._channel.wait_for_state_change(state)
-            state = self._channel.get_state(try_to_connect=True)
+            await channel.wait_for_state_change(state)
+
+    async def _channel(self) -> grpc.aio.Channel:
+        """Under a guard it goes to one IP address, so it is replaced when the name leads to another."""
+        host = await self._setup.dial_at(self._host, self._port)
+        if self._open and self._open[0] == host:
+            return self._open[1]
+        # With the scheme given, a host named unix is no socket file.
+        target = f"dns:///{self._with_port(host)}"
+        options = [*_OPTIONS.items(), ("grpc.default_authority", self._with_port(self._host))]
+        channel = (
+            grpc.aio.secure_channel(target, self._credentials, options)
+            if self._credentials
+            else grpc.aio.insecure_channel(target, options)
+        )
+        old, self._open = self._open, (host, channel)
+        if old:
+            await old[1].close(None)
+        return channel
+
+    def _with_port(self, host: str) -> str:
+        return f"[{host}]:{self._port}" if ":" in host else f"{host}:{self._port}"
 
     async def call(self, method: str, request: Any, reply_type: Any) -> Any:
-        send: Any = self._channel.unary_unary(f"/{SERVICE}/{method}")
+        send: Any = (await self._channel()).unary_unary(f"/{SERVICE}/{method}")
         try:
             return _decode(method, await send(request.SerializeToString(), timeout=self._timeout), reply_type)
         except grpc.aio.AioRpcError as error:
             raise self._fault(method, error) from None
 
     async def stream(self, method: str, request: Any, reply_type: Any) -> AsyncIterator[Any]:
-        send: Any = self._channel.unary_stream(f"/{SERVICE}/{method}")
+        send: Any = (await self._channel()).unary_stream(f"/{SERVICE}/{method}")
         call = send(request.SerializeToString(), wait_for_ready=True)
         try:
             async for reply in call:

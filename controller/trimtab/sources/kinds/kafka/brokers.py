@@ -35,7 +35,7 @@ class Brokers:
         self._bootstrap = [Broker(setup.host(host.strip("[]")), int(port)) for host, _, port in addresses]
         self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
         self._connections: dict[Broker, LazyConnection[Any]] = {}
-        self._closer = Closer()
+        self._closer, self._setup, self._tls = Closer(), setup, source.tls
         self._options: dict[str, Any] = {
             "client_id": "trimtab",
             "request_timeout_ms": setup.timeout * 1000,
@@ -77,7 +77,7 @@ class Brokers:
 
     async def ask(self, broker: Broker, request: Any) -> Any:
         if broker not in self._connections:
-            dial = partial(create_conn, *broker, **self._options)
+            dial = partial(self._dial, broker)
             self._connections[broker] = LazyConnection(dial, lambda each: each.close(), lambda each: each.connected())
         try:
             async with self._connections[broker].use() as connection:
@@ -95,6 +95,12 @@ class Brokers:
         except (errors.KafkaError, OSError) as error:
             whose = "" if broker in self._bootstrap else "a broker that the cluster advertises: "
             raise ReadError(f"{whose}{network_fault(error)}") from None
+
+    async def _dial(self, broker: Broker) -> Any:
+        setup, options = self._setup, self._options
+        if setup.guard and self._tls:
+            options = options | {"ssl_context": ssl_context(self._tls, setup, broker.host)}
+        return await create_conn(await setup.dial_at(*broker), broker.port, **options)
 
     def _close(self, brokers: Collection[Broker]) -> None:
         for broker in brokers:

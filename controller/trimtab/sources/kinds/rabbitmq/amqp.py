@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from urllib.parse import quote
 
 import aio_pika
@@ -56,7 +57,8 @@ class Amqp:
     def __init__(self, address: Address, tls: Tls | None, setup: Setup) -> None:
         url = URL(f"{setup.url(address.url)}/{quote(address.vhost, safe='')}", encoded=True)
         self._url = url.with_user(address.username).with_password(address.password)
-        self._context = ssl_context(tls or Tls(), setup) if url.scheme == "amqps" else None
+        self._context = ssl_context(tls or Tls(), setup, url.raw_host) if url.scheme == "amqps" else None
+        self._dial_at = partial(setup.dial_at, url.raw_host or "", url.port or (5671 if self._context else 5672))
         # A server that is short of memory or disk stops reading from a connection that publishes, so that has its own.
         self._connection, self._publisher = (
             LazyConnection(self._dial, lambda connection: connection.close(), lambda each: each.connected.is_set())
@@ -117,9 +119,10 @@ class Amqp:
                     raise MayNotAskError from None
 
     async def _dial(self) -> AbstractConnection:
+        url = self._url.with_host(await self._dial_at())
         try:
             return await aio_pika.connect(
-                self._url, ssl_context=self._context, client_properties={"connection_name": "trimtab"}
+                url, ssl_context=self._context, client_properties={"connection_name": "trimtab"}
             )
         except (exceptions.ProbableAuthenticationError, exceptions.AuthenticationError):
             raise ReadError("the server refused the login; check username and password") from None

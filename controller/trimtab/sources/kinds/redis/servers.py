@@ -53,6 +53,7 @@ class Servers:
         setup: Setup,
     ) -> None:
         self._pools: dict[Address, client.ConnectionPool] = {}
+        self._guard = setup.guard
         self._options: dict[str, Any] = {
             "connection_class": _Connection,
             "db": database,
@@ -74,6 +75,8 @@ class Servers:
 
     async def send(self, address: Address, commands: Sequence[Command]) -> list[Any]:
         """The raw replies, in one round trip. A refusal is a ResponseError in its command's place."""
+        if self._guard:
+            address = address._replace(ip=(await self._guard.ips_of(*address))[0])
         if address not in self._pools:
             place: dict[str, Any] = {
                 "host": address.ip or address.host,

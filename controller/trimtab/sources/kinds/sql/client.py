@@ -26,7 +26,7 @@ _SERVERS_SHARE = 0.8
 
 class Database:
     def __init__(self, source: SQLSource, setup: Setup) -> None:
-        self._source, self._timeout = source, setup.timeout
+        self._source, self._timeout, self._dial_at = source, setup.timeout, setup.dial_at
         self._address = _address(source, setup)
         self._tls = _tls_context(self._address, source.tls or Tls(), setup)
         self._tls_offered = True
@@ -69,8 +69,9 @@ class Database:
     async def _over(self, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
         loop, address = asyncio.get_running_loop(), self._address
         try:
+            host = await self._dial_at(address.host, address.port)
             dialled = await start_connection(
-                await loop.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM), happy_eyeballs_delay=0.25
+                await loop.getaddrinfo(host, address.port, type=socket.SOCK_STREAM), happy_eyeballs_delay=0.25
             )
             with dialled:
                 dialled.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

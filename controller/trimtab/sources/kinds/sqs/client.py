@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from aiobotocore.config import AioConfig
 from botocore import exceptions
+from yarl import URL
 
 from trimtab.sources.http_endpoint import Reply
 from trimtab.sources.interface import Measured, Setup
@@ -45,6 +46,8 @@ class SQS:
             self._new_client, lambda client: client.api.close(), lambda client: client.options == self._options
         )
         self._urls: dict[str, str] = {}
+        self._guard = setup.guard
+        self._endpoint = URL(self._options.get("endpoint_url") or f"https://sqs.{source.region}.amazonaws.com")
 
     async def close(self) -> None:
         await self._connection.close()
@@ -83,6 +86,9 @@ class SQS:
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[Any]:
+        if self._guard:
+            # aiohttp asks no resolver about a host that is written as an IP address.
+            await self._guard.ips_of(self._endpoint.raw_host or "", self._endpoint.port or 0)
         if self._assumes_role:
             # A client keeps the keys that it was made with, so new keys mean a new client.
             self._options = self._options | (await self._keys.get()).client_options
@@ -112,6 +118,7 @@ def client_options(source: SQSSource, setup: Setup) -> dict[str, Any]:
         proxies={},
         http_session_cls=CappedSession,
         defaults_mode="legacy",
+        connector_args={"resolver": setup.guard} if setup.guard else {},
     )
     options = {"region_name": source.region, "config": config}
     if source.access_key:

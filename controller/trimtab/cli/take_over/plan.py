@@ -1,0 +1,121 @@
+"""What taking over would do, and what stands in its way."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trimtab.api.job_labels import SCALER_LABEL, prefix_of
+from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP
+from trimtab.cli.take_over.survey import API_SERVICE, JOB_LABEL, Survey
+from trimtab.fleetview.assessment import Json
+
+_KEEP = "helm.sh/resource-policy"
+
+
+class Step(NamedTuple):
+    """One kubectl command on one object."""
+
+    purpose: str
+    verb: str
+    flags: tuple[tuple[str, str], ...]
+    body: Json
+
+    @property
+    def resource(self) -> str:
+        return f"{self.body['kind']}.{self.body['apiVersion'].rpartition('/')[0]}"
+
+    @property
+    def title(self) -> str:
+        metadata = self.body["metadata"]
+        return f"{self.body['kind']} " + "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
+
+
+def steps(found: Survey) -> Iterator[Step]:
+    """In order. Trimtab acts on an object once its finalizer is gone, so its running Jobs must be counted by then."""
+    for job in found.jobs:
+        labels, conditions = job["metadata"]["labels"], job.get("status", {}).get("conditions", ())
+        has_ended = any(each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in conditions)
+        if not has_ended and SCALER_LABEL not in labels:
+            patch = {"metadata": {"labels": {SCALER_LABEL: prefix_of(labels[JOB_LABEL])}}}
+            flags = (("type", "merge"), ("patch", json.dumps(patch)))
+            yield Step("Label KEDA's running Jobs, so that Trimtab counts them", "patch", flags, job)
+    for body in (*(each.body for each in found.served), *found.authentications):
+        if KEDA_FINALIZER in (finalizers := body["metadata"].get("finalizers", [])):
+            path = f"/metadata/finalizers/{finalizers.index(KEDA_FINALIZER)}"
+            operations = [{"op": "test", "path": path, "value": KEDA_FINALIZER}, {"op": "remove", "path": path}]
+            yield Step("Remove KEDA's finalizer", "patch", (("type", "json"), ("patch", json.dumps(operations))), body)
+    # The HPA of an object that is not served may be all that still scales its workload, on CPU or memory.
+    with_scaler = {each.body["metadata"]["uid"] for each in found.served if each.scaler}
+    for hpa in found.hpas:
+        if any(owner["uid"] in with_scaler for owner in hpa["metadata"].get("ownerReferences", ())):
+            yield Step("Delete KEDA's HPAs", "delete", (("ignore-not-found", "true"), ("wait", "false")), hpa)
+    if found.api_service and _is_kedas(found) and not _is_available(found.api_service):
+        purpose = "Delete KEDA's dead metrics API, which keeps any namespace from being deleted"
+        yield Step(purpose, "delete", (("ignore-not-found", "true"),), found.api_service)
+
+
+def obstacles(found: Survey) -> Iterator[str]:
+    """In the order in which to clear them."""
+    if at_risk := [crd for crd in found.crds if not _is_kept(crd)]:
+        marks = at_risk[0]["metadata"].get("annotations", {})
+        release = marks.get("meta.helm.sh/release-name", "keda")
+        yield (
+            f"Removing KEDA would delete its CRDs, and every object of {KEDA_GROUP} with them. Have its chart keep"
+            f" them: helm upgrade {release} kedacore/keda -n {found.keda_namespace} --reuse-values --version VERSION"
+            " --set-string 'crds.additionalAnnotations.helm\\.sh/resource-policy=keep'. For Argo CD, Flux or plain"
+            " manifests, see docs/keda.md."
+        )
+    if any(each.scaler and each.scaler.has_no_leader for each in found.served):
+        yield "Trimtab has no leader, so nothing would scale. See `trimtab status -A`."
+    if found.is_lease_renewed or found.operators:
+        name = found.operators[0] if found.operators else "keda-operator"
+        yield (
+            f"KEDA is running. Stop it last, and then run this again at once: kubectl scale deployment {name}"
+            f" -n {found.keda_namespace} --replicas=0"
+        )
+
+
+def left_behind(found: Survey) -> Iterator[str]:
+    """The objects that KEDA scales and Trimtab would not."""
+    for each in found.served:
+        if each.fault:
+            yield f"{each.title} is not served: {each.fault}"
+        elif each.scaler and each.scaler.lag:
+            yield f"{each.title}: {each.scaler.lag}"
+        elif each.scaler and each.scaler.metric_failure:
+            yield f"{each.title} cannot read a metric: {each.scaler.metric_failure}"
+
+
+def notes(found: Survey) -> Iterator[str]:
+    for each in found.served:
+        if each.scaler and (disagreement := each.scaler.ongoing_disagreement):
+            yield f"{each.title} disagrees with KEDA, so its count may then move: {disagreement['message']}"
+    if found.api_service and _is_kedas(found) and _is_available(found.api_service):
+        yield (
+            f"KEDA still serves {API_SERVICE}. Uninstalling KEDA removes that; if it is left behind, no namespace can"
+            " be deleted. Run this command again afterwards to check."
+        )
+
+
+def _is_kept(crd: Json) -> bool:
+    metadata = crd["metadata"]
+    marks, labels = metadata.get("annotations", {}), metadata.get("labels", {})
+    if "argocd.argoproj.io/tracking-id" in marks or "argocd.argoproj.io/instance" in labels:
+        return {"Delete=false", "Prune=false"} <= set(marks.get("argocd.argoproj.io/sync-options", "").split(","))
+    if "kustomize.toolkit.fluxcd.io/name" in labels:
+        return (marks | labels).get("kustomize.toolkit.fluxcd.io/prune") == "disabled"
+    if "meta.helm.sh/release-name" not in marks:
+        return True
+    # At an uninstall Helm reads its own record of the release, so an annotation that was added by hand saves nothing.
+    by_helm = (each for each in metadata.get("managedFields", ()) if each["manager"].startswith("helm"))
+    return marks.get(_KEEP) == "keep" and any(f'"f:{_KEEP}"' in json.dumps(each["fieldsV1"]) for each in by_helm)
+
+
+def _is_kedas(found: Survey) -> bool:
+    service = (found.api_service or {}).get("spec", {}).get("service") or {}
+    return service.get("namespace") == found.keda_namespace and "keda" in service.get("name", "")
+
+
+def _is_available(api_service: Json) -> bool:
+    conditions = api_service.get("status", {}).get("conditions", ())
+    return not any((each["type"], each["status"]) == ("Available", "False") for each in conditions)
