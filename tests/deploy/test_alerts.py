@@ -66,6 +66,8 @@ HISTORY = [
     of("a-little-late", "overdue_seconds", for_the_last(4, 20, None)),
     series("job_scaler_ready", for_the_last(12, 0, 1), job_scaler="encode"),
     series("job_scaler_ready", for_the_last(3, 0, 1), job_scaler="resize"),
+    series("keda_not_served", for_the_last(12, 1, None), name="grid"),
+    series("keda_not_served", for_the_last(3, 1, None), name="mended"),
     of("elsewhere", "ready", steady(0), job="another/release"),
     *capped("starved", 20, floor=1),
     *capped("peaking", 5, floor=1),
@@ -84,6 +86,7 @@ FIRING = {
     ("TrimtabReplicasBlocked", "over-quota"),
     ("TrimtabAutoscalerNotReady", "orphan"),
     ("TrimtabJobScalerNotReady", "encode"),
+    ("TrimtabKedaObjectNotServed", "grid"),
     ("TrimtabAtMaxReplicas", "starved"),
     ("TrimtabFlapping", "flapping"),
 }
@@ -121,9 +124,8 @@ def test_alerts_fire_on_lasting_trouble_alone(tmp_path):
                 ]:
                     if len(found["values"]) == minutes + 1:
                         labels = found["metric"] | rule["labels"]
-                        firing.add(
-                            (rule["alert"], labels.get("autoscaler") or labels.get("job_scaler") or labels["shard"])
-                        )
+                        subjects = (labels.get(key) for key in ("autoscaler", "job_scaler", "name", "shard"))
+                        firing.add((rule["alert"], next(filter(None, subjects))))
         exporter.shutdown()
 
     assert firing == FIRING

@@ -41,7 +41,7 @@ BLOCKS_AT_HOST = {
     "ExternalScaler": {"address": f"{HOST}:9090"},
     "AzureQueue": {"connectionString": key("storage")},
     "AzureServiceBus": {"connectionString": key("bus")},
-    "PubSub": {"url": f"http://{HOST}", "project": "shop-project", "serviceAccountKey": key("text")},
+    "PubSub": {"url": f"http://{HOST}", "project": "shop-project", "googleLogin": {"serviceAccountKey": key("text")}},
 }
 SECRETS = {
     "text": b"dummy",

@@ -115,7 +115,7 @@ def test_every_pause_annotation_acts(keda):
     given = keda.scaled_object()
     keda.reaches(web, 4)
     for pause, load, sign in [
-        ("paused", 90, "paused"),
+        ("paused", 90, "Paused"),
         ("paused_scale_in", 10, "disabled by selectPolicy"),
         ("paused_scale_out", 90, "disabled by selectPolicy"),
     ]:

@@ -79,6 +79,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
     write_kedas_chart(tmp_path)
     cluster.run("helm", "install", "keda", tmp_path, "-n", "keda", "--create-namespace")
     release = install_chart(cluster)
+    cluster.start_controller_manager(["job"])
     with MockPrometheus() as prometheus:
         keda = Serving(release, [], prometheus)
         release.helm("upgrade", {"keda": {"namespaces": [keda.namespace]}, "jobs": {"namespaces": [keda.namespace]}})

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.waiting import eventually
-from trimtab.api import API_VERSION
 from trimtab.sandbox.cluster import Cluster
 from trimtab.sandbox.controller import Controller
 
@@ -43,8 +42,9 @@ class Release:
 
     def wait_for_crds(self):
         api = self.cluster.api
-        kinds = [definition["spec"]["names"]["kind"] for definition in api.list(_CRDS, labelSelector=_OURS)]
-        eventually(lambda: all(api.answers(api.path(API_VERSION, kind)) for kind in kinds))
+        specs = [definition["spec"] for definition in api.list(_CRDS, labelSelector=_OURS)]
+        kinds = [(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"]) for spec in specs]
+        eventually(lambda: all(api.answers(api.path(*kind)) for kind in kinds))
 
     def uninstall(self):
         self.cluster.run("helm", "uninstall", self.name, "--namespace", self.namespace)
