@@ -13,6 +13,7 @@ from trimtab.sandbox.cluster import Cluster
 from trimtab.sandbox.controller import Controller
 from trimtab.sandbox.manifests import workload
 from trimtab.sandbox.prometheus import Exporter, PrometheusServer
+from trimtab.sandbox.waiting import wait_for
 
 _NAMESPACES = 20
 _PATH = "/apis/keda.sh/v1alpha1/scaledobjects"
@@ -59,6 +60,9 @@ def main(objects: int) -> None:
             PrometheusServer(folder, exporter) as prometheus,
             Controller(cluster, *flags, kubeconfig=kubeconfig),
         ):
+            # The first use of a CRD starts its storage, and the controller looks again for one that was not ready.
+            wait_for("the API server to serve the new CRD", lambda: cluster.api.answers(_PATH))
+            time.sleep(5)
             began = time.monotonic()
             ready = pool.submit(_seconds_until_ready, cluster, objects, began)
             list(pool.map(cluster.api.create, (_scaled_object(*place, prometheus.url) for place in places)))

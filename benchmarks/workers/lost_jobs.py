@@ -11,8 +11,8 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks.workers.fleet import Fleet, PodRunner
 from benchmarks.workers.frameworks import RQ, BullMQ, Celery, Framework, Job, Sidekiq
+from benchmarks.workers.processes import PodRunner, WorkerProcesses
 from trimtab.sandbox.cluster import Cluster
 from trimtab.sandbox.controller import Controller
 from trimtab.sandbox.manifests import autoscaler, workload
@@ -44,7 +44,7 @@ def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
         stack.enter_context(Controller(cluster, "--sync-period=1"))
         pools = {}
         for n, (name, scaling) in enumerate((name, scaling) for name in names for scaling in SCALINGS):
-            fleet = stack.enter_context(Fleet(FRAMEWORKS[name](f"{server.url}/{n}"), directory / str(n)))
+            fleet = stack.enter_context(WorkerProcesses(FRAMEWORKS[name](f"{server.url}/{n}"), directory / str(n)))
             pools[name, scaling] = fleet, stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
             _apply(cluster, namespace, f"pool{n}", fleet.framework, SCALINGS[scaling])
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import redis
 
-from benchmarks.workers.fleet import Fleet
 from benchmarks.workers.frameworks import Framework, Job
 from benchmarks.workers.lost_jobs import FRAMEWORKS
+from benchmarks.workers.processes import WorkerProcesses
 from trimtab.sandbox.redis import RedisServer
 from trimtab.sandbox.waiting import wait_for
 from trimtab.sources.interface import Setup
@@ -32,7 +32,7 @@ def reading_cost(directory: Path, names: list[str], jobs: int) -> Iterator[str]:
     with RedisServer(directory, "--appendonly", "no") as server, redis.Redis.from_url(server.url) as admin:
         for name in names:
             framework = FRAMEWORKS[name](server.url)
-            with Fleet(framework, directory / name) as fleet:
+            with WorkerProcesses(framework, directory / name) as fleet:
                 # Enough for the worker to prefetch. The rest are copies, which it never reaches.
                 framework.add(*[Job("endless", gate=fleet.gate("never"))] * 10)
                 key = framework.queue.get("list") or framework.queue["lists"][-1]

@@ -1,4 +1,4 @@
-# One pod for each 100 requests a second, ready 2 minutes before the requests are expected.
+# One pod for each 100 requests a second, started in time to be ready when the requests are expected.
 # Needs prometheus-source.yaml.
 apiVersion: trimtab.dev/v1alpha1
 kind: Autoscaler
@@ -15,5 +15,4 @@ spec:
       query: sum(rate(http_requests_total{app="web"}[1m]))
       target: {type: AverageValue, averageValue: "100"}
   forecast:
-    leadSeconds: 120
     timeZone: Europe/Berlin

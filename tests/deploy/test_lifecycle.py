@@ -45,7 +45,10 @@ def test_helm_install_upgrade_uninstall_and_install_again(private_cluster, older
         return api.get(api.path(API_VERSION, "MetricSource", release.namespace, "prometheus"))
 
     cluster.run("helm", "install", "trial", CHART, "--dry-run", "--values=-", stdin=json.dumps(values("old")))
-    release.helm("install", values("old"), "--create-namespace", chart=older_chart)
+    # As in the manual, with --wait, which has Helm wait for the CRDs before its hook. That takes pods that turn ready.
+    cluster.kubelet.manage(release.namespace)
+    with cluster.start_controller_manager():
+        release.helm("install", values("old"), "--create-namespace", "--wait", chart=older_chart)
     assert source()["spec"]["allowedNamespaces"] == ["*"]
     assert "shortNames" not in api.get(AUTOSCALER_CRD)["spec"]["names"]
     old = release.start_controller()

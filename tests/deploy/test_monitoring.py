@@ -54,7 +54,7 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(
 ):
     objects = render({"serviceMonitor": ON, "prometheusRule": ON, "dashboard": ON})
     [group] = only(objects, "PrometheusRule")["spec"]["groups"]
-    controller = start_controller()
+    controller = start_controller(f"--keda-namespaces={namespace}")
     web = autoscaled(cluster, namespace)
     assert_scales(cluster, web, 10)
     demand(cluster, web, 50)

@@ -128,9 +128,11 @@ def test_what_the_built_in_roles_gain(cluster, api, install, namespace, cleanup)
         return {resource: verbs(*resource.partition("/")) for resource in resources}
 
     viewing = {resource: set() if "/" in resource else READ for resource in resources}
+    viewing["autoscalerpolicies"] = set()
+    editing = viewing | dict.fromkeys(("autoscalers", "jobscalers", "scalingoverrides"), VERBS)
     eventually(lambda: rights("view"), viewing)
-    eventually(lambda: rights("edit"), viewing | {"autoscalers": VERBS, "jobscalers": VERBS})
-    eventually(lambda: rights("admin"), viewing | {"autoscalers": VERBS, "jobscalers": VERBS})
+    eventually(lambda: rights("edit"), editing)
+    eventually(lambda: rights("admin"), editing)
 
 
 def test_secrets_are_read_by_name_in_the_named_namespaces_alone(api, install, new_namespace):

@@ -152,10 +152,10 @@ async def test_a_query_is_signed_as_it_arrives(query):
         url = f"{server.url}/workspaces/ws-1"
         async with connected("Prometheus", DUMMY, url=url, sigv4=KEY | {"roleArn": ROLE}) as reader:
             assert await reader.read(Asker("shop", "web"), query=query) == 1
-    ((method, path, parameters, headers),) = server.requests
+    ((method, path, parameters, headers, body),) = server.requests
     names, sent = re.search("SignedHeaders=(.*), Signature=(.*)", headers["Authorization"]).groups()
     assert names == "host;x-amz-date;x-amz-security-token"
-    in_url, body = (parameters, "") if method == "GET" else ({}, urlencode(parameters, quote_via=quote))
+    in_url = parameters if method == "GET" else {}
     signed = {name: headers[name] for name in names.split(";")}
     assert sent == signature(method, path, in_url, signed, body, "aps", headers["X-Amz-Date"])
 

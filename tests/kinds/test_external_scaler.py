@@ -8,7 +8,7 @@ import pytest
 from tests.kinds.scaler import Scaler
 from tests.kinds.support import NO_CLOUD, certificate, connected, fails, metric_block
 from tests.queues.support import MUTUAL_TLS, SECRETS, Example, refs
-from tests.support.waiting import consistently, eventually
+from tests.support.waiting import consistently, distant_period, eventually
 from trimtab.sources.interface import Asker
 
 WEB = Asker("shop", "web")
@@ -43,7 +43,7 @@ def test_from_zero_to_n_and_back_holding_while_the_scaler_is_down(api, namespace
 def test_a_push_wakes_a_workload_long_before_its_next_reading(
     api, namespace, start_controller, scaler, record_property
 ):
-    start_controller(env=NO_CLOUD | {"TRIMTAB_SYNC_PERIOD": "600"})
+    start_controller(env=NO_CLOUD | {"TRIMTAB_SYNC_PERIOD": str(distant_period())})
     example = Example(api, namespace, "external-scaler.yaml", address=scaler.address)
     example.reaches(0)
     eventually(lambda: len(scaler.streams), 1)

@@ -19,7 +19,7 @@ def metric_step(api, created):
     return eventually(lambda: api.get(created)["status"]["decision"]["steps"][0], lambda step: "replicas" in step)
 
 
-def test_06_other_workloads_pods_are_left_out(api, namespace, metrics):
+def test_other_workloads_pods_are_left_out(api, namespace, metrics):
     web, other = api.create(deployment(namespace, replicas=2)), api.create(deployment(namespace, "web-canary"))
     own_set = api.create(owned(workload("ReplicaSet", namespace, "adopted"), web))
     other_set = api.create(owned(workload("ReplicaSet", namespace, "web-canary-abc"), other))

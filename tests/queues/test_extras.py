@@ -26,6 +26,6 @@ def test_without_a_client_the_controller_runs_and_says_what_to_install(
         name = kind.lower()
         source = api.create(source_object(namespace, kind, name, **block))
         worker, scaler = scaled(api, namespace, name, metric_spec(kind, name, **fields), start=3)
-        assert ready_says(api, source, f"pip install 'trimtab[{name}]'")["reason"] == "MissingClient"
-        ready_says(api, scaler, f"pip install 'trimtab[{name}]'")
+        assert ready_says(api, source, f"pip install '.[{name}]'")["reason"] == "MissingClient"
+        ready_says(api, scaler, f"pip install '.[{name}]'")
         assert replicas(api, worker) == 3

@@ -10,8 +10,8 @@ import psutil
 import pytest
 import redis
 
-from benchmarks.workers.fleet import Fleet
 from benchmarks.workers.frameworks import RQ, BullMQ, Celery, Job, Sidekiq
+from benchmarks.workers.processes import WorkerProcesses
 from tests.queues.support import FIRST_ACL, LOGIN, PASSWORD, USER, at_work, connected, documented_acl, soon
 from tests.support.waiting import eventually
 from trimtab.sandbox.redis import RedisServer
@@ -47,7 +47,7 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def start(framework, *pods):
-            fleet = stack.enter_context(Fleet(framework, tmp_path / pods[0]))
+            fleet = stack.enter_context(WorkerProcesses(framework, tmp_path / pods[0]))
             for pod in pods:
                 fleet.start(pod)
             eventually(lambda: len(fleet.entries("up")), len(pods))

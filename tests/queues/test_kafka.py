@@ -50,7 +50,7 @@ def test_from_zero_to_the_partitions_and_back_holding_while_kafka_is_down(api, n
         example.reaches(4)
 
         kafka.control("broker_set_down", 1)
-        example.holds(4, "the connection failed or broke")
+        example.holds(4, "the connection broke, or was never made")
         kafka.control("broker_set_up", 1)
         kafka.commit("jobs", "workers", 10, 15, 100)
         example.reaches(0)
@@ -171,7 +171,7 @@ async def test_logins_and_tls(mechanism, caplog):
             reads = [reader.read(**JOBS, allowMissingGroup=True) for _ in range(4)]
             assert await asyncio.gather(*reads) == [(0, 1)] * 4
         for change, cause in [
-            ({"sasl": sasl | refs(password="wrong")}, "refused the login; check sasl$"),
+            ({"sasl": sasl | refs(password="wrong")}, "refused the login; check sasl or awsIam$"),
             ({"sasl": sasl | {"mechanism": other}}, "does not offer this SASL mechanism"),
             ({"sasl": None}, "login is needed"),
             ({"tls": {}}, "certificate is not trusted"),

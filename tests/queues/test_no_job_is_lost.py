@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from benchmarks.workers.fleet import Fleet, PodRunner
 from benchmarks.workers.frameworks import RQ, BullMQ, Celery, Job, Sidekiq
+from benchmarks.workers.processes import PodRunner, WorkerProcesses
 from tests.queues.support import LOGIN, metric_spec, source_object
 from tests.sources.objects import secret
 from tests.support.builders import autoscaler, condition, no_windows, replicas, workload
@@ -38,7 +38,7 @@ class Pool:
 
     def __init__(self, stack, cluster, namespace, name, framework, directory, kind="Deployment", start=0, source=None):
         self.api, self.name, self.add = cluster.api, name, framework.add
-        self.fleet = stack.enter_context(Fleet(framework, directory / name))
+        self.fleet = stack.enter_context(WorkerProcesses(framework, directory / name))
         self.runner = stack.enter_context(PodRunner(cluster, namespace, name, self.fleet, GRACE))
         self.target = self.api.create(workload(kind, namespace, name, start))
         self.api.create(source or source_object(namespace, "Redis", name, url=framework.broker))

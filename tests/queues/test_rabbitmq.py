@@ -11,8 +11,8 @@ import psutil
 import pytest
 import urllib3
 
-from benchmarks.workers.fleet import Fleet
 from benchmarks.workers.frameworks import Celery, Job
+from benchmarks.workers.processes import WorkerProcesses
 from tests.queues.support import (
     EXAMPLES,
     LOGIN,
@@ -276,7 +276,7 @@ async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_p
     celery = Celery(f"{server.amqp_url.replace('//', f'//{server.user}:{server.password}@')}/{vhost}")
     source = {"url": server.urls[protocol], "vhost": vhost, **LOGIN}
     fill(server, "plain", 2, vhost)
-    with Fleet(celery, tmp_path) as fleet:
+    with WorkerProcesses(celery, tmp_path) as fleet:
         for pod in ("web-1", "web-2"):
             fleet.start(pod)
         eventually(lambda: len(fleet.entries("up")), 2)

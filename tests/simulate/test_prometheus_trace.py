@@ -53,7 +53,7 @@ def test_an_empty_result_means_what_the_spec_says(run, url, tmp_path, when_empty
     ("args", "cause"),
     [
         (["--query", "no_such_metric"], "the query gives 0"),
-        (["--query", "sum("], "the server rejected the query"),
+        (["--query", "sum("], "does not parse: at 1:5, unclosed left parenthesis"),
         (["--query", 'vector(1) or label_replace(vector(2), "a", "b", "", "")'], "aggregate it"),
         (["--last", "500w"], "more than 2,000,000 points"),
         (["--header", "Bearer hunter2"], "'Name: value'"),

@@ -18,6 +18,7 @@ class Request(NamedTuple):
     path: str
     parameters: dict
     headers: object
+    body: str
 
 
 class Answer(NamedTuple):
@@ -72,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        request = Request(self.command, url.path, dict(parse_qsl(url.query) + parse_qsl(form)), self.headers)
+        request = Request(self.command, url.path, dict(parse_qsl(url.query) + parse_qsl(form)), self.headers, form)
         self.server.requests.append(request)
         answer = self.server.answers.get(request.parameters.get("query"), self.server.default)
         answer = answer(request) if callable(answer) else answer

@@ -51,7 +51,7 @@ async def test_a_value_that_is_no_reading_is_nan(url, query):
             1,
             "gives several series",
         ),
-        ("sum(", 5, 1, "HTTP 400: the server rejected the query"),
+        ("sum(", 5, 1, "HTTP 400: the query does not parse: at 1:5"),
         ("1", 5, 0, "a step of at least 1 s"),
         ("1", 0, 1, "not before its start"),
         ("1", 10**12, 1, "more than 2,000,000 points"),

@@ -36,6 +36,11 @@ def consistently(read, expected=bool, *, seconds=3, interval=0.1):
         time.sleep(interval)
 
 
+def distant_period():
+    """A sync period with no tick soon. Ticks fall on multiples of the period, on the machine's monotonic clock."""
+    return max(range(1800, 3601), key=lambda period: -time.monotonic() % period)
+
+
 def _fits(seen, expected):
     return expected(seen) if callable(expected) else seen == expected
 

@@ -35,7 +35,7 @@ class WriteGate:
         self._rushing: set[str] = set()
 
     @asynccontextmanager
-    async def slot(self, urgency: Urgency, namespace: str = "") -> AsyncIterator[None]:
+    async def slot(self, urgency: Urgency, namespace: str) -> AsyncIterator[None]:
         loop, scaling = asyncio.get_running_loop(), urgency <= Urgency.SCALE_DOWN
         # Scale writes come in batches. Between two, the statuses of the first would take the slots that the next needs.
         while not scaling and self.is_rushing(namespace):  # noqa: ASYNC110

@@ -5,7 +5,7 @@ from trimtab.api.reasons import Reason
 from trimtab.decide import sleep, windows
 from trimtab.decide.bounds import Bounds, bounds_at
 from trimtab.decide.busy_pods import NO_WAIT, Wait, spare_busy_pods
-from trimtab.decide.decision import Decision, Ground
+from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
 from trimtab.decide.observation import Observation
@@ -60,9 +60,9 @@ def decide(
             _keep_failing_pods(decision, situation)
         decision.proposals_expire_at = situation.expires_at
         if decision.is_above_policy_cap and (decision.largest is None or bounds.error):
-            decision.ground, decision.largest = Ground.OUT_OF_BOUNDS, current
+            decision.settled_by, decision.largest = SettledBy.OUT_OF_BOUNDS, current
 
-    is_paced = decision.largest is not None or (follows_metrics and decision.ground is not Ground.DISABLED)
+    is_paced = decision.largest is not None or (follows_metrics and decision.settled_by is not SettledBy.DISABLED)
     acting = decision.may_write and is_paced
     peaks, troughs = _aged_marks(history, decision, period)
     if not peaks or (acting and not history.acting):
@@ -77,7 +77,7 @@ def decide(
     if decision.largest is not None:
         peaks, troughs = _stabilize(decision, decision.largest, peaks, troughs)
         _limit(decision, changes)
-    elif is_left_below_floor and decision.ground is Ground.OUT_OF_BOUNDS:
+    elif is_left_below_floor and decision.settled_by is SettledBy.OUT_OF_BOUNDS:
         _climb_to_floor(decision, changes)
     _keep_frozen(decision)
     busy_wait = _spare_busy_pods(decision, seen, history.busy_wait)
@@ -108,7 +108,7 @@ def _without_credit(changes: tuple[Change, ...], decision: Decision) -> tuple[Ch
 
 def _keeps_zero(decision: Decision) -> bool:
     """Whether a count of 0 is our own choice, whoever first set it. We may leave such a zero later."""
-    return decision.may_write and decision.desired == 0 and decision.ground is not Ground.DISABLED
+    return decision.may_write and decision.desired == 0 and decision.settled_by is not SettledBy.DISABLED
 
 
 def _is_switched_off(decision: Decision) -> bool:
@@ -131,15 +131,15 @@ def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds, 
 def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: int) -> bool:
     spec, current, bounds = decision.spec, decision.current, decision.bounds
     if spec.mode == "Paused":
-        decision.ground = Ground.PAUSED
+        decision.settled_by = SettledBy.PAUSED
     elif decision.pin is not None:
         _pin(decision, decision.pin)
     elif current == 0 and not zero_is_ours and _is_switched_off(decision):
-        decision.ground = Ground.DISABLED
+        decision.settled_by = SettledBy.DISABLED
     elif current > allowance:
-        decision.ground, decision.desired = Ground.OUT_OF_BOUNDS, allowance
+        decision.settled_by, decision.desired = SettledBy.OUT_OF_BOUNDS, allowance
     elif current < bounds.floor.replicas:
-        decision.ground, decision.desired = Ground.OUT_OF_BOUNDS, bounds.floor.replicas
+        decision.settled_by, decision.desired = SettledBy.OUT_OF_BOUNDS, bounds.floor.replicas
     else:
         return False
     return True
@@ -147,7 +147,7 @@ def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: i
 
 def _pin(decision: Decision, replicas: int) -> None:
     """Only a policy's maxReplicas binds a pin. From above that cap, the count comes down under `behavior`."""
-    decision.ground, decision.desired = Ground.PINNED, replicas
+    decision.settled_by, decision.desired = SettledBy.PINNED, replicas
     cap = decision.policy.cap if decision.policy else None
     if cap and replicas > cap.replicas:
         decision.bounds, decision.desired = Bounds(cap, cap), cap.replicas
@@ -175,13 +175,13 @@ def _take_largest(decision: Decision) -> None:
         decision.largest = decision.bounds.floor.replicas
         return
     counted = [proposal for proposal in decision.proposals if proposal.replicas is not None]
-    decision.leader = max(counted, key=lambda proposal: proposal.replicas or 0, default=None)
-    largest = decision.leader.replicas if decision.leader else None
+    decision.largest_proposal = max(counted, key=lambda proposal: proposal.replicas or 0, default=None)
+    largest = decision.largest_proposal.replicas if decision.largest_proposal else None
     if largest is not None and decision.outlook and (ahead := decision.outlook.replicas) and ahead > largest:
         largest, decision.led_by_forecast = ahead, True
     # At 0, metrics that ask for nothing do not make up for one that failed: it may be the one that has work.
     if largest is None or (largest < max(decision.current, 1) and decision.failures):
-        decision.ground = Ground.HELD_BY_FAILURE
+        decision.settled_by = SettledBy.HELD_BY_FAILURE
     elif 0 < largest < (decision.spec.min_active_replicas or 0):
         decision.largest, decision.raised_to_min_active = decision.spec.min_active_replicas, True
     else:
@@ -199,9 +199,9 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
 
 def _spare_busy_pods(decision: Decision, seen: Observation, wait: Wait) -> Wait:
     """A pin or a lowered maxReplicas is an order, and waits for no pod."""
-    if decision.ground is Ground.HELD_BY_FAILURE:
+    if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return wait
-    if decision.largest is None or decision.ground is Ground.PINNED:
+    if decision.largest is None or decision.settled_by is SettledBy.PINNED:
         return NO_WAIT
     decision.busy, wait = spare_busy_pods(decision.spec, seen, decision.desired, wait, decision.time)
     if decision.busy and decision.busy.holds:

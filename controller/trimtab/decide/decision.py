@@ -18,7 +18,7 @@ from trimtab.decide.proposal import Proposal
 from trimtab.decide.rates import RateLimit
 
 
-class Ground(Enum):
+class SettledBy(Enum):
     """What settled the count."""
 
     PAUSED = auto()
@@ -39,12 +39,12 @@ class Decision:
     desired: int
     bounds: Bounds
     rival: str | None = None
-    ground: Ground = Ground.PROPOSALS
+    settled_by: SettledBy = SettledBy.PROPOSALS
     proposals: Sequence[Proposal] = ()
     # When time alone could first change a proposal, or what failing pods make of them.
     proposals_expire_at: float = math.inf
     # The first of the largest proposals; None when the Autoscaler runs on schedules alone.
-    leader: Proposal | None = None
+    largest_proposal: Proposal | None = None
     outlook: Outlook | None = None
     # Whether the forecast asked for more than any metric.
     led_by_forecast: bool = False
@@ -97,7 +97,9 @@ class Decision:
         if not self.may_write or self.desired == self.current:
             return None
         # A pin ignores the rate policies, so its change only tightens them. Otherwise they would allow a jump back.
-        return Change(self.time, self.current, self.desired - self.current, certain=self.ground is not Ground.PINNED)
+        return Change(
+            self.time, self.current, self.desired - self.current, certain=self.settled_by is not SettledBy.PINNED
+        )
 
     @property
     def failures(self) -> list[Proposal]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from trimtab.api.reasons import Reason
 from trimtab.api.status import PodGroup, Step
 from trimtab.decide.bounds import Bound, Bounds
-from trimtab.decide.decision import Decision, Ground
+from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.narrate import forecast_in_words, forecast_steps
 from trimtab.decide.narrate_busy_pods import sparing_in_words
 from trimtab.decide.narrate_controls import (
@@ -43,18 +43,18 @@ def summary(decision: Decision) -> str:
 
 
 def _cause(decision: Decision) -> str:
-    match decision.ground:
-        case Ground.PAUSED:
+    match decision.settled_by:
+        case SettledBy.PAUSED:
             return "spec.mode is Paused"
-        case Ground.PINNED:
+        case SettledBy.PINNED:
             return pin_in_words(decision) + _pace(decision)
-        case Ground.DISABLED:
+        case SettledBy.DISABLED:
             return "someone else set the target to 0 replicas; scale it to 1 or more to resume"
-        case Ground.OUT_OF_BOUNDS if decision.current < decision.bounds.floor.replicas:
+        case SettledBy.OUT_OF_BOUNDS if decision.current < decision.bounds.floor.replicas:
             return f"{decision.current} is below {_floor(decision.bounds.floor)}{_pace(decision)}"
-        case Ground.OUT_OF_BOUNDS:
+        case SettledBy.OUT_OF_BOUNDS:
             return f"{decision.current} is above {cap_in_words(decision.bounds.cap)}{_pace(decision)}"
-        case Ground.HELD_BY_FAILURE:
+        case SettledBy.HELD_BY_FAILURE:
             return f"holding, because {failure_in_words(decision.failures[0])}"
     causes = [_largest(decision)]
     if decision.stabilized_by:
@@ -82,12 +82,12 @@ def _steps_before_freeze(decision: Decision) -> tuple[Step, ...]:
     if decision.override and not decision.freeze:
         step = override_step(decision.override, decision.desired)
         return (step.model_copy(update={"message": f"ScalingOverride {decision.override.name}: {_cause(decision)}"}),)
-    if decision.ground in (Ground.PAUSED, Ground.PINNED, Ground.DISABLED):
+    if decision.settled_by in (SettledBy.PAUSED, SettledBy.PINNED, SettledBy.DISABLED):
         return (Step(stage="Mode", replicas=decision.before_freeze, message=_cause(decision)),)
     metrics = tuple(_metric_step(proposal) for proposal in decision.proposals) + forecast_steps(decision)
-    if decision.ground is Ground.OUT_OF_BOUNDS:
+    if decision.settled_by is SettledBy.OUT_OF_BOUNDS:
         return (*metrics, Step(stage="Bounds", replicas=decision.before_freeze, message=_cause(decision)))
-    if decision.ground is Ground.HELD_BY_FAILURE:
+    if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         message = "while a metric fails, the others may add replicas but not remove any"
         return (*metrics, Step(stage="Largest", replicas=decision.current, message=message))
     return (
@@ -198,9 +198,9 @@ def _floor(floor: Bound) -> str:
 
 
 def _largest(decision: Decision) -> str:
-    if decision.leader is None:
+    if decision.largest_proposal is None:
         return f"with no metrics, the count follows {_floor(decision.bounds.floor)}"
-    causes = [forecast_in_words(decision) if decision.led_by_forecast else proposal_in_words(decision.leader)]
+    causes = [forecast_in_words(decision) if decision.led_by_forecast else proposal_in_words(decision.largest_proposal)]
     if decision.raised_to_min_active:
         causes.append(f"minActiveReplicas is {decision.spec.min_active_replicas}")
     if decision.failing_pods:

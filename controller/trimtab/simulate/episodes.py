@@ -9,7 +9,7 @@ import numpy as np
 
 from trimtab.api.reasons import Reason
 from trimtab.decide import narrate
-from trimtab.decide.decision import Decision, Ground
+from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.proposal import Basis
 from trimtab.simulate.meter import replayed_metric, sampler_for, saturates
 from trimtab.simulate.replay import Replay, decision_times
@@ -94,9 +94,9 @@ def _causes(done: Replay, start: float, end: float) -> list[tuple[str, float]]:
 
 
 def _why_too_few(done: Replay, decision: Decision) -> str:
-    if decision.ground is Ground.OUT_OF_BOUNDS:
+    if decision.settled_by is SettledBy.OUT_OF_BOUNDS:
         return "the count was being brought within its bounds"
-    if decision.ground is not Ground.PROPOSALS:
+    if decision.settled_by is not SettledBy.PROPOSALS:
         return narrate.summary(decision)
     if decision.limited_by is Reason.TOO_MANY_REPLICAS:
         return f"the count was at {narrate.cap_in_words(decision.bounds.cap)}"
@@ -104,9 +104,9 @@ def _why_too_few(done: Replay, decision: Decision) -> str:
         return "the scale-up policies allowed no more"
     if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:
         return f"the {decision.spec.up.window} s scale-up window held the count"
-    if decision.leader is None:
+    if decision.largest_proposal is None:
         return "the schedules asked for too few pods"
-    if decision.leader.basis in (Basis.INACTIVE, Basis.NO_SAY):
+    if decision.largest_proposal.basis in (Basis.INACTIVE, Basis.NO_SAY):
         return "no metric was active enough to wake the workload"
     block = replayed_metric(decision.spec)
     if sampler_for(block, done.workload.sampling):
@@ -115,6 +115,6 @@ def _why_too_few(done: Replay, decision: Decision) -> str:
         )
     if saturates(block, done.workload):
         return "pods at their CPU limit hid how much more was needed"
-    if decision.leader.basis is Basis.WITHIN_TOLERANCE:
+    if decision.largest_proposal.basis is Basis.WITHIN_TOLERANCE:
         return "the metric was within tolerance of its target"
     return "the metric asked for too few pods"

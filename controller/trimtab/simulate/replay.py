@@ -115,7 +115,12 @@ def decision_times(spec: AutoscalerSpec, trace: Trace, workload: Workload | None
 
 
 def _excuse(decision: Decision) -> tuple[object, ...]:
-    return decision.ground, decision.stabilized_by, decision.limited_by, decision.leader and decision.leader.basis
+    return (
+        decision.settled_by,
+        decision.stabilized_by,
+        decision.limited_by,
+        decision.largest_proposal and decision.largest_proposal.basis,
+    )
 
 
 def _initial_replicas(spec: AutoscalerSpec, trace: Trace, workload: Workload) -> int:

@@ -23,7 +23,7 @@ KINDS = ("ScaledObject", "ScaledJob", *authentication.KINDS)
 _TRIGGERS = (*PER_POD, *WHOLE_WORKLOAD, *SCHEDULES)
 
 
-class Surroundings:
+class NearbyInputs:
     """Where to look for what an object refers to. Each environment's folder may have a login of the same name."""
 
     def __init__(self, manifests: Iterable[Manifest]) -> None:
@@ -42,7 +42,7 @@ class Surroundings:
         return manifest.source, *Path(manifest.source).parents, None
 
 
-def check_keda(manifest: Manifest, surroundings: Surroundings, findings: Findings, *, promql: bool) -> None:
+def check_keda(manifest: Manifest, nearby: NearbyInputs, findings: Findings, *, promql: bool) -> None:
     check_version(manifest)
     given = manifest.get("spec")
     if manifest.kind in authentication.KINDS:
@@ -65,7 +65,7 @@ def check_keda(manifest: Manifest, surroundings: Surroundings, findings: Finding
     if len(findings.faults) > faults_before:
         return
 
-    for inputs in surroundings.of(manifest):
+    for inputs in nearby.of(manifest):
         inputs.missing.clear()
         faults = _conversion_faults(_draft(manifest, inputs))
         if not (faults and inputs.missing):

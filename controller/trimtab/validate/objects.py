@@ -19,7 +19,7 @@ _JOB_FIELDS = ("jobTemplate", "jobTargetRef")
 
 def validate(found: Iterable[Manifest | ManifestError], now: float, *, promql: bool = True) -> Findings:
     everything, findings = list(found), Findings()
-    surroundings = keda.Surroundings(each for each in everything if isinstance(each, Manifest))
+    nearby = keda.NearbyInputs(each for each in everything if isinstance(each, Manifest))
     for each in everything:
         with findings.collecting():
             if isinstance(each, ManifestError):
@@ -29,7 +29,7 @@ def validate(found: Iterable[Manifest | ManifestError], now: float, *, promql: b
                 _check_ours(each, findings, now, promql=promql)
             elif _belongs(each, "keda.sh", keda.KINDS):
                 _check_common(each, keda.KINDS, findings)
-                keda.check_keda(each, surroundings, findings, promql=promql)
+                keda.check_keda(each, nearby, findings, promql=promql)
             else:
                 findings.passed_over += 1
     findings.faults = list(dict.fromkeys(findings.faults))

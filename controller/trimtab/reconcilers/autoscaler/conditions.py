@@ -6,13 +6,13 @@ from datetime import datetime
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.api.status import Condition
 from trimtab.decide import narrate
-from trimtab.decide.decision import Decision, Ground
+from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.proposal import Basis, Proposal
 from trimtab.reconcilers.autoscaler.outcome import Outcome
 from trimtab.reconcilers.conditions import Problem, Verdict, merged
 
 _LASTING = (ConditionType.ABLE_TO_SCALE, ConditionType.SCALING_ACTIVE, ConditionType.SCALING_LIMITED)
-_MODES = {Ground.PAUSED: Reason.PAUSED, Ground.PINNED: Reason.PINNED, Ground.DISABLED: Reason.SCALING_DISABLED}
+_MODES = {SettledBy.PAUSED: Reason.PAUSED, SettledBy.PINNED: Reason.PINNED, SettledBy.DISABLED: Reason.SCALING_DISABLED}
 
 
 def problems(outcome: Outcome) -> list[Problem]:
@@ -36,7 +36,7 @@ def readiness(outcome: Outcome) -> Verdict:
         return Verdict(False, *found[0])
     decision = outcome.decision
     assert decision is not None
-    reason = Reason.SHADOWING if decision.spec.mode == "Shadow" else _MODES.get(decision.ground, Reason.AUTOSCALING)
+    reason = Reason.SHADOWING if decision.spec.mode == "Shadow" else _MODES.get(decision.settled_by, Reason.AUTOSCALING)
     return Verdict(True, Reason.FROZEN if decision.freeze else reason, narrate.summary(decision))
 
 
@@ -61,7 +61,7 @@ def _verdicts(outcome: Outcome) -> dict[ConditionType, Verdict]:
     if decision is None:
         return verdicts
 
-    if decision.ground is not Ground.OUT_OF_BOUNDS:
+    if decision.settled_by is not SettledBy.OUT_OF_BOUNDS:
         verdicts[ConditionType.SCALING_ACTIVE] = _scaling_active(decision)
     if decision.limited_by:
         limited = decision.limited_by is not Reason.DESIRED_WITHIN_RANGE
@@ -94,14 +94,16 @@ def _able_to_scale(outcome: Outcome) -> Verdict:
 
 
 def _scaling_active(decision: Decision) -> Verdict:
-    if decision.ground in _MODES:
-        return Verdict(False, _MODES[decision.ground], narrate.summary(decision))
-    if decision.ground is Ground.HELD_BY_FAILURE:
+    if decision.settled_by in _MODES:
+        return Verdict(False, _MODES[decision.settled_by], narrate.summary(decision))
+    if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return Verdict(False, *_failure(decision.failures[0]))
-    if decision.leader is None:
+    if decision.largest_proposal is None:
         return Verdict(True, Reason.SCHEDULES_ONLY, "the count follows the schedules")
-    reason = Reason.FALLBACK_ACTIVATED if decision.leader.basis is Basis.FALLBACK else Reason.VALID_METRIC_FOUND
-    return Verdict(True, reason, narrate.proposal_in_words(decision.leader))
+    reason = (
+        Reason.FALLBACK_ACTIVATED if decision.largest_proposal.basis is Basis.FALLBACK else Reason.VALID_METRIC_FOUND
+    )
+    return Verdict(True, reason, narrate.proposal_in_words(decision.largest_proposal))
 
 
 def _rival(decision: Decision) -> Problem:

@@ -44,7 +44,11 @@ class Outcome:
     def is_idle_at_floor(self) -> bool:
         """Whether only the floor keeps the replicas. Most metrics never ask for 0, so one that is half idle counts."""
         decision = self.decision
-        if decision is None or decision.leader is None or not 0 < decision.desired == decision.bounds.floor.replicas:
+        if (
+            decision is None
+            or decision.largest_proposal is None
+            or not 0 < decision.desired == decision.bounds.floor.replicas
+        ):
             return False
         ratios = (each.ratio for each in decision.proposals)
         is_half_idle = decision.current == 1 and all(ratio is not None and ratio < 0.5 for ratio in ratios)

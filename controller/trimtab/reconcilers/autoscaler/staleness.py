@@ -53,7 +53,7 @@ def headline(outcome: Outcome) -> tuple[object, ...]:
         return head
     return (
         *head,
-        decision.ground,
+        decision.settled_by,
         decision.current,
         decision.desired,
         decision.stabilized_by,

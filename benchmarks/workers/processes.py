@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     time: float
 
 
-class Fleet:
+class WorkerProcesses:
     """One framework's workers. Each connects from a loopback address of its own, as a pod would from its own."""
 
     def __init__(self, framework: Framework, directory: Path) -> None:
@@ -64,7 +64,7 @@ class Fleet:
 class PodRunner:
     """Starts a worker for each pod of a workload. When the pod goes, it gets SIGTERM, and SIGKILL after `grace`."""
 
-    def __init__(self, cluster: Cluster, namespace: str, workload: str, fleet: Fleet, grace: float) -> None:
+    def __init__(self, cluster: Cluster, namespace: str, workload: str, fleet: WorkerProcesses, grace: float) -> None:
         self._cluster, self._namespace, self._workload = cluster, namespace, workload
         self._fleet, self._grace = fleet, grace
         self.started_at: dict[str, float] = {}
