@@ -224,7 +224,7 @@ def test_the_workloads_own_role_comes_from_its_service_account():
     account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
     given = ("aws-sqs-queue", {}, identity("aws-eks"), workload(serviceAccountName="worker"))
     assert converted(*given, account).source == SQS | {"roleArn": ROLE}
-    assert "ServiceAccount worker, which is not in the input" in converted(*given).refusal
+    assert "ServiceAccount worker is not in the input" in converted(*given).refusal
 
 
 def test_a_connection_string_built_from_variables_is_taken_apart():

@@ -23,7 +23,7 @@ def for_the_last(minutes, value, before):
     return lambda minute: value if minute >= MINUTES - minutes else before
 
 
-def series(name, value_at, **labels):
+def series(name, value_at, /, **labels):
     return f"trimtab_{name}", {"job": JOB} | labels, value_at
 
 

@@ -125,6 +125,7 @@ def test_every_pause_annotation_acts(keda):
         keda.has_decided(sign)
         assert keda.replicas(web) == 4
         keda.load(40)
+        keda.has_decided(sign if pause == "paused" else "at 40")
         keda.annotate(given, **{pause: None})
         keda.condition(given, "Paused", "False")
 

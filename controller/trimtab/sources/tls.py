@@ -12,7 +12,9 @@ class _Context(ssl.SSLContext):
     server_name: str | None = None
 
     def wrap_bio(self, *args: Any, **options: Any) -> ssl.SSLObject:
-        return super().wrap_bio(*args, **options | ({"server_hostname": self.server_name} if self.server_name else {}))
+        if self.server_name:
+            options["server_hostname"] = self.server_name
+        return super().wrap_bio(*args, **options)
 
 
 def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None) -> ssl.SSLContext:

@@ -113,7 +113,7 @@ def _is_kept(crd: Json) -> bool:
 
 def _is_kedas(found: Survey) -> bool:
     service = (found.api_service or {}).get("spec", {}).get("service") or {}
-    return service.get("namespace") == found.keda_namespace and "keda" in service.get("name", "")
+    return bool(service.get("namespace") == found.keda_namespace and "keda" in service.get("name", ""))
 
 
 def _is_available(api_service: Json) -> bool:

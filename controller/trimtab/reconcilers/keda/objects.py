@@ -146,7 +146,7 @@ def slim_scaler(wire: WireScaler, previous: Scaler | None) -> Scaler:
         metadata.generation,
         metadata.labels or {},
         metadata.annotations or {},
-        metadata.controller and metadata.controller.uid,
+        metadata.controller.uid if metadata.controller else None,
         bytes(wire.spec),
         previous.sources if previous and previous.spec_json == bytes(wire.spec) else _sources_in(wire.spec),
         _health(status) if status.observed_generation == metadata.generation else None,
@@ -167,9 +167,9 @@ def _health(status: _Status) -> Health:
         failing = None
     fallback = conditions.get(("FallbackActive", "True"))
     return Health(
-        failing and (failing.reason, failing.message),
+        (failing.reason, failing.message) if failing else None,
         any(step.replicas and _is_demand(step) for step in status.decision.steps),
-        fallback and fallback.message,
+        fallback.message if fallback else None,
     )
 
 

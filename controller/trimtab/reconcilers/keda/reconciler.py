@@ -164,7 +164,7 @@ class KedaReconciler:
         """The target's count before anything scaled it."""
         noted = keda.status.get("originalReplicaCount", scaler and scaler.annotations.get(ORIGINAL_REPLICAS))
         if str(noted).isdecimal():
-            return int(noted)
+            return int(str(noted))
         reference = keda.written.manifest().get("spec", "scaleTargetRef")
         if isinstance(reference, dict):
             with suppress(TargetError):

@@ -69,7 +69,7 @@ class Database:
     async def _over(self, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
         loop, address = asyncio.get_running_loop(), self._address
         try:
-            host = await self._dial_at(address.host, address.port)
+            host = await self._dial_at(address.host or "", address.port or 0)
             dialled = await start_connection(
                 await loop.getaddrinfo(host, address.port, type=socket.SOCK_STREAM), happy_eyeballs_delay=0.25
             )
