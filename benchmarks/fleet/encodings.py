@@ -8,6 +8,8 @@ from typing import NamedTuple
 from trimtab.sandbox.pods import rfc3339
 
 _API_VERSION, _KIND = "metrics.k8s.io/v1beta1", "PodMetricsList"
+# Stands for the time of the request, with which metrics-server stamps each item.
+_NOW = "<now>"
 
 
 class Scrape(NamedTuple):
@@ -35,7 +37,7 @@ def _json_items(scrape: Scrape) -> bytes:
     timestamp = rfc3339(datetime.fromtimestamp(scrape.unix_time, UTC))
     labels = json.dumps(scrape.labels, separators=(",", ":"))
     shared = (
-        f'"namespace":"{scrape.namespace}","creationTimestamp":"{timestamp}","labels":{labels}}},'
+        f'"namespace":"{scrape.namespace}","creationTimestamp":"{_NOW}","labels":{labels}}},'
         f'"timestamp":"{timestamp}","window":"{scrape.window_seconds}s"'
     )
     items = []
@@ -49,7 +51,7 @@ def _json_items(scrape: Scrape) -> bytes:
 
 def _json_list(items: Iterable[bytes]) -> bytes:
     head = f'{{"kind":"{_KIND}","apiVersion":"{_API_VERSION}","metadata":{{}},"items":['
-    return b"%b%b]}" % (head.encode(), b",".join(items))
+    return b"%b%b]}" % (head.encode(), b",".join(items).replace(_NOW.encode(), rfc3339(datetime.now(UTC)).encode()))
 
 
 # The field numbers are those of generated.proto in k8s.io/metrics and k8s.io/apimachinery.

@@ -1,6 +1,7 @@
 """An external scaler on a real gRPC server."""
 
 import queue
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -18,7 +19,7 @@ class Scaler(services.ExternalScalerServicer):
         self.targets, self.values = {"jobs": 10}, {"jobs": [0]}
         # None: whenever a value is above 0.
         self.active = None
-        self.asked, self.streams = [], []
+        self.asked, self.streams, self.read_at = [], [], time.monotonic()
 
     def __enter__(self):
         self.start()
@@ -55,6 +56,7 @@ class Scaler(services.ExternalScalerServicer):
         return messages.Values(values=values)
 
     def IsActive(self, request, context):
+        self.read_at = time.monotonic()
         return messages.Active(result=any(map(any, self.values.values())) if self.active is None else self.active)
 
     def StreamIsActive(self, request, context):

@@ -26,6 +26,7 @@ class Readings:
         "_awaited",
         "_error",
         "_is_late_answer",
+        "_loop",
         "_metrics",
         "_next_tick",
         "_reads",
@@ -35,7 +36,7 @@ class Readings:
     )
 
     def __init__(self, metrics: Sequence[MetricSpec], requeue: Callable[[], None]) -> None:
-        self._metrics, self._requeue = metrics, requeue
+        self._metrics, self._requeue, self._loop = metrics, requeue, asyncio.get_running_loop()
         self._answers: list[Reading] = [NO_ANSWER_YET] * len(metrics)
         self._reads: dict[int, asyncio.Future[Reading]] = {}
         # While a reconcile waits: the reads that it waits for, and what ends its wait.
@@ -50,8 +51,7 @@ class Readings:
 
     async def collect(self, read: Callable[[MetricSpec], Awaitable[Reading]], next_tick: float) -> Sequence[Reading]:
         """Read the metrics that are not being read already. Raises what a read raised."""
-        loop = asyncio.get_running_loop()
-        now = loop.time()
+        now = self._loop.time()
         if now > self._next_tick + _SHELF_LIFE:
             self._use_up_answers()
         # The reconcile that a late answer asks for only takes that answer. Else two slow metrics would poll nonstop.
@@ -63,7 +63,7 @@ class Readings:
                 self._reads[index].add_done_callback(partial(self._take_answer, index))
                 self._awaited.append(index)
         if self._awaited:
-            await self._wait(loop)
+            await self._wait()
         error, self._error = self._error, None
         if error:
             raise error
@@ -79,15 +79,15 @@ class Readings:
     def offer(self, answers: list[Reading]) -> None:
         """Answers that were read for the reconcile that is about to run, which then reads nothing itself."""
         self._answers, self._is_late_answer = answers, True
-        self._next_tick = asyncio.get_running_loop().time() + _SHELF_LIFE
+        self._next_tick = self._loop.time() + _SHELF_LIFE
 
     def cancel(self) -> None:
         for read in self._reads.values():
             read.cancel()
 
-    async def _wait(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._answered = loop.create_future()
-        timer = loop.call_later(PATIENCE, self._stop_waiting)
+    async def _wait(self) -> None:
+        self._answered = self._loop.create_future()
+        timer = self._loop.call_later(PATIENCE, self._stop_waiting)
         try:
             await self._answered
         finally:

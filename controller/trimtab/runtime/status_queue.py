@@ -19,6 +19,8 @@ class StatusQueue:
         self._queue = WorkQueue(self._write_or_back_off, most_active=64, per_namespace=4)
         # When each status that awaits a refresh was last written.
         self._stale: dict[Key, float] = {}
+        # The same as a heap. It may also hold entries that have since been written or replaced.
+        self._by_age: list[tuple[float, Key]] = []
         self._has_stale = asyncio.Event()
 
     @property
@@ -34,8 +36,10 @@ class StatusQueue:
         self._queue.add_at(key, asyncio.get_running_loop().time() + seconds)
 
     def add_refresh(self, key: Key, written_at: float) -> None:
-        self._stale[key] = written_at
-        self._has_stale.set()
+        if self._stale.get(key) != written_at:
+            self._stale[key] = written_at
+            heapq.heappush(self._by_age, (written_at, key))
+            self._has_stale.set()
 
     def forget(self, key: Key) -> None:
         self._stale.pop(key, None)
@@ -46,13 +50,16 @@ class StatusQueue:
             group.create_task(self._queue.run())
             while True:
                 await self._has_stale.wait()
-                oldest = heapq.nsmallest(_REFRESHES_TOGETHER, self._stale, key=self._stale.__getitem__)
-                for key in oldest:
-                    del self._stale[key]
-                    self.add_news(key)
-                if not self._stale:
+                started = 0
+                while self._by_age and started < _REFRESHES_TOGETHER:
+                    written_at, key = heapq.heappop(self._by_age)
+                    if self._stale.get(key) == written_at:
+                        del self._stale[key]
+                        self.add_news(key)
+                        started += 1
+                if not self._by_age:
                     self._has_stale.clear()
-                await asyncio.sleep(len(oldest) / self._refresh_rate)
+                await asyncio.sleep(started / self._refresh_rate)
 
     async def _write_or_back_off(self, key: Key) -> None:
         if await self._write(key):

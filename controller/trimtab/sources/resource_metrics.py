@@ -1,6 +1,7 @@
 """Pods' CPU and memory from metrics.k8s.io. Autoscalers that ask at the same moment share requests."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -18,6 +19,7 @@ from trimtab.cluster.wire import Wire
 from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.runtime.fair_limit import FairLimit
 from trimtab.sources.fetch_plan import Fetch, Want, plan
+from trimtab.sources.recent import Recent
 from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
 from trimtab.sources.rhythm_watch import RhythmWatch, Timestamps
 
@@ -25,6 +27,8 @@ API = "metrics.k8s.io"
 POD_METRICS = Resource(API, "v1beta1", "pods", "PodMetrics")
 _MOST_REQUESTS_AT_ONCE = 32
 _RETRY_CLUSTER_WIDE_AFTER = 60
+# metrics-server stamps every item of a reply with the time of the request.
+_REQUEST_STAMP = re.compile(rb'"creationTimestamp":"[-0-9:TZ]+"')
 
 
 class _Name(Wire):
@@ -54,17 +58,24 @@ _decode_containers = msgspec.json.Decoder(list[_Container] | None).decode
 
 
 class Reply:
-    def __init__(self, items: list[_Item], namespace: str | None, read_at: float) -> None:
-        self._items, self._namespace, self.read_at = items, namespace, read_at
-        # Of what we read, and not of the bytes: metrics-server stamps each reply with the time of the request.
-        self.digest = hash(msgspec.json.encode(items))
+    """It is decoded only when it is looked into. Two polls in three bring the same samples as the last."""
+
+    def __init__(self, body: bytes, namespace: str | None, read_at: float) -> None:
+        self._body, self._namespace, self.read_at = body, namespace, read_at
+        stamp = _REQUEST_STAMP.search(body)
+        self.digest = hash(body.replace(stamp[0], b"") if stamp else body)
+
+    @cached_property
+    def items(self) -> list[_Item]:
+        """Raises ReadError for a malformed reply."""
+        return decode(self._body, _LIST, API).items or []
 
     @cached_property
     def by_pod(self) -> dict[tuple[str, str], _Item]:
-        return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self._items}
+        return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self.items}
 
     def timestamps(self, namespace: str) -> Timestamps:
-        local = self._items if self._namespace else (i for i in self._items if i.metadata.namespace == namespace)
+        local = self.items if self._namespace else (i for i in self.items if i.metadata.namespace == namespace)
         return {item.metadata.name: item.timestamp for item in local if isinstance(item.timestamp, str)}
 
 
@@ -88,6 +99,8 @@ class ResourceMetrics:
     def __init__(self, client: Client, pods: Pods, timeout: float, *, cluster_wide: bool) -> None:
         self._client, self._pods, self._timeout = client, pods, timeout
         self._cluster_wide_from = 0.0 if cluster_wide else float("inf")
+        # The digests of replies that have been decoded.
+        self._well_formed: Recent[bool] = Recent(60)
         self._batch: list[_Question] = []
         self._serving: set[asyncio.Task[None]] = set()
         self._requests = FairLimit(_MOST_REQUESTS_AT_ONCE, _MOST_REQUESTS_AT_ONCE // 4)
@@ -160,7 +173,10 @@ class ResourceMetrics:
                 reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
-        return Reply(decode(reply, _LIST, API).items or [], fetch.namespace, self._client.clock.now())
+        found = Reply(bytes(reply), fetch.namespace, self._client.clock.now())
+        if self._well_formed.get(found.digest) or found.items:
+            self._well_formed.set(found.digest, True, time.monotonic())
+        return found
 
 
 class PodUsage(Mapping[str, Sample | Failure]):

@@ -81,7 +81,7 @@ class Reconciler:
     errors: Counter[Reason] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.queue = WorkQueue(self.reconcile)
+        self.loop, self.queue = asyncio.get_running_loop(), WorkQueue(self.reconcile)
         self.follower = Follower(self.observer, self.targets, self.statuses, self.recorder, self.clock)
         self.poller.listeners.append(self.queue.add)
 
@@ -132,7 +132,7 @@ class _Decided(NamedTuple):
 class _Reconcile:
     def __init__(self, shared: Reconciler, autoscaler: Autoscaler) -> None:
         self._shared, self._autoscaler, self._key = shared, autoscaler, autoscaler.key
-        self._loop = asyncio.get_running_loop()
+        self._loop = shared.loop
         self._state = self._find_state()
         self._override = shared.observer.override_of(autoscaler)
         self._policy = shared.observer.policies.of(self._key.namespace)

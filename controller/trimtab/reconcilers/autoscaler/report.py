@@ -78,6 +78,9 @@ class Report:
     def staleness(self) -> Staleness:
         if self.outcome is None:
             return Staleness.CURRENT
+        # A predecessor's digest is slow to compare with, so it gives way to the headline that it stands for.
+        if isinstance(self._written.headline, str) and self._written.headline == digest(news := headline(self.outcome)):
+            self._written = self._written._replace(headline=news)
         return Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
 
     def is_overwritten(self, autoscaler: Autoscaler) -> bool:

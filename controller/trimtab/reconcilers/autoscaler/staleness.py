@@ -30,8 +30,7 @@ class Written(NamedTuple):
 
 
 def staleness(written: Written, outcome: Outcome) -> Staleness:
-    latest = headline(outcome)
-    if written.headline != (digest(latest) if isinstance(written.headline, str) else latest):
+    if written.headline != headline(outcome):
         return Staleness.NEWS
     if written.is_short and outcome.shortfall is None:
         return Staleness.NEWS
