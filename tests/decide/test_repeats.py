@@ -1,7 +1,6 @@
 """Deciding only when something can have changed gives what deciding every period gives."""
 
 import math
-from dataclasses import replace
 from random import Random
 
 import pytest
@@ -11,7 +10,7 @@ from tests.support.core import DOWN, NOW, Run, cpu, per_pod, pods, queue, spec, 
 from trimtab.decide import narrate
 from trimtab.decide.core import decide, reads_metrics
 from trimtab.decide.observation import Observation
-from trimtab.decide.repeats import repeated, repeats_until
+from trimtab.decide.repeats import repeated, repeats_until, take_new_samples
 
 FALLBACK = {"replicas": 9, "failureDurationSeconds": 45}
 
@@ -85,10 +84,39 @@ def test_skipping_repeats_changes_no_decision_and_no_history(seed):
                 assert outcome(lazy) == outcome(decision)
                 if change := decision.change:
                     history = lazy_history = history.with_change(change)
-                    replicas, seen = decision.desired, replace(seen, replicas=decision.desired)
+                    replicas, seen = decision.desired, seen._replace(replicas=decision.desired)
                 now += period
     assert skipped > 500
     assert moved_by_time > 10
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_taking_new_samples_gives_what_deciding_on_them_gives(seed):
+    random, taken, refused = Random(seed), 0, 0
+    for _ in range(60):
+        metrics = random.sample([cpu(50), per_pod("400m")], random.randint(1, 2))
+        autoscaler = spec(*metrics, low=random.randint(1, 4), up=random_rules(random), down=random_rules(random))
+        replicas, now = random.randint(1, 8), NOW
+        seen = random_observation(random, autoscaler, replicas, now)
+        lazy, history = decide(autoscaler, seen, None, now, 5)
+        while (now := now + 5) < min(repeats_until(lazy, history), NOW + 100):
+            factor = random.choice([1, 0.98, 1.02, 0.5, 2])
+            readings = [
+                each
+                if each is DOWN
+                else {pod: old._replace(amount=int(old.amount * factor), time=now) for pod, old in each.items()}
+                for each in seen.readings
+            ]
+            new = seen._replace(readings=readings)
+            caught_up = repeated(lazy, history, now - 5)
+            decision, after = decide(autoscaler, new, caught_up, now, 5)
+            if not take_new_samples(lazy, history, new, now):
+                refused += 1
+                break
+            taken += 1
+            assert (outcome(lazy), repeated(lazy, history, now)) == (outcome(decision), after)
+            assert repeats_until(lazy, history) == repeats_until(decision, after)
+    assert min(taken, refused) > 10
 
 
 def test_a_steady_workload_repeats_until_its_sample_is_stale():

@@ -78,7 +78,7 @@ class Usage:
         }
         # metrics-server stamps each item with the time of the request.
         metadata = {"creationTimestamp": moment(self.clock.now()).isoformat()}
-        return json.dumps({"items": [sample | {"metadata": metadata | {"name": f"pod-{n}"}} for n in range(count)]})
+        return json.dumps({"items": [sample | {"metadata": metadata | {"name": f"pod-{n}"}} for n in range(count)]}).encode()
 
 
 class Workload:

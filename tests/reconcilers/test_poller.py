@@ -11,7 +11,7 @@ from tests.support.fake_time import on_fake_time
 
 
 @on_fake_time
-async def test_a_steady_namespace_is_polled_each_period_and_reconciled_only_on_new_samples():
+async def test_a_steady_namespace_is_polled_each_period_and_seldom_reconciled():
     async with running() as rig:
         for index in range(30):
             rig.add(spec(cpu(50)), 4, f"web-{index}")
@@ -20,7 +20,20 @@ async def test_a_steady_namespace_is_polled_each_period_and_reconciled_only_on_n
         await until(360)
     # One a period, and the probes for the rhythm.
     assert 60 <= rig.usage.requests - requests <= 80
-    assert (rig.reconciler.decisions - reconciled, rig.reconciler.poller.decisions - polled) == (20 * 30, 40 * 30)
+    # A rest lasts a minute and a half at most.
+    assert rig.reconciler.decisions - reconciled == 3 * 30
+    assert rig.reconciler.poller.decisions - polled >= 57 * 30
+
+
+@on_fake_time
+async def test_samples_that_leave_the_count_alone_still_reach_the_status():
+    async with running() as rig:
+        web = rig.add(spec(cpu(50)), 4)
+        await until(21)
+        rig.usage.total, reconciled = 2120, rig.reconciler.decisions
+        await until(45)
+        assert "cpu at 53%" in web.condition("Ready")["message"]
+        assert rig.reconciler.decisions == reconciled
 
 
 @on_fake_time

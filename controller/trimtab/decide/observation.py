@@ -44,8 +44,7 @@ PodSamples = Mapping[str, Sample | Failure]
 Reading = PodSamples | Sample | Failure
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
+class Observation(NamedTuple):
     # The target's spec.replicas.
     replicas: int
     # One per effective metric of the spec, in order.

@@ -3,8 +3,12 @@
 from dataclasses import replace
 
 from trimtab.decide import windows
-from trimtab.decide.decision import Decision
+from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.history import History, Mark
+from trimtab.decide.observation import Observation
+from trimtab.decide.pod_health import hold_for_failing_pods
+from trimtab.decide.proposal import Situation
+from trimtab.decide.proposals import propose
 from trimtab.decide.rates import next_expiry
 
 # The rules compare ages, and this module compares times. The two can round differently.
@@ -27,6 +31,29 @@ def repeats_until(decision: Decision, history: History) -> float:
         if len(history.peaks) > 1 and not decision.is_blind:
             moments.append(history.peaks[0].time + spec.down.window)
     return max(now, min(moments) - _MARGIN)
+
+
+def take_new_samples(decision: Decision, history: History, seen: Observation, now: float) -> bool:
+    """Bring a decision up to date with new readings, if they ask for what the old ones did. If not, it is untouched.
+
+    All else in `seen` must be as it was, and `now` must be before `repeats_until`.
+    """
+    spec = decision.spec
+    # In each of these cases, a later stage looks at the readings or the pods itself.
+    if spec.min_replicas == 0 or spec.busy_pods or spec.forecast or decision.failing_pods:
+        return False
+    if decision.settled_by is not SettledBy.PROPOSALS or decision.largest is None or decision.failures:
+        return False
+    situation = Situation(spec, seen, history.changes, now)
+    proposals, _ = propose(situation, {})
+    for old, new in zip(decision.proposals, proposals, strict=True):
+        if new.failure or new.sample or (new.replicas, new.basis) != (old.replicas, old.basis):
+            return False
+    if decision.current > decision.bounds.floor.replicas and hold_for_failing_pods(decision.largest, situation):
+        return False
+    decision.time, decision.proposals, decision.proposals_expire_at = now, proposals, situation.expires_at
+    decision.largest_proposal = max(proposals, key=lambda each: each.replicas or 0, default=None)
+    return True
 
 
 def repeated(decision: Decision, history: History, time: float) -> History:

@@ -41,6 +41,9 @@ class StatusQueue:
             heapq.heappush(self._by_age, (written_at, key))
             self._has_stale.set()
 
+    def awaits_refresh(self, key: Key) -> bool:
+        return key in self._stale
+
     def forget(self, key: Key) -> None:
         self._stale.pop(key, None)
         self._queue.forget(key)

@@ -103,7 +103,7 @@ def _is_kept(crd: Json) -> bool:
     if "argocd.argoproj.io/tracking-id" in marks or "argocd.argoproj.io/instance" in labels:
         return {"Delete=false", "Prune=false"} <= set(marks.get("argocd.argoproj.io/sync-options", "").split(","))
     if "kustomize.toolkit.fluxcd.io/name" in labels:
-        return (marks | labels).get("kustomize.toolkit.fluxcd.io/prune") == "disabled"
+        return ("kustomize.toolkit.fluxcd.io/prune", "disabled") in (marks | labels).items()
     if "meta.helm.sh/release-name" not in marks:
         return True
     # At an uninstall Helm reads its own record of the release, so an annotation that was added by hand saves nothing.

@@ -1,12 +1,13 @@
 """Polls metrics-server for the Autoscalers that are at rest, a namespace at a time.
 
-Two polls in three find the samples unchanged. A reconcile would then only repeat itself, so none is queued.
+Most polls find the samples unchanged, or new ones that ask for the same count. A reconcile would then only repeat
+itself, so none is queued.
 """
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import cast
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import ResourceMetric
@@ -20,7 +21,8 @@ from trimtab.sources.fetch_plan import Want
 from trimtab.sources.resource_metrics import PodUsage, Reply, ResourceMetrics
 
 
-class Resting(NamedTuple):
+@dataclass(slots=True)
+class Resting:
     readings: Readings
     repeat: Repeat
     want: Want
@@ -50,6 +52,8 @@ class Poller:
         self.queue = WorkQueue(self._poll)
         # Told of an Autoscaler that has to be reconciled.
         self.listeners: list[Callable[[Key], None]] = []
+        # Told of one whose decision stands, with new values.
+        self.value_listeners: list[Callable[[Key], None]] = []
         self.decisions = 0
         self._groups: dict[Key, _Group] = {}
         self._group_of: dict[Key, _Group] = {}
@@ -80,13 +84,18 @@ class Poller:
             if group.members.get(key) is not resting:
                 continue
             repeat = resting.repeat
-            is_same = isinstance(reply, Reply) and reply.digest == resting.digest and versions == resting.versions
-            if is_same and repeat.extend(now, period):
+            digest = reply.digest if isinstance(reply, Reply) and versions == resting.versions else None
+            if digest == resting.digest and repeat.extend(now, period):
                 self.decisions += 1
                 continue
-            self.forget(key)
-            resting.readings.offer(_readings_of(reply, namespace, repeat.decision.spec))
-            for listener in self.listeners:
+            readings = _readings_of(reply, namespace, repeat.decision.spec)
+            if digest is not None and repeat.extend(now, period, readings):
+                self.decisions, resting.digest, told = self.decisions + 1, digest, self.value_listeners
+            else:
+                self.forget(key)
+                resting.readings.offer(readings)
+                told = self.listeners
+            for listener in told:
                 listener(key)
 
 

@@ -84,6 +84,7 @@ class Reconciler:
         self.loop, self.queue = asyncio.get_running_loop(), WorkQueue(self.reconcile)
         self.follower = Follower(self.observer, self.targets, self.statuses, self.recorder, self.clock)
         self.poller.listeners.append(self.queue.add)
+        self.poller.value_listeners.append(self.statuses.queue_new_values)
 
     async def reconcile(self, key: Key) -> None:
         self.poller.forget(key)

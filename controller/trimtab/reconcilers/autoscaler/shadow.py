@@ -22,7 +22,7 @@ def compare(
     if last and last.current != decision.current:
         # As we would have decided had the count not moved.
         history = memory.history and replace(memory.history, changes=memory.history.changes[:-1])
-        again, _ = decide(decision.spec, replace(seen, replicas=last.current), history, decision.time, period)
+        again, _ = decide(decision.spec, seen._replace(replicas=last.current), history, decision.time, period)
         agreement = agreement.after_change(decision.current, last, again)
     elapsed = min(max(decision.time - last.time, 0.0), 2 * period) if last else 0.0
     return agreement.after_decision(decision, elapsed, hpa.reasons, hpa.trouble)

@@ -47,6 +47,11 @@ class StatusWriter:
             is_untold = outcome and outcome.shortfall and not written.is_short
             self.queue.add_refresh(key, 0.0 if is_untold else written.time)
 
+    def queue_new_values(self, key: Key) -> None:
+        """For a decision that stands. In a large fleet most statuses are waiting for their refresh already."""
+        if not self.queue.awaits_refresh(key) and (state := self._states.get(key)):
+            self.queue_if_stale(key, state)
+
     async def write_now(self, key: Key, state: State) -> None:
         """For a caller that holds a slot at the write gate."""
         if not self._leading():
