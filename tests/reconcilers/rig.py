@@ -78,7 +78,9 @@ class Usage:
         }
         # metrics-server stamps each item with the time of the request.
         metadata = {"creationTimestamp": moment(self.clock.now()).isoformat()}
-        return json.dumps({"items": [sample | {"metadata": metadata | {"name": f"pod-{n}"}} for n in range(count)]}).encode()
+        return json.dumps(
+            {"items": [sample | {"metadata": metadata | {"name": f"pod-{n}"}} for n in range(count)]}
+        ).encode()
 
 
 class Workload:
@@ -252,6 +254,9 @@ class _Store(AutoscalerStore):
 
 
 class _Observer(Observer):
+    def watched(self, target, selector):
+        return self.hpas.of(target)
+
     async def pods_of(self, spec, resource, scale, last):
         return TargetPods(pods(*[None] * scale.replicas)[0])
 
@@ -271,6 +276,9 @@ class _Targets:
         workload = self.workloads[key.namespace, key.name]
         workload.cached = workload.scale
         return workload.scale
+
+    def watched(self, resource, namespace, name):
+        return self.workloads[namespace, name].cached
 
     def is_watched(self, resource, namespace):
         return True

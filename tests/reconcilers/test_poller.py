@@ -20,9 +20,22 @@ async def test_a_steady_namespace_is_polled_each_period_and_seldom_reconciled():
         await until(360)
     # One a period, and the probes for the rhythm.
     assert 60 <= rig.usage.requests - requests <= 80
-    # A rest lasts a minute and a half at most.
-    assert rig.reconciler.decisions - reconciled == 3 * 30
-    assert rig.reconciler.poller.decisions - polled >= 57 * 30
+    # A rest lasts one or two minutes.
+    reconciled = rig.reconciler.decisions - reconciled
+    assert 2 * 30 <= reconciled <= 5 * 30
+    assert reconciled + rig.reconciler.poller.decisions - polled == 60 * 30
+
+
+@on_fake_time
+async def test_a_change_of_one_workload_leaves_its_neighbours_at_rest():
+    async with running() as rig:
+        web, *_ = (rig.add(spec(cpu(50)), 4, f"web-{index}") for index in range(30))
+        await until(21)
+        reconciled, rig.cache_version = rig.reconciler.decisions, 1
+        web.set_replicas(5)
+        await until(31)
+        assert web.status["currentReplicas"] == 5
+        assert rig.reconciler.decisions - reconciled < 10
 
 
 @on_fake_time

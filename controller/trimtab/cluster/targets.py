@@ -130,9 +130,12 @@ class Targets:
     def is_watched(self, resource: Resource, namespace: str) -> bool:
         return resource in self.caches and self.caches[resource].is_allowed(namespace)
 
+    def watched(self, resource: Resource, namespace: str, name: str) -> _Record | None:
+        return self.caches[resource].get(namespace, name) if resource in self.caches else None
+
     def version_of(self, resource: Resource, namespace: str, name: str) -> tuple[str, int] | None:
         """Changes with a target's spec. None if no watch shows the target."""
-        record = self.caches[resource].get(namespace, name) if resource in self.caches else None
+        record = self.watched(resource, namespace, name)
         return record and (record.uid, record.generation)
 
     async def read(self, resource: Resource, key: TargetKey) -> Scale:

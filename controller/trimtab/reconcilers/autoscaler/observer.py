@@ -8,11 +8,13 @@ from typing import NamedTuple
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Scale, Violation
+from trimtab.api.selector import Selector
 from trimtab.cluster.cache import UnavailableError
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.hpas import Hpas
 from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
+from trimtab.cluster.targets import TargetKey
 from trimtab.decide.core import reads_metrics
 from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.decide.overrides import Override
@@ -84,6 +86,11 @@ class Observer:
             override=self.override_of(autoscaler),
             policy=self.policies.of(autoscaler.key.namespace),
         )
+
+    def watched(self, target: TargetKey, selector: Selector) -> object:
+        """What the caches hold about a target's pods and rivals. While that stays equal, so does its observation."""
+        is_contested = len(self.autoscalers.targeting(target)) > 1
+        return self.pods.matching(target.namespace, selector), self.hpas.of(target), is_contested and object()
 
     def override_of(self, autoscaler: Autoscaler) -> Override | None:
         return self.overrides.of(autoscaler.key) if autoscaler.spec.active else None

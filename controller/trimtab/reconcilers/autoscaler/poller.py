@@ -26,9 +26,21 @@ class Resting:
     readings: Readings
     repeat: Repeat
     want: Want
-    # What the decision was made on: the digest of the samples, and the versions of the namespace's caches.
+    # What the decision was made on: the digest of the samples, and what the caches held about its target.
     digest: int
+    watched: object
+    look_again: Callable[[], object]
+    # The versions of the namespace's caches when that was last so. While they stand, there is no need to look.
     versions: object
+    # On the event loop's clock.
+    ends_at: float
+
+    def stands(self, versions: object, now: float) -> bool:
+        if versions != self.versions:
+            if self.look_again() != self.watched:
+                return False
+            self.versions = versions
+        return now < self.ends_at
 
 
 @dataclass(slots=True)
@@ -79,12 +91,12 @@ class Poller:
         self.queue.add_at(group_key, self.cadence.next_tick(namespace, group.spec, loop.time()))
         replies = await self.resources.read_all([resting.want for _, resting in members])
 
-        now, versions = self.clock.now(), self.versions(namespace)
+        now, loop_time, versions = self.clock.now(), loop.time(), self.versions(namespace)
         for (key, resting), reply in zip(members, replies, strict=True):
             if group.members.get(key) is not resting:
                 continue
             repeat = resting.repeat
-            digest = reply.digest if isinstance(reply, Reply) and versions == resting.versions else None
+            digest = reply.digest if isinstance(reply, Reply) and resting.stands(versions, loop_time) else None
             if digest == resting.digest and repeat.extend(now, period):
                 self.decisions += 1
                 continue

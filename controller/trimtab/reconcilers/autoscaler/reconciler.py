@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,13 +13,13 @@ import structlog
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import Reason
-from trimtab.api.scale import InvalidScaleError, Scale
+from trimtab.api.scale import InvalidScaleError, Scale, Violation
 from trimtab.cluster.cache import NotReadyError, UnavailableError
 from trimtab.cluster.client import FIELD_MANAGER, ApiError
 from trimtab.cluster.clock import Clock
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.events import EventRecorder
-from trimtab.cluster.targets import TargetError, Targets, advice
+from trimtab.cluster.targets import TargetError, TargetKey, Targets, advice
 from trimtab.cluster.write_gate import Urgency, WriteGate
 from trimtab.decide import narrate
 from trimtab.decide.busy_pods import SETTLING_SECONDS
@@ -54,8 +55,9 @@ _ATTEMPTS = 8
 _WHILE_NOT_READY = Backoff(0.25, 2)
 # A scale-down that has waited this long for its turn is decided again on new readings.
 _OLDEST_READING_FOR_SCALE_DOWN = 15.0
-# Nothing announces a watch that has gone quiet, or a pod whose owner has changed.
-_LONGEST_REST = 90
+# Nothing announces a watch that has gone quiet, or a pod whose owner has changed. So a rest lasts between this and
+# twice this, which also keeps a fleet's rests from ending together.
+_REST_SECONDS = 60
 _PREDECESSORS_RISE = "the leader that made this change ended before it could say why"
 log = structlog.get_logger()
 
@@ -141,6 +143,7 @@ class _Reconcile:
         self._period = shared.cadence.period(self._spec)
         self._next_tick = shared.cadence.next_tick(self._key.namespace, self._spec, self._loop.time())
         self._schedules_change_at = self._requeued_at = math.inf
+        self._watched: object = None
         self._versions = shared.poller.versions(self._key.namespace)
 
     async def run(self) -> None:
@@ -216,6 +219,7 @@ class _Reconcile:
         shared.autoscalers.check(self._autoscaler)
         resource = await shared.targets.resolve(target.group, spec.scale_target_ref.kind)
         scale = await shared.targets.scale(resource, target)
+        self._watched = _watched(shared, resource, target, scale)
         pods = state.pods = await shared.observer.pods_of(spec, resource, scale, state.pods)
         await shared.follower.follow(self._autoscaler, state, resource, scale, pods)
         self._check_standing()
@@ -457,10 +461,13 @@ class _Reconcile:
         digest, asker = digest_of(measured.readings), measured.asker
         if digest is not None and asker and asker.selector and shared.targets.is_watched(measured.resource, namespace):
             want = Want(namespace, asker.selector, len(asker.pods))
-            resting = Resting(state.readings, state.repeat, want, digest, self._versions)
+            look = partial(_watched, shared, measured.resource, self._autoscaler.spec.target, measured.scale)
+            ends_at = self._next_tick + _REST_SECONDS * (1 + random.random())
+            resting = Resting(state.readings, state.repeat, want, digest, self._watched, look, self._versions, ends_at)
             shared.poller.add(self._key, spec, resting, self._next_tick)
             shared.queue.cancel_delayed_add(self._key)
-            shared.queue.add_at(self._key, math.ceil(min(self._requeued_at, self._next_tick + _LONGEST_REST) * 4) / 4)
+            if self._requeued_at < math.inf:
+                shared.queue.add_at(self._key, math.ceil(self._requeued_at * 4) / 4)
 
     def _requeue_at(self, cluster_time: float) -> None:
         """Rounded up a little, so that Autoscalers that are due at about one time share requests."""
@@ -482,6 +489,11 @@ class _Reconcile:
         if controls != (self._override, self._policy):
             shared.queue.add(self._key)
             raise SupersededError
+
+
+def _watched(shared: Reconciler, resource: Resource, target: TargetKey, scale: Scale) -> object:
+    around = None if isinstance(scale.selector, Violation) else shared.observer.watched(target, scale.selector)
+    return shared.targets.watched(resource, target.namespace, target.name), around
 
 
 def _cause_of(error: ApiError | InvalidScaleError, resource: Resource, *, sent: bool) -> str:
