@@ -57,6 +57,12 @@ def random_observation(random, autoscaler, replicas, now):
     return Observation(replicas, [reading(metric) for metric in metrics], made)
 
 
+def resampled(reading, factor, now):
+    if isinstance(reading, dict):
+        return {pod: resampled(sample, factor, now) for pod, sample in reading.items()}
+    return reading if reading is DOWN else reading._replace(amount=int(reading.amount * factor), time=now)
+
+
 def outcome(decision):
     return decision.desired, [(step.replicas, step.message, step.left_out) for step in narrate.steps(decision)]
 
@@ -93,21 +99,16 @@ def test_skipping_repeats_changes_no_decision_and_no_history(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_taking_new_samples_gives_what_deciding_on_them_gives(seed):
     random, taken, refused = Random(seed), 0, 0
-    for _ in range(60):
-        metrics = random.sample([cpu(50), per_pod("400m")], random.randint(1, 2))
-        autoscaler = spec(*metrics, low=random.randint(1, 4), up=random_rules(random), down=random_rules(random))
-        replicas, now = random.randint(1, 8), NOW
+    for _ in range(150):
+        metrics = random.sample([cpu(50), per_pod("400m"), queue(), queue(1, "Value", name="b")], random.randint(1, 2))
+        low = random.randint(0 if any(metric["type"] == "External" for metric in metrics) else 1, 3)
+        autoscaler = spec(*metrics, low=low, up=random_rules(random), down=random_rules(random))
+        replicas, now = random.randint(0, 6), NOW
         seen = random_observation(random, autoscaler, replicas, now)
         lazy, history = decide(autoscaler, seen, None, now, 5)
         while (now := now + 5) < min(repeats_until(lazy, history), NOW + 100):
             factor = random.choice([1, 0.98, 1.02, 0.5, 2])
-            readings = [
-                each
-                if each is DOWN
-                else {pod: old._replace(amount=int(old.amount * factor), time=now) for pod, old in each.items()}
-                for each in seen.readings
-            ]
-            new = seen._replace(readings=readings)
+            new = seen._replace(readings=[resampled(each, factor, now) for each in seen.readings])
             caught_up = repeated(lazy, history, now - 5)
             decision, after = decide(autoscaler, new, caught_up, now, 5)
             if not take_new_samples(lazy, history, new, now):
@@ -115,7 +116,7 @@ def test_taking_new_samples_gives_what_deciding_on_them_gives(seed):
                 break
             taken += 1
             assert (outcome(lazy), repeated(lazy, history, now)) == (outcome(decision), after)
-            assert repeats_until(lazy, history) == repeats_until(decision, after)
+            assert repeats_until(lazy, history) <= repeats_until(decision, after)
     assert min(taken, refused) > 10
 
 

@@ -1,12 +1,13 @@
 """Autoscalers at rest cost no reconcile, and miss nothing by it."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 from pytest import approx
 
-from tests.reconcilers.rig import running, until
-from tests.support.core import NOW, UNLIMITED, cpu, rules, spec
+from tests.reconcilers.rig import Source, running, until
+from tests.support.core import NOW, UNLIMITED, cpu, queue, rules, spec
 from tests.support.fake_time import on_fake_time
 
 
@@ -91,6 +92,27 @@ async def test_a_change_in_the_namespace_or_a_failure_ends_the_rest():
         rig.usage.hangs = True
         await until(56)
         assert web.condition("Ready")["reason"] == "FailedGetResourceMetric"
+
+
+@pytest.mark.parametrize("latency", [0.01, 2, 7])
+@on_fake_time
+async def test_one_query_rests_too_and_is_asked_once_at_a_time(latency):
+    async with running() as rig:
+        web = rig.add(spec(queue(), low=0, up=UNLIMITED, down=rules(window=60)), 4, queue=Source(4, latency))
+        await until(21)
+        reconciled = rig.reconciler.decisions
+        await until(61)
+        assert rig.reconciler.decisions == reconciled
+        rig.sources["queue"].value = 9
+        await until(121)
+        rig.sources["queue"].value = 0
+        await until(300)
+    reads = rig.sources["queue"].reads
+    assert min(later - earlier for earlier, later in pairwise(reads)) >= latency
+    (rose_at, _), (fell_at, _) = web.changes
+    assert web.counts == [9, 0]
+    assert rose_at <= 71 + latency
+    assert 175 <= fell_at <= 195 + latency
 
 
 @on_fake_time

@@ -144,7 +144,8 @@ async def test_unchanged_inputs_are_not_decided_again_and_the_window_still_count
     async with running() as rig:
         web = rig.add(spec(queue(), down=rules(window=60)), 5, queue=Source(5, sampled_at=NOW))
         await until(202)
-        assert (len(decided), rig.reconciler.decisions, len(web.statuses)) == (1, 41, 1)
+        periods = rig.reconciler.decisions + rig.reconciler.poller.decisions
+        assert (len(decided), periods, len(web.statuses)) == (1, 41, 1)
         rig.sources["queue"].value = 2
         await until(400)
     assert web.changes == [(approx(262, abs=3), 2)]

@@ -40,14 +40,18 @@ def take_new_samples(decision: Decision, history: History, seen: Observation, no
     """
     spec = decision.spec
     # In each of these cases, a later stage looks at the readings or the pods itself.
-    if spec.min_replicas == 0 or spec.busy_pods or spec.forecast or decision.failing_pods:
+    if spec.busy_pods or spec.forecast or decision.failing_pods or history.busy_wait.marked:
+        return False
+    if spec.min_replicas == 0 and not all(each.sample for each in decision.proposals):
         return False
     if decision.settled_by is not SettledBy.PROPOSALS or decision.largest is None or decision.failures:
         return False
     situation = Situation(spec, seen, history.changes, now)
     proposals, _ = propose(situation, {})
     for old, new in zip(decision.proposals, proposals, strict=True):
-        if new.failure or new.sample or (new.replicas, new.basis) != (old.replicas, old.basis):
+        if new.failure or (new.replicas, new.basis) != (old.replicas, old.basis):
+            return False
+        if new.sample and (new.sample.workers or new.sample.note != (old.sample and old.sample.note)):
             return False
     if decision.current > decision.bounds.floor.replicas and hold_for_failing_pods(decision.largest, situation):
         return False

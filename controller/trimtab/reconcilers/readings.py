@@ -76,10 +76,16 @@ class Readings:
             self._round_began = now
         return answers
 
-    def offer(self, answers: list[Reading]) -> None:
+    def offer(self, answers: list[Reading], delay: float) -> None:
         """Answers that were read for the reconcile that is about to run, which then reads nothing itself."""
         self._answers, self._is_late_answer = answers, True
         self._next_tick = self._loop.time() + _SHELF_LIFE
+        self._round_began = self._loop.time() - delay if delay > PATIENCE else None
+
+    def adopt(self, read: asyncio.Future[Reading]) -> None:
+        """A read of the only metric that someone else began."""
+        self._reads[0] = read
+        read.add_done_callback(partial(self._take_answer, 0))
 
     def cancel(self) -> None:
         for read in self._reads.values():

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import NamedTuple
@@ -23,6 +24,11 @@ class Query(NamedTuple):
     question: Hashable
     asker: Asker
     metric: SourcedMetric
+
+
+def idle_time() -> float:
+    """A clock that stops while we are busy. On any other, our own overload would make every query look slow."""
+    return asyncio.get_running_loop().time() - time.thread_time()
 
 
 class _Member(NamedTuple):
@@ -98,7 +104,7 @@ class Batches:
         task.add_done_callback(self._tasks.discard)
 
     async def _send(self, batch: list[_Member]) -> None:
-        began = self._loop.time()
+        began = idle_time()
         readings = await self._read_together([member.query for member in batch])
         if isinstance(readings, Failure):
             for member in batch:
@@ -106,11 +112,11 @@ class Batches:
             await self._send_singly(batch)
             self._find_fault(batch)
             return
-        now = self._loop.time()
+        now, seconds = self._loop.time(), max(idle_time() - began, 0.0)
         self._largest = min(self._largest + 1, _LARGEST)
         for member, reading in zip(batch, readings, strict=True):
-            if now - began <= 2 * _BUDGET_SECONDS:
-                self._seconds.set(member.query.question, min(now - began, _BUDGET_SECONDS) / len(batch), now)
+            if seconds <= 2 * _BUDGET_SECONDS:
+                self._seconds.set(member.query.question, min(seconds, _BUDGET_SECONDS) / len(batch), now)
             else:
                 # One of them has become slow. Their next reads, each alone, show which.
                 self.forget(member.query.question)

@@ -15,7 +15,7 @@ from trimtab.api.model import Model
 from trimtab.cluster.clock import Clock
 from trimtab.decide.observation import Failure, Reading
 from trimtab.sources.address_guard import AddressGuard
-from trimtab.sources.batches import DEADLINE_SECONDS, Batches, Query
+from trimtab.sources.batches import DEADLINE_SECONDS, Batches, Query, idle_time
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.credentials import Credentials
 from trimtab.sources.interface import Asker, Point, Setup, Value
@@ -127,12 +127,12 @@ class LiveSource:
 
     async def _fetch(self, query: Query) -> Reading:
         arguments = (query.metric, query.asker) if self.kind.needs_asker else (query.metric,)
-        began, asked_at = self._loop.time(), self._shared.clock.now()
+        began, asked_at = idle_time(), self._shared.clock.now()
         if self._batches:
             self._batches.forget(query.question)
         value: Value = await self._call(lambda connection: connection.read(*arguments), self._shared.timeout)
         if self._batches and isinstance(value, float):
-            self._batches.note_answer(query.question, self._loop.time() - began)
+            self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
         return to_reading(value, asked_at, OVERLOADED if self.calls.overloaded else None)
 
     def _read_together(self, queries: Sequence[Query]) -> Awaitable[Sequence[Reading] | Failure]:

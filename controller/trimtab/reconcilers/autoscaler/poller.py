@@ -1,12 +1,13 @@
-"""Polls metrics-server for the Autoscalers that are at rest, a namespace at a time.
+"""Polls for the Autoscalers that are at rest, a namespace at a time.
 
 Most polls find the samples unchanged, or new ones that ask for the same count. A reconcile would then only repeat
 itself, so none is queued.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import cast
 
 from trimtab.api.autoscaler import AutoscalerSpec
@@ -25,15 +26,17 @@ from trimtab.sources.resource_metrics import PodUsage, Reply, ResourceMetrics
 class Resting:
     readings: Readings
     repeat: Repeat
-    want: Want
-    # What the decision was made on: the digest of the samples, and what the caches held about its target.
-    digest: int
+    # Its pods' share of the namespace's samples, or else how to read its one metric.
+    source: Want | Callable[[], Awaitable[Reading]]
+    # What the decision was made on: the digest of those samples, and what the caches held about its target.
+    digest: int | None
     watched: object
     look_again: Callable[[], object]
     # The versions of the namespace's caches when that was last so. While they stand, there is no need to look.
     versions: object
     # On the event loop's clock.
     ends_at: float
+    read: asyncio.Future[Reading] | None = None
 
     def stands(self, versions: object, now: float) -> bool:
         if versions != self.versions:
@@ -69,46 +72,78 @@ class Poller:
         self.decisions = 0
         self._groups: dict[Key, _Group] = {}
         self._group_of: dict[Key, _Group] = {}
+        self._loop = asyncio.get_running_loop()
 
     def add(self, key: Key, spec: AutoscalerSpec, resting: Resting, next_tick: float) -> None:
-        group_key = Key(key.namespace, str(self.cadence.period(spec)))
+        # Those that read metrics-server follow its rhythm, so their ticks differ.
+        group_key = Key(key.namespace, f"{self.cadence.period(spec)} {isinstance(resting.source, Want)}")
         group = self._groups.get(group_key) or self._groups.setdefault(group_key, _Group(spec))
         group.members[key], self._group_of[key] = resting, group
         self.queue.add_at(group_key, next_tick)
 
     def forget(self, key: Key) -> None:
         if group := self._group_of.pop(key, None):
-            del group.members[key]
+            resting = group.members.pop(key)
+            if resting.read:
+                resting.readings.adopt(resting.read)
 
     async def _poll(self, group_key: Key) -> None:
-        group, loop = self._groups[group_key], asyncio.get_running_loop()
+        group = self._groups[group_key]
         # A standby's Autoscalers are all queued when it takes over.
         if not (group.members and self.leading()):
             for key in self._groups.pop(group_key).members:
                 del self._group_of[key]
             return
-        namespace, period, members = group_key.namespace, self.cadence.period(group.spec), list(group.members.items())
-        self.queue.add_at(group_key, self.cadence.next_tick(namespace, group.spec, loop.time()))
-        replies = await self.resources.read_all([resting.want for _, resting in members])
+        namespace, period, began = group_key.namespace, self.cadence.period(group.spec), self._loop.time()
+        self.queue.add_at(group_key, self.cadence.next_tick(namespace, group.spec, began))
+        by_usage = []
+        for key, resting in list(group.members.items()):
+            if isinstance(resting.source, Want):
+                by_usage.append((key, resting, resting.source))
+            elif not resting.read:
+                resting.read = asyncio.ensure_future(resting.source())
+                resting.read.add_done_callback(partial(self._take_answer, key, resting, period, began))
+        if by_usage:
+            replies = await self.resources.read_all([want for _, _, want in by_usage])
+            self._take_replies(namespace, [member[:2] for member in by_usage], replies, period)
 
-        now, loop_time, versions = self.clock.now(), loop.time(), self.versions(namespace)
+    def _take_replies(
+        self, namespace: str, members: list[tuple[Key, Resting]], replies: list[Reply | Failure], period: int
+    ) -> None:
+        now, loop_time, versions = self.clock.now(), self._loop.time(), self.versions(namespace)
         for (key, resting), reply in zip(members, replies, strict=True):
-            if group.members.get(key) is not resting:
+            if not self._is_resting(key, resting):
                 continue
-            repeat = resting.repeat
             digest = reply.digest if isinstance(reply, Reply) and resting.stands(versions, loop_time) else None
-            if digest == resting.digest and repeat.extend(now, period):
+            if digest == resting.digest and resting.repeat.extend(now, period):
                 self.decisions += 1
                 continue
-            readings = _readings_of(reply, namespace, repeat.decision.spec)
-            if digest is not None and repeat.extend(now, period, readings):
-                self.decisions, resting.digest, told = self.decisions + 1, digest, self.value_listeners
-            else:
-                self.forget(key)
-                resting.readings.offer(readings)
-                told = self.listeners
-            for listener in told:
-                listener(key)
+            readings, resting.digest = _readings_of(reply, namespace, resting.repeat.decision.spec), digest
+            stands = digest is not None and resting.repeat.extend(now, period, readings)
+            self._conclude(key, resting, readings, 0.0, stands=stands)
+
+    def _take_answer(
+        self, key: Key, resting: Resting, period: int, began: float, read: asyncio.Future[Reading]
+    ) -> None:
+        resting.read, has_answer = None, not (read.cancelled() or read.exception())
+        if self._is_resting(key, resting):
+            readings, now = [read.result()] if has_answer else [], self._loop.time()
+            stands = has_answer and resting.stands(self.versions(key.namespace), now)
+            stands = stands and resting.repeat.extend(self.clock.now(), period + now - began, readings)
+            self._conclude(key, resting, readings, now - began, stands=stands)
+
+    def _is_resting(self, key: Key, resting: Resting) -> bool:
+        return key in self._group_of and self._group_of[key].members[key] is resting
+
+    def _conclude(self, key: Key, resting: Resting, readings: list[Reading], delay: float, *, stands: bool) -> None:
+        if stands:
+            self.decisions += 1
+        else:
+            self.forget(key)
+            if readings:
+                resting.readings.offer(readings, delay)
+        for listener in self.value_listeners if stands else self.listeners:
+            listener(key)
 
 
 def _readings_of(reply: Reply | Failure, namespace: str, spec: AutoscalerSpec) -> list[Reading]:

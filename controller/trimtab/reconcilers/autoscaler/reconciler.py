@@ -4,7 +4,7 @@ import asyncio
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from trimtab.decide.busy_pods import SETTLING_SECONDS
 from trimtab.decide.core import decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
-from trimtab.decide.observation import Observation, Reading
+from trimtab.decide.observation import Observation, Reading, Sample
 from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
@@ -97,6 +97,7 @@ class Reconciler:
 
     def on_autoscaler_change(self, key: Key, old: Autoscaler | None, new: Autoscaler | None) -> None:
         state = self.states.get(key)
+        self.poller.forget(key)
         if state and state.readings and old is not new:
             state.readings.cancel()
             state.readings = None
@@ -104,12 +105,13 @@ class Reconciler:
             self.queue.add(key)
         else:
             self.states.pop(key, None)
-            for keeper in (self.queue, self.statuses.queue, self.forecasts, self.poller):
+            for keeper in (self.queue, self.statuses.queue, self.forecasts):
                 keeper.forget(key)
 
     def on_controls_change(self, scope: Scope) -> None:
         for key in scope.among(self.states):
             state = self.states[key]
+            self.poller.forget(key)
             # A pin must not wait for a slow source.
             if state.readings and (override := self.observer.overrides.of(key)) and override.action == "Pin":
                 state.readings.cancel()
@@ -458,12 +460,13 @@ class _Reconcile:
         self._requeue_at(state.repeat.until)
         if state.report.lacks_pods:
             return
-        digest, asker = digest_of(measured.readings), measured.asker
-        if digest is not None and asker and asker.selector and shared.targets.is_watched(measured.resource, namespace):
-            want = Want(namespace, asker.selector, len(asker.pods))
+        source = _source_to_poll(shared, spec, measured)
+        if source and shared.targets.is_watched(measured.resource, namespace):
             look = partial(_watched, shared, measured.resource, self._autoscaler.spec.target, measured.scale)
-            ends_at = self._next_tick + _REST_SECONDS * (1 + random.random())
-            resting = Resting(state.readings, state.repeat, want, digest, self._watched, look, self._versions, ends_at)
+            digest, ends_at = digest_of(measured.readings), self._next_tick + _REST_SECONDS * (1 + random.random())
+            resting = Resting(
+                state.readings, state.repeat, source, digest, self._watched, look, self._versions, ends_at
+            )
             shared.poller.add(self._key, spec, resting, self._next_tick)
             shared.queue.cancel_delayed_add(self._key)
             if self._requeued_at < math.inf:
@@ -489,6 +492,18 @@ class _Reconcile:
         if controls != (self._override, self._policy):
             shared.queue.add(self._key)
             raise SupersededError
+
+
+def _source_to_poll(
+    shared: Reconciler, spec: AutoscalerSpec, measured: _Measured
+) -> Want | Callable[[], Awaitable[Reading]] | None:
+    """None where metrics may answer at different times, or a reading has a say in which pods go."""
+    asker, readings = measured.asker, measured.readings
+    if asker and asker.selector and digest_of(readings) is not None:
+        return Want(asker.namespace, asker.selector, len(asker.pods))
+    if asker and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].workers:
+        return partial(shared.readers.read, asker, spec.effective_metrics[0])
+    return None
 
 
 def _watched(shared: Reconciler, resource: Resource, target: TargetKey, scale: Scale) -> object:
