@@ -1,6 +1,6 @@
 import pytest
 
-from tests.keda.serving import Serving
+from tests.keda.serving import VALUES, Serving
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.chart import install_chart
 from trimtab.sandbox.cluster import Cluster
@@ -9,10 +9,9 @@ from trimtab.sandbox.cluster import Cluster
 @pytest.fixture(scope="module")
 def served_cluster():
     """A cluster that never had KEDA, where the chart's own account serves every namespace."""
-    values = {"keda": {"namespaces": ["*"], "crds": True, "operatorNamespace": "keda"}, "jobs": {"namespaces": ["*"]}}
     with Cluster(crds=False) as cluster:
         cluster.create_namespace("keda")
-        release = install_chart(cluster, values)
+        release = install_chart(cluster, VALUES)
         cluster.start_controller_manager(["garbagecollector"])
         yield release
 

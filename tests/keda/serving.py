@@ -14,6 +14,7 @@ from trimtab.sandbox.binaries import binary
 
 KEDA = "keda.sh/v1alpha1"
 PAUSE = "autoscaling.keda.sh/"
+VALUES = {"keda": {"namespaces": ["*"], "crds": True, "operatorNamespace": "keda"}, "jobs": {"namespaces": ["*"]}}
 
 
 class Serving:
@@ -26,10 +27,13 @@ class Serving:
         for kind in ("ScaledObject", "ScaledJob"):
             self.api.delete(self.api.path(KEDA, kind, self.namespace))
 
-    def restart(self, *flags, meanwhile=lambda: None):
+    def restart(self, meanwhile=lambda: None, **values):
+        """`values` replace those under the chart's `keda`."""
         self._controllers[-1].stop()
         meanwhile()
-        self._controllers.append(self.release.start_controller("--sync-period=1", *flags))
+        if values:
+            self.release.helm("upgrade", VALUES | {"keda": VALUES["keda"] | values})
+        self._controllers.append(self.release.start_controller("--sync-period=1"))
 
     def create(self, body, namespace=None):
         return self.api.create(body | {"metadata": body["metadata"] | {"namespace": namespace or self.namespace}})

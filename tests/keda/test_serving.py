@@ -296,3 +296,22 @@ def test_the_account_can_write_no_secret_but_its_own(keda):
             attempt()
     with pytest.raises(ApiError, match="403"):
         account.list(theirs)
+
+
+def test_outside_the_listed_namespaces_nothing_is_served_and_what_was_made_stops_acting(keda):
+    web = keda.workload()
+    keda.load(30)
+    keda.scaled_object()
+    keda.reaches(web, 3)
+    elsewhere = keda.cluster.create_namespace(f"{keda.namespace}-listed")
+    try:
+        keda.restart(namespaces=[elsewhere], addresses=["10.0.0.0/8"])
+        keda.load(60)
+        keda.create(workload(), elsewhere)
+        narrowed = keda.create(scaled_object(keda.trigger()), elsewhere)
+        keda.is_not_ready(narrowed, "not in the controller's --keda-addresses")
+        assert keda.replicas(web) == 3
+        keda.api.delete(narrowed)
+    finally:
+        keda.restart(namespaces=["*"])
+    keda.reaches(web, 6)

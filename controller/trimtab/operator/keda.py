@@ -36,6 +36,7 @@ class Keda:
         self._shared = Shared(
             client=client,
             namespaces=namespaces,
+            job_namespaces=settings.job_namespaces,
             shard=settings.shard,
             trust=trust,
             presence=KedaPresence(client, trust.operator_namespace),

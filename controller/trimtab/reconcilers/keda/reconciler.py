@@ -60,6 +60,7 @@ class Shared:
 
     client: Client
     namespaces: Sequence[str]
+    job_namespaces: Sequence[str]
     shard: Selector
     trust: KedaTrust
     presence: KedaPresence
@@ -181,6 +182,10 @@ class KedaReconciler:
     async def _translate(self, translator: Translator) -> Plan:
         """Each try shows what else it needs from the cluster."""
         key, references = translator.written.key, self._shared.references
+        if self.resource.kind == "ScaledJob" and not {"*", key.namespace} & set(self._shared.job_namespaces):
+            raise ManifestError(
+                "the controller may not create Jobs here; add the namespace to the chart's jobs.namespaces"
+            )
         while True:
             inputs = LiveInputs(references)
             try:
