@@ -242,7 +242,7 @@ def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
         ("rabbitmq", ("host",), {"useRegex": "true"}, "reads one queue"),
         ("rabbitmq", ("host", "cert", "key", "keyPassword"), {}, "unencrypted key"),
         ("kafka", (), {"partitionLimitation": "0"}, "every partition"),
-        ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret; add that to the input"),
+        ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret, and Secret sasl-secret is not in the input"),
         ("kafka", (), {"sasl": "gssapi"}, "sasl: must be one of none, plaintext"),
         ("kafka", (), {"sasl": "plaintext"}, "needs the parameter username"),
         ("aws-sqs-queue", (), {"identityOwner": "operator"}, "give it with -n"),
