@@ -47,8 +47,8 @@ def test_a_push_wakes_a_workload_long_before_its_next_reading(
     example = Example(api, namespace, "external-scaler.yaml", address=scaler.address)
     example.reaches(0)
     eventually(lambda: len(scaler.streams), 1)
-    # It is read once more, when the change to 0 has left the rate policy's period.
-    eventually(lambda: time.monotonic() - scaler.read_at > 3)
+    # An answer that comes late, as the first does while the client loads, is followed by another decision.
+    eventually(lambda: time.monotonic() - scaler.read_at > 2)
     scaler.active = True
     consistently(example.replicas, 0, seconds=2)
     pushed = time.monotonic()

@@ -116,6 +116,16 @@ async def test_one_query_rests_too_and_is_asked_once_at_a_time(latency):
 
 
 @on_fake_time
+async def test_a_decision_that_can_never_be_repeated_is_still_made_once_a_period():
+    async with running() as rig:
+        # What a sample from the future means changes with every moment, as a forecast does.
+        source = Source(0.5, sampled_at=NOW + 1000)
+        rig.add(spec(queue(1, "Value"), low=4), 4, queue=source)
+        await until(60)
+    assert len(source.reads) <= 13
+
+
+@on_fake_time
 async def test_a_standby_polls_for_no_one():
     async with running() as rig:
         rig.add(spec(cpu(50)), 4)

@@ -455,10 +455,9 @@ class _Reconcile:
     def _rest(self, spec: AutoscalerSpec, measured: _Measured) -> None:
         """While only new samples can change the decision, the poller takes over the ticks."""
         shared, state, namespace = self._shared, self._state, self._key.namespace
-        if not (state.repeat and state.readings):
+        if not (state.repeat and state.readings) or state.report.lacks_pods:
             return
-        self._requeue_at(state.repeat.until)
-        if state.report.lacks_pods:
+        if state.repeat.until < shared.clock.now() + self._period:
             return
         source = _source_to_poll(shared, spec, measured)
         if source and shared.targets.is_watched(measured.resource, namespace):
