@@ -120,7 +120,7 @@ async def test_a_decision_that_can_never_be_repeated_is_still_made_once_a_period
     async with running() as rig:
         # What a sample from the future means changes with every moment, as a forecast does.
         source = Source(0.5, sampled_at=NOW + 1000)
-        rig.add(spec(queue(1, "Value"), low=4), 4, queue=source)
+        rig.add(spec(queue(1, "Value"), low=4, down=rules()), 4, queue=source)
         await until(60)
     assert len(source.reads) <= 13
 
