@@ -66,7 +66,10 @@ def test_a_busy_target_does_not_starve_a_scale_up(api, namespace, metrics):
     churn = threading.Thread(target=roll_out)
     churn.start()
     try:
-        created = api.create(autoscaler(web, external_metric(), behavior=no_windows()))
+        # The history keeps a change only for as long as a policy needs it.
+        behavior = no_windows()
+        behavior["scaleUp"]["policies"] = [{"type": "Pods", "value": 1000, "periodSeconds": 600}]
+        created = api.create(autoscaler(web, external_metric(), behavior=behavior))
         for count in (3, 5, 7):
             metrics.set_external(namespace, "queue", count * 10)
             eventually(lambda: replicas(api, web), count)
