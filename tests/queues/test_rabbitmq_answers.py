@@ -6,8 +6,10 @@ from tests.queues.support import LOGIN, connected, refs
 from tests.sources.mock_prometheus import Answer
 from tests.sources.mock_prometheus import MockPrometheus as MockServer
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.kinds.rabbitmq import RabbitMQSource
+from trimtab.sources.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
 from trimtab.sources.kinds.rabbitmq.address import Address, address_of
+from trimtab.sources.kinds.rabbitmq.broker import Counts
+from trimtab.sources.kinds.rabbitmq.client import RabbitMQ
 from trimtab.sources.replies import ReadError
 
 COUNTS = {"messages_ready": 3, "messages_unacknowledged": 4}
@@ -104,3 +106,20 @@ def test_an_unusable_address_in_a_secret_is_refused_and_not_repeated(url, block)
     with pytest.raises(SecretError, match="key url of Secret login") as raised:
         address(url, **block)
     assert "hunter2" not in str(raised.value)
+
+
+async def test_a_celery_queue_is_known_before_the_statistics_show_its_first_worker():
+    class Broker:
+        async def counts(self, queue, with_consumers):
+            return Counts(0, 0, 0, 5)
+
+        async def has_exchange(self, name):
+            return True
+
+    source = RabbitMQSource.model_validate({"url": "http://localhost:9", **LOGIN})
+    reader = RabbitMQ(source, Setup(1, dict.fromkeys((source.username, source.password), b"dummy")))
+    await reader.close()
+    reader._broker = Broker()
+    metric = {"sourceRef": {"name": "rabbitmq"}, "queue": "celery", "target": {"type": "Value", "value": 1}}
+    # Every ready pod must then answer for itself, or it is not removed.
+    assert (await reader.read(RabbitMQMetric.model_validate(metric))).workers.roll_call

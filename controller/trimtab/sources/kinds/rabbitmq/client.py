@@ -48,7 +48,7 @@ class RabbitMQ:
         measured_at = time.time() - counts.age if counts.age else None
         if not metric.include_unacknowledged:
             return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
-        is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts.consumers))
+        is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
         return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
 
     async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
@@ -69,12 +69,16 @@ class RabbitMQ:
             includes_work_in_hand=not is_celery,
         )
 
-    async def _is_celery(self, queue: str, consumers: int | None) -> bool:
+    async def _is_celery(self, queue: str, counts: Counts) -> bool:
         """Celery gives a queue an exchange of its own name, unless it is set up by hand. Then its workers name it."""
         if queue in self._celery_queues:
             return True
-        consumers_then, until = self._ruled_out.get(queue, (None, 0.0))
-        if consumers == 0 or (consumers == consumers_then and time.monotonic() < until):
+        consumers, (consumers_then, until) = counts.consumers, self._ruled_out.get(queue, (None, 0.0))
+        if consumers == 0:
+            # The statistics learn of a first worker seconds after it has taken, and acknowledged, a task.
+            if not counts.age:
+                return False
+        elif consumers == consumers_then and time.monotonic() < until:
             return False
         if await self._broker.has_exchange(EXCHANGE) and (
             await self._broker.has_exchange(queue)
