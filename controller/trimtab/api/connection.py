@@ -19,6 +19,13 @@ _PATH = "(/[-A-Za-z0-9._~%+=:,/]*)?"
 
 HostAndPort = Annotated[str, Field(max_length=260, pattern=f"^{_HOST}{_PORT}$")]
 
+VALUE_OR_VALUE_FROM = Rule(
+    "value",
+    "set exactly one of value and valueFrom",
+    "has(self.value) != has(self.valueFrom)",
+    lambda entry: (entry.value is None) != (entry.value_from is None),
+)
+
 
 def url_rule(*schemes: str) -> Rule:
     """For a block's `url`. Anyone who may read a MetricSource sees it, so it has no place for a credential."""

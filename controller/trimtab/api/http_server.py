@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from trimtab.api.connection import BasicAuth, SecretKey, Tls, Url, tls_needs_scheme, url_rule
+from trimtab.api.connection import VALUE_OR_VALUE_FROM, BasicAuth, SecretKey, Tls, Url, tls_needs_scheme, url_rule
 from trimtab.api.model import Model, Rule
 
 _OUR_HEADERS = ["accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"]
@@ -22,12 +22,7 @@ class Header(Model):
     """The value, from a Secret."""
 
     rules = (
-        Rule(
-            "value",
-            "set exactly one of value and valueFrom",
-            "has(self.value) != has(self.valueFrom)",
-            lambda header: (header.value is None) != (header.value_from is None),
-        ),
+        VALUE_OR_VALUE_FROM,
         Rule(
             "name",
             "this header is set by Trimtab",

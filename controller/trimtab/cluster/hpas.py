@@ -7,7 +7,7 @@ from trimtab.cluster.cache import Cache
 from trimtab.cluster.client import Client
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.targets import TargetKey
-from trimtab.cluster.wire import Object, Wire
+from trimtab.cluster.wire import Condition, Object, Wire
 
 HPAS = Resource("autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler")
 
@@ -22,15 +22,8 @@ class _Spec(Wire):
     scale_target_ref: _Reference
 
 
-class _Condition(Wire):
-    type: str
-    status: str
-    reason: str = ""
-    message: str = ""
-
-
 class _Status(Wire):
-    conditions: tuple[_Condition, ...] | None = None
+    conditions: tuple[Condition, ...] | None = None
 
 
 class _WireHpa(Object):

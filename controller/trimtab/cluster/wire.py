@@ -34,6 +34,13 @@ class Object(Wire):
     metadata: Metadata
 
 
+class Condition(Wire):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+
+
 def is_newer(version: str, than: str) -> bool:
     """Compares two resourceVersions of one resource. They are decimal integers of any length."""
     return (len(version), version) > (len(than), than)

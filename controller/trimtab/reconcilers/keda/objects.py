@@ -7,7 +7,7 @@ import msgspec
 from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.events import Subject
-from trimtab.cluster.wire import Metadata, Object, Wire
+from trimtab.cluster.wire import Condition, Metadata, Object, Wire
 from trimtab.manifests.manifest import Manifest
 from trimtab.runtime.work_queue import Key
 
@@ -84,13 +84,6 @@ def slim_keda(wire: WireKeda, _previous: KedaObject | None) -> KedaObject:
     return KedaObject(written, metadata.resource_version, msgspec.json.encode(wire.status))
 
 
-class _Condition(Wire):
-    type: str
-    status: str
-    reason: str = ""
-    message: str = ""
-
-
 class _Step(Wire):
     stage: str
     replicas: int | None = None
@@ -103,7 +96,7 @@ class _Decision(Wire):
 
 class _Status(Wire):
     observed_generation: int = -1
-    conditions: tuple[_Condition, ...] = ()
+    conditions: tuple[Condition, ...] = ()
     decision: _Decision = msgspec.field(default_factory=_Decision)
 
 

@@ -10,10 +10,9 @@ import structlog
 from trimtab.api.keda import KEDA_LEASE
 from trimtab.cluster.cache import NotReadyError
 from trimtab.cluster.client import ApiError, Client
-from trimtab.cluster.discovery import Resource
+from trimtab.cluster.lease import LEASES
 from trimtab.cluster.wire import Wire
 
-_LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
 _INTERVAL = 2
 log = structlog.get_logger()
 
@@ -32,7 +31,7 @@ class KedaPresence:
     """Only the operator's own namespace is looked at. Anywhere else, a tenant could stop all scaling with a Lease."""
 
     def __init__(self, client: Client, namespace: str) -> None:
-        self._client, self._path = client, _LEASES.path(namespace, KEDA_LEASE)
+        self._client, self._path = client, LEASES.path(namespace, KEDA_LEASE)
         self.listeners: list[Callable[[], None]] = []
         self._is_running: bool | None = None
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from trimtab.api.connection import HostAndPort, SecretKey, Tls
+from trimtab.api.connection import VALUE_OR_VALUE_FROM, HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import DnsSubdomain, Model, Rule
+from trimtab.api.model import DnsSubdomain, Model
 
 _Name = Annotated[str, Field(min_length=1, max_length=253)]
 _Text = Annotated[str, Field(max_length=16_384)]
@@ -23,14 +23,7 @@ class MetadataEntry(Model):
     value_from: SecretKey | None = None
     """The value, from a Secret."""
 
-    rules = (
-        Rule(
-            "value",
-            "set exactly one of value and valueFrom",
-            "has(self.value) != has(self.valueFrom)",
-            lambda entry: (entry.value is None) != (entry.value_from is None),
-        ),
-    )
+    rules = (VALUE_OR_VALUE_FROM,)
 
 
 class ExternalScalerSource(Model):
