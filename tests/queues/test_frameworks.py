@@ -101,6 +101,16 @@ async def test_a_login_with_only_the_rights_to_count_keys_works_and_is_told_what
     assert "cannot all be seen: the login may not run " in measured.note
 
 
+@each_framework
+async def test_workers_that_were_seen_and_no_longer_can_be_are_in_doubt(server, admin, reader, start, kind):
+    fleet = start(kind(server.url), "web-1")
+    run_one(fleet)
+    await soon(lambda: at_work(reader, fleet), ({"web-1"}, set()))
+    admin.execute_command("ACL", "SETUSER", USER, "-@all", *FIRST_ACL)
+    assert await at_work(reader, fleet) == (set(), {"web-1"})
+    assert (await reader.measure(**fleet.framework.queue, framework="None")).workers is None
+
+
 @pytest.mark.parametrize(
     ("kind", "name"),
     [

@@ -267,13 +267,24 @@ async def test_rates_come_from_the_management_api(server):
             await reader.read(queue="jobs-rate", measure="PublishRate")
 
 
+def celery_in(server, vhost):
+    manage(server, "PUT", "vhosts", vhost)
+    manage(server, "PUT", "permissions", vhost, server.user, configure=".*", write=".*", read=".*")
+    return Celery(f"{server.amqp_url.replace('//', f'//{server.user}:{server.password}@')}/{vhost}")
+
+
+def allow(server, vhost, *, asking):
+    """With the manual's permissions, or with those that reading counts takes."""
+    ours = re.search("ours='(.*)'", (EXAMPLES.parents[1] / "docs/workers.md").read_text())[1] if asking else ""
+    rights = {"configure": f"^({ours})$", "write": f"^({ours})$", "read": f"^({ours}|celery)$"}
+    manage(server, "PUT", "permissions", vhost, USER, **rights)
+
+
 @both_protocols
 async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_path):
     vhost = f"celery-{protocol}"
-    manage(server, "PUT", "vhosts", vhost)
-    manage(server, "PUT", "permissions", vhost, server.user, configure=".*", write=".*", read=".*")
-    manage(server, "PUT", "permissions", vhost, USER, configure="", write="", read="")
-    celery = Celery(f"{server.amqp_url.replace('//', f'//{server.user}:{server.password}@')}/{vhost}")
+    celery = celery_in(server, vhost)
+    allow(server, vhost, asking=False)
     source = {"url": server.urls[protocol], "vhost": vhost, **LOGIN}
     fill(server, "plain", 2, vhost)
     with WorkerProcesses(celery, tmp_path) as fleet:
@@ -292,9 +303,7 @@ async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_p
                 note, "running Celery tasks cannot be seen: the login may not send control messages to the workers"
             )
 
-        ours = re.search("ours='(.*)'", (EXAMPLES.parents[1] / "docs/workers.md").read_text())[1]
-        rights = {"configure": f"^({ours})$", "write": f"^({ours})$", "read": f"^({ours}|celery)$"}
-        manage(server, "PUT", "permissions", vhost, USER, **rights)
+        allow(server, vhost, asking=True)
         async with connected("RabbitMQ", **source) as reader:
             await soon(lambda: reader.parts(queue="celery"), {"running": 1})
             await soon(lambda: at_work(reader, fleet), ({started.pod}, set()))
@@ -311,6 +320,45 @@ async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_p
             await soon(lambda: reader.parts(queue="celery"), {"delayed": 2})
             assert await reader.read(queue="celery") == 1
             await soon(lambda: at_work(reader, fleet), (set(), set()))
+
+
+@both_protocols
+async def test_a_busy_celery_pod_is_kept_whatever_becomes_of_a_question(server, protocol, tmp_path):
+    vhost = f"upsets-{protocol}"
+    celery = celery_in(server, vhost)
+    allow(server, vhost, asking=True)
+    source = {"url": server.urls[protocol], "vhost": vhost, **LOGIN}
+    busy, in_doubt = ({"web-1"}, set()), (set(), {"web-1"})
+    with WorkerProcesses(celery, tmp_path) as fleet:
+        fleet.start("web-1")
+        celery.add(Job("long", gate=fleet.gate("long")))
+        eventually(lambda: fleet.entries("started"))
+        async with connected("RabbitMQ", **source) as reader:
+            await soon(lambda: at_work(reader, fleet), busy)
+
+            # The queue of a worker that is leaving rejects a question in the same way, but only for an instant.
+            full = {"x-max-length": 0, "x-overflow": "reject-publish"}
+            manage(server, "PUT", "queues", vhost, "leaving", durable=True, arguments=full)
+            manage(server, "POST", "bindings", vhost, "e", "celery.pidbox", "q", "leaving", routing_key="")
+            assert await at_work(reader, fleet) in (busy, in_doubt)
+            await soon(lambda: at_work(reader, fleet), busy)
+            manage(server, "DELETE", "queues", vhost, "leaving")
+
+            allow(server, vhost, asking=False)
+            # A channel remembers its permissions for a while.
+            manage(server, "DELETE", "connections", "username", USER)
+
+            async def is_refused():
+                return "may not send control messages" in ((await reader.measure(queue="celery")).note or "")
+
+            await soon(is_refused, True)
+            assert await at_work(reader, fleet) == in_doubt
+
+        # As after a restart of the server, until a worker is back.
+        allow(server, vhost, asking=True)
+        manage(server, "DELETE", "exchanges", vhost, "celery.pidbox")
+        async with connected("RabbitMQ", **source) as reader:
+            assert (await reader.measure(queue="celery", framework="Celery")).workers.doubt
 
 
 def test_the_server_listens_on_loopback_alone(server):

@@ -45,13 +45,24 @@ async def test_an_answer_without_sound_counts_is_a_failure(answer, cause):
     assert "hunter2" not in str(raised.value)
 
 
-async def test_a_server_that_takes_no_question_still_asks_for_celery_workers_and_removes_none():
-    counts = Answer({"messages_ready": 30, "messages_unacknowledged": 0, "consumers": 2})
+@pytest.mark.parametrize("status", [400, 404, 503])
+@pytest.mark.parametrize("framework", ["Celery", None])
+@pytest.mark.parametrize(("consumers", "value"), [(2, 32), (None, 31)])
+async def test_a_server_that_takes_no_question_still_asks_for_celery_workers_and_removes_none(
+    status, framework, consumers, value
+):
+    """The queue has no exchange of its own, so only the workers could tell whether it is theirs."""
+    answers = {
+        "/api/queues/%2F/mail": Answer({"messages_ready": 30, "messages_unacknowledged": 0, "consumers": consumers}),
+        "/api/exchanges/%2F/mail": Answer({}, 404),
+        "/api/exchanges/%2F/celery.pidbox": Answer({}),
+    }
     with MockServer() as server:
-        server.default = lambda request: counts if request.path.endswith("/celery") else Answer(b"", 503)
+        server.default = lambda request: answers.get(request.path, Answer(b"", status))
         async with connected("RabbitMQ", url=server.url, **LOGIN) as reader:
-            measured = await reader.measure(queue="celery", framework="Celery")
-    assert (measured.value, measured.workers.doubt) == (32, True)
+            for _ in range(2):
+                measured = await reader.measure(queue="mail", framework=framework)
+                assert (measured.value, measured.workers.doubt) == (value, True)
 
 
 async def test_a_redirect_is_not_followed():

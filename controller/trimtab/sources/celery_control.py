@@ -85,6 +85,8 @@ class Survey:
     # How many workers got the question, if the broker says.
     listeners: int | None = None
     not_json: bool = False
+    # The question did not get out, so nothing is known of anyone.
+    failed: bool = False
 
     def serving(self, queues: Collection[str]) -> dict[str, Worker]:
         return {name: worker for name, worker in self.workers.items() if not worker.queues.isdisjoint(queues)}

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from urllib.parse import quote
 
@@ -38,7 +38,10 @@ class _Mailbox:
 
     async def publish(self, body: bytes) -> None:
         message = aio_pika.Message(body, content_type=JSON, content_encoding="utf-8", headers=dict(HEADERS))
-        await (await self.channel.get_exchange(EXCHANGE, ensure=False)).publish(message, "", mandatory=False)
+        exchange = await self.channel.get_exchange(EXCHANGE, ensure=False)
+        # The queue of a worker that is leaving rejects the question. The other workers have it all the same.
+        with suppress(exceptions.DeliveryError):
+            await exchange.publish(message, "", mandatory=False)
 
     async def receive(self, seconds: float) -> Sequence[Reply]:
         try:
@@ -115,7 +118,7 @@ class Amqp:
                         self._mailbox = connection, mailbox
                     self._mailbox[1].discard_late_replies()
                     yield self._mailbox[1]
-                except (exceptions.ChannelAccessRefused, exceptions.ChannelNotFoundEntity):
+                except exceptions.ChannelAccessRefused:
                     raise MayNotAskError from None
 
     async def _dial(self) -> AbstractConnection:

@@ -12,6 +12,7 @@ from trimtab.sources.kinds.rabbitmq.amqp import Amqp
 from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts
 from trimtab.sources.kinds.rabbitmq.management import Management
 from trimtab.sources.replies import ReadError
+from trimtab.sources.sighted_workers import SightedWorkers
 from trimtab.sources.tally import Tally
 
 # The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
@@ -27,6 +28,7 @@ class RabbitMQ:
         address = address_of(source, setup)
         self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
         self._inspector = Inspector(self._broker.open_mailbox, setup.timeout)
+        self._sighted = SightedWorkers()
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
         self._ruled_out: dict[str, tuple[int | None, float]] = {}
@@ -49,7 +51,8 @@ class RabbitMQ:
         if not metric.include_unacknowledged:
             return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
         is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
-        return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
+        measured = (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
+        return self._sighted.doubt_if_lost((queue, metric.framework), measured)
 
     async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
         if is_celery and (survey := await self._survey(queue, counts.consumers)):
@@ -80,20 +83,24 @@ class RabbitMQ:
                 return False
         elif consumers == consumers_then and time.monotonic() < until:
             return False
-        if await self._broker.has_exchange(EXCHANGE) and (
-            await self._broker.has_exchange(queue)
-            or ((survey := await self._survey(queue, consumers)) and survey.serving([queue]))
-        ):
-            self._celery_queues.add(queue)
-            return True
+        if await self._broker.has_exchange(EXCHANGE):
+            has_own_exchange = await self._broker.has_exchange(queue)
+            survey = None if has_own_exchange else await self._survey(queue, consumers)
+            if has_own_exchange or (survey and survey.serving([queue])):
+                self._celery_queues.add(queue)
+                return True
+            if survey and survey.failed:
+                return True
         self._ruled_out[queue] = consumers, time.monotonic() + _RETRY_SECONDS
         return False
 
     async def _survey(self, queue: str, consumers: int | None) -> Survey | None:
         if time.monotonic() < self._may_ask_at:
             return None
-        if consumers == 0 or time.monotonic() < self._can_ask_at:
+        if consumers == 0:
             return Survey()
+        if time.monotonic() < self._can_ask_at:
+            return Survey(failed=True)
         try:
             return await asyncio.wait_for(self._inspector.survey({queue: consumers}), self._survey_seconds)
         except MayNotAskError:
@@ -102,7 +109,7 @@ class RabbitMQ:
         except (ReadError, TimeoutError):
             # A server that is short of memory takes no question, and needs more workers. Those there are stay in doubt.
             self._can_ask_at = time.monotonic() + _FAILURE_RETRY_SECONDS
-            return Survey()
+            return Survey(failed=True)
 
 
 connect = RabbitMQ
@@ -110,7 +117,7 @@ connect = RabbitMQ
 
 def _with_tasks(queue: str, counts: Counts, survey: Survey) -> Measured:
     tally = Tally(waiting=counts.ready)
-    absent = max((counts.consumers or 0) - len(survey.serving([queue])), 0)
+    absent = max((counts.consumers or 0) - len(survey.serving([queue])), int(survey.failed))
     # A message cannot be read without taking it, so only a worker that holds a delayed task knows when it is due.
     tally.delayed = survey.count([queue], tally, absent, time.time())
     unreported = (counts.unacknowledged or 0) - sum(not task.acknowledged for task in survey.tasks([queue]))

@@ -10,11 +10,14 @@ import msgspec
 
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, MayNotAskError, Reply
 from trimtab.sources.http_endpoint import HttpEndpoint
+from trimtab.sources.http_endpoint import Reply as HttpReply
 from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, new_reply_queue
 
 # The server deletes the queue once it has not been used for this long.
 _EXPIRY_SECONDS = 120
 _POLL_SECONDS = 0.05
+# The last two come from a proxy that lets only reads through.
+_NOT_ALLOWED = (401, 403, 405)
 _GET = {"count": 100, "ackmode": "ack_requeue_false", "encoding": "base64"}
 
 
@@ -52,8 +55,11 @@ class ManagementMailbox:
         self._polls = 0
         properties = {"content_type": JSON, "content_encoding": "utf-8", "headers": HEADERS}
         message = {"routing_key": "", "payload": body.decode(), "payload_encoding": "string", "properties": properties}
-        reply = await self._send("POST", f"exchanges/{self._vhost}/{EXCHANGE}/publish", message)
-        return None if msgspec.json.decode(reply, type=_Published).routed else 0
+        reply = await self._request("POST", f"exchanges/{self._vhost}/{EXCHANGE}/publish", message)
+        # The queue of a worker that is leaving rejects the question. The other workers have it all the same.
+        if reply.status == 400:
+            return None
+        return None if msgspec.json.decode(_body_of(reply), type=_Published).routed else 0
 
     async def receive(self, seconds: float) -> Sequence[Reply]:
         # Each request makes the server open a connection to itself, so they come ever more slowly.
@@ -75,9 +81,16 @@ class ManagementMailbox:
         await self._send("POST", f"bindings/{vhost}/e/{REPLY_EXCHANGE}/q/{queue}", {"routing_key": queue})
 
     async def _send(self, method: str, path: str, body: object) -> bytearray:
+        return _body_of(await self._request(method, path, body))
+
+    async def _request(self, method: str, path: str, body: object) -> HttpReply:
         reply = await self._endpoint.request(method, f"/api/{path}", msgspec.json.encode(body), {"Content-Type": JSON})
-        if reply.status in (400, 401, 403, 404, 405):
+        if reply.status in _NOT_ALLOWED or (reply.status == 400 and b"ACCESS_REFUSED" in reply.body):
             raise MayNotAskError
-        if reply.status >= 300:
-            raise reply.refusal
-        return reply.body
+        return reply
+
+
+def _body_of(reply: HttpReply) -> bytearray:
+    if reply.status >= 300:
+        raise reply.refusal
+    return reply.body
