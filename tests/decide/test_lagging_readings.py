@@ -84,6 +84,7 @@ def test_the_default_tolerance_does_not_stop_a_scale_up_whose_pods_are_starting(
     [
         pytest.param(1000, 600, 35, LIMITED, 16, id="all are at the limit"),
         pytest.param(750, 750, 35, LIMITED, 8, id="the new pods brought relief, and used CPU to start"),
+        pytest.param(850, 750, 35, LIMITED, 12, id="the new pods brought too little relief"),
         pytest.param(1000, 0, 35, LIMITED, 8, id="the new pods get no traffic"),
         pytest.param(1000, 1000, 8, LIMITED, 8, id="too soon to tell"),
         pytest.param(1000, 600, 35, Requests({"app": {"cpu": 1000}}), 8, id="there is no limit"),
@@ -96,6 +97,18 @@ def test_pods_that_stay_at_their_limit_show_that_the_new_ones_are_busy_too(older
     assert decision.desired == desired
     if desired == 16:
         assert "(2 with the load that the newly ready pods must be carrying) x 8 pods" in steps(decision)[0].message
+
+
+@pytest.mark.parametrize(("ready_for", "desired"), [(70, 8), (130, 7)])
+@pytest.mark.parametrize("metric", [cpu(50), per_pod("500m")])
+def test_the_default_tolerance_applies_again_after_the_new_pods_first_whole_sample(metric, ready_for, desired):
+    run = Run(spec(metric), 5)
+    made, samples = pods(*[700] * 5)
+    assert run.step(samples, pods=made) == 7
+    run.now += 20 + ready_for
+    new = {"usage": 525, "created_at": NOW, "age": 20 + ready_for, "ready_changed_at": NOW + 20}
+    made, samples = pods(*[525] * 5, *[new] * 2, now=run.now)
+    assert run.step(samples, pods=made) == desired
 
 
 def test_samples_from_before_the_new_pods_were_ready_prove_nothing_about_them():

@@ -31,8 +31,9 @@ POD_STATES = {
     "missing": {},
     "pending": {"phase": "Pending", "ready": None, "age": None},
     "starting": {"ready": False, "age": 10},
-    "just-ready": {"age": 30, "ready_age": 20},
-    "warmed-up": {"age": 30, "ready_age": 20},
+    # Ready for over two sample windows, so that no rule changes its answer while a step lasts.
+    "just-ready": {"age": 50, "ready_age": 40},
+    "warmed-up": {"age": 50, "ready_age": 40},
     "never-ready": {"ready": False, "age": 3600, "ready_age": 3580},
     "lost-readiness": {"ready": False, "age": 3600, "ready_age": 3560},
     "unknown": {"ready": "Unknown"},

@@ -8,7 +8,7 @@ from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure, Reading
 from trimtab.decide.pod_groups import PodGroups, group_pods
 from trimtab.decide.proposal import Basis, Proposal, Situation
-from trimtab.decide.saturation import Established, least_total_usage
+from trimtab.decide.saturation import Established, total_usage
 from trimtab.decide.tolerance import is_tolerated
 
 _SET_ONE = "set one, or use an AverageValue target"
@@ -96,7 +96,7 @@ def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> N
             assumed = sum(requests[pod.name] * max(100, goal.amount) // 100 for pod in doubtful)
         cautious = proposal.cautious_ratio = level(groups.usage + assumed, groups.sampled + doubtful) / goal.amount
 
-    if is_tolerated(cautious, proposal, situation):
+    if is_tolerated(cautious, proposal, situation, groups.previous_reading_start):
         proposal.settle(Basis.WITHIN_TOLERANCE, current)
     elif (cautious > 1.0) != (ratio > 1.0):
         proposal.settle(Basis.DOUBTFUL_PODS, current)
@@ -105,7 +105,7 @@ def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> N
 
 
 def _overload_of_new_pods(block: Metric, groups: PodGroups) -> int:
-    """The CPU that newly ready pods are certain to use, beyond what the sampled pods show."""
+    """The CPU that newly ready pods use, beyond what the sampled pods show."""
     if not groups.newly_ready:
         return 0
     container = block.container if isinstance(block, ContainerResourceMetric) else None
@@ -113,7 +113,7 @@ def _overload_of_new_pods(block: Metric, groups: PodGroups) -> int:
     if None in limits:
         return 0
     older = Established(len(limits), groups.usage, sum(filter(None, limits)), groups.reading_start, groups.reading_end)
-    return least_total_usage(older, groups.newly_ready) - groups.usage
+    return total_usage(older, groups.newly_ready) - groups.usage
 
 
 def _requests(block: Metric, groups: PodGroups) -> dict[str, int]:

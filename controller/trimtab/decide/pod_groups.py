@@ -36,6 +36,11 @@ class PodGroups:
     # Why these samples may add replicas but not remove any, if so.
     doubt: Failure | None = None
 
+    @property
+    def previous_reading_start(self) -> float:
+        """Where a sample that ends as these begin would begin."""
+        return self.reading_start - (self.reading_end - self.reading_start)
+
     def add_sampled(self, pod: Pod, usage: int, sample: Sample, situation: Situation) -> None:
         self.sampled.append(pod)
         self.usage += usage

@@ -1,10 +1,12 @@
-"""What pods at their CPU limit prove about the pods that have just joined them.
+"""What the CPU of pods with a limit says of the pods that have just joined them.
 
-A new pod's first CPU sample includes its start-up, so the HPA takes the pod for idle until a whole sample window has
-passed. But if the older pods stayed at their limit after it became ready, then it is as busy as they are.
+A limit hides part of the load, so a scale-up takes several steps. A new pod's first CPU sample includes its start-up,
+and the HPA takes the pod for idle until a whole sample window has passed, which delays each step. But the older pods'
+usage shows how much the new ones took off them.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
@@ -28,17 +30,32 @@ class Established(NamedTuple):
     end: float
 
 
-def least_total_usage(older: Established, newly_ready: Sequence[tuple[Pod, Sample]]) -> int:
-    """The least CPU that the older and the newly ready pods must have been using together."""
-    least, own_usage = older.usage, 0.0
-    for joined, (pod, sample) in enumerate(sorted(newly_ready, key=lambda each: each[0].ready_changed_at), 1):
-        serving_since = pod.ready_changed_at + _ROUTING_DELAY
-        share = min((older.end - serving_since) / (older.end - older.start), 1.0)
-        if share < _LEAST_SHARE:
+class Span(NamedTuple):
+    """A part of a sample's window, in which that many pods served."""
+
+    pods: int
+    seconds: float
+
+
+def total_usage(older: Established, newly_ready: Sequence[tuple[Pod, Sample]]) -> int:
+    """The CPU that the older and the newly ready pods use together."""
+    latest = older.end - _LEAST_SHARE * (older.end - older.start)
+    joined = [(at, sample) for pod, sample in newly_ready if (at := pod.ready_changed_at + _ROUTING_DELAY) <= latest]
+    edges = [older.start, *sorted(max(at, older.start) for at, _ in joined), older.end]
+    spans = [Span(older.pods + n, end - start) for n, (start, end) in enumerate(pairwise(edges))]
+    each = steady_total(older.usage / older.pods, spans, older.limit / older.pods) / spans[-1].pods
+    # A pod that gets no traffic, as with long-lived connections, shows that in its own sample.
+    own = (sample.amount * sample.window / max(sample.time - at, 1.0) for at, sample in joined)
+    return max(older.usage, int(each * older.pods + sum(min(each, usage) for usage in own)))
+
+
+def steady_total(usage: float, spans: Sequence[Span], limit: float) -> float:
+    """The steady total that gives each pod this mean usage. While pods were too few, they used only their limit."""
+    spans = sorted(span for span in spans if span.seconds > 0)
+    used = min(usage, limit) * sum(seconds for _, seconds in spans)
+    for index, (pods, seconds) in enumerate(spans):
+        total = used / sum(length / count for count, length in spans[index:])
+        if total <= limit * pods or index == len(spans) - 1:
             break
-        # Even if the older pods were at their limit until this one joined, they have used this much since.
-        since = older.limit - max(older.limit - older.usage, 0) / share
-        # A pod that gets no traffic, as with long-lived connections, shows that in its own sample.
-        own_usage += sample.amount * sample.window / max(sample.time - serving_since, 1.0)
-        least = max(least, int(since + min(since / older.pods * joined, own_usage)))
-    return least
+        used -= limit * seconds
+    return min(total, limit * spans[-1].pods)

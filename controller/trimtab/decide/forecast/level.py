@@ -9,6 +9,7 @@ from trimtab.api.pod import Pod
 from trimtab.decide.observation import PodSamples, Reading, Sample
 from trimtab.decide.pod_health import is_serving, was_ready
 from trimtab.decide.proposal import Proposal, Situation
+from trimtab.decide.saturation import Span, steady_total
 
 # The share of its limit at which a pod counts as throttled. Its use is uneven, so the mean stays a little below.
 _AT_LIMIT = 0.9
@@ -73,23 +74,11 @@ def _cpu_level(
     spans, until = [], end
     for time, delta in sorted(turns, reverse=True):
         if time < end:
-            spans.append((max(serving, 1), until - time))
+            spans.append(Span(max(serving, 1), until - time))
             until = time
         serving -= delta
-    spans.append((max(serving, 1), until - start if window else 1.0))
+    spans.append(Span(max(serving, 1), until - start if window else 1.0))
     container = block.container if isinstance(block, ContainerResourceMetric) else None
     usage, limit = sum(sample.amount for sample in used) / len(used), settled[-1].requests.cpu_limit(container)
-    total = _total_for(usage, spans, limit or math.inf)
+    total = steady_total(usage, spans, limit or math.inf)
     return Level(total, end, window, spans[0][0], limit, min(spans)[0] == max(spans)[0])
-
-
-def _total_for(usage: float, spans: list[tuple[int, float]], limit: float) -> float:
-    """The steady total that gives each pod this mean usage. While pods were too few, they used only their limit."""
-    spans = sorted(span for span in spans if span[1] > 0)
-    used = min(usage, limit) * sum(seconds for _, seconds in spans)
-    for index, (pods, seconds) in enumerate(spans):
-        total = used / sum(length / count for count, length in spans[index:])
-        if total <= limit * pods or index == len(spans) - 1:
-            break
-        used -= limit * seconds
-    return min(total, limit * spans[-1][0])
