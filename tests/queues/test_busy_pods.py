@@ -176,6 +176,21 @@ def test_the_limit_also_holds_where_the_pods_cannot_be_listed():
     assert workload.step(0, seconds=60, pods=DOWN) == []
 
 
+@pytest.mark.parametrize(("busy", "killed"), [(2, 0), (3, 1), (6, 4)])
+def test_a_lowered_maximum_takes_the_idle_pods_first_and_waits_for_no_job(busy, killed):
+    workload = Workload(web(6), [f"web-{n}" for n in range(busy)], high=2)
+    assert len(workload.step(6)) == (2 if busy == 6 else 6)
+    assert ("idle pods are marked to go first" in workload.says()) == (busy < 6)
+    assert len(workload.run(6, steps=2)) == 2
+    assert len(workload.killed) == killed
+
+
+def test_a_lowered_maximum_does_not_wait_long_for_marks_that_never_show():
+    workload = Workload(web(3), {"web-0"}, high=1)
+    assert len(workload.run(3, pods=web(3))) == 3
+    assert len(workload.step(3, pods=web(3))) == 1
+
+
 def test_a_pin_waits_for_no_pod_and_a_shadow_writes_to_none():
     assert len(Workload(web(3), {"web-0", "web-1"}, pinnedReplicas=1).step(5)) == 1
     shadow = Workload(web(3), {"web-0", "web-1"}, mode="Shadow")

@@ -20,6 +20,8 @@ from trimtab.decide.workers import pods_at_work
 
 # The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
 SETTLING_SECONDS = 1.0
+# The longest that a lowered maxReplicas waits for marks.
+_MARKING_SECONDS = 10.0
 # Stands for them all where they cannot be listed. No pod has this name.
 _UNKNOWN_PODS = ""
 
@@ -31,10 +33,12 @@ class Wait(NamedTuple):
     since: Mapping[str, float] = MappingProxyType({})
     marked: frozenset[str] = frozenset()
     marks_changed_at: float = -math.inf
+    # Since when a lowered maxReplicas has waited for marks.
+    cut_since: float = math.inf
 
     def shifted(self, seconds: float) -> "Wait":
         since = {name: time + seconds for name, time in self.since.items()}
-        return Wait(since, self.marked, self.marks_changed_at + seconds)
+        return Wait(since, self.marked, self.marks_changed_at + seconds, self.cut_since + seconds)
 
 
 NO_WAIT = Wait()
@@ -137,6 +141,17 @@ def spare_busy_pods(
         costs=costs,
         look_again=bool(costs) or not settled or max(reachable, wanted) < replicas,
     ), wait
+
+
+def mark_before_cut(
+    spec: AutoscalerSpec, seen: Observation, wanted: int, wait: Wait, now: float
+) -> tuple[Sparing | None, Wait]:
+    """A lowered maxReplicas may be all that saves a database, so it waits for no job. Idle pods still go first."""
+    began = min(wait.cut_since, now)
+    sparing, wait = spare_busy_pods(spec, seen, wanted, wait, now)
+    if sparing and sparing.look_again and sparing.replicas == seen.replicas and now - began < _MARKING_SECONDS:
+        return sparing, wait._replace(cut_since=began)
+    return None, wait._replace(cut_since=math.inf)
 
 
 def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[str], set[str]]:

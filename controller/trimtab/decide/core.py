@@ -4,7 +4,7 @@ from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
 from trimtab.decide import sleep, windows
 from trimtab.decide.bounds import Bounds, bounds_at
-from trimtab.decide.busy_pods import NO_WAIT, Wait, spare_busy_pods
+from trimtab.decide.busy_pods import NO_WAIT, Wait, mark_before_cut, spare_busy_pods
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
@@ -198,12 +198,14 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
 
 
 def _spare_busy_pods(decision: Decision, seen: Observation, wait: Wait) -> Wait:
-    """A pin or a lowered maxReplicas is an order, and waits for no pod."""
+    """A pin reads no metric, and so knows of no busy pod."""
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return wait
-    if decision.largest is None or decision.settled_by is SettledBy.PINNED:
+    is_cut = decision.largest is None and decision.desired < decision.current
+    if decision.settled_by is SettledBy.PINNED or (decision.largest is None and not is_cut):
         return NO_WAIT
-    decision.busy, wait = spare_busy_pods(decision.spec, seen, decision.desired, wait, decision.time)
+    spare = mark_before_cut if is_cut else spare_busy_pods
+    decision.busy, wait = spare(decision.spec, seen, decision.desired, wait, decision.time)
     if decision.busy and decision.busy.holds:
         decision.desired, decision.limited_by = decision.busy.replicas, Reason.PODS_BUSY
     return wait
