@@ -75,3 +75,14 @@ class CpuRig(Rig):
         running, samples = pods(*[usage] * self.replicas, now=self.now)
         others = [total(0, self.now)] * (len(self.spec.effective_metrics) - 1)
         return Observation(self.replicas, [samples, *others], running)
+
+
+def empty_history(autoscaler):
+    """The controller waits half an hour to create a DemandHistory, but fills one that exists at once."""
+    metadata = autoscaler["metadata"]
+    return {
+        "apiVersion": autoscaler["apiVersion"],
+        "kind": "DemandHistory",
+        "metadata": {"namespace": metadata["namespace"], "name": metadata["name"]},
+        "spec": {"format": 1, "autoscalerUid": metadata["uid"], "series": []},
+    }

@@ -6,6 +6,7 @@ Five workloads have it a minute apart, so that one of them is always about to ri
 
 import time
 
+from tests.forecast.rig import empty_history
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import metric_source, prometheus_metric, scaled
 from tests.support.builders import autoscaler, cpu_metric, create_pod, deployment, pod, replicas
@@ -57,9 +58,10 @@ def test_a_workload_is_scaled_before_each_rise_also_after_a_restart(api, namespa
             rise: scaled(api, namespace, f"web-{rise}", prometheus_metric(query(rise)), forecast={"leadSeconds": LEAD})
             for rise in RISES
         }
+        histories = [api.create(empty_history(autoscaler)) for _, autoscaler in fleet.values()]
         first = start_controller()
         eventually(lambda: {each["reason"] for each in forecasts()}, {"Predictable"}, timeout=120, interval=0.5)
-        eventually(lambda: len(api.list(api.path("trimtab.dev/v1alpha1", "DemandHistory", namespace))), len(fleet))
+        eventually(lambda: all(api.get(each)["spec"]["series"] for each in histories))
         rise, autoscaler = scaled_before_its_rise()
         changes = api.get(autoscaler)["status"]["recentChanges"]
         first.kill()

@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 from prometheus_client import Gauge
 
-from tests.forecast.rig import DAY, noisy, past_of
+from tests.forecast.rig import DAY, empty_history, noisy, past_of
 from tests.sources.mock_prometheus import Answer, MockPrometheus, result, vector
 from tests.sources.objects import metric_source, prometheus_metric, scaled
 from tests.support.builders import external_metric, replicas
@@ -235,13 +235,29 @@ def test_a_backfill_reads_an_empty_result_as_the_metric_says(api, namespace, sta
         _, gaps = forecasting(api, namespace, "gaps", prometheus_metric(query))
         _, zeros = forecasting(api, namespace, "zeros", prometheus_metric(query, whenEmpty="Zero"))
         _, always = forecasting(api, namespace, "always", prometheus_metric("vector(30)"))
+        for autoscaler in (gaps, zeros, always):
+            api.create(empty_history(autoscaler))
         start_controller()
-        with_gaps, with_zeros, whole = (
-            eventually(lambda a=a: stored_demand(api, a), len) for a in (gaps, zeros, always)
-        )
+        eventually(lambda: all(history(api, each)["spec"]["series"] for each in (gaps, zeros, always)))
+        with_gaps, with_zeros, whole = (stored_demand(api, each) for each in (gaps, zeros, always))
     assert (np.isnan(with_gaps[: 72 * 60]).sum(), (with_gaps == 0).sum()) == (36 * 60, 0)
     assert (np.isnan(with_zeros[: 72 * 60]).sum(), (with_zeros == 0).sum()) == (0, 36 * 59)
     assert len(whole) == KEPT_MINUTES
+
+
+def test_a_backfill_does_not_take_the_place_of_a_history_that_is_still_to_be_restored(
+    cluster, api, namespace, start_controller, tmp_path
+):
+    last_two_hours = f"vector(30) and vector(time()) > {time.time() - 7200}"
+    with Exporter() as exporter, PrometheusServer(tmp_path, exporter) as prometheus, Proxy(cluster) as proxy:
+        api.create(metric_source(namespace, prometheus.url))
+        _, autoscaler = forecasting(api, namespace, "web", prometheus_metric(last_two_hours))
+        controller = start_controller(kubeconfig=cluster.write_kubeconfig(namespace=namespace, server=proxy.url))
+        eventually(lambda: proxy.seen(WRITES))
+        seed(api, autoscaler)
+        wait_for(api, autoscaler, "Predictable")
+        controller.kill()
+    assert np.count_nonzero(stored_demand(api, autoscaler) > 0) >= 24 * 60
 
 
 def test_the_example_holds_and_abstains_until_its_query_has_a_result(api, namespace, start_controller, tmp_path):

@@ -68,6 +68,7 @@ class Forecasting:
         self._loading: Outlook | None = loading
         self._busy = False
         self._began_at = self._read_at = self._calm_until = time.monotonic()
+        self._first_minute = self._minute
 
     @property
     def storage_error(self) -> str | None:
@@ -125,7 +126,7 @@ class Forecasting:
             self._report_discarded()
             # A restore from a backup skips what exists, so a history of minutes must not take the place of one of
             # weeks. A dry run still shows at once whether the write would be refused.
-            too_short = not self._store.exists and contents.readings < (1 if last else _READINGS_WORTH_STORING)
+            too_short = not self._store.exists and not self._is_worth_storing(contents.readings, last)
             try:
                 written = await self._store.write(contents.series, contents.former_series, dry_run=too_short)
             except StoreError as error:
@@ -142,6 +143,10 @@ class Forecasting:
         else:
             self._saving.succeed()
             self._saving.again_in(SAVE_INTERVAL * random.uniform(0.75, 1))
+
+    def _is_worth_storing(self, readings: int, last: bool) -> bool:
+        """A backfill can be fetched again, so only the minutes since the start count."""
+        return readings > 0 if last else min(readings, self._minute - self._first_minute) >= _READINGS_WORTH_STORING
 
     @property
     def _in_charge(self) -> bool:
