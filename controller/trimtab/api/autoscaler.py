@@ -14,6 +14,12 @@ from trimtab.api.schedule import Schedules
 
 Mode = Literal["Active", "Shadow", "Paused"]
 DEFAULT_SYNC_PERIOD = 5
+BOUNDS_IN_ORDER = Rule(
+    "maxReplicas",
+    "must not be less than minReplicas",
+    "self.minReplicas <= self.maxReplicas",
+    lambda spec: spec.min_replicas <= spec.max_replicas,
+)
 
 
 class TargetReference(ObjectReference):
@@ -74,12 +80,7 @@ class AutoscalerSpec(Model):
     """Have capacity ready for the demand that is expected. It only ever adds replicas."""
 
     rules = (
-        Rule(
-            "maxReplicas",
-            "must not be less than minReplicas",
-            "self.minReplicas <= self.maxReplicas",
-            lambda spec: spec.min_replicas <= spec.max_replicas,
-        ),
+        BOUNDS_IN_ORDER,
         Rule(
             "minActiveReplicas",
             "needs minReplicas 0, and must not be more than maxReplicas",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field
 from pydantic.alias_generators import to_camel
 
-from trimtab.api.autoscaler import Mode
+from trimtab.api.autoscaler import BOUNDS_IN_ORDER, Mode
 from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, WorkloadMetric, deciding
 from trimtab.api.model import Count, Model, Rule
 from trimtab.api.schedule import Schedules
@@ -75,12 +75,7 @@ class JobScalerSpec(Model):
     """How many failed Jobs to keep."""
 
     rules = (
-        Rule(
-            "maxReplicas",
-            "must not be less than minReplicas",
-            "self.minReplicas <= self.maxReplicas",
-            lambda spec: spec.min_replicas <= spec.max_replicas,
-        ),
+        BOUNDS_IN_ORDER,
         Rule(
             "metrics",
             "must count work for the whole workload, not per pod",

@@ -1,5 +1,6 @@
 """The MetricSource's spec and status."""
 
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import Field
@@ -13,6 +14,11 @@ from trimtab.api.values_from import with_values_from
 ALL_NAMESPACES = "*"
 _SOURCE_BLOCKS = {kind.type: Block(kind.name, with_values_from(kind.source)) for kind in KINDS.values() if kind.source}
 BLOCKS = {source_type: block.attribute for source_type, block in _SOURCE_BLOCKS.items()}
+
+
+def covers(namespaces: Collection[str], namespace: str) -> bool:
+    return namespace in namespaces or ALL_NAMESPACES in namespaces
+
 
 _NamespaceOrAll = Annotated[str, Field(max_length=63, pattern=f"^[*]$|{DNS_LABEL}")]
 _Address = Annotated[str, Field(max_length=260, pattern="^[-*._:/A-Za-z0-9]+$")]

@@ -9,6 +9,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from trimtab.api.metric_source import ALL_NAMESPACES
 from trimtab.cluster.store import Store
 from trimtab.operator.parts import Services
 from trimtab.reconcilers.cadence import Cadence
@@ -26,7 +27,7 @@ class JobScalers:
     def __init__(self, services: Services) -> None:
         client, settings, gate = services.client, services.settings, services.gate
         self.store = Store(client, JOB_SCALERS, settings.namespaces, settings.shard, parse_spec)
-        watched = settings.namespaces if "*" in settings.job_namespaces else settings.job_namespaces
+        watched = settings.namespaces if ALL_NAMESPACES in settings.job_namespaces else settings.job_namespaces
         self._jobs = Jobs(client, watched) if settings.job_namespaces else None
         self._statuses = Statuses(
             self.store, gate, services.leading, settings.status_refreshes_per_second, status.headline, status.values

@@ -8,6 +8,7 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from trimtab.api.metric_source import ALL_NAMESPACES
 from trimtab.cluster.discovery import Discovery
 from trimtab.cluster.store import Store
 from trimtab.cluster.targets import Targets
@@ -30,7 +31,7 @@ class Keda:
         job_scalers: Store[Any],
     ) -> None:
         client, settings, trust = services.client, services.settings, services.settings.keda
-        namespaces = settings.namespaces if "*" in trust.namespaces else sorted(trust.namespaces)
+        namespaces = settings.namespaces if ALL_NAMESPACES in trust.namespaces else sorted(trust.namespaces)
         with_homes = sorted({*namespaces, client.namespace, trust.operator_namespace}) if namespaces else ()
         references = References(client, discovery, targets, namespaces)
         self._shared = Shared(

@@ -3,17 +3,15 @@
 import base64
 import secrets
 from pathlib import Path
-from typing import Self
 
 from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
+from trimtab.sandbox.server import Server
 
 
-class AzuriteServer:
+class AzuriteServer(Server):
     """Logs in `directory`, and loses its queues when it is killed."""
-
-    process: Process
 
     def __init__(self, directory: Path) -> None:
         self.port = free_port()
@@ -21,13 +19,6 @@ class AzuriteServer:
         self.url = f"http://{LOOPBACK}:{self.port}/{self.account}"
         self.connection_string = f"AccountName={self.account};AccountKey={self.key};QueueEndpoint={self.url}"
         self._log_path = directory / "azurite.log"
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
 
     def start(self) -> None:
         self._log_path.unlink(missing_ok=True)
@@ -39,6 +30,3 @@ class AzuriteServer:
             {"AZURITE_ACCOUNTS": f"{self.account}:{self.key}"},
         )
         self.process.wait_until(lambda: "successfully listens" in self.process.log)
-
-    def kill(self) -> None:
-        self.process.kill()

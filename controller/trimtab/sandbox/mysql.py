@@ -9,15 +9,14 @@ from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.errors import SandboxError
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
+from trimtab.sandbox.server import Server
 
 
-class MySQLServer:
+class MySQLServer(Server):
     """Keeps its data in `directory`, also when it is killed. `user` has every right.
 
     `certificate` is the server's key and chain in PEM, and turns TLS on.
     """
-
-    process: Process
 
     def __init__(self, directory: Path, certificate: bytes | None = None) -> None:
         self.port = free_port()
@@ -35,9 +34,6 @@ class MySQLServer:
         self.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-
     def start(self) -> None:
         tls = ["--tls-version="]
         if self.certificate:
@@ -46,9 +42,6 @@ class MySQLServer:
             tls = [f"--ssl-cert={path}", f"--ssl-key={path}"]
         self.process = self._run(f"--bind-address={LOOPBACK}", f"--port={self.port}", "--socket=", "--mysqlx=0", *tls)
         self.process.wait_until(lambda: "ready for connections" in self.process.log, timeout=300)
-
-    def kill(self) -> None:
-        self.process.kill()
 
     def _run(self, *flags: str) -> Process:
         log_path = self._directory / "mysql.log"

@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
+from trimtab.sandbox.server import Server
 
 
 class Exporter:
@@ -28,10 +29,8 @@ class Exporter:
         self._server.server_close()
 
 
-class PrometheusServer:
+class PrometheusServer(Server):
     """Scrapes the exporter each second, keeps its files in `directory`, and serves its API under the path `prefix`."""
-
-    process: Process
 
     def __init__(self, directory: Path, exporter: Exporter, prefix: str = "") -> None:
         address = f"{LOOPBACK}:{free_port()}"
@@ -47,20 +46,10 @@ class PrometheusServer:
             f"--web.external-url={self.url}",
         ]
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-
     def start(self) -> None:
         """Start the server; after `kill`, with the same port and data."""
         self.process = Process([binary("prometheus"), *self._flags], self._log_path)
         self.process.wait_until(self._is_ready)
-
-    def kill(self) -> None:
-        self.process.kill()
 
     def _is_ready(self) -> bool:
         try:

@@ -5,19 +5,17 @@ import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
 
 from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
+from trimtab.sandbox.server import Server
 
 _NODE = "rabbit@localhost"
 
 
-class RabbitMQServer:
+class RabbitMQServer(Server):
     """Keeps its files in `directory`. `settings` go into rabbitmq.conf. `user` is its administrator."""
-
-    process: Process
 
     def __init__(self, directory: Path, settings: Mapping[str, object] | None = None) -> None:
         self.amqp_port, self.http_port = free_port(), free_port()
@@ -34,13 +32,6 @@ class RabbitMQServer:
             "collect_statistics_interval": 500,
             **(settings or {}),
         }
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
 
     def start(self) -> None:
         server, directory = binary("rabbitmq-server"), self._directory

@@ -3,14 +3,14 @@
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 from trimtab.sandbox.binaries import binary
 from trimtab.sandbox.ports import LOOPBACK, free_port
 from trimtab.sandbox.processes import Process
+from trimtab.sandbox.server import Server
 
 
-class RedisServer:
+class RedisServer(Server):
     """Keeps its data in `directory`, also when it is killed. `flags` go to redis-server."""
 
     process: Process
@@ -24,13 +24,6 @@ class RedisServer:
         place = ["--bind", host, "--bind-source-addr", host, "--port", str(self.port), "--protected-mode", "no"]
         self._flags = [*place, "--save", "", "--appendonly", "yes", *flags]
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-
     def start(self) -> None:
         self._log_path.unlink(missing_ok=True)
         self.process = Process([binary("redis-server"), *self._flags], self._log_path)
@@ -38,9 +31,6 @@ class RedisServer:
 
     def wait_for(self, line: str) -> None:
         self.process.wait_until(lambda: line in self.process.log)
-
-    def kill(self) -> None:
-        self.process.kill()
 
 
 class SentinelServer(RedisServer):

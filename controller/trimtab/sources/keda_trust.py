@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trimtab.api.addresses import Addresses
 from trimtab.api.keda import MADE_FOR_KEDA
-from trimtab.api.metric_source import ALL_NAMESPACES
+from trimtab.api.metric_source import covers
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,15 @@ class KedaTrust:
     addresses: Addresses | None = None
 
     def serves(self, namespace: str) -> bool:
-        return _holds(self.namespaces, namespace)
+        return covers(self.namespaces, namespace)
 
     def disowns(self, namespace: str, labels: Mapping[str, str]) -> bool:
         """A scaler that no longer follows the object that it was made from must not go on acting."""
         return MADE_FOR_KEDA in labels and not self.serves(namespace)
 
     def lends_identity_to(self, namespace: str) -> bool:
-        return _holds(self.identity_namespaces, namespace)
+        return covers(self.identity_namespaces, namespace)
 
     def needs_no_label_in(self, namespace: str) -> bool:
         """As under KEDA, a trigger may name any Secret there."""
         return self.serves(namespace) or (bool(self.namespaces) and namespace == self.operator_namespace)
-
-
-def _holds(namespaces: Collection[str], namespace: str) -> bool:
-    return namespace in namespaces or ALL_NAMESPACES in namespaces

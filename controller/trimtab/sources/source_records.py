@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from trimtab.api import GROUP, VERSION
 from trimtab.api.addresses import Addresses
 from trimtab.api.keda import MADE_FOR_KEDA
-from trimtab.api.metric_source import ALL_NAMESPACES, MetricSourceSpec, MetricSourceStatus
+from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus, covers
 from trimtab.api.model import describe_errors
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.wire import Object
@@ -36,7 +36,7 @@ class SourceRecord(NamedTuple):
         return self.uid, self.generation
 
     def allows(self, namespace: str) -> bool:
-        return namespace in self.allowed_namespaces or ALL_NAMESPACES in self.allowed_namespaces
+        return covers(self.allowed_namespaces, namespace)
 
 
 def slim(wire: WireSource, _previous: SourceRecord | None) -> SourceRecord:

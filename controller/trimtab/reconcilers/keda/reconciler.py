@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import structlog
 
 from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED_REASON
+from trimtab.api.metric_source import covers
 from trimtab.api.selector import Selector
 from trimtab.cluster.cache import Cache, NotReadyError, UnavailableError
 from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
@@ -182,7 +183,7 @@ class KedaReconciler:
     async def _translate(self, translator: Translator) -> Plan:
         """Each try shows what else it needs from the cluster."""
         key, references = translator.written.key, self._shared.references
-        if self.resource.kind == "ScaledJob" and not {"*", key.namespace} & set(self._shared.job_namespaces):
+        if self.resource.kind == "ScaledJob" and not covers(self._shared.job_namespaces, key.namespace):
             raise ManifestError(
                 "the controller may not create Jobs here; add the namespace to the chart's jobs.namespaces"
             )
