@@ -54,7 +54,8 @@ class Pool:
         try:
             return eventually(read, expected, timeout=PATIENCE)
         except AssertionError as error:
-            raise AssertionError(f"{self.name}: {error}; {self.steps()}") from None
+            changes = self.api.get(self.scaler)["status"].get("recentChanges")
+            raise AssertionError(f"{self.name}: {error}; {self.steps()}; after {changes}") from None
 
     def steps(self):
         return [step["message"] for step in self.api.get(self.scaler)["status"].get("decision", {}).get("steps", [])]
