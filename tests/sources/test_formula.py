@@ -7,6 +7,7 @@ from tests.sources.objects import formula, formula_input, prometheus_metric
 from tests.support.core import cpu
 from trimtab.api.metrics import MetricSpec, deciding
 from trimtab.decide.observation import Failure, Sample
+from trimtab.decide.workers import Workers
 from trimtab.sources.formula import read_formula
 from trimtab.sources.replies import ReadError
 
@@ -18,6 +19,8 @@ READINGS = {
     "max": Sample(7000, NOW),
     "down": Failure("no answer"),
     "negative": Sample(-1000, NOW),
+    "mail": Sample(1000, NOW, workers=Workers(frozenset({"web-1"}))),
+    "video": Sample(1000, NOW, workers=Workers(frozenset({"web-2"}))),
 }
 
 
@@ -50,6 +53,11 @@ async def evaluate(expression):
 )
 async def test_a_formula_is_arithmetic_in_doubles(expression, value):
     assert (await evaluate(expression)).amount == value * 1000
+
+
+async def test_the_busy_workers_of_its_queues_are_the_formulas_too():
+    assert (await evaluate("mail + 2 * video + a")).workers.busy == {"web-1", "web-2"}
+    assert (await evaluate("a + b")).workers is None
 
 
 @pytest.mark.parametrize(
