@@ -27,13 +27,13 @@ class Serving:
         for kind in ("ScaledObject", "ScaledJob"):
             self.api.delete(self.api.path(KEDA, kind, self.namespace))
 
-    def restart(self, meanwhile=lambda: None, **values):
+    def restart(self, meanwhile=lambda: None, server=None, **values):
         """`values` replace those under the chart's `keda`."""
         self._controllers[-1].stop()
         meanwhile()
         if values:
             self.release.helm("upgrade", VALUES | {"keda": VALUES["keda"] | values})
-        self._controllers.append(self.release.start_controller("--sync-period=1"))
+        self._controllers.append(self.release.start_controller("--sync-period=1", server=server))
 
     def create(self, body, namespace=None):
         return self.api.create(body | {"metadata": body["metadata"] | {"namespace": namespace or self.namespace}})

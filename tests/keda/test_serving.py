@@ -10,6 +10,7 @@ from tests.convert.converting import authentication, from_secret, holder, scaled
 from tests.keda.serving import KEDA
 from tests.sources.mock_prometheus import Answer, MockPrometheus
 from tests.support.builders import autoscaler, external_metric
+from tests.support.proxy import Proxy
 from tests.support.waiting import consistently, eventually
 from trimtab.sandbox.client import ApiError
 from trimtab.sandbox.redis import RedisServer
@@ -181,15 +182,21 @@ def test_flaggers_sequence_gets_the_counts_that_it_expects(keda):
     consistently(lambda: keda.replicas(canary), 0, seconds=2)
 
 
-def test_the_original_count_is_restored_if_asked_even_when_the_controller_was_down(keda):
+def test_the_original_count_is_restored_if_asked_even_when_the_controller_was_down_and_a_read_fails(keda):
     web = keda.workload(count=3)
     keda.load(70)
     given = keda.scaled_object(behavior=None, advanced={"restoreToOriginalReplicaCount": True})
     keda.reaches(web, 7)
     eventually(lambda: keda.api.get(given)["status"]["originalReplicaCount"], 3)
-    keda.restart(meanwhile=lambda: keda.api.delete(given))
-    eventually(lambda: keda.made("Autoscaler"), [])
-    consistently(lambda: keda.replicas(web), 3, seconds=2)
+    with Proxy(keda.release.cluster) as proxy:
+        outage = proxy.fail(r"^GET \S*/web/scale", 500, times=3)
+        try:
+            keda.restart(meanwhile=lambda: keda.api.delete(given), server=proxy.url)
+            eventually(lambda: keda.made("Autoscaler"), [])
+            consistently(lambda: keda.replicas(web), 3, seconds=2)
+        finally:
+            keda.restart()
+    assert outage.struck
 
 
 def test_an_edit_of_what_was_made_is_undone_and_anothers_autoscaler_is_left_alone(keda):

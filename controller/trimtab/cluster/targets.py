@@ -42,6 +42,10 @@ class TargetError(Exception):
     """The target's Scale cannot be had. The message says what to do."""
 
 
+class TargetUnreachableError(TargetError):
+    """The API server did not say, so a later try may do better."""
+
+
 class _Spec(Wire):
     replicas: int = 0
     selector: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -101,7 +105,7 @@ class Targets:
         except UnknownKindError as error:
             raise TargetError(str(error)) from None
         except ApiError as error:
-            raise TargetError(f"cannot look up the kind {kind}: {error}") from None
+            raise _failure(error, f"cannot look up the kind {kind}: {error}") from None
         if not resource.scalable:
             raise TargetError(f"{resource.qualified_name} have no scale subresource, so they cannot be scaled")
         if not resource.namespaced:
@@ -147,9 +151,8 @@ class Targets:
         except ApiError as error:
             if error.status == 404:
                 raise _not_found(resource, key) from None
-            raise TargetError(
-                f"cannot read the Scale of {resource.kind}/{key.name}: {advice(resource, error)}"
-            ) from None
+            message = f"cannot read the Scale of {resource.kind}/{key.name}: {advice(resource, error)}"
+            raise _failure(error, message) from None
 
     async def write(self, resource: Resource, decided_on: Scale, replicas: int) -> Scale:
         return self._keep(resource, await self._scales.write(resource, decided_on, replicas))
@@ -215,6 +218,10 @@ def advice(resource: Resource, error: ApiError) -> str:
     if error.status == 403:
         return f"{error}; check that the controller may get and patch {resource.qualified_name}/scale"
     return str(error)
+
+
+def _failure(error: ApiError, message: str) -> TargetError:
+    return TargetError(message) if error.refused and error.status != 429 else TargetUnreachableError(message)
 
 
 def _not_found(resource: Resource, key: TargetKey) -> TargetError:

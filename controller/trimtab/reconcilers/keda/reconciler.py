@@ -17,7 +17,7 @@ from trimtab.cluster.client import METADATA_ONLY, ApiError, Client
 from trimtab.cluster.discovery import Resource
 from trimtab.cluster.events import EventRecorder
 from trimtab.cluster.store import Store
-from trimtab.cluster.targets import TargetError, TargetKey, Targets
+from trimtab.cluster.targets import TargetError, TargetKey, Targets, TargetUnreachableError
 from trimtab.cluster.write_gate import Urgency, WriteGate
 from trimtab.convert.draft import Options
 from trimtab.manifests.manifest import ManifestError
@@ -251,14 +251,21 @@ class KedaReconciler:
         original = scaler.annotations.get(ORIGINAL_REPLICAS, "")
         if RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.is_running():
             self._store.expect_edit(key)
-            with suppress(TargetError):
-                resource, target = await self._target(key.namespace, scaler.spec["scaleTargetRef"])
-                scale = await self._shared.targets.read(resource, target)
-                await self._shared.targets.write(resource, scale, int(original))
+            await self._restore(key.namespace, scaler.spec["scaleTargetRef"], int(original))
         options = {"preconditions": {"uid": scaler.uid}}
         await self._client.request("DELETE", self._store.resource.path(*key), body=options)
         await self._store.fetch(key)
         self.scalers.remove(*key)
+
+    async def _restore(self, namespace: str, reference: Json, replicas: int) -> None:
+        try:
+            resource, target = await self._target(namespace, reference)
+            scale = await self._shared.targets.read(resource, target)
+        except TargetUnreachableError:
+            raise NotReadyError from None
+        except TargetError:  # there is nothing to restore
+            return
+        await self._shared.targets.write(resource, scale, replicas)
 
     # Report
 
