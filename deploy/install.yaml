@@ -4375,6 +4375,13 @@ spec:
                       type: object
                     maxItems: 64
                     type: array
+                  knownQueues:
+                    items:
+                      type: string
+                    maxItems: 64
+                    type: array
+                    description: Digests of the metrics whose workers have been seen. If such a metric shows none, every pod
+                      may be busy.
                   cap:
                     description: The upper bound.
                     properties:

@@ -2,12 +2,14 @@
 
 import asyncio
 
+import pytest
 from pytest import approx
 
 from tests.reconcilers.rig import Source, running, until
 from tests.support.core import queue, rules, spec
 from tests.support.fake_time import on_fake_time
 from trimtab.cluster.cache import NotReadyError
+from trimtab.decide.workers import Workers
 
 
 @on_fake_time
@@ -20,6 +22,39 @@ async def test_a_pin_waits_neither_for_a_tick_nor_for_a_slow_source_and_ends_on_
         assert web.condition("Ready")["reason"] == "Pinned"
         await until(200)
     assert web.changes == [(approx(0.1, abs=0.1), 12), (approx(108, abs=1), 5)]
+
+
+@pytest.mark.parametrize(
+    ("latency", "restarts", "within", "marked"),
+    [(0.01, False, 3, True), (0.01, True, 4, True), (2, False, 9, True), (60, False, 12, False)],
+)
+@on_fake_time
+async def test_a_pin_that_removes_workers_marks_the_idle_ones_first(latency, restarts, within, marked):
+    source = Source(3, workers=Workers(frozenset({"pod-1"}), frozenset({"pod-0", "pod-2"})))
+    async with running() as rig:
+        web = rig.add(spec(queue(), syncPeriodSeconds=600), 3, queue=source)
+        await until(20)
+        source.latency = latency
+        if restarts:
+            await rig.crash()
+            rig.start()
+        rig.override("Pin", 5000, name="web", replicas=1)
+        await until(21.5)
+        assert web.condition("Ready")["reason"] == "Pinned"
+        await until(20 + within)
+        assert (web.counts, set(rig.costs)) == ([1], {"pod-0", "pod-2"} if marked else set())
+        await until(2000)
+    assert max(source.reads) < 20 + within
+
+
+@on_fake_time
+async def test_a_pin_removes_pods_at_once_where_no_workers_were_seen():
+    async with running() as rig:
+        web = rig.add(spec(queue()), 3, queue=Source(3, latency=4))
+        await until(21)
+        rig.override("Pin", 100, name="web", replicas=1)
+        await until(21.1)
+    assert web.counts == [1]
 
 
 @on_fake_time

@@ -14,11 +14,14 @@ from pydantic.alias_generators import to_camel
 
 from tests.sources.objects import events, key, ready_says, secret
 from tests.support.builders import condition, no_windows, replicas
+from tests.support.core import spec
 from tests.support.waiting import consistently, eventually
 from trimtab.api.connection import secret_keys_in
 from trimtab.api.metric_source import BLOCKS, MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.pod import Pod, Requests
+from trimtab.decide.observation import Observation, Sample
+from trimtab.decide.sightings import sightings_in
 from trimtab.decide.workers import pods_at_work
 from trimtab.sandbox.ports import LOOPBACK
 from trimtab.sources.interface import Measured, Setup, load
@@ -83,17 +86,26 @@ def metric_spec(kind, source="queue", **fields):
 
 def source_object(namespace, kind, name="queue", **block):
     metadata = {"namespace": namespace, "name": name}
-    spec = source_spec(kind, **block)
-    return {"apiVersion": "trimtab.dev/v1alpha1", "kind": "MetricSource", "metadata": metadata, "spec": spec}
+    body = source_spec(kind, **block)
+    return {"apiVersion": "trimtab.dev/v1alpha1", "kind": "MetricSource", "metadata": metadata, "spec": body}
 
 
 class Reader:
     def __init__(self, kind, connection):
         self._kind, self._connection, self.check = kind, connection, connection.check
+        self._known_queues = frozenset()
 
     async def measure(self, **fields):
         value = await self._connection.read(MetricSpec.model_validate(metric_spec(self._kind, **fields)).block)
         return value if isinstance(value, Measured) else Measured(value)
+
+    async def workers(self, **fields):
+        """As a decision makes them out, which remembers earlier readings."""
+        sample = Sample(0, 0, workers=(await self.measure(**fields)).workers)
+        seen = sightings_in(spec(metric_spec(self._kind, **fields)), Observation(1, [sample]), self._known_queues)
+        self._known_queues = seen.known
+        (workers,) = seen.workers
+        return workers
 
     async def read(self, **fields):
         """The value, with its partitions if it has any."""
@@ -135,7 +147,7 @@ async def soon(read, expected):
 async def at_work(reader, fleet):
     """The fleet's busy pods and its doubtful ones, as a decision would make them out."""
     pods = [Pod(name, Requests({}), ip=address) for name, address in fleet.addresses.items()]
-    return pods_at_work((await reader.measure(**fleet.framework.queue)).workers, pods)
+    return pods_at_work(await reader.workers(**fleet.framework.queue), pods)
 
 
 def exact_behavior():

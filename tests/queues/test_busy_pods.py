@@ -5,12 +5,17 @@ import random
 import pytest
 
 from tests.support.core import AT_ONCE, DOWN, NOW, per_pod, queue, spec
+from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.pod import Pod, Requests
 from trimtab.api.reasons import Reason
+from trimtab.api.stored_history import StoredHistory
 from trimtab.decide import narrate
+from trimtab.decide.bounds import Bound
 from trimtab.decide.core import decide
-from trimtab.decide.observation import Observation, Sample
+from trimtab.decide.observation import NO_ANSWER_YET, Observation, Sample
+from trimtab.decide.policy import Policy
 from trimtab.decide.removal_order import is_marked, own_cost, with_marks
+from trimtab.decide.storage import restore, store
 from trimtab.decide.workers import Workers, pods_at_work
 
 
@@ -30,9 +35,15 @@ class Workload:
         self.spec = spec(queue(), *metrics, low=0, behavior=AT_ONCE, **fields)
         self.now, self.history, self.writes, self.killed = NOW, None, 0, []
 
+    @property
+    def workers(self):
+        return Workers(frozenset(self.busy), frozenset(self.names()) - self.busy)
+
     def step(self, value, *readings, seconds=1, **seen):
-        workers = Workers(frozenset(self.busy), frozenset(self.names()) - self.busy)
-        sample = Sample(value * 1000, self.now, workers=None if readings else workers)
+        """A number is the queue's value, with the workers. Anything else is the whole reading."""
+        sample = value
+        if isinstance(value, int):
+            sample = Sample(value * 1000, self.now, workers=None if readings else self.workers)
         observation = Observation(self.replicas, [sample, *readings], **{"pods": self.pods, **seen})
         self.decision, self.history = decide(self.spec, observation, self.history, self.now, seconds)
         costs = self.decision.busy.costs if self.decision.busy and self.decision.may_write else {}
@@ -49,6 +60,12 @@ class Workload:
 
     def run(self, value, *readings, steps=10, **options):
         return [self.step(value, *readings, **options) for _ in range(steps)][-1]
+
+    def restart(self):
+        self.history = restore(StoredHistory.model_validate(store(self.history).to_json()), self.now)
+
+    def edit(self, **fields):
+        self.spec = AutoscalerSpec.model_validate(self.spec.to_json() | fields)
 
     def names(self):
         return [each.name for each in self.pods]
@@ -176,23 +193,105 @@ def test_the_limit_also_holds_where_the_pods_cannot_be_listed():
     assert workload.step(0, seconds=60, pods=DOWN) == []
 
 
+each_order = pytest.mark.parametrize("field", ["maxReplicas", "pinnedReplicas"])
+
+
+@each_order
 @pytest.mark.parametrize(("busy", "killed"), [(2, 0), (3, 1), (6, 4)])
-def test_a_lowered_maximum_takes_the_idle_pods_first_and_waits_for_no_job(busy, killed):
-    workload = Workload(web(6), [f"web-{n}" for n in range(busy)], high=2)
+def test_a_pin_or_a_lowered_maximum_takes_the_idle_pods_first_and_waits_for_no_job(field, busy, killed):
+    workload = Workload(web(6), [f"web-{n}" for n in range(busy)], **{field: 2})
     assert len(workload.step(6)) == (2 if busy == 6 else 6)
     assert ("idle pods are marked to go first" in workload.says()) == (busy < 6)
     assert len(workload.run(6, steps=2)) == 2
     assert len(workload.killed) == killed
 
 
-def test_a_lowered_maximum_does_not_wait_long_for_marks_that_never_show():
-    workload = Workload(web(3), {"web-0"}, high=1)
+@each_order
+def test_an_order_does_not_wait_long_for_marks_that_never_show(field):
+    workload = Workload(web(3), {"web-0"}, **{field: 1})
     assert len(workload.run(3, pods=web(3))) == 3
     assert len(workload.step(3, pods=web(3))) == 1
 
 
-def test_a_pin_waits_for_no_pod_and_a_shadow_writes_to_none():
-    assert len(Workload(web(3), {"web-0", "web-1"}, pinnedReplicas=1).step(5)) == 1
+@each_order
+def test_an_order_waits_for_a_slow_reading_of_the_workers(field):
+    workload = Workload(web(3), {"web-0"})
+    workload.step(3)
+    workload.edit(**{field: 1})
+    assert len(workload.run(NO_ANSWER_YET, steps=4)) == 3
+    assert "being asked who is idle" in workload.says()
+    assert workload.run(3, steps=3) == ["web-0"]
+
+
+@each_order
+@pytest.mark.parametrize(("reading", "seconds"), [(DOWN, 0), (NO_ANSWER_YET, 10)])
+def test_an_order_is_carried_out_although_the_queue_cannot_be_read(field, reading, seconds):
+    workload = Workload(web(3), {"web-0"})
+    workload.step(3)
+    workload.edit(**{field: 1})
+    assert [len(workload.step(reading)) for _ in range(seconds + 1)] == [3] * seconds + [1]
+
+
+@pytest.mark.parametrize("pin", [0, 5])
+def test_a_pin_that_leaves_no_choice_of_pods_waits_for_nothing(pin):
+    workload = Workload(web(3), {"web-0"})
+    workload.step(3)
+    workload.edit(pinnedReplicas=pin)
+    workload.step(NO_ANSWER_YET)
+    assert workload.replicas == pin
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_workers_that_go_out_of_sight_keep_their_pods(restarts):
+    workload = Workload(web(3), {"web-0"})
+    workload.step(3)
+    if restarts:
+        workload.restart()
+    assert len(workload.run(Sample(0, NOW))) == 3
+    assert "are not known to be idle" in workload.says()
+    assert workload.run(0) == ["web-0"]
+
+
+def test_workers_that_stay_out_of_sight_delay_only_one_scale_down():
+    workload = Workload(web(3), {"web-0"}, busyPods={"maxWaitSeconds": 60})
+    workload.step(3)
+    assert len(workload.run(Sample(2000, NOW), steps=60)) == 3
+    assert len(workload.step(Sample(2000, NOW))) == 2
+    assert workload.step(Sample(0, NOW)) == []
+
+
+def test_workers_are_not_missed_by_another_metric_or_by_one_that_never_saw_them():
+    assert Workload(web(3), {"web-0"}).step(Sample(0, NOW)) == []
+    workload = Workload(web(3), {"web-0"})
+    workload.step(3)
+    workload.edit(metrics=[queue(name="other")])
+    assert workload.step(Sample(0, NOW)) == []
+
+
+def test_a_policys_cap_removes_no_busy_pod_while_the_queue_is_down():
+    workload, policy = Workload(web(3), {"web-0"}), Policy(("small",), Bound(1, policy="small"))
+    workload.step(3)
+    assert len(workload.run(DOWN, policy=policy)) == 3
+    assert workload.run(3, policy=policy) == ["web-0"]
+
+
+@pytest.mark.parametrize(("failed", "left"), [("mail", 3), ("rate", 1)])
+def test_a_formulas_default_for_a_failed_queue_does_not_make_its_workers_idle(failed, left):
+    inputs = [{"name": name, **queue(name=name)} for name in ("mail", "video", "rate")]
+    for each in inputs:
+        del each["external"]["target"]
+    expression = "mail.orValue(0) + video + rate.orValue(0)"
+    formula = {"type": "Formula", "formula": {"expression": expression, "target": queue()["external"]["target"]}}
+    workload = Workload(web(3), {"web-0"})
+    workload.edit(metrics=[*inputs, formula])
+    told = {"mail": workload.workers, "video": Workers()}
+    workload.step(Sample(3000, NOW, workers_by_input=tuple(told.items())))
+    told.pop(failed, None)
+    assert len(workload.run(Sample(0, NOW, workers_by_input=tuple(told.items())))) == left
+    assert workload.killed == []
+
+
+def test_a_shadow_writes_to_no_pod():
     shadow = Workload(web(3), {"web-0", "web-1"}, mode="Shadow")
     shadow.run(1)
     assert (shadow.decision.desired, shadow.decision.busy.costs) == (2, {})

@@ -169,3 +169,21 @@ def test_a_stateful_set_shrinks_only_as_far_as_its_busy_pod(cluster, api, namesp
         pool.fleet.open(jobs["rq-1"])
         pool.wait(pool.runner.running, set())
         assert pool.fleet.jobs("finished") == ["a", "b", "c"]
+
+
+def test_a_pin_removes_the_idle_pods(cluster, api, namespace, workloads, controller, tmp_path):
+    with RedisServer(tmp_path) as server, ExitStack() as stack:
+        pool = Pool(stack, cluster, namespace, "rq", RQ(server.url), tmp_path, start=2)
+        pool.wait(lambda: len(pool.fleet.entries("up")), 2)
+        pool.add(*map(pool.held, "ab"))
+        api.patch(pool.scaler, {"spec": {"minReplicas": 3}})
+        pool.add(pool.held("long"))
+        # The newest pod, which a ReplicaSet would remove first.
+        busy = pool.pod_of("long")
+        for job in "ab":
+            pool.fleet.open(job)
+        pool.wait(lambda: pool.fleet.jobs("finished"), ["a", "b"])
+        api.patch(pool.scaler, {"spec": {"pinnedReplicas": 1}})
+        pool.wait(pool.runner.running, {busy})
+        pool.fleet.open("long")
+        pool.wait(lambda: pool.fleet.jobs("finished"), ["a", "b", "long"])

@@ -20,7 +20,7 @@ from trimtab.cluster.targets import TargetKey
 from trimtab.cluster.write_gate import WriteGate
 from trimtab.decide.observation import Failure
 from trimtab.decide.storage import moment
-from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
+from trimtab.decide.workers import Workers
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods
 from trimtab.reconcilers.autoscaler.poller import Poller
@@ -53,6 +53,7 @@ class Source:
     # The time of its sample, where that stays the same from read to read.
     sampled_at: float | None = None
     reads: list = field(default_factory=list)
+    workers: Workers | None = None
 
 
 class Usage:
@@ -137,7 +138,7 @@ class Rig:
     def __init__(self):
         self.workloads, self.sources, self.clock, self.leading = {}, {}, Clock(), True
         self.usage, self.hpa, self.cache_version = Usage(self), None, 0
-        self.autoscalers = _Store(self)
+        self.autoscalers, self.costs = _Store(self), _DeletionCosts()
         self.overrides = Overrides(SimpleNamespace(namespace="trimtab-system", clock=self.clock), ())
         self.policies = Policies(None, confined=False)
         for cache in (self.overrides.cache, self.policies.cache, self.policies.namespaces):
@@ -181,9 +182,7 @@ class Rig:
             autoscalers=self.autoscalers,
             states=states,
             targets=_Targets(self.workloads),
-            observer=_Observer(
-                self.autoscalers, None, None, hpas, DeletionCosts(None), 600, self.overrides, self.policies
-            ),
+            observer=_Observer(self.autoscalers, None, None, hpas, self.costs, 600, self.overrides, self.policies),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=cadence,
@@ -216,7 +215,8 @@ class Rig:
         self.wake = asker.wake
         value, latency = source.value, source.latency
         await asyncio.sleep(min(latency, TIMEOUT))
-        return total(value, source.sampled_at or self.clock.now()) if latency < TIMEOUT else Failure("no answer")
+        sample = total(value, source.sampled_at or self.clock.now())._replace(workers=source.workers)
+        return sample if latency < TIMEOUT else Failure("no answer")
 
     def _record(self, subject, reason, message):
         self.workloads[subject.namespace, subject.name].events.append((reason, message))
@@ -257,8 +257,17 @@ class _Observer(Observer):
     def watched(self, target, selector):
         return self.hpas.of(target)
 
-    async def pods_of(self, spec, resource, scale, last):
-        return TargetPods(pods(*[None] * scale.replicas)[0])
+    async def pods_of(self, resource, scale, last):
+        made, costs = pods(*[{"owner_kind": "ReplicaSet"}] * scale.replicas)[0], self.deletion_costs
+        return TargetPods([pod._replace(deletion_cost=costs.get(pod.name)) for pod in made])
+
+
+class _DeletionCosts(dict):
+    def refusal(self, namespace):
+        return None
+
+    async def write(self, namespace, costs):
+        self.update(costs)
 
 
 @dataclass

@@ -56,8 +56,9 @@ async def test_a_formula_is_arithmetic_in_doubles(expression, value):
 
 
 async def test_the_busy_workers_of_its_queues_are_the_formulas_too():
-    assert (await evaluate("mail + 2 * video + a")).workers.busy == {"web-1", "web-2"}
-    assert (await evaluate("a + b")).workers is None
+    told = (await evaluate("mail + 2 * video + a")).workers_by_input
+    assert {name: workers.busy for name, workers in told} == {"mail": {"web-1"}, "video": {"web-2"}}
+    assert not (await evaluate("a + b")).tells_of_workers
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`spec.metrics`: what to measure, and the value to hold it at."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated
@@ -184,6 +185,12 @@ class MetricSpec(Model):
     def block(self) -> Metric:
         block: Metric = getattr(self, BLOCKS[self.type])
         return block
+
+    @cached_property
+    def key(self) -> str:
+        """Names what it measures, so that what is remembered of it survives reordering and a new target."""
+        measured = self.block.model_dump_json(exclude={"target", "activation_threshold", "fallback"}, exclude_none=True)
+        return hashlib.sha256(measured.encode()).hexdigest()[:12]
 
 
 def deciding(metrics: Sequence[MetricSpec]) -> tuple[MetricSpec, ...]:

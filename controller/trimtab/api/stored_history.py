@@ -72,5 +72,7 @@ class StoredHistory(Model):
     """Recent changes, oldest first."""
     failures: Annotated[tuple[StoredFailure, ...], Field(max_length=64)] = ()
     """Metrics with a fallback that are failing."""
+    known_queues: Annotated[tuple[str, ...], Field(max_length=64)] | None = None
+    """Digests of the metrics whose workers have been seen. If such a metric shows none, every pod may be busy."""
     cap: StoredCap
     """The upper bound."""

@@ -16,11 +16,12 @@ from trimtab.api.pod import Pod
 from trimtab.api.quantity import to_milli
 from trimtab.decide.observation import Observation, Sample, fault_of
 from trimtab.decide.removal_order import Order, fewest_replicas, is_marked, order_of, pods_to_mark, with_marks
+from trimtab.decide.sightings import Sightings, readings_by_metric
 from trimtab.decide.workers import pods_at_work
 
 # The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
 SETTLING_SECONDS = 1.0
-# The longest that a lowered maxReplicas waits for marks.
+# The longest that a pin or a lowered maxReplicas waits for a reading and for marks.
 _MARKING_SECONDS = 10.0
 # Stands for them all where they cannot be listed. No pod has this name.
 _UNKNOWN_PODS = ""
@@ -33,7 +34,7 @@ class Wait(NamedTuple):
     since: Mapping[str, float] = MappingProxyType({})
     marked: frozenset[str] = frozenset()
     marks_changed_at: float = -math.inf
-    # Since when a lowered maxReplicas has waited for marks.
+    # Since when a pin or a lowered maxReplicas has waited.
     cut_since: float = math.inf
 
     def shifted(self, seconds: float) -> "Wait":
@@ -62,20 +63,24 @@ class Sparing:
     refusal: str | None = None
     # The deletion costs to write, by pod. None removes the annotation.
     costs: Mapping[str, int | None] = field(default_factory=dict)
-    # Marks are on their way, so a decision soon will get further.
+    # Marks or a reading are on their way, so a decision soon will get further.
     look_again: bool = False
 
     @property
     def holds(self) -> bool:
         return self.replicas > self.wanted
 
+    @property
+    def has_given_up(self) -> bool:
+        """Whether every pod that it waited for has used up its time."""
+        return bool(self.overdue) and not (self.busy or self.doubtful)
+
 
 def spare_busy_pods(
-    spec: AutoscalerSpec, seen: Observation, wanted: int, wait: Wait, now: float
+    spec: AutoscalerSpec, seen: Observation, sightings: Sightings, wanted: int, wait: Wait, now: float
 ) -> tuple[Sparing | None, Wait]:
     """None if busy pods have no bearing on the decision, and no marks are left to take off."""
-    current = seen.replicas
-    workers = [each.workers for each in seen.readings if isinstance(each, Sample) and each.workers]
+    current, workers = seen.replicas, sightings.workers
     longest = (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
     if not isinstance(seen.pods, Sequence):
         if wanted >= current or all(each.all_idle for each in workers):
@@ -144,13 +149,16 @@ def spare_busy_pods(
 
 
 def mark_before_cut(
-    spec: AutoscalerSpec, seen: Observation, wanted: int, wait: Wait, now: float
+    spec: AutoscalerSpec, seen: Observation, sightings: Sightings, wanted: int, wait: Wait, now: float
 ) -> tuple[Sparing | None, Wait]:
-    """A lowered maxReplicas may be all that saves a database, so it waits for no job. Idle pods still go first."""
+    """A pin or a lowered maxReplicas may be all that saves a database, so it waits for no job. Idle pods go first."""
     began = min(wait.cut_since, now)
-    sparing, wait = spare_busy_pods(spec, seen, wanted, wait, now)
-    if sparing and sparing.look_again and sparing.replicas == seen.replicas and now - began < _MARKING_SECONDS:
-        return sparing, wait._replace(cut_since=began)
+    sparing: Sparing | None = Sparing(wanted, seen.replicas, look_again=True)
+    if not sightings.awaited:
+        sparing, wait = spare_busy_pods(spec, seen, sightings, wanted, wait, now)
+    if sparing and sparing.look_again and sparing.replicas == seen.replicas:
+        # The time stays used up, in case the write has to be tried again.
+        return (sparing if now - began < _MARKING_SECONDS else None), wait._replace(cut_since=began)
     return None, wait._replace(cut_since=math.inf)
 
 
@@ -158,7 +166,7 @@ def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[st
     """The pods that spec.busyPods.metric calls busy, and those of which it says nothing."""
     if not (spec.busy_pods and spec.busy_pods.metric and isinstance(seen.pods, Sequence)):
         return set(), set()
-    readings = zip(spec.effective_metrics, seen.readings, strict=True)
+    readings = readings_by_metric(spec, seen)
     samples = next((reading for metric, reading in readings if metric.name == spec.busy_pods.metric), None)
     amounts = {
         name: sample.amount

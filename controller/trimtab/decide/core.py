@@ -9,19 +9,28 @@ from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
 from trimtab.decide.observation import Observation
-from trimtab.decide.overrides import Override
+from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
-from trimtab.decide.policy import bounds_under
+from trimtab.decide.policy import Policy, bounds_under
 from trimtab.decide.proposal import Situation
 from trimtab.decide.proposals import propose
 from trimtab.decide.rates import rate_limit, remembered
+from trimtab.decide.sightings import Sightings, sightings_in
 
 
 def reads_metrics(spec: AutoscalerSpec, override: Override | None = None) -> bool:
     """Whether `decide` needs readings. It does under a freeze, to show what the freeze holds back."""
-    if spec.mode != "Active":
-        return spec.mode == "Shadow"
-    return spec.pinned_replicas is None and not (override and override.action == "Pin")
+    return spec.mode != "Paused" and pin_of(spec, override) is None
+
+
+def asks_who_is_idle(
+    spec: AutoscalerSpec, override: Override | None, policy: Policy | None, history: History | None, replicas: int
+) -> bool:
+    """Whether `decide` needs readings under a pin. It does while the pin is to remove some workers and keep others."""
+    pin = pin_of(spec, override)
+    if pin is None or not ((history and history.known_queues) or (spec.busy_pods and spec.busy_pods.metric)):
+        return False
+    return 0 < min(pin, policy.cap.replicas if policy and policy.cap else pin) < replicas
 
 
 def decide(
@@ -80,7 +89,10 @@ def decide(
     elif is_left_below_floor and decision.settled_by is SettledBy.OUT_OF_BOUNDS:
         _climb_to_floor(decision, changes)
     _keep_frozen(decision)
-    busy_wait = _spare_busy_pods(decision, seen, history.busy_wait)
+    sightings = sightings_in(spec, seen, history.known_queues)
+    busy_wait = _spare_busy_pods(decision, seen, sightings, history.busy_wait)
+    # Workers that stay out of sight delay one scale-down, and not every later one.
+    forgotten = sightings.lost if decision.busy and decision.busy.has_given_up else ()
 
     return decision, History(
         target_uid=seen.target_uid,
@@ -95,6 +107,7 @@ def decide(
         scaled_to_zero=current == 0 and (history.scaled_to_zero or _keeps_zero(decision)),
         failing_since=failing_since,
         busy_wait=busy_wait,
+        known_queues=sightings.known.difference(forgotten) if forgotten else sightings.known,
     )
 
 
@@ -197,15 +210,14 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
         decision.failing_pods, decision.largest = hold, hold.replicas
 
 
-def _spare_busy_pods(decision: Decision, seen: Observation, wait: Wait) -> Wait:
-    """A pin reads no metric, and so knows of no busy pod."""
+def _spare_busy_pods(decision: Decision, seen: Observation, sightings: Sightings, wait: Wait) -> Wait:
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return wait
-    is_cut = decision.largest is None and decision.desired < decision.current
-    if decision.settled_by is SettledBy.PINNED or (decision.largest is None and not is_cut):
+    is_order = decision.largest is None or decision.settled_by is SettledBy.PINNED
+    if is_order and not 0 < decision.desired < decision.current:
         return NO_WAIT
-    spare = mark_before_cut if is_cut else spare_busy_pods
-    decision.busy, wait = spare(decision.spec, seen, decision.desired, wait, decision.time)
+    spare = mark_before_cut if is_order else spare_busy_pods
+    decision.busy, wait = spare(decision.spec, seen, sightings, decision.desired, wait, decision.time)
     if decision.busy and decision.busy.holds:
         decision.desired, decision.limited_by = decision.busy.replicas, Reason.PODS_BUSY
     return wait

@@ -11,7 +11,7 @@ from trimtab.decide.bounds import Bounds
 from trimtab.decide.busy_pods import Sparing
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
-from trimtab.decide.overrides import Override
+from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.policy import Policy
 from trimtab.decide.proposal import Proposal
@@ -70,10 +70,7 @@ class Decision:
 
     @property
     def pin(self) -> int | None:
-        """The count that an override, or else the spec, asks to hold."""
-        if self.override and self.override.action == "Pin":
-            return self.override.replicas
-        return self.spec.pinned_replicas if self.spec.mode == "Active" else None
+        return pin_of(self.spec, self.override)
 
     @property
     def freeze(self) -> Override | None:

@@ -46,6 +46,8 @@ class History:
     # When each failing metric that has a fallback began to fail, by its key.
     failing_since: Mapping[str, float] = field(default_factory=dict)
     busy_wait: Wait = NO_WAIT
+    # The keys of the metrics whose workers have been seen.
+    known_queues: frozenset[str] = frozenset()
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
 

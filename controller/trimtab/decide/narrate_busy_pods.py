@@ -15,6 +15,8 @@ _WHY_IDLE_PODS_STAY = {
 
 
 def sparing_in_words(sparing: Sparing) -> str:
+    if sparing.order is None and sparing.look_again:
+        return "the workers are being asked who is idle, so that idle pods go first"
     if sparing.order is None:
         return "workers are busy and the target's pods are not known, so none is removed"
     causes = []

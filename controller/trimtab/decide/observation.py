@@ -32,12 +32,20 @@ class Sample(NamedTuple):
     includes_work_in_hand: bool | None = None
     # Who has work in hand, from a source that can tell.
     workers: Workers | None = None
+    # Of a formula: the same, for each input that can tell.
+    workers_by_input: tuple[tuple[str, Workers], ...] = ()
+
+    @property
+    def tells_of_workers(self) -> bool:
+        return bool(self.workers or self.workers_by_input)
 
 
 @dataclass(frozen=True, slots=True)
 class Failure:
     message: str
 
+
+NO_ANSWER_YET = Failure("no answer yet")
 
 # A per-pod metric has a sample, or a failure, by pod name. A whole-workload metric has one sample.
 PodSamples = Mapping[str, Sample | Failure]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.scaling_override import Action
 
 _PRECEDENCE: dict[Action, int] = {"FreezeScaleDown": 0, "Freeze": 1, "Pin": 2}
@@ -21,6 +22,13 @@ class Override(NamedTuple):
     @property
     def stops_rises(self) -> bool:
         return self.action != "FreezeScaleDown"
+
+
+def pin_of(spec: AutoscalerSpec, override: Override | None) -> int | None:
+    """The count that an override, or else the spec, asks to hold."""
+    if spec.mode != "Active":
+        return None
+    return override.replicas if override and override.action == "Pin" else spec.pinned_replicas
 
 
 def in_force(covering: Iterable[Override], now: float) -> Override | None:

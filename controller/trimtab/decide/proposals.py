@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from trimtab.api.metrics import WorkloadMetric
 from trimtab.decide.per_pod import propose_per_pod
 from trimtab.decide.proposal import Basis, Proposal, Situation
-from trimtab.decide.whole_workload import failure_key, propose_whole_workload
+from trimtab.decide.whole_workload import propose_whole_workload
 
 
 def propose(situation: Situation, failing_since: Mapping[str, float]) -> tuple[list[Proposal], dict[str, float]]:
@@ -18,9 +18,8 @@ def propose(situation: Situation, failing_since: Mapping[str, float]) -> tuple[l
         proposal = propose_whole_workload(metric, reading, situation)
         proposals.append(proposal)
         if proposal.failure and (fallback := metric.block.fallback):
-            key = failure_key(metric)
-            still_failing[key] = failing_since.get(key, situation.now)
-            proposal.fallback_at = still_failing[key] + fallback.failure_duration_seconds
+            since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
+            proposal.fallback_at = since + fallback.failure_duration_seconds
             if situation.has_reached(proposal.fallback_at):
                 proposal.settle(Basis.FALLBACK, fallback.replicas)
     return proposals, still_failing

@@ -51,7 +51,7 @@ def take_new_samples(decision: Decision, history: History, seen: Observation, no
     for old, new in zip(decision.proposals, proposals, strict=True):
         if new.failure or (new.replicas, new.basis) != (old.replicas, old.basis):
             return False
-        if new.sample and (new.sample.workers or new.sample.note != (old.sample and old.sample.note)):
+        if new.sample and (new.sample.tells_of_workers or new.sample.note != (old.sample and old.sample.note)):
             return False
     if decision.current > decision.bounds.floor.replicas and hold_for_failing_pods(decision.largest, situation):
         return False

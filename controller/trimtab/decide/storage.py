@@ -42,6 +42,7 @@ def store(history: History) -> StoredHistory:
             for c in history.changes
         ),
         failures=tuple(StoredFailure(metric=key, since=moment(since)) for key, since in history.failing_since.items()),
+        known_queues=tuple(sorted(history.known_queues)) or None,
     )
 
 
@@ -67,6 +68,7 @@ def restore(stored: StoredHistory, now: float) -> History:
         changes=tuple(Change(c.time.timestamp(), c.from_replicas, c.delta, c.certain) for c in stored.changes),
         scaled_to_zero=stored.scaled_to_zero,
         failing_since={failure.metric: failure.since.timestamp() for failure in stored.failures},
+        known_queues=frozenset(stored.known_queues or ()),
         restored=True,
     ).shifted(-ahead)
 
@@ -127,6 +129,7 @@ def envelope_covers(stored: History, live: History, spec: AutoscalerSpec, curren
     return (
         live.changes[-1:] in ((), stored.changes[-1:])
         and live.after_override == stored.after_override
+        and live.known_queues == stored.known_queues
         and live.failing_since == stored.failing_since
         and (live.target_uid, live.acting, live.scaled_to_zero, live.cap, live.allowance)
         == (stored.target_uid, stored.acting, stored.scaled_to_zero, stored.cap, stored.allowance)

@@ -1,6 +1,5 @@
 """Proposals of metrics that have one value for the whole workload."""
 
-import hashlib
 import math
 
 from trimtab.api.metrics import MetricSpec, WorkloadMetric
@@ -79,9 +78,3 @@ def _bears_the_load(pod: Pod, reading_start: float, situation: Situation) -> boo
     if added_at is None:
         return True
     return situation.has_reached(added_at + math.ceil((pod.ready_changed_at - added_at) / HPA_PERIOD) * HPA_PERIOD)
-
-
-def failure_key(metric: MetricSpec) -> str:
-    """Names what a metric measures, so that the age of its failure survives reordering and a new target."""
-    measured = metric.block.model_dump_json(exclude={"target", "activation_threshold", "fallback"}, exclude_none=True)
-    return hashlib.sha256(measured.encode()).hexdigest()[:12]

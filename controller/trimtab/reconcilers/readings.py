@@ -5,13 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from trimtab.api.metrics import MetricSpec
-from trimtab.decide.observation import Failure, Reading
+from trimtab.decide.observation import NO_ANSWER_YET, Failure, Reading
 
 # How long a reconcile waits for the reads that it has started.
 PATIENCE = 1.0
 # Answers that no reconcile has collected by this long after their tick are too old to use.
 _SHELF_LIFE = 5.0
-NO_ANSWER_YET = Failure("no answer yet")
 
 
 class Readings:

@@ -5,9 +5,8 @@ import logging
 import math
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache
 from importlib import import_module
-from operator import or_
 from typing import Any, NamedTuple
 
 from trimtab.api.formula import NAME, FormulaMetric
@@ -88,14 +87,13 @@ def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) 
     value = _execute(compiled, {name: sample.amount / 1000 for name, sample in samples.items()}, failures)
     notes = [f"{name} has failed, so its default applies" for name in failures]
     notes += [f"{name}: {sample.note}" for name, sample in samples.items() if sample.note]
-    workers = [sample.workers for sample in samples.values() if sample.workers]
     return Sample(
         to_amount(value),
         min((sample.time for sample in samples.values()), default=now),
         max((sample.window for sample in samples.values()), default=0.0),
         parts=tuple((name, sample.amount) for name, sample in samples.items()),
         note="; ".join(notes) or None,
-        workers=reduce(or_, workers) if workers else None,
+        workers_by_input=tuple((name, sample.workers) for name, sample in samples.items() if sample.workers),
     )
 
 

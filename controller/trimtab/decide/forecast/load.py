@@ -5,7 +5,6 @@ import hashlib
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import MetricSpec, ResourceMetric, WorkloadMetric
 from trimtab.decide.proposal import LeftOut, Proposal
-from trimtab.decide.whole_workload import failure_key
 
 
 def measures_load(metric: MetricSpec) -> bool:
@@ -20,7 +19,7 @@ def demand_key(spec: AutoscalerSpec, metric: MetricSpec) -> str:
     """Names what is measured. A new target value keeps the history; a new query, or other pods, start another."""
     target = spec.scale_target_ref
     pods = "" if isinstance(metric.block, WorkloadMetric) else f"{target.group}/{target}"
-    return hashlib.sha256(f"{metric.type} {failure_key(metric)} {pods}".encode()).hexdigest()[:12]
+    return hashlib.sha256(f"{metric.type} {metric.key} {pods}".encode()).hexdigest()[:12]
 
 
 def total_of(proposal: Proposal) -> int | None:

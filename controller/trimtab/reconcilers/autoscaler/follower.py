@@ -30,7 +30,7 @@ class Follower:
         report = state.report
         if pods is NO_PODS:
             try:
-                pods = await self.observer.all_pods_of(resource, scale, report.counted)
+                pods = await self.observer.pods_of(resource, scale, report.counted)
             except NotReadyError:  # a pin or a schedule must not wait for pods that it has no use for
                 return None
         pod_count = report.pod_count

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Scale, Violation
 from trimtab.api.selector import Selector
@@ -15,7 +14,6 @@ from trimtab.cluster.hpas import Hpas
 from trimtab.cluster.owners import Owners
 from trimtab.cluster.pods import Pods
 from trimtab.cluster.targets import TargetKey
-from trimtab.decide.core import reads_metrics
 from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.decide.overrides import Override
 from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
@@ -49,12 +47,7 @@ class Observer:
     overrides: Overrides
     policies: Policies
 
-    async def pods_of(self, spec: AutoscalerSpec, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
-        if not (spec.effective_metrics and reads_metrics(spec)):
-            return NO_PODS
-        return await self.all_pods_of(resource, scale, last)
-
-    async def all_pods_of(self, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
+    async def pods_of(self, resource: Resource, scale: Scale, last: TargetPods) -> TargetPods:
         if isinstance(scale.selector, Violation):
             return TargetPods(scale.selector)
         try:

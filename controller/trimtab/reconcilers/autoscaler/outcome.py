@@ -7,10 +7,10 @@ from trimtab.api.reasons import Reason
 from trimtab.decide.agreement import Agreement
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change, History
+from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.proposal import Proposal
 from trimtab.reconcilers.autoscaler.shortfall import Shortfall
 from trimtab.reconcilers.conditions import Problem
-from trimtab.reconcilers.readings import NO_ANSWER_YET
 
 
 @dataclass(slots=True)

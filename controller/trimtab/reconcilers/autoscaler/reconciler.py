@@ -23,17 +23,17 @@ from trimtab.cluster.targets import TargetError, TargetKey, Targets, advice
 from trimtab.cluster.write_gate import Urgency, WriteGate
 from trimtab.decide import narrate
 from trimtab.decide.busy_pods import SETTLING_SECONDS
-from trimtab.decide.core import decide, reads_metrics
+from trimtab.decide.core import asks_who_is_idle, decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
-from trimtab.decide.observation import Observation, Reading, Sample
+from trimtab.decide.observation import NO_ANSWER_YET, Observation, Reading, Sample
 from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
 from trimtab.reconcilers.autoscaler.follower import Follower
 from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
 from trimtab.reconcilers.autoscaler.memory import Memory, inherit
-from trimtab.reconcilers.autoscaler.observer import Observer, TargetPods, asker_of
+from trimtab.reconcilers.autoscaler.observer import NO_PODS, Observer, TargetPods, asker_of
 from trimtab.reconcilers.autoscaler.outcome import Outcome
 from trimtab.reconcilers.autoscaler.poller import Poller, Resting
 from trimtab.reconcilers.autoscaler.repeat import Repeat
@@ -45,7 +45,7 @@ from trimtab.reconcilers.autoscaler.store import Autoscaler, AutoscalerStore, st
 from trimtab.reconcilers.cadence import Cadence
 from trimtab.reconcilers.conditions import Problem
 from trimtab.reconcilers.overrides import Scope
-from trimtab.reconcilers.readings import NO_ANSWER_YET, Readings, is_complete
+from trimtab.reconcilers.readings import Readings, is_complete
 from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
 from trimtab.sources.fetch_plan import Want
 from trimtab.sources.readers import Asker, Readers
@@ -222,10 +222,14 @@ class _Reconcile:
         resource = await shared.targets.resolve(target.group, spec.scale_target_ref.kind)
         scale = await shared.targets.scale(resource, target)
         self._watched = _watched(shared, resource, target, scale)
-        pods = state.pods = await shared.observer.pods_of(spec, resource, scale, state.pods)
+        reads = reads_metrics(spec, self._override) or asks_who_is_idle(
+            spec, self._override, self._policy, state.memory.history, scale.replicas
+        )
+        needs_pods = reads and spec.effective_metrics
+        pods = state.pods = await shared.observer.pods_of(resource, scale, state.pods) if needs_pods else NO_PODS
         await shared.follower.follow(self._autoscaler, state, resource, scale, pods)
         self._check_standing()
-        if not reads_metrics(spec, self._override):
+        if not reads:
             state.readings = None
             return _Measured(resource, scale, pods, ())
         requeue = partial(shared.queue.add, self._key)
@@ -331,7 +335,7 @@ class _Reconcile:
     def _change_to_make(self, decided: _Decided) -> Change | None:
         """Where there is none, the reconcile ends here."""
         state, (seen, decision, memory), change = self._state, decided, decided.decision.change
-        if not is_complete(seen.readings):
+        if _lacks_answers(decided):
             # The metrics that have answered may add replicas, and start the scale-up window. The rest can wait.
             late = (each for each in decision.proposals if each.failure == NO_ANSWER_YET.message)
             if decision.spec.mode == "Shadow" or any(each.basis is Basis.FALLBACK for each in late):
@@ -396,7 +400,7 @@ class _Reconcile:
     async def _mark_idle_pods(self, decided: _Decided) -> None:
         """The scale-down that the marks make safe comes from a later decision, on a new reading."""
         decision, busy = decided.decision, decided.decision.busy
-        if busy and decision.may_write and is_complete(decided.seen.readings):
+        if busy and decision.may_write and not _lacks_answers(decided):
             await self._shared.observer.deletion_costs.write(self._key.namespace, busy.costs)
             if busy.look_again:
                 self._requeue_at(self._shared.clock.now() + SETTLING_SECONDS)
@@ -493,6 +497,12 @@ class _Reconcile:
             raise SupersededError
 
 
+def _lacks_answers(decided: _Decided) -> bool:
+    """Whether a metric that is still being read could change the decision. None could change a pin or a cut."""
+    is_order = decided.decision.busy and not decided.decision.proposals
+    return not (is_order or is_complete(decided.seen.readings))
+
+
 def _source_to_poll(
     shared: Reconciler, spec: AutoscalerSpec, measured: _Measured
 ) -> Want | Callable[[], Awaitable[Reading]] | None:
@@ -500,7 +510,7 @@ def _source_to_poll(
     asker, readings = measured.asker, measured.readings
     if asker and asker.selector and digest_of(readings) is not None:
         return Want(asker.namespace, asker.selector, len(asker.pods))
-    if asker and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].workers:
+    if asker and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].tells_of_workers:
         return partial(shared.readers.read, asker, spec.effective_metrics[0])
     return None
 

@@ -12,9 +12,9 @@ from trimtab.cluster.store import Body
 from trimtab.decide.jobs import narrate
 from trimtab.decide.jobs.core import JobDecision
 from trimtab.decide.narrate_metric import plural
+from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.storage import moment
 from trimtab.reconcilers.conditions import Problem, Verdict, merged
-from trimtab.reconcilers.readings import NO_ANSWER_YET
 
 _RECENT_CHANGES = 8
 # The Job controller makes a pod within moments, unless something refuses it.

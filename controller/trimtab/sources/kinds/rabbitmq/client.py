@@ -12,7 +12,6 @@ from trimtab.sources.kinds.rabbitmq.amqp import Amqp
 from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts
 from trimtab.sources.kinds.rabbitmq.management import Management
 from trimtab.sources.replies import ReadError
-from trimtab.sources.sighted_workers import SightedWorkers
 from trimtab.sources.tally import Tally
 
 # The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
@@ -28,7 +27,6 @@ class RabbitMQ:
         address = address_of(source, setup)
         self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
         self._inspector = Inspector(self._broker.open_mailbox, setup.timeout)
-        self._sighted = SightedWorkers()
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
         self._ruled_out: dict[str, tuple[int | None, float]] = {}
@@ -51,8 +49,7 @@ class RabbitMQ:
         if not metric.include_unacknowledged:
             return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
         is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
-        measured = (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
-        return self._sighted.doubt_if_lost((queue, metric.framework), measured)
+        return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
 
     async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
         if is_celery and (survey := await self._survey(queue, counts.consumers)):

@@ -14,7 +14,6 @@ from trimtab.sources.kinds.redis.streams import read_stream
 from trimtab.sources.kinds.redis.topology import topology_of
 from trimtab.sources.network_faults import network_fault
 from trimtab.sources.replies import ReadError
-from trimtab.sources.sighted_workers import SightedWorkers
 
 _REFUSALS = {
     "WRONGTYPE": "the key holds another type; check whether it is a list or a stream",
@@ -27,7 +26,6 @@ class Redis:
     def __init__(self, source: RedisSource, setup: Setup) -> None:
         self._topology = topology_of(source, setup)
         self._lists = Lists(self._topology, setup.timeout)
-        self._sighted = SightedWorkers()
 
     async def close(self) -> None:
         await self._topology.close()
@@ -41,9 +39,7 @@ class Redis:
         with _in_our_words():
             if metric.stream is not None:
                 return (await read_stream(session, metric.stream, metric))._replace(includes_work_in_hand=True)
-            keys = tuple(metric.lists or (metric.list or "",))
-            measured = await self._lists.read(session, keys, metric.framework)
-            return self._sighted.doubt_if_lost((keys, metric.framework), measured)
+            return await self._lists.read(session, metric.lists or (metric.list or "",), metric.framework)
 
 
 connect = Redis
