@@ -199,6 +199,17 @@ def test_the_original_count_is_restored_if_asked_even_when_the_controller_was_do
     assert outage.struck
 
 
+def test_the_original_count_is_noted_although_the_target_comes_later(keda):
+    keda.load(70)
+    given = keda.scaled_object(behavior=None, advanced={"restoreToOriginalReplicaCount": True})
+    keda.is_not_ready(given, "Deployment/web does not exist")
+    assert keda.made("Autoscaler") == []
+    web = keda.workload(count=3)
+    keda.reaches(web, 7)
+    keda.api.delete(given)
+    keda.reaches(web, 3)
+
+
 def test_an_edit_of_what_was_made_is_undone_and_anothers_autoscaler_is_left_alone(keda):
     web = keda.workload()
     own = keda.api.create(autoscaler(web, external_metric(), mode="Paused"))

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -129,11 +128,14 @@ class KedaReconciler:
         if not shared.shard.matches(keda.written.labels):
             return self._forget(key)
 
-        written, original = keda.written, await self._original_replicas(keda, scaler)
+        written, (original, why_unknown) = keda.written, await self._original_replicas(keda, scaler)
         translator = Translator(written, self._options_for(written), self._client.namespace, original)
         fault, generation = None, 0
         try:
             plan = await self._translate(translator)
+            # Once the scaler has acted, the count to go back to is lost.
+            if why_unknown and not scaler and RESTORES in plan.scaler["metadata"]["annotations"]:
+                raise ManifestError(f"restoreToOriginalReplicaCount needs the target's count first: {why_unknown}")
             await shared.sources.ensure(plan.sources, plan.secrets)
             generation = await self._apply(written, scaler, plan.scaler)
         except ManifestError as error:
@@ -162,17 +164,19 @@ class KedaReconciler:
             lends_identity=trust.lends_identity_to(written.key.namespace),
         )
 
-    async def _original_replicas(self, keda: KedaObject, scaler: Scaler | None) -> int | None:
-        """The target's count before anything scaled it."""
+    async def _original_replicas(self, keda: KedaObject, scaler: Scaler | None) -> tuple[int | None, str | None]:
+        """The target's count before anything scaled it, or else why that cannot be read."""
         noted = keda.status.get("originalReplicaCount", scaler and scaler.annotations.get(ORIGINAL_REPLICAS))
         if str(noted).isdecimal():
-            return int(str(noted))
+            return int(str(noted)), None
         reference = keda.written.manifest().get("spec", "scaleTargetRef")
-        if isinstance(reference, dict):
-            with suppress(TargetError):
-                resource, target = await self._target(keda.written.key.namespace, reference)
-                return (await self._shared.targets.scale(resource, target)).replicas
-        return None
+        if not isinstance(reference, dict):
+            return None, None
+        try:
+            resource, target = await self._target(keda.written.key.namespace, reference)
+            return (await self._shared.targets.scale(resource, target)).replicas, None
+        except TargetError as error:
+            return None, str(error)
 
     async def _target(self, namespace: str, reference: Json) -> tuple[Resource, TargetKey]:
         group = str(reference.get("apiVersion") or "apps/v1").rpartition("/")[0]
