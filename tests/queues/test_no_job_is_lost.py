@@ -173,17 +173,15 @@ def test_a_stateful_set_shrinks_only_as_far_as_its_busy_pod(cluster, api, namesp
 
 def test_a_pin_removes_the_idle_pods(cluster, api, namespace, workloads, controller, tmp_path):
     with RedisServer(tmp_path) as server, ExitStack() as stack:
-        pool = Pool(stack, cluster, namespace, "rq", RQ(server.url), tmp_path, start=2)
-        pool.wait(lambda: len(pool.fleet.entries("up")), 2)
-        pool.add(*map(pool.held, "ab"))
-        api.patch(pool.scaler, {"spec": {"minReplicas": 3}})
+        pool = Pool(stack, cluster, namespace, "rq", RQ(server.url), tmp_path, start=3)
+        pool.wait(lambda: len(pool.fleet.entries("up")), 3)
         pool.add(pool.held("long"))
-        # The newest pod, which a ReplicaSet would remove first.
         busy = pool.pod_of("long")
-        for job in "ab":
-            pool.fleet.open(job)
-        pool.wait(lambda: pool.fleet.jobs("finished"), ["a", "b"])
+        pool.wait(pool.steps, lambda steps: steps and "1 running" in steps[0])
+        # Left to itself, the ReplicaSet would now remove this pod first.
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": namespace, "name": busy}}
+        api.patch(pod, {"metadata": {"annotations": {ANNOTATION: "-100"}}})
         api.patch(pool.scaler, {"spec": {"pinnedReplicas": 1}})
         pool.wait(pool.runner.running, {busy})
         pool.fleet.open("long")
-        pool.wait(lambda: pool.fleet.jobs("finished"), ["a", "b", "long"])
+        pool.wait(lambda: pool.fleet.jobs("finished"), ["long"])
