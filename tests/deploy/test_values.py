@@ -125,6 +125,13 @@ def test_an_upgrade_with_reused_values_may_lack_the_newer_keys():
     assert only(objects, "MetricSource")["spec"]["prometheus"] == {"url": SHARED["url"]}
 
 
+def test_an_upgrade_with_reused_values_does_not_leave_prometheus_open_unasked():
+    reused = SHARED | {"allowedNamespaces": ["*"], "namespaceLabel": None}
+    with pytest.raises(RefusedError, match="would keep prometheusSource open"):
+        render({"prometheusSource": reused})
+    assert of_kind(render({"prometheusSource": reused | {"namespaceLabel": ""}}), "MetricSource")
+
+
 def test_argo_cd_is_given_no_hook_which_it_would_leave_out_of_the_sync_status():
     objects = render({"prometheusSource": SHARED, "crds": {"enabled": True}})
     assert of_kind(objects, "MetricSource")

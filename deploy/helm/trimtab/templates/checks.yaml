@@ -28,3 +28,9 @@
 {{- if and .Values.prometheusSource.url (kindIs "invalid" .Values.prometheusSource.allowedNamespaces) }}
 {{- fail "prometheusSource.allowedNamespaces is required with prometheusSource.url, because those namespaces can query that Prometheus: list them, such as [shop, checkout], or give [\"*\"] for all. prometheusSource.namespaceLabel confines each to its own series" }}
 {{- end }}
+{{- /* --reuse-values also reuses the defaults of an older chart, which had ["*"] here and no namespaceLabel. */ -}}
+{{- with .Values.prometheusSource }}
+{{- if and .url (has "*" .allowedNamespaces) (not (hasKey . "namespaceLabel")) }}
+{{- fail "--reuse-values would keep prometheusSource open to every namespace, which is no longer the default: set prometheusSource.allowedNamespaces to a list, such as [shop, checkout]. To keep it open, set prometheusSource.namespaceLabel, to a label or to \"\"" }}
+{{- end }}
+{{- end }}
