@@ -339,3 +339,19 @@ def test_no_busy_pod_is_ever_removed_and_all_go_once_idle(seed):
         assert all(own_cost(each) == costs[each.name] for each in workload.pods)
     workload.busy.clear()
     assert workload.run(0) == []
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_busy_pod_is_removed_through_outages_and_restarts(seed):
+    chance = random.Random(seed)
+    workload = Workload(web(12), [f"web-{n}" for n in chance.sample(range(12), 6)])
+    workload.step(12)
+    for _ in range(80):
+        workload.busy ^= {name for name in workload.names() if chance.random() < 0.05}
+        if chance.random() < 0.1:
+            workload.restart()
+        policy = chance.choice([None, Policy(("small",), Bound(1, policy="small"))])
+        workload.step(chance.choice([0, 0, 0, DOWN, NO_ANSWER_YET, Sample(0, workload.now)]), policy=policy)
+        assert workload.killed == []
+    workload.busy.clear()
+    assert workload.run(0) == []
