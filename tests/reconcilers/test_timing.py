@@ -158,3 +158,19 @@ async def test_a_sample_that_never_changes_is_found_stale_on_time():
         await until(700)
     assert web.statuses[-1][0] == approx(602, abs=4)
     assert "stale" in web.condition("Ready")["message"]
+
+
+@pytest.mark.parametrize(
+    "up", [rules(), rules(tolerance="0.1"), rules(window=20)], ids=["plain", "tolerance", "window"]
+)
+@pytest.mark.parametrize("latency", [0.01, 1.5, 8])
+@pytest.mark.parametrize(
+    ("start", "quick", "slow", "count"), [(0, 0.5, 1.04, 2), (20, 30, 32, 32), (20, 30, 21.5, 30), (20, 20, 21.5, 20)]
+)
+@on_fake_time
+async def test_the_count_does_not_depend_on_which_metric_answers_first(start, quick, slow, count, latency, up):
+    async with running() as rig:
+        both = spec(queue(name="quick"), queue(name="slow"), low=0, up=up)
+        web = rig.add(both, start, quick=quick, slow=Source(slow, latency))
+        await until(120)
+    assert web.scale.replicas == count

@@ -8,6 +8,7 @@ from trimtab.decide.busy_pods import NO_WAIT, Wait, mark_before_cut, spare_busy_
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
+from trimtab.decide.late_answers import still_overtaken
 from trimtab.decide.observation import Observation
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
@@ -58,7 +59,7 @@ def decide(
     failing_since = history.failing_since if follows_metrics else {}
     if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
         situation = Situation(spec, seen, changes, now)
-        decision.proposals, failing_since = propose(situation, failing_since)
+        decision.proposals, failing_since = propose(situation, failing_since, history.overtaken)
         may_sleep = spec.min_replicas == bounds.floor.replicas == 0 and sleep.has_no_work(decision.proposals)
         if may_sleep:
             sleep.let_sleep(decision.proposals, situation)
@@ -106,6 +107,7 @@ def decide(
         changes=changes,
         scaled_to_zero=current == 0 and (history.scaled_to_zero or _keeps_zero(decision)),
         failing_since=failing_since,
+        overtaken=still_overtaken(history.overtaken, decision),
         busy_wait=busy_wait,
         known_queues=sightings.known.difference(forgotten) if forgotten else sightings.known,
     )

@@ -45,6 +45,8 @@ class History:
     scaled_to_zero: bool = False
     # When each failing metric that has a fallback began to fail, by its key.
     failing_since: Mapping[str, float] = field(default_factory=dict)
+    # The rise that was made while a metric had yet to answer, by that metric's key. It is not stored.
+    overtaken: Mapping[str, Change] = field(default_factory=dict)
     busy_wait: Wait = NO_WAIT
     # The keys of the metrics whose workers have been seen.
     known_queues: frozenset[str] = frozenset()
@@ -65,5 +67,6 @@ class History:
             troughs=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.troughs),
             changes=tuple(change._replace(time=change.time + seconds) for change in self.changes),
             failing_since={key: since + seconds for key, since in self.failing_since.items()},
+            overtaken={key: rise._replace(time=rise.time + seconds) for key, rise in self.overtaken.items()},
             busy_wait=self.busy_wait.shifted(seconds),
         )

@@ -47,7 +47,7 @@ def take_new_samples(decision: Decision, history: History, seen: Observation, no
     if decision.settled_by is not SettledBy.PROPOSALS or decision.largest is None or decision.failures:
         return False
     situation = Situation(spec, seen, history.changes, now)
-    proposals, _ = propose(situation, {})
+    proposals, _ = propose(situation, {}, {})
     for old, new in zip(decision.proposals, proposals, strict=True):
         if new.failure or (new.replicas, new.basis) != (old.replicas, old.basis):
             return False
