@@ -4,18 +4,17 @@ import random
 
 import pytest
 
-from tests.support.core import AT_ONCE, DOWN, NOW, per_pod, queue, spec
+from tests.sources.objects import formula, formula_input
+from tests.support.core import AT_ONCE, DOWN, NOW, per_pod, queue, read_back, spec
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.pod import Pod, Requests
 from trimtab.api.reasons import Reason
-from trimtab.api.stored_history import StoredHistory
 from trimtab.decide import narrate
 from trimtab.decide.bounds import Bound
 from trimtab.decide.core import decide
 from trimtab.decide.observation import NO_ANSWER_YET, Observation, Sample
 from trimtab.decide.policy import Policy
 from trimtab.decide.removal_order import is_marked, own_cost, with_marks
-from trimtab.decide.storage import restore, store
 from trimtab.decide.workers import Workers, pods_at_work
 
 
@@ -62,7 +61,7 @@ class Workload:
         return [self.step(value, *readings, **options) for _ in range(steps)][-1]
 
     def restart(self):
-        self.history = restore(StoredHistory.model_validate(store(self.history).to_json()), self.now)
+        self.history = read_back(self.history, self.now)
 
     def edit(self, **fields):
         self.spec = AutoscalerSpec.model_validate(self.spec.to_json() | fields)
@@ -277,13 +276,9 @@ def test_a_policys_cap_removes_no_busy_pod_while_the_queue_is_down():
 
 @pytest.mark.parametrize(("failed", "left"), [("mail", 3), ("rate", 1)])
 def test_a_formulas_default_for_a_failed_queue_does_not_make_its_workers_idle(failed, left):
-    inputs = [{"name": name, **queue(name=name)} for name in ("mail", "video", "rate")]
-    for each in inputs:
-        del each["external"]["target"]
-    expression = "mail.orValue(0) + video + rate.orValue(0)"
-    formula = {"type": "Formula", "formula": {"expression": expression, "target": queue()["external"]["target"]}}
+    total = formula("mail.orValue(0) + video + rate.orValue(0)", target={"type": "AverageValue", "averageValue": 1})
     workload = Workload(web(3), {"web-0"})
-    workload.edit(metrics=[*inputs, formula])
+    workload.edit(metrics=[*map(formula_input, ("mail", "video", "rate")), total])
     told = {"mail": workload.workers, "video": Workers()}
     workload.step(Sample(3000, NOW, workers_by_input=tuple(told.items())))
     told.pop(failed, None)

@@ -79,6 +79,11 @@ def first_decision(autoscaler, replicas, *readings, pods=(), now=NOW, **seen):
     return decide(autoscaler, Observation(replicas, readings, pods, **seen), None, now)[0]
 
 
+def read_back(history, now):
+    """As a successor finds it in the status."""
+    return restore(StoredHistory.model_validate(store(history).to_json()), now)
+
+
 class Run:
     """An Autoscaler and its target over time. Pods are ready at once, and every write succeeds."""
 
@@ -107,6 +112,5 @@ class Run:
 
     def restart(self, after=0):
         """A successor takes over from what the status holds."""
-        stored = StoredHistory.model_validate(store(self.history).to_json())
         self.now += after
-        self.history = restore(stored, self.now)
+        self.history = read_back(self.history, self.now)

@@ -92,8 +92,10 @@ def decide(
     _keep_frozen(decision)
     sightings = sightings_in(spec, seen, history.known_queues)
     busy_wait = _spare_busy_pods(decision, seen, sightings, history.busy_wait)
-    # Workers that stay out of sight delay one scale-down, and not every later one.
-    forgotten = sightings.lost if decision.busy and decision.busy.has_given_up else ()
+    known_queues = sightings.known
+    if decision.busy and decision.busy.has_given_up:
+        # Workers that stay out of sight delay one scale-down, and not every later one.
+        known_queues -= sightings.lost
 
     return decision, History(
         target_uid=seen.target_uid,
@@ -109,7 +111,7 @@ def decide(
         failing_since=failing_since,
         overtaken=still_overtaken(history.overtaken, decision),
         busy_wait=busy_wait,
-        known_queues=sightings.known.difference(forgotten) if forgotten else sightings.known,
+        known_queues=known_queues,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from trimtab.api.pod import Pod
 from trimtab.decide.busy_pods import NO_WAIT, Wait
 
 
@@ -25,6 +26,10 @@ class Change(NamedTuple):
     def as_intent(self) -> "Change":
         """As it is recorded before the write, and stays while the write's fate is unknown."""
         return self._replace(certain=False)
+
+    def precedes(self, pod: Pod) -> bool:
+        """A pod's creation time is rounded down to a second."""
+        return pod.created_at is not None and pod.created_at > self.time - 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,15 +10,13 @@ from dataclasses import replace
 from trimtab.api.reasons import Reason
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
-from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.proposal import Situation
 
 
 def before(rise: Change, situation: Situation) -> Situation:
     pods = situation.seen.pods
     if isinstance(pods, Sequence):
-        # A pod's creation time is rounded down to a second.
-        pods = [pod for pod in pods if pod.created_at is None or pod.created_at <= rise.time - 1]
+        pods = [pod for pod in pods if not rise.precedes(pod)]
     seen = situation.seen._replace(replicas=rise.before, pods=pods)
     return replace(situation, seen=seen, changes=[each for each in situation.changes if each.time < rise.time])
 
@@ -29,7 +27,7 @@ def still_overtaken(overtaken: Mapping[str, Change], decision: Decision) -> Mapp
     rise = change if change and change.delta > 0 else None
     if not (rise or overtaken):
         return overtaken
-    late = {each.metric.key for each in decision.proposals if each.failure == NO_ANSWER_YET.message}
+    late = {each.metric.key for each in decision.proposals if each.is_late}
     if rise:
         return dict.fromkeys(late, rise) | dict(overtaken)
     if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:

@@ -11,7 +11,7 @@ from trimtab.api.metrics import MetricSpec
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
 from trimtab.decide.history import Change
-from trimtab.decide.observation import Failure, Observation, Sample, fault_of
+from trimtab.decide.observation import NO_ANSWER_YET, Failure, Observation, Sample, fault_of
 
 # The HPA's default period. It is also the span assumed for a reading that states none.
 HPA_PERIOD = 15.0
@@ -77,6 +77,11 @@ class Proposal:
     left_out: dict[LeftOut, list[str]] = field(default_factory=dict)
     # When the fallback of a failing metric takes effect.
     fallback_at: float | None = None
+
+    @property
+    def is_late(self) -> bool:
+        """Whether its metric is still being read."""
+        return self.failure == NO_ANSWER_YET.message
 
     def settle(self, basis: Basis, replicas: int | None) -> "Proposal":
         self.basis, self.replicas = basis, replicas

@@ -25,8 +25,7 @@ def _is_scaling_up(situation: Situation, unmeasured_from: float) -> bool:
     pods, last = situation.seen.pods, situation.changes[-1] if situation.changes else None
     if last is None or last.delta < 0 or not isinstance(pods, Sequence):
         return False
-    # A pod's creation time is rounded down to a second.
-    added = (pod for pod in pods if pod.created_at is not None and pod.created_at > last.time - 1)
+    added = filter(last.precedes, pods)
     return any(
         (health := health_of(pod, situation)) is Health.STARTING
         or (health is Health.READY and pod.ready_changed_at > unmeasured_from)

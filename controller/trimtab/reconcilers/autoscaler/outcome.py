@@ -7,7 +7,6 @@ from trimtab.api.reasons import Reason
 from trimtab.decide.agreement import Agreement
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change, History
-from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.proposal import Proposal
 from trimtab.reconcilers.autoscaler.shortfall import Shortfall
 from trimtab.reconcilers.conditions import Problem
@@ -58,7 +57,7 @@ class Outcome:
     def failed_metrics(self) -> list[Proposal]:
         """A metric that is only late has not failed."""
         failures = self.decision.failures if self.decision else []
-        return failures and [each for each in failures if each.failure != NO_ANSWER_YET.message]
+        return failures and [each for each in failures if not each.is_late]
 
     def failure_reasons(self) -> list[Reason]:
         reasons = [each.failure_reason for each in self.failed_metrics if each.failure_reason]

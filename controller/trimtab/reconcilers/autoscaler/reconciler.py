@@ -26,7 +26,7 @@ from trimtab.decide.busy_pods import SETTLING_SECONDS
 from trimtab.decide.core import asks_who_is_idle, decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
-from trimtab.decide.observation import NO_ANSWER_YET, Observation, Reading, Sample
+from trimtab.decide.observation import Observation, Reading, Sample
 from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.proposal import Basis
 from trimtab.reconcilers.autoscaler import events, shadow
@@ -337,7 +337,7 @@ class _Reconcile:
         state, (seen, decision, memory), change = self._state, decided, decided.decision.change
         if _lacks_answers(decided):
             # The metrics that have answered may add replicas, and start the scale-up window. The rest can wait.
-            late = (each for each in decision.proposals if each.failure == NO_ANSWER_YET.message)
+            late = (each for each in decision.proposals if each.is_late)
             if decision.spec.mode == "Shadow" or any(each.basis is Basis.FALLBACK for each in late):
                 return None
             if change is None:
