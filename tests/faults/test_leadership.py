@@ -1,6 +1,7 @@
 """One writer at a time, and a successor that carries on where it left off."""
 
 import signal
+import time
 
 from tests.support.core import rules
 from tests.support.reading import event_messages, scraped, wait_for_decisions, wait_for_reason
@@ -64,6 +65,23 @@ def test_a_leader_frozen_past_its_lease_does_not_act_when_it_resumes(cluster, na
 
     assert standby.stop() == 0
     web.reach(8)
+
+
+def test_scaling_goes_on_when_the_lease_lapses_during_a_renewal_that_then_succeeds(cluster, namespace, start):
+    web, controller = Worker(cluster, namespace), start()
+    web.reach(3)
+    renewals = len(controller.proxy.seen("PUT .*/leases/"))
+    eventually(lambda: any(each.status == 200 for each in controller.proxy.seen("PUT .*/leases/")[renewals:]))
+    cluster.api_server.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: leads(controller), False)
+        # Long enough for a period to fall due, and short enough for the renewal under way to get its answer.
+        lapsed = time.monotonic()
+        eventually(lambda: time.monotonic() > lapsed + 1.2)
+    finally:
+        cluster.api_server.send_signal(signal.SIGCONT)
+    web.reach(6)
+    assert "lost the Lease" in controller.log
 
 
 def test_a_handover_keeps_the_window_and_the_rate_budget(cluster, api, namespace, release, start):

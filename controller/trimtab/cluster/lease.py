@@ -27,7 +27,7 @@ class Lease:
         self._client, self._name, self._on_acquired = client, name, on_acquired
         client.lease = f"{client.namespace}/{name}"
         self._identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
-        self._held_until = 0.0
+        self._held_until, self._leading = 0.0, False
         # The Lease as we last wrote it, while we may still be its holder.
         self._ours: dict[str, Any] | None = None
         self._seen_spec: dict[str, Any] = {}
@@ -37,10 +37,8 @@ class Lease:
         return time.monotonic() < self._held_until
 
     async def run(self) -> None:
-        leading, last_error = False, None
+        last_error = None
         while True:
-            # Looked at before and after: a process that was frozen may lose the Lease and regain it in one round.
-            still_leading = leading and self.held()
             try:
                 await self._campaign()
                 last_error = None
@@ -49,12 +47,7 @@ class Lease:
                 if error.status not in (409, last_error):
                     log.warning("cannot take or renew the Lease", lease=self._name, error=str(error))
                 last_error = error.status
-            if leading and not (still_leading and self.held()):
-                log.warning("lost the Lease; standing by", lease=self._name)
-            if self.held() and not still_leading:
-                log.info("leading", lease=self._name, identity=self._identity)
-                self._on_acquired()
-            leading = self.held()
+            self._note_if_lost()
             until_free = self._free_at - time.monotonic()
             await asyncio.sleep(RETRY / 4 if last_error else until_free if 0 < until_free < RETRY else RETRY)
 
@@ -81,7 +74,18 @@ class Lease:
         lease |= {"spec": spec | {"leaseDurationSeconds": DURATION, "renewTime": self._stamp()}}
         sent = time.monotonic()
         self._ours = await self._send("PUT" if "resourceVersion" in lease["metadata"] else "POST", lease)
+        # The Lease may have lapsed while this renewal was under way. Whatever fell due then was not done.
+        self._note_if_lost()
         self._held_until = sent + RENEW_DEADLINE
+        if self.held() and not self._leading:
+            self._leading = True
+            log.info("leading", lease=self._name, identity=self._identity)
+            self._on_acquired()
+
+    def _note_if_lost(self) -> None:
+        if self._leading and not self.held():
+            self._leading = False
+            log.warning("lost the Lease; standing by", lease=self._name)
 
     async def _read(self) -> dict[str, Any]:
         try:
