@@ -27,7 +27,7 @@ bench-loop: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/python -m trimtab.api.crd crds
 	$(BIN)/python -m scripts.render_deploy
-	$(BIN)/python -m trimtab.validate.json_schemas schemas
+	$(BIN)/python -m trimtab.tools.validate.json_schemas schemas
 
 # The image gets the versions that the tests run.
 lock: $(INSTALLED)

@@ -7,12 +7,11 @@ from collections.abc import Callable
 
 import click
 
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.sandbox.controller import Controller
-from trimtab.sandbox.manifests import as_hpa, autoscaler, workload
-from trimtab.sandbox.processes import Process
-from trimtab.sandbox.waiting import wait_for
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
+from trimtab.tools.sandbox.controller import Controller
+from trimtab.tools.sandbox.manifests import as_hpa, autoscaler, workload
+from trimtab.tools.sandbox.processes import Process, wait_for
 
 SIGNALS = (signal.SIGTERM, signal.SIGKILL)
 METRIC = {"metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "1"}}

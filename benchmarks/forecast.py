@@ -18,12 +18,12 @@ import click
 import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.simulate import SimulationError
-from trimtab.simulate.course import Score
-from trimtab.simulate.csv_input.reader import read_csv
-from trimtab.simulate.replay import replay
-from trimtab.simulate.trace import Trace
-from trimtab.simulate.workload import Workload
+from trimtab.tools.simulate import SimulationError
+from trimtab.tools.simulate.course import Score
+from trimtab.tools.simulate.csv_input.reader import read_csv
+from trimtab.tools.simulate.replay import replay
+from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.workload import Workload
 
 MEAN_REPLICAS = 20
 WORKLOAD = Workload(capacity=100, startup=180)

@@ -15,10 +15,10 @@ import click
 
 from benchmarks.fleet.usage import hardware, peak_mib, resident_mib
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
+from trimtab.autoscaler.forecast.forecasts import forecast_status
 from trimtab.decide.core import decide
 from trimtab.decide.history import History
 from trimtab.decide.observation import Observation, Sample
-from trimtab.reconcilers.autoscaler.forecast.forecasts import forecast_status
 
 if TYPE_CHECKING:
     from trimtab.decide.forecast.forecaster import Forecaster
@@ -40,11 +40,11 @@ def main(autoscalers: int) -> None:
     # Only now, so that numpy's memory counts.
     import numpy as np
 
-    from trimtab.decide.forecast import stored
+    from trimtab.autoscaler.forecast.forecasting import SAVE_INTERVAL
+    from trimtab.decide.forecast.archive import pack
     from trimtab.decide.forecast.forecaster import Forecaster
     from trimtab.decide.forecast.learner import LONGEST_BETWEEN_FITS
     from trimtab.decide.forecast.series import KEPT_MINUTES, Snapshot
-    from trimtab.reconcilers.autoscaler.forecast.forecasting import SAVE_INTERVAL
 
     minute, rng = NOW // 60, np.random.default_rng(0)
     usual = np.array([_demand(60 * each) for each in range(minute - KEPT_MINUTES, minute)])
@@ -57,7 +57,7 @@ def main(autoscalers: int) -> None:
     fitting = _cpu_seconds(lambda: _fit(forecasters[:SAMPLE])) / len(sample)
     for learner in learners[SAMPLE:]:
         learner.start_fit(minute).adopt(copy.deepcopy(sample[0].model))
-    saving = _cpu_seconds(lambda: [stored.pack("", "", each.series.snapshot(minute)).to_json() for each in sample])
+    saving = _cpu_seconds(lambda: [pack("", "", each.series.snapshot(minute)).to_json() for each in sample])
     deciding = _cpu_seconds(lambda: _decide(spec, forecasters)) - plain
 
     cores = {

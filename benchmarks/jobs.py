@@ -9,8 +9,8 @@ import click
 
 from benchmarks.fleet.usage import hardware
 from trimtab.api import API_VERSION
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.controller import Controller
 
 _POD = {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "registry.example.com/work"}]}}
 

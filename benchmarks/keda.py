@@ -9,11 +9,11 @@ import click
 
 from benchmarks.fleet.usage import hardware
 from scripts.render_deploy import CHART
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.controller import Controller
-from trimtab.sandbox.manifests import workload
-from trimtab.sandbox.prometheus import Exporter, PrometheusServer
-from trimtab.sandbox.waiting import wait_for
+from tests.servers.prometheus import Exporter, PrometheusServer
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.controller import Controller
+from trimtab.tools.sandbox.manifests import workload
+from trimtab.tools.sandbox.processes import wait_for
 
 _NAMESPACES = 20
 _PATH = "/apis/keda.sh/v1alpha1/scaledobjects"

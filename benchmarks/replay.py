@@ -10,9 +10,9 @@ import click
 import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.simulate.replay import decision_times, replay
-from trimtab.simulate.trace import Trace
-from trimtab.simulate.workload import Workload
+from trimtab.tools.simulate.replay import decision_times, replay
+from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.workload import Workload
 
 DAY = 86400
 REQUESTS = {

@@ -16,12 +16,11 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.clusters import SharedController, fresh_namespace
-from trimtab.cluster.client import Client
-from trimtab.cluster.login import Login
-from trimtab.sandbox.binaries import binary
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.sandbox.controller import Controller
+from trimtab.kube.client import Client, Login
+from trimtab.tools.sandbox.binaries import binary
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
+from trimtab.tools.sandbox.controller import Controller
 
 _shared_controller = SharedController()
 _clusters = []

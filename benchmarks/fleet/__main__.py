@@ -15,7 +15,7 @@ from benchmarks.fleet.plan import VARIANTS, Plan
 from benchmarks.fleet.report import markdown
 from benchmarks.fleet.surges import MOST_SURGES
 from benchmarks.fleet.usage import hardware
-from trimtab.sandbox.errors import SandboxError
+from trimtab.tools.sandbox.processes import SandboxError
 
 option = partial(click.option, show_default=True)
 seconds = partial(option, type=click.FloatRange(1, 86400), metavar="SECONDS")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from trimtab.sandbox.client import Object
+from trimtab.tools.sandbox.client import Object
 
 _POLICY = {
     "apiVersion": "audit.k8s.io/v1",

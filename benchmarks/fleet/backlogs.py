@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from benchmarks.fleet.samples import SCRAPE_INTERVAL
 from benchmarks.fleet.workloads import Workload
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sandbox.prometheus import Exporter
+from tests.servers.prometheus import Exporter
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 GAUGE = "jobs_pending"
 LABEL = "deployment"

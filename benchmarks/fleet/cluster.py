@@ -13,9 +13,9 @@ from benchmarks.fleet.shapes import SMALL, Shape
 from benchmarks.fleet.stamps import Stamp, Stamps, delete_events
 from benchmarks.fleet.workloads import REPLICAS, Workload, namespace_name
 from trimtab.api import crd
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.control_plane import ControlPlane
-from trimtab.sandbox.waiting import wait_for
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.control_plane import ControlPlane
+from trimtab.tools.sandbox.processes import wait_for
 
 # Only the making of a fleet writes more at once.
 _MOST_SINGLE_WRITES = 2000

@@ -8,9 +8,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.stamps import Stamp
-from trimtab.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.sandbox.controller import Controller
-from trimtab.sandbox.processes import Process
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
+from trimtab.tools.sandbox.controller import Controller
+from trimtab.tools.sandbox.processes import Process
 
 # Trimtab's default, and the tuned HPA's.
 PERIOD = 5

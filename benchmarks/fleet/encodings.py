@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from trimtab.sandbox.pods import rfc3339
+from trimtab.tools.sandbox.pods import rfc3339
 
 _API_VERSION, _KIND = "metrics.k8s.io/v1beta1", "PodMetricsList"
 # Stands for the time of the request, with which metrics-server stamps each item.

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from contextlib import closing
 from http.client import HTTPConnection
 
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.control_plane import ControlPlane
-from trimtab.sandbox.errors import SandboxError
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.control_plane import ControlPlane
+from trimtab.tools.sandbox.processes import SandboxError
 
 _OPERATIONS_PER_TRANSACTION = 100  # etcd takes 128
 

@@ -20,7 +20,7 @@ from benchmarks.fleet.scale_watch import Write, scale_writes
 from benchmarks.fleet.shapes import REALISTIC, SMALL
 from benchmarks.fleet.surges import Reactions, surge, tenths
 from benchmarks.fleet.usage import CpuReading, peak_mib, resident_mib
-from trimtab.sandbox.processes import Process
+from trimtab.tools.sandbox.processes import Process
 
 CONTENDER = "contender"
 _POLL_SECONDS = 0.5

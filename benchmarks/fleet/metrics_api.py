@@ -6,12 +6,10 @@ from aiohttp import web
 
 from benchmarks.fleet.encodings import negotiate
 from benchmarks.fleet.samples import Samples
-from trimtab.sandbox.control_plane import ControlPlane
-from trimtab.sandbox.metrics.replies import status
-from trimtab.sandbox.metrics.selectors import Selector
-from trimtab.sandbox.metrics.server import MetricsServer
-from trimtab.sandbox.metrics.store import Metrics
-from trimtab.sandbox.pod_watch import PodWatch
+from trimtab.tools.sandbox.control_plane import ControlPlane
+from trimtab.tools.sandbox.metrics.server import MetricsServer, status
+from trimtab.tools.sandbox.metrics.store import Metrics, Selector
+from trimtab.tools.sandbox.pod_watch import PodWatch
 
 
 class FleetMetricsServer(MetricsServer):

@@ -10,15 +10,14 @@ from benchmarks.fleet.backlogs import BacklogExporter, Backlogs
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.stamps import MODEL
 from benchmarks.fleet.workloads import Workload, at_zero
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.control_plane import ControlPlane
-from trimtab.sandbox.metrics.selectors import Selector
-from trimtab.sandbox.metrics.server import MetricsServer
-from trimtab.sandbox.metrics.store import Metrics
-from trimtab.sandbox.pod_watch import PodWatch
-from trimtab.sandbox.pods import ago, rfc3339
-from trimtab.sandbox.prometheus import PrometheusServer
-from trimtab.sandbox.waiting import wait_for
+from tests.servers.prometheus import PrometheusServer
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.control_plane import ControlPlane
+from trimtab.tools.sandbox.metrics.server import MetricsServer
+from trimtab.tools.sandbox.metrics.store import Metrics, Selector
+from trimtab.tools.sandbox.pod_watch import PodWatch
+from trimtab.tools.sandbox.pods import ago, rfc3339
+from trimtab.tools.sandbox.processes import wait_for
 
 
 class PrometheusFleet(FleetCluster):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from benchmarks.fleet.encodings import Encoding, Scrape
 from benchmarks.fleet.shapes import Shape
 from benchmarks.fleet.workloads import REPLICAS, Workload
-from trimtab.sandbox.metrics.selectors import Selector
-from trimtab.sandbox.pods import WORKLOAD_LABEL
+from trimtab.tools.sandbox.metrics.store import Selector
+from trimtab.tools.sandbox.pods import WORKLOAD_LABEL
 
 SCRAPE_INTERVAL = 15
 # Of the CPU request. Inside the tolerance around the target, and when doubled it asks for exactly twice the replicas.

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from benchmarks.fleet.background import in_background
 from benchmarks.fleet.workloads import REPLICAS
-from trimtab.sandbox.client import Api
-from trimtab.sandbox.errors import SandboxError
+from trimtab.tools.sandbox.client import Api
+from trimtab.tools.sandbox.processes import SandboxError
 
 _DEPLOYMENTS = "/apis/apps/v1/deployments"
 

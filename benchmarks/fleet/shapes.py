@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.pods import WORKLOAD_LABEL, ago, pod_status, rfc3339
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, ago, pod_status, rfc3339
 
 TEMPLATE_HASH = "7d9c6b5f48"
 

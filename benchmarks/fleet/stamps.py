@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from benchmarks.fleet import etcd
 from benchmarks.fleet.shapes import TEMPLATE_HASH, Shape
 from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload, namespace_name
-from trimtab.sandbox import manifests
-from trimtab.sandbox.client import Api, Object
+from trimtab.tools.sandbox import manifests
+from trimtab.tools.sandbox.client import Api, Object
 
 _MODEL_POD = 99_999_999
 MODEL = Workload(namespace_name(9_999_999), 9_999_999, [_MODEL_POD])

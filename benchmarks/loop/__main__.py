@@ -10,7 +10,7 @@ from benchmarks.fleet.usage import hardware
 from benchmarks.loop.cases import live_cases
 from benchmarks.loop.experiment import run
 from benchmarks.loop.report import markdown
-from trimtab.sandbox.errors import SandboxError
+from trimtab.tools.sandbox.processes import SandboxError
 
 
 @click.command()

@@ -12,14 +12,14 @@ from aiohttp import web
 from benchmarks.fleet import etcd
 from benchmarks.loop.twin import Twin, moment, status_of
 from trimtab.api.pod import Pod
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.sandbox.controller import Controller
-from trimtab.sandbox.metrics.server import MetricsServer
-from trimtab.sandbox.metrics.store import MetricsApi
-from trimtab.sandbox.pods import rfc3339
-from trimtab.sandbox.waiting import wait_for
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
+from trimtab.tools.sandbox.controller import Controller
+from trimtab.tools.sandbox.metrics.server import MetricsServer
+from trimtab.tools.sandbox.metrics.store import MetricsApi
+from trimtab.tools.sandbox.pods import rfc3339
+from trimtab.tools.sandbox.processes import wait_for
 
 # So that no twin's pods wait for those of another. The HPA has a process of its own, with no flags.
 _WORKLOAD_FLAGS = ("--kube-api-qps=1000", "--kube-api-burst=2000", "--concurrent-replicaset-syncs=20")

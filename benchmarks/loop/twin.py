@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from benchmarks.simulated_loop.cases import REQUEST_MILLICORES, Case
 from trimtab.api.pod import Pod
 from trimtab.decide.observation import Sample
-from trimtab.sandbox import manifests
-from trimtab.sandbox.client import Object
-from trimtab.sandbox.metrics.store import Metrics, MetricsApi
-from trimtab.sandbox.pods import WORKLOAD_LABEL, container, pod_status
-from trimtab.simulate.world import World
+from trimtab.tools.sandbox import manifests
+from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.metrics.store import Metrics, MetricsApi
+from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, container, pod_status
+from trimtab.tools.simulate.world import World
 
 HPA, TRIMTAB, FORECAST = "HPA", "Trimtab", "Trimtab with a forecast"
 _APIS: dict[str, MetricsApi] = {"Resource": "resource", "Pods": "custom", "External": "external"}

@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.simulate.course import Course
-from trimtab.simulate.meter import replayed_metric
-from trimtab.simulate.trace import Floats, Trace
-from trimtab.simulate.workload import Crash, Sampling, Workload
-from trimtab.simulate.world import World
+from trimtab.tools.simulate.course import Course
+from trimtab.tools.simulate.meter import replayed_metric
+from trimtab.tools.simulate.trace import Floats, Trace
+from trimtab.tools.simulate.workload import Crash, Sampling, Workload
+from trimtab.tools.simulate.world import World
 
 Shape = Literal["spike", "ramp", "second wave", "fall"]
 # "cpu" is metrics-server's, and "adapter cpu" is a rate() that prometheus-adapter serves in its place.

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.simulated_loop.cases import REQUEST_MILLICORES, Case, Outcome, outcome_of
 from benchmarks.simulated_loop.hpa import PERIOD, Hpa
-from trimtab.simulate.course import Course
-from trimtab.simulate.replay import replay
+from trimtab.tools.simulate.course import Course
+from trimtab.tools.simulate.replay import replay
 
 START = 1_800_000_000.0
 # Whether an HPA looks just before a new sample or just after is luck, so its figures are the mean of several phases.

@@ -14,8 +14,8 @@ import celery
 import redis
 import rq
 
-from trimtab.sandbox.binaries import cache_directory
-from trimtab.sandbox.processes import isolated_environment
+from trimtab.tools.sandbox.binaries import cache_directory
+from trimtab.tools.sandbox.processes import isolated_environment
 
 PROGRAMS = Path(__file__).parent / "programs"
 _NODE_PACKAGES = ("bullmq@6.9.0", "ioredis@5")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from benchmarks.workers.frameworks import Framework
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.processes import Process
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.processes import Process
 
 
 class Entry(NamedTuple):

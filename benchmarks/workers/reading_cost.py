@@ -12,11 +12,11 @@ import redis
 from benchmarks.workers.frameworks import Framework, Job
 from benchmarks.workers.lost_jobs import FRAMEWORKS
 from benchmarks.workers.processes import WorkerProcesses
-from trimtab.sandbox.redis import RedisServer
-from trimtab.sandbox.waiting import wait_for
+from tests.servers.redis import RedisServer
+from trimtab.api.kinds.redis import RedisMetric, RedisSource
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.redis import RedisMetric, RedisSource
-from trimtab.sources.kinds.redis.client import Redis
+from trimtab.sources.kinds.redis import Redis
+from trimtab.tools.sandbox.processes import wait_for
 
 SHORT = 1000
 _READINGS = 5

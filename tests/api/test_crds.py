@@ -9,7 +9,7 @@ from tests.support.core import cpu, ingress, per_pod, queue, rules
 from trimtab.api import crd
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.model import describe_errors
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 CRDS = Path(__file__).parents[2] / "crds"
 TARGET = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}

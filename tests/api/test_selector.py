@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 
 from trimtab.api.selector import Selector, SelectorError
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 KEYS, VALUES = ["app", "tier", "example.com/n", "in"], ["web", "1", "20", "a.b-c", ""]
 

@@ -3,11 +3,11 @@ from contextlib import suppress
 
 import pytest
 
-from tests.convert.converting import SAMPLES, Converted, holder, hpa, scaled_object, trigger, workload
+from tests.tools.convert.converting import SAMPLES, Converted, holder, hpa, scaled_object, trigger, workload
 from trimtab.manifests import read_manifests
 from trimtab.manifests.files import parse_manifests
 from trimtab.manifests.output import to_yaml
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 pytestmark = pytest.mark.xdist_group("cli")
 

@@ -6,11 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from trimtab.api.status import AutoscalerStatus
-from trimtab.fleetview.assessment import Assessment
-from trimtab.fleetview.explanation import explanation_lines
-from trimtab.fleetview.fleet import fleet_lines
-from trimtab.fleetview.leadership import Leadership
-from trimtab.fleetview.text import duration
+from trimtab.tools.views.assessment import Assessment, Leadership
+from trimtab.tools.views.explanation import explanation_lines
+from trimtab.tools.views.fleet import fleet_lines
+from trimtab.tools.views.text import duration
 
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
 

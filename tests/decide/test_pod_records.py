@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from tests.support.core import cpu, first_decision, pods, spec
-from trimtab.cluster.pod_records import WirePod, slim_pod
+from trimtab.kube.pods import WirePod, slim_pod
 
 
 def container(name="app", request="1", limit=None, **fields):

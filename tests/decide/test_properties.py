@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.core import DOWN, NOW, Run, cpu, first_decision, per_pod, pods, queue, rules, spec, total
 from trimtab.decide import narrate
-from trimtab.decide.rates import MAX_CHANGES
+from trimtab.decide.behavior import MAX_CHANGES
 from trimtab.decide.storage import envelope_covers, restore, store
 
 SEEDS = pytest.mark.parametrize("seed", range(8))

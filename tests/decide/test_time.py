@@ -3,8 +3,7 @@
 import pytest
 
 from tests.support.core import DOWN, NOW, Run, queue, rules, spec
-from trimtab.api.status import AutoscalerStatus
-from trimtab.api.stored_history import StoredHistory
+from trimtab.api.status import AutoscalerStatus, StoredHistory
 from trimtab.decide.history import Change
 from trimtab.decide.storage import STORED_MARKS, CorruptHistoryError, restore, salvage, store
 

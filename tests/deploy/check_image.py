@@ -17,7 +17,7 @@ from tests.support.chart import ROOT, install_chart
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION
 from trimtab.api.kinds import KINDS
-from trimtab.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 pytestmark = pytest.mark.timeout(1800)
 NO_ENGINE = "--isolation=chroot"

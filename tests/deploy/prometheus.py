@@ -5,9 +5,9 @@ from contextlib import contextmanager
 import urllib3
 import yaml
 
-from trimtab.sandbox.binaries import binary
-from trimtab.sandbox.ports import LOOPBACK, free_port
-from trimtab.sandbox.processes import Process
+from trimtab.tools.sandbox.binaries import binary
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.processes import Process
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import subprocess
 import yaml
 
 from tests.support.chart import CHART
-from trimtab.sandbox.binaries import binary
+from trimtab.tools.sandbox.binaries import binary
 
 
 class RefusedError(Exception):

@@ -9,7 +9,7 @@ from tests.deploy.rendering import only, render
 from tests.support.chart import ROOT
 from tests.support.waiting import eventually
 from trimtab.api.reasons import Reason
-from trimtab.sandbox.ports import LOOPBACK
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 MINUTES = 40
 JOB = "trimtab-system/trimtab"

@@ -21,7 +21,7 @@ from tests.support.chart import install_chart
 from tests.support.custom_targets import widget, widget_crd
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION
-from trimtab.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 ACCOUNT = "system:serviceaccount:trimtab-system:trimtab"
 BUILT_IN = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")

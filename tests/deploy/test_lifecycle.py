@@ -11,7 +11,7 @@ from tests.support.builders import replicas
 from tests.support.chart import CHART, Release
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION, crd
-from trimtab.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 AUTOSCALER_CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/autoscalers.trimtab.dev"
 

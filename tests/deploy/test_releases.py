@@ -12,7 +12,7 @@ from tests.support.chart import CHART, install_chart
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import consistently, eventually
 from trimtab.api import API_VERSION
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 VERBS = {"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 READ = {"get", "list", "watch"}

@@ -26,8 +26,8 @@ from tests.support.builders import (
     pod,
     workload,
 )
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.cluster import Cluster
 
 pytestmark = pytest.mark.xdist_group("departures")
 eventually = partial(waiting.eventually, timeout=PATIENCE, interval=0.5)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tests.support.builders import as_hpa, autoscaler, create_pod, deployment, external_metric, no_windows, pod
 from tests.support.builders import replicas as replicas_of
 from tests.support.waiting import eventually
-from trimtab.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
+from trimtab.tools.sandbox.controller import Controller
 
 SIDES = ("hpa", "trimtab")
 PATIENCE = 200

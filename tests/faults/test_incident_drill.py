@@ -6,7 +6,7 @@ from functools import partial
 from tests.support.builders import autoscaler, condition, external_metric, replicas, workload
 from tests.support.core import UNLIMITED, rules
 from tests.support.waiting import eventually
-from trimtab.sandbox.control_plane import WORKLOAD_CONTROLLERS
+from trimtab.tools.sandbox.control_plane import WORKLOAD_CONTROLLERS
 
 
 def tenant_kubeconfig(cluster, namespace):

@@ -11,7 +11,7 @@ from tests.support.builders import condition, external_metric
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import eventually
 from tests.support.workers import Worker
-from trimtab.sources.adapter_metrics import MOST_REQUESTS_PER_API
+from trimtab.sources.metrics_apis.adapter_metrics import MOST_REQUESTS_PER_API
 
 
 def create_fleet(api, namespace, size, metrics_of):

@@ -7,10 +7,8 @@ import pytest
 from tests.jobs.objects import job_scaler
 from tests.support.core import DOWN, NOW, queue
 from trimtab.api.job_scaler import JobScalerSpec
-from trimtab.decide.jobs import narrate
-from trimtab.decide.jobs.core import decide_jobs
-from trimtab.decide.jobs.failures import Failures
-from trimtab.decide.jobs.job import Job
+from trimtab.decide import narrate_jobs as narrate
+from trimtab.decide.jobs import Failures, Job, decide_jobs
 from trimtab.decide.observation import Sample
 
 STARTING = Job("starting", NOW - 180)

@@ -11,12 +11,12 @@ import redis
 import yaml
 
 from tests.jobs.objects import is_finished, job_scaler
-from tests.queues.support import EXAMPLES, metric_spec, source_object
+from tests.servers.rabbitmq import RabbitMQServer
+from tests.servers.redis import RedisServer
 from tests.sources.objects import key, secret
+from tests.sources.queues.support import EXAMPLES, metric_spec, source_object
 from tests.support.builders import condition
-from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sandbox.rabbitmq import RabbitMQServer
-from trimtab.sandbox.redis import RedisServer
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 ITEMS, LIMIT = 200, 20
 WORKER = Path(__file__).with_name("worker.py")

@@ -9,7 +9,7 @@ from tests.support.builders import cpu_metric, external_metric
 from tests.support.reading import event_messages, scraped, wait_for_reason
 from tests.support.waiting import consistently, eventually
 from trimtab.api.job_scaler import JobScalerSpec
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 pytestmark = pytest.mark.xdist_group("jobs")
 CREATIONS = r"POST \S*/jobs\?fieldV"

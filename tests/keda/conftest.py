@@ -3,7 +3,7 @@ import pytest
 from tests.keda.serving import VALUES, Serving
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.chart import install_chart
-from trimtab.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.cluster import Cluster
 
 
 @pytest.fixture(scope="module")

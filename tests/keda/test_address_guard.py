@@ -15,12 +15,12 @@ from trimtab.api.addresses import Addresses
 from trimtab.api.connection import SecretKey, Tls
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import BLOCKS, MetricSourceSpec
-from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sources.address_guard import AddressGuard
 from trimtab.sources.interface import Setup
-from trimtab.sources.live_source import LiveSource
+from trimtab.sources.metric_sources.live_source import LiveSource
+from trimtab.sources.network.address_guard import AddressGuard
+from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError
-from trimtab.sources.tls import ssl_context
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 HOST = "queue.invalid"
 LINK_LOCAL = "169.254.0.9"

@@ -6,14 +6,22 @@ import json
 import pytest
 import redis
 
-from tests.convert.converting import authentication, from_secret, holder, scaled_object, trigger, uses_login, workload
 from tests.keda.serving import KEDA
+from tests.servers.redis import RedisServer
 from tests.sources.mock_prometheus import Answer, MockPrometheus
 from tests.support.builders import autoscaler, external_metric
 from tests.support.proxy import Proxy
 from tests.support.waiting import consistently, eventually
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.redis import RedisServer
+from tests.tools.convert.converting import (
+    authentication,
+    from_secret,
+    holder,
+    scaled_object,
+    trigger,
+    uses_login,
+    workload,
+)
+from trimtab.tools.sandbox.client import ApiError
 
 pytestmark = pytest.mark.xdist_group("keda")
 SHARED = "ClusterTriggerAuthentication"

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 
 import yaml
 
-from tests.convert.converting import trigger
 from tests.deploy.rendering import of_kind, render
 from tests.keda.serving import KEDA, PAUSE, Serving
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.builders import condition, deployment
 from tests.support.chart import install_chart
 from tests.support.waiting import consistently, eventually
+from tests.tools.convert.converting import trigger
 
 FINALIZER = "finalizer.keda.sh"
 HELD = {"finalizers": [FINALIZER]}

@@ -6,7 +6,7 @@ from tests.support.builders import autoscaler, cpu_metric, create_pod, deploymen
 from tests.support.custom_targets import widget, widget_crd
 from tests.support.reading import wait_for_reason
 from tests.support.waiting import eventually
-from trimtab.sandbox.pods import owner_reference
+from trimtab.tools.sandbox.pods import owner_reference
 
 pytestmark = [pytest.mark.usefixtures("controller"), pytest.mark.xdist_group("operator")]
 

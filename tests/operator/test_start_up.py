@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from trimtab.cli.main import main
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.controller import Controller
 
 
 @pytest.mark.parametrize(

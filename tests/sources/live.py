@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from tests.sources.objects import metric_source, prometheus_metric
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
-from trimtab.cluster.clock import Clock
 from trimtab.decide.observation import Failure
-from trimtab.sources.credentials import Credentials
+from trimtab.kube.clock import Clock
 from trimtab.sources.interface import Asker
-from trimtab.sources.lazy_connection import Closer
-from trimtab.sources.live_source import Dependencies, LiveSource
+from trimtab.sources.metric_sources.connection import Credentials
+from trimtab.sources.metric_sources.live_source import Dependencies, LiveSource
+from trimtab.sources.network.connections import Closer
 from trimtab.sources.replies import ReadError
 
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from trimtab.sandbox.ports import LOOPBACK
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 CHECK_QUERY = "vector(1)"
 HANG = object()

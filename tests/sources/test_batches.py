@@ -4,8 +4,8 @@ import asyncio
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.decide.observation import Failure
-from trimtab.sources.batches import DEADLINE_SECONDS, Batches, Query
 from trimtab.sources.interface import Asker
+from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query
 
 
 class Server:

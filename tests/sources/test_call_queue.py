@@ -10,9 +10,9 @@ import pytest
 from tests.support.fake_time import now, on_fake_time
 from trimtab.api.kinds import KINDS
 from trimtab.decide.observation import Failure
-from trimtab.sources.adapter_metrics import MOST_REQUESTS_PER_API
 from trimtab.sources.call_queue import CallQueue
-from trimtab.sources.live_source import FIRST_LIMIT
+from trimtab.sources.metric_sources.live_source import FIRST_LIMIT
+from trimtab.sources.metrics_apis.adapter_metrics import MOST_REQUESTS_PER_API
 from trimtab.sources.replies import NoAnswerError
 
 TIMEOUT, PERIOD, FOR_EVER = 10, 5, 1e9

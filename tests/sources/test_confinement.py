@@ -2,7 +2,7 @@
 
 import pytest
 
-from trimtab.sources.kinds.prometheus.confinement import confine
+from trimtab.sources.languages.promql import confine
 from trimtab.sources.replies import ReadError
 
 # @ stands for the added matcher, and blanks are ignored.

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from trimtab.api.selector import Selector
-from trimtab.sources.fetch_plan import Want, plan
+from trimtab.sources.metrics_apis.fetch_plan import Want, plan
 
 
 def wants(namespace, count, pods=5):

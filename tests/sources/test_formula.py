@@ -8,7 +8,7 @@ from tests.support.core import cpu
 from trimtab.api.metrics import MetricSpec, deciding
 from trimtab.decide.observation import Failure, Sample
 from trimtab.decide.workers import Workers
-from trimtab.sources.formula import read_formula
+from trimtab.sources.languages.formula import read_formula
 from trimtab.sources.replies import ReadError
 
 NOW = 1000

@@ -69,7 +69,7 @@ def test_a_client_does_what_its_kind_declares(kind):
     if kind.reads_from:
         assert kind.source is None
         kind = KINDS[kind.reads_from]
-    connect = import_module(kind.client_module).connect
+    connect = import_module(f"trimtab.sources.kinds.{kind.name}").connect
     connection = connect if inspect.isclass(connect) else inspect.signature(connect).return_annotation
     assert all(hasattr(connection, method) for method in ("read", "check", "close"))
     assert ("asker" in inspect.signature(connection.read).parameters) == kind.needs_asker
@@ -98,8 +98,13 @@ def test_a_kinds_page_names_its_type_and_each_of_its_fields(kind):
 
 def test_the_core_loads_every_declaration_and_no_library_for_io():
     loaded = loaded_by("import trimtab.api.crd, trimtab.decide.core")
-    assert {kind.package for kind in KINDS.values()} <= loaded
-    assert not loaded & {"aiohttp", "kopf", "kubernetes", *(kind.client_module for kind in KINDS.values())}
+    assert {kind.module for kind in KINDS.values()} <= loaded
+    assert not loaded & {
+        "aiohttp",
+        "kopf",
+        "kubernetes",
+        *(f"trimtab.sources.kinds.{kind.name}" for kind in KINDS.values()),
+    }
     assert not loaded & {library for kind in KINDS.values() for library in kind.libraries}
 
 

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from tests.sources.objects import key, metric_source
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.model import describe_errors
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 KEY = key("login", "token")
 BASIC = {"username": KEY, "password": KEY}

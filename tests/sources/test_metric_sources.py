@@ -11,7 +11,7 @@ from tests.support.builders import condition, replicas
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import consistently, eventually
 from trimtab.api.metrics import MetricSpec
-from trimtab.sources.metric_sources import MetricSources
+from trimtab.sources.metric_sources.registry import MetricSources
 from trimtab.sources.replies import ReadError
 
 pytestmark = pytest.mark.xdist_group("metric-sources")

@@ -19,7 +19,7 @@ from tests.support.builders import (
 from tests.support.core import ingress, per_pod
 from tests.support.reading import event_messages, wait_for_reason
 from tests.support.waiting import eventually
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.controller import Controller
 
 pytestmark = pytest.mark.xdist_group("metrics-apis")
 

@@ -5,17 +5,17 @@ from contextlib import ExitStack
 import pytest
 from prometheus_client import Gauge
 
+from tests.servers.prometheus import Exporter
 from tests.sources.mock_prometheus import HANG, Answer, MockPrometheus
 from tests.sources.objects import ready_says, scaled
 from tests.support.builders import container, create_pod, pod, replicas
 from tests.support.waiting import eventually
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.pod import Pod, Requests
-from trimtab.sandbox.ports import LOOPBACK, free_port
-from trimtab.sandbox.prometheus import Exporter
 from trimtab.sources.interface import Asker, Setup
-from trimtab.sources.kinds.pod_scrape.client import PodScrape, gauge_in
+from trimtab.sources.kinds.pod_scrape import PodScrape, gauge_in
 from trimtab.sources.replies import ReadError
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 GAUGE = "vllm:num_requests_waiting"
 PAGE = f"""# HELP {GAUGE} Requests that wait.

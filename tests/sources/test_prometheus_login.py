@@ -9,12 +9,12 @@ import trustme
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import key
 from trimtab.api.connection import Tls, secret_keys_in
-from trimtab.sandbox.ports import LOOPBACK
+from trimtab.api.kinds.prometheus import PrometheusSource
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.kinds.prometheus import PrometheusSource
-from trimtab.sources.kinds.prometheus.client import Prometheus
+from trimtab.sources.kinds.prometheus import Prometheus
+from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError
-from trimtab.sources.tls import ssl_context
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 AUTHORITY, STRANGER = trustme.CA(), trustme.CA()
 CLIENT = AUTHORITY.issue_cert("trimtab")

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from trimtab.sandbox.prometheus import Exporter, PrometheusServer
-from trimtab.sources.kinds.prometheus.client import Prometheus
+from tests.servers.prometheus import Exporter, PrometheusServer
+from trimtab.sources.kinds.prometheus import Prometheus
 from trimtab.sources.replies import ReadError
 
 pytestmark = pytest.mark.xdist_group("prometheus-range")

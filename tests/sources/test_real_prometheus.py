@@ -6,19 +6,19 @@ import pytest
 import urllib3
 from prometheus_client import Gauge
 
+from tests.servers.prometheus import Exporter, PrometheusServer
 from tests.sources.live import opener, read, reading
 from tests.sources.mock_prometheus import MockPrometheus, vector
 from tests.sources.objects import formula, formula_input, metric_source, prometheus_metric, ready_says, scaled
 from tests.support.builders import create_pod, pod, replicas
 from tests.support.waiting import eventually
+from trimtab.api.kinds.prometheus import PrometheusSource
 from trimtab.api.metrics import MetricSpec
 from trimtab.decide.observation import Failure
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.prometheus import Exporter, PrometheusServer
 from trimtab.sources.interface import Asker, Setup
-from trimtab.sources.kinds.prometheus import PrometheusSource
-from trimtab.sources.kinds.prometheus.client import Prometheus
+from trimtab.sources.kinds.prometheus import Prometheus
 from trimtab.sources.replies import ReadError
+from trimtab.tools.sandbox.client import ApiError
 
 pytestmark = pytest.mark.xdist_group("real-prometheus")
 ASKER = Asker("a", "web")

@@ -12,11 +12,11 @@ from tests.support.builders import replicas
 from tests.support.waiting import eventually
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.values_from import ValuesFromError, resolve
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.ports import LOOPBACK
-from trimtab.sources.credentials import UnavailableSecretError
 from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.metric_sources.connection import UnavailableSecretError
 from trimtab.sources.replies import ReadError
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 TEXTS = {
     "host": "db\n",

@@ -4,7 +4,7 @@ import asyncio
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.sources.interface import Asker
-from trimtab.sources.watches import Watches
+from trimtab.sources.metric_sources.live_source import Watches
 
 
 class Rig:

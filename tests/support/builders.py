@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from trimtab.sandbox.manifests import as_hpa, autoscaler, cpu_metric, workload
-from trimtab.sandbox.pods import ago, container, create_pod, pod
+from trimtab.tools.sandbox.manifests import as_hpa, autoscaler, cpu_metric, workload
+from trimtab.tools.sandbox.pods import ago, container, create_pod, pod
 
 __all__ = [
     "ago",

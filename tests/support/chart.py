@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.waiting import eventually
-from trimtab.sandbox.cluster import Cluster
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.controller import Controller
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "deploy/helm/trimtab"

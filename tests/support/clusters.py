@@ -3,8 +3,8 @@
 import secrets
 from contextlib import contextmanager, suppress
 
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.controller import Controller
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.controller import Controller
 
 # Owners come before what they own, so that nothing is made again.
 _SWEPT_KINDS = [

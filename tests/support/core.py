@@ -4,7 +4,7 @@ from datetime import datetime
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.pod import Pod, Requests
-from trimtab.api.stored_history import StoredHistory
+from trimtab.api.status import StoredHistory
 from trimtab.decide.core import decide
 from trimtab.decide.observation import Failure, Observation, Sample
 from trimtab.decide.storage import restore, store

@@ -14,7 +14,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from trimtab.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 
 @dataclass

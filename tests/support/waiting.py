@@ -2,7 +2,7 @@
 
 import time
 
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 _NOT_YET = (ApiError, AssertionError, LookupError)
 

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.builders import deployment
 from tests.support.waiting import eventually
-from trimtab.sandbox.client import ApiError
-from trimtab.sandbox.ports import LOOPBACK
+from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.ports import LOOPBACK
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from trimtab.api.behavior import DEFAULT_DOWN, DEFAULT_UP, Behavior, Direction
-from trimtab.api.busy_pods import BusyPods
 from trimtab.api.forecast import Forecast
 from trimtab.api.metrics import DEFAULT_METRIC, METRICS_RULES, PER_POD_TYPES, MetricSpec, ObjectReference, deciding
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
+from trimtab.api.quantity import Quantity
 from trimtab.api.schedule import Schedules
 
 Mode = Literal["Active", "Shadow", "Paused"]
@@ -20,6 +20,20 @@ BOUNDS_IN_ORDER = Rule(
     "self.minReplicas <= self.maxReplicas",
     lambda spec: spec.min_replicas <= spec.max_replicas,
 )
+
+
+class BusyPods(Model):
+    """A scale-down removes idle pods, and waits for busy ones. Redis and RabbitMQ metrics tell which are which."""
+
+    max_wait_seconds: Annotated[int, Field(ge=0, le=30 * 24 * 3600)] = 6 * 3600
+    """How long a scale-down waits for a pod that stays busy. With 0, it does not wait."""
+    metric: Annotated[str, Field(min_length=1, max_length=63)] | None = None
+    """The name of a per-pod entry in metrics. A pod is busy while its value is above threshold, or missing."""
+    threshold: Quantity | None = None
+    """The highest value of metric at which a pod is idle. Default: 0."""
+
+
+DEFAULT_BUSY_PODS = BusyPods()
 
 
 class TargetReference(ObjectReference):

@@ -9,7 +9,7 @@ import yaml
 from trimtab.api import GROUP, VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
-from trimtab.api.demand_history import DemandHistorySpec
+from trimtab.api.forecast import DemandHistorySpec
 from trimtab.api.job_scaler import JobScalerSpec, JobScalerStatus
 from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus
 from trimtab.api.model import Model

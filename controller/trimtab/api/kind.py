@@ -11,8 +11,8 @@ from trimtab.api.model import Model
 
 @dataclass(frozen=True)
 class Kind:
-    # The declaring package's __name__.
-    package: str
+    # The declaring module's __name__.
+    module: str
     # The `type` of its metrics, and of its MetricSources.
     type: str
     # Its block in an Autoscaler's metric.
@@ -42,9 +42,5 @@ class Kind:
 
     @property
     def name(self) -> str:
-        """The attribute of its blocks: the package azure_queue has the field azureQueue."""
-        return self.package.rpartition(".")[2]
-
-    @property
-    def client_module(self) -> str:
-        return f"{self.package}.client"
+        """The attribute of its blocks: the module azure_queue has the field azureQueue."""
+        return self.module.rpartition(".")[2]

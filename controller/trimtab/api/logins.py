@@ -4,8 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from trimtab.api.connection import SecretKey, Tls
-from trimtab.api.http_server import HttpServer
+from trimtab.api.connection import HttpServer, SecretKey, Tls
 from trimtab.api.model import Model, Rule
 
 _Guid = Annotated[str, Field(max_length=36, pattern="^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$")]

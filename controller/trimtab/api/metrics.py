@@ -1,14 +1,14 @@
 """`spec.metrics`: what to measure, and the value to hold it at."""
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 from pydantic.alias_generators import to_camel
 
-from trimtab.api.formula import FormulaMetric
 from trimtab.api.kinds import KINDS
 from trimtab.api.label_selector import LabelSelector
 from trimtab.api.metric_base import (
@@ -25,7 +25,47 @@ from trimtab.api.metric_base import TargetType as TargetType
 from trimtab.api.metric_base import WorkloadMetric as WorkloadMetric
 from trimtab.api.model import Block, DnsLabel, Model, PathSegment, Rule, union_of
 
+# With no quotes, square brackets or braces there is no string, list or map, and so no loop: each sign is one step.
+_ARITHMETIC = r"^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$"
+# A name that is neither called nor part of a number such as 1e3.
+NAME = r"(?<![\w.])[A-Za-z_]\w*\b(?!\s*\()"
 ApiVersion = Annotated[str, Field(max_length=317, pattern="^[^/]*(/[^/]*)?$")]
+
+
+class FormulaMetric(WorkloadMetric):
+    """A value that is computed from this spec's named metrics."""
+
+    expression: Annotated[str, Field(max_length=1024, pattern=_ARITHMETIC)]
+    """Arithmetic in CEL, such as max(queue, backup.orValue(0)) / 2. It fails when a metric in it fails, unless orValue
+    gives that metric a default."""
+
+    # By name, each a MetricSpec.
+    _inputs: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    rules = (
+        Rule("target", "is required", "has(self.target)", lambda block: block.target is not None),
+        TYPE_NAMES_ITS_FIELD,
+        ONE_VALUE,
+    )
+
+    @property
+    def names(self) -> list[str]:
+        """Of the metrics in the expression, in order."""
+        return [name for name in dict.fromkeys(re.findall(NAME, self.expression)) if name not in ("true", "false")]
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        return self._inputs
+
+    def fed_by(self, named: Mapping[str, Any]) -> Self:
+        fed = self.model_copy()
+        fed._inputs = {name: named[name] for name in self.names if name in named}
+        return fed
+
+    @property
+    def label(self) -> str:
+        text = " ".join(self.expression.split())
+        return f"formula {text if len(text) <= 80 else text[:77] + '...'}"
 
 
 class MetricIdentifier(Model):

@@ -1,4 +1,4 @@
-"""The Autoscaler's status."""
+"""The Autoscaler's status. Every later release must be able to read `status.history` as it is stored here."""
 
 from typing import Annotated, Literal
 
@@ -7,12 +7,114 @@ from pydantic import AwareDatetime, Field
 from trimtab.api.forecast import ForecastStatus
 from trimtab.api.metrics import BLOCKS
 from trimtab.api.model import Count, M, Model, extended
-from trimtab.api.shadow import ShadowStatus
-from trimtab.api.stored_history import StoredHistory
 
+FORMAT = 1
 # One owner writes these whole. Saying so keeps managedFields, which every watch event carries, short.
 ATOMIC = Field(json_schema_extra={"x-kubernetes-map-type": "atomic"})
 Stage = Literal["Mode", "Metric", "Forecast", "Largest", "Stabilize", "RateLimit", "Bounds", "BusyPods"]
+
+
+class Disagreement(Model):
+    """A time when Trimtab would have had another count than the HPA."""
+
+    since: AwareDatetime
+    """When it began."""
+    until: AwareDatetime | None = None
+    """When it ended. Absent while it lasts; equal to since for one change that Trimtab would not have made."""
+    hpa_replicas: Count
+    """The count under the HPA."""
+    trimtab_replicas: Count
+    """The count that Trimtab asked for."""
+    message: str
+    """What each of them did, and why."""
+
+
+class ShadowStatus(Model):
+    """The comparison with an HPA. A difference of timing alone counts as agreement."""
+
+    hpa: str
+    """The HPA's name."""
+    since: AwareDatetime
+    """When the comparison began."""
+    compared_seconds: int = 0
+    """For how long both were deciding."""
+    agreed_seconds: int = 0
+    """For how much of that time they agreed."""
+    hpa_changes: int = 0
+    """The changes of the count in that time."""
+    agreed_changes: int = 0
+    """Those that Trimtab would have made too."""
+    disagreements: tuple[Disagreement, ...] = ()
+    """The last few disagreements, oldest first."""
+
+
+class StoredProposal(Model):
+    """A proposal that is still inside a stabilization window."""
+
+    replicas: Count
+    """The count that was proposed."""
+    time: AwareDatetime
+    """When it starts to age."""
+
+
+class StoredChange(Model):
+    """A change that counts against the rate policies."""
+
+    time: AwareDatetime
+    """When it was made."""
+    from_replicas: Count
+    """The count before."""
+    delta: int
+    """The replicas added, or removed if negative."""
+    certain: bool
+    """False when the write's fate is unknown. Such a change counts only where it tightens a limit."""
+
+
+class StoredFailure(Model):
+    """A metric with a fallback that is failing."""
+
+    metric: str
+    """A digest of what the metric measures."""
+    since: AwareDatetime
+    """When the unbroken run of failures began."""
+
+
+class StoredCap(Model):
+    """The upper bound, kept to tell a cap that the clock lowered from one that a person lowered."""
+
+    replicas: Count
+    """The cap that applied."""
+    allowance: Count
+    """The count that may remain while behavior brings it down to the cap."""
+
+
+class StoredHistory(Model):
+    """What a successor needs in order to keep the windows and rate limits."""
+
+    format: int
+    """The version of this structure."""
+    target_uid: str
+    """The workload that this is about."""
+    acting: bool
+    """Whether the metrics were in charge of the count."""
+    scaled_to_zero: bool = False
+    """Whether the count of 0 is one that Trimtab wrote."""
+    after_override: bool | None = None
+    """Whether a freeze or a pin left the count where it is, so that behavior brings it back within the bounds."""
+    decided_at: AwareDatetime
+    """The time of the latest decision in this record. Unobserved time after it does not count toward a window."""
+    peaks: Annotated[tuple[StoredProposal, ...], Field(max_length=64)] = ()
+    """The highest proposals in the scale-down window, rounded up. The last one stands until it is rewritten."""
+    troughs: Annotated[tuple[StoredProposal, ...], Field(max_length=64)] = ()
+    """The lowest proposals in the scale-up window, rounded down. The last one stands until it is rewritten."""
+    changes: Annotated[tuple[StoredChange, ...], Field(max_length=256)] = ()
+    """Recent changes, oldest first."""
+    failures: Annotated[tuple[StoredFailure, ...], Field(max_length=64)] = ()
+    """Metrics with a fallback that are failing."""
+    known_queues: Annotated[tuple[str, ...], Field(max_length=64)] | None = None
+    """Digests of the metrics whose workers have been seen. If such a metric shows none, every pod may be busy."""
+    cap: StoredCap
+    """The upper bound."""
 
 
 class Condition(Model):

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trimtab.api.names import is_dns_subdomain
-from trimtab.cli.kubectl import Kubectl, KubectlError, UnknownKindError
-from trimtab.convert.conversion import Result, convert
-from trimtab.convert.draft import Options, Remark
-from trimtab.convert.inputs import ObjectKey
 from trimtab.manifests import Manifest, ManifestError
+from trimtab.manifests.draft import Options, Remark
 from trimtab.manifests.files import objects_in
+from trimtab.manifests.inputs import ObjectKey
+from trimtab.tools.convert.conversion import Result, convert
+from trimtab.tools.kubectl import Kubectl, KubectlError, UnknownKindError
 
 _KEDA = ("scaledobjects.keda.sh", "scaledjobs.keda.sh")
 _NAMES_AT_ONCE = 200

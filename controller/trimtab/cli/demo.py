@@ -30,9 +30,9 @@ def demo(stay: bool, duration: int, bin_dir: Path | None) -> None:
     kubeconfig alone.
     """
     require_extra("demo", "The demo")
-    from trimtab.sandbox.demo.run import run_demo
-    from trimtab.sandbox.demo.scenario import Scenario
-    from trimtab.sandbox.errors import SandboxError
+    from trimtab.tools.demo.run import run_demo
+    from trimtab.tools.demo.scenario import Scenario
+    from trimtab.tools.sandbox.processes import SandboxError
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)

@@ -8,9 +8,10 @@ import click
 from trimtab.api import GROUP
 from trimtab.api.keda import KEDA_GROUP
 from trimtab.api.names import is_dns_subdomain
-from trimtab.cli.kubectl import Kubectl, cluster_options
-from trimtab.cli.viewing import SCALERS, read_scalers, show, view_options
-from trimtab.fleetview.explanation import explanation_lines
+from trimtab.cli.viewing import show, view_options
+from trimtab.tools.kubectl import Kubectl, cluster_options
+from trimtab.tools.views.explanation import explanation_lines
+from trimtab.tools.views.reading import SCALERS, read_scalers
 
 # One of KEDA's objects is explained by the scaler that was made from it, which has its name.
 _OTHER_NAMES = {

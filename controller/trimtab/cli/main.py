@@ -10,7 +10,7 @@ from trimtab.cli.report import report
 from trimtab.cli.run import run
 from trimtab.cli.simulate import simulate
 from trimtab.cli.status import status
-from trimtab.cli.take_over.command import take_over
+from trimtab.cli.take_over import take_over
 from trimtab.cli.tune import tune
 from trimtab.cli.validate import validate
 

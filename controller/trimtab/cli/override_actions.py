@@ -16,10 +16,10 @@ from pydantic import ValidationError
 from trimtab.api import API_VERSION, GROUP
 from trimtab.api.model import describe_errors
 from trimtab.api.scaling_override import ScalingOverrideSpec
-from trimtab.cli.kubectl import Kubectl, KubectlError, UnknownKindError
 from trimtab.cli.overrides_in_force import OVERRIDES, Listed, list_overrides
-from trimtab.decide.narrate_metric import plural
-from trimtab.fleetview.text import printable
+from trimtab.decide.words import plural
+from trimtab.tools.kubectl import Kubectl, KubectlError, UnknownKindError
+from trimtab.tools.views.text import printable
 
 Json = dict[str, Any]
 _CONFIRMATION_SECONDS = 10

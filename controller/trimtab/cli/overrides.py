@@ -8,7 +8,7 @@ import click
 
 from trimtab.api import INT32_MAX
 from trimtab.api.names import is_dns_subdomain
-from trimtab.cli.kubectl import Command, Kubectl, cluster_options, namespace_name
+from trimtab.tools.kubectl import Command, Kubectl, cluster_options, namespace_name
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_DAYS = 90

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 import click
 
-from trimtab.cli.kubectl import Kubectl, cluster_options, listing_options
-from trimtab.cli.viewing import none_found, read_scalers
-from trimtab.fleetview.leadership import no_leader_in_words
-from trimtab.fleetview.text import printable
+from trimtab.cli.viewing import none_found
+from trimtab.tools.kubectl import Kubectl, cluster_options, listing_options
+from trimtab.tools.views.assessment import no_leader_in_words
+from trimtab.tools.views.reading import read_scalers
+from trimtab.tools.views.text import printable
 
 
 @click.command()
@@ -29,8 +30,7 @@ def report(
 
     It needs kubectl, and the right to list Autoscalers.
     """
-    from trimtab.fleetview.costs import by_namespace, report_json, report_lines
-    from trimtab.fleetview.costs_page import page
+    from trimtab.tools.views.costs import by_namespace, page, report_json, report_lines
 
     kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
     fleet, now = read_scalers(kubectl, selector=selector, resources=["autoscalers"]), datetime.now(UTC)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from trimtab.cli.extras import require_extra
-from trimtab.simulate import SimulationError
-from trimtab.simulate.option_types import load, moment, sample_window, seconds
+from trimtab.tools.simulate import SimulationError
+from trimtab.tools.simulate.option_types import load, moment, sample_window, seconds
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -110,8 +110,8 @@ def simulate(score_after: float, timeline: Path | None, report: Path | None, out
     if report:
         require_extra("report", "--report")
     use_one_math_thread()
-    from trimtab.simulate.command import run
-    from trimtab.simulate.inputs import Options
+    from trimtab.tools.simulate.command import run
+    from trimtab.tools.simulate.inputs import Options
 
     with plain_errors():
         run(Options(**shared), score_after, timeline, report, output == "json")

@@ -2,12 +2,12 @@
 
 import click
 
-from trimtab.cli.keda_objects import SCALED, read_served
-from trimtab.cli.kubectl import Kubectl, KubectlError, cluster_options, listing_options
-from trimtab.cli.viewing import none_found, read_scalers, show, view_options
-from trimtab.fleetview.assessment import Assessment
-from trimtab.fleetview.fleet import fleet_lines
-from trimtab.fleetview.keda import Served, keda_lines
+from trimtab.cli.viewing import none_found, show, view_options
+from trimtab.keda.overview import SCALED, Served, keda_lines, read_served
+from trimtab.tools.kubectl import Kubectl, KubectlError, cluster_options, listing_options
+from trimtab.tools.views.assessment import Assessment
+from trimtab.tools.views.fleet import fleet_lines
+from trimtab.tools.views.reading import read_scalers
 
 
 @click.command()

@@ -6,7 +6,7 @@ import click
 
 from trimtab.cli.extras import require_extra
 from trimtab.cli.simulate import FILE, plain_errors, replay_options, use_one_math_thread
-from trimtab.simulate.option_types import seconds, share
+from trimtab.tools.simulate.option_types import seconds, share
 
 
 def _time_short(value: str) -> dict[str, float]:
@@ -46,8 +46,8 @@ def tune(
     if report:
         require_extra("report", "--report")
     use_one_math_thread()
-    from trimtab.simulate.inputs import Options
-    from trimtab.simulate.tune.command import Goal, run
+    from trimtab.tools.simulate.inputs import Options
+    from trimtab.tools.simulate.tune.command import Goal, run
 
     if not 0.05 <= holdout <= 0.9:
         raise click.BadParameter("must be between 5% and 90%", param_hint="'--holdout'")

@@ -4,7 +4,7 @@ import time
 
 import click
 
-from trimtab.fleetview.text import printable
+from trimtab.tools.views.text import printable
 
 
 @click.command()
@@ -18,7 +18,7 @@ def validate(files: tuple[str, ...], skip_promql: bool) -> None:
     The exit status is 1 if there is a fault, or no Kubernetes object at all. Warnings do not change it.
     """
     from trimtab.manifests import read_manifests
-    from trimtab.validate import objects
+    from trimtab.tools.validate import objects
 
     found = objects.validate(read_manifests(files), time.time(), promql=not skip_promql)
     for line in (*found.faults, *(f"{warning} (warning)" for warning in found.warnings)):

@@ -4,18 +4,13 @@ import json
 import shutil
 import sys
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from collections.abc import Callable
 
 import click
 
-from trimtab.api import GROUP
-from trimtab.cli.kubectl import Command, Kubectl, KubectlError, UnknownKindError
-from trimtab.cli.leases import read_leases
-from trimtab.fleetview.assessment import Assessment, Json
+from trimtab.tools.kubectl import Command, Kubectl, KubectlError
+from trimtab.tools.views.assessment import Assessment
 
-SCALERS = ("autoscalers", "jobscalers")
 _WATCH_SECONDS = 2
 _UNLIMITED = 10_000
 
@@ -25,33 +20,6 @@ def view_options(command: Command) -> Command:
     formats = click.Choice(["text", "wide", "json"])
     explained = "wide drops no column and wraps no line."
     return click.option("-o", "--output", type=formats, default="text", help=explained)(command)
-
-
-def read_scalers(
-    kubectl: Kubectl, name: str | None = None, selector: str | None = None, resources: Sequence[str] = SCALERS
-) -> list[Assessment]:
-    """A resource that cannot be read is passed over if another can: its CRD, or the right to it, may be missing."""
-
-    def read(resource: str) -> list[Json] | KubectlError:
-        try:
-            found = kubectl.get(f"{resource}.{GROUP}", name, selector)
-        except UnknownKindError:
-            return KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context")
-        except KubectlError as error:
-            return error
-        items: list[Json] = found.get("items", [found])
-        return items
-
-    with ThreadPoolExecutor() as pool:
-        first, *others = pool.map(read, resources)
-    more = [each for found in others if isinstance(found, list) for each in found]
-    # A list that lacks the first kind would look whole, and mislead.
-    if isinstance(first, KubectlError) and not (name and more):
-        raise first
-    scalers = [*(first if isinstance(first, list) else ()), *more]
-    named = [(each.get("status") or {}).get("lease", "") for each in scalers]
-    leases, now = read_leases(kubectl, filter(None, named)), datetime.now(UTC)
-    return [Assessment(each, now, leases.get(lease)) for each, lease in zip(scalers, named, strict=True)]
 
 
 def none_found(kubectl: Kubectl) -> str:

@@ -7,7 +7,7 @@ HPA neither makes it in good time nor says that a window or policy is delaying i
 from dataclasses import dataclass, replace
 
 from trimtab.api.reasons import Reason
-from trimtab.api.shadow import Disagreement, ShadowStatus
+from trimtab.api.status import Disagreement, ShadowStatus
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision
 from trimtab.decide.storage import moment

@@ -5,26 +5,176 @@ one has a new reading, so it sees a pod that has taken a job since.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from types import MappingProxyType
 from typing import NamedTuple
 
-from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.busy_pods import DEFAULT_BUSY_PODS
+from trimtab.api.autoscaler import DEFAULT_BUSY_PODS, AutoscalerSpec
+from trimtab.api.metrics import FormulaMetric, MetricSpec
 from trimtab.api.pod import Pod
 from trimtab.api.quantity import to_milli
-from trimtab.decide.observation import Observation, Sample, fault_of
-from trimtab.decide.removal_order import Order, fewest_replicas, is_marked, order_of, pods_to_mark, with_marks
-from trimtab.decide.sightings import Sightings, readings_by_metric
-from trimtab.decide.workers import pods_at_work
+from trimtab.decide.observation import NO_ANSWER_YET, Observation, Reading, Sample, fault_of
+from trimtab.decide.workers import Workers, pods_at_work
 
+_MARK_BASE = -2_000_000_000
+_LARGEST_OWN_COST = 1_000_000
+# A mark's last two digits tell it from a user's own cost, and whether the pod had one.
+_HAD_NONE, _HAD_ONE = 37, 63
+_PHASES = {"Pending": 0, "Unknown": 1, "Running": 2}
 # The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
 SETTLING_SECONDS = 1.0
 # The longest that a pin or a lowered maxReplicas waits for a reading and for marks.
 _MARKING_SECONDS = 10.0
 # Stands for them all where they cannot be listed. No pod has this name.
 _UNKNOWN_PODS = ""
+
+
+# Remembers the queues whose workers have been seen, so that losing sight of them is doubt. A login that has never seen
+# the workers is taken at its count. But one that has seen them, and now cannot, has met an outage, a failover or a
+# change of rights, and they are still at work.
+
+
+class Sightings(NamedTuple):
+    # What each queue says of its workers. One that is out of sight casts doubt on them all.
+    workers: tuple[Workers, ...] = ()
+    # The keys of the queues whose workers have been seen, now or earlier, and of those that now show none.
+    known: frozenset[str] = frozenset()
+    lost: frozenset[str] = frozenset()
+    # Whether a reading that would tell busy pods from idle ones is still to come.
+    awaited: bool = False
+
+
+_NONE = Sightings()
+
+
+def sightings_in(spec: AutoscalerSpec, seen: Observation, known_before: frozenset[str]) -> Sightings:
+    signal = spec.busy_pods and spec.busy_pods.metric
+    if not (known_before or signal or any(type(each) is Sample and each.tells_of_workers for each in seen.readings)):
+        return _NONE
+    workers, known, lost, awaited = [], set(), set(), False
+    for metric, reading in readings_by_metric(spec, seen):
+        is_pending = reading is NO_ANSWER_YET
+        awaited |= is_pending and bool(signal) and metric.name == signal
+        for queue, told in _queues(metric, reading):
+            key = queue.key
+            if key in known_before or (told and (told.busy or told.idle)):
+                known.add(key)
+            if told:
+                workers.append(told)
+            elif key in known_before:
+                workers.append(Workers(doubt=True))
+                lost.add(key)
+                awaited |= is_pending
+    return Sightings(tuple(workers), frozenset(known), frozenset(lost), awaited)
+
+
+def readings_by_metric(spec: AutoscalerSpec, seen: Observation) -> Iterator[tuple[MetricSpec, Reading]]:
+    """A pinned Autoscaler may have read nothing."""
+    metrics = spec.effective_metrics
+    return zip(metrics, seen.readings or [NO_ANSWER_YET] * len(metrics), strict=True)
+
+
+def _queues(metric: MetricSpec, reading: Reading) -> list[tuple[MetricSpec, Workers | None]]:
+    """The metric, or a formula's inputs, each with the workers that it shows."""
+    sample = reading if isinstance(reading, Sample) else None
+    if isinstance(metric.block, FormulaMetric):
+        told = dict(sample.workers_by_input) if sample else {}
+        return [(queue, told.get(name)) for name, queue in metric.block.inputs.items()]
+    return [(metric, sample.workers if sample else None)]
+
+
+# Which pods Kubernetes removes when a count falls, and the marks that put idle ones first. A mark is a very low value
+# of a pod's deletion cost. That annotation is all that Trimtab may write to a pod, so the mark's digits also hold the
+# cost that the pod had before.
+
+
+class Order(Enum):
+    BY_COST = auto()
+    BY_ORDINAL = auto()
+    # The pods have several owners, among which a Deployment shares out a change by their sizes.
+    ROLLOUT = auto()
+    UNKNOWN = auto()
+
+
+def order_of(pods: Sequence[Pod]) -> Order:
+    if len({pod.owner_uid for pod in pods}) > 1:
+        return Order.ROLLOUT
+    if all(pod.owner_kind in ("ReplicaSet", "ReplicationController") for pod in pods):
+        return Order.BY_COST
+    if all(pod.owner_kind == "StatefulSet" and pod.name.rpartition("-")[2].isdecimal() for pod in pods):
+        return Order.BY_ORDINAL
+    return Order.UNKNOWN
+
+
+def fewest_replicas(pods: Sequence[Pod], spared: Collection[str], current: int) -> int:
+    """The lowest count at which the spared pods are certain to stay. `pods` are neither terminating nor finished."""
+    if not spared:
+        return 0
+    match order_of(pods):
+        case Order.BY_COST:
+            return len(pods) - len(_ahead_of(spared, pods))
+        case Order.BY_ORDINAL:
+            ordinals = {pod.name: int(pod.name.rpartition("-")[2]) for pod in pods}
+            # spec.ordinals.start is no higher than this, even while pods at either end are missing.
+            start = max(0, min(min(ordinals.values()), max(ordinals.values()) + 1 - current))
+            return max(ordinals[name] for name in spared) - start + 1
+        case _:
+            return current
+
+
+def pods_to_mark(pods: Sequence[Pod], spared: Collection[str], count: int) -> list[Pod]:
+    """Those that need a mark for `count` pods to go ahead of the spared ones, or as many as can."""
+    unmarked = [pod._replace(deletion_cost=own_cost(pod)) for pod in pods]
+    ahead_anyway = _ahead_of(spared, unmarked)
+    helped = _ahead_of(spared, with_marks(pods, {pod.name for pod in pods} - set(spared))) - ahead_anyway
+    choice = [pod for pod in pods if pod.name in helped]
+    # Each new mark takes time to settle, so pods that keep taking short jobs would put the scale-down off for ever.
+    choice = [pod for pod in choice if is_marked(pod)] or choice
+    choice.sort(key=lambda pod: (_health(pod), own_cost(pod) or 0, -(pod.created_at or 0), pod.name))
+    return choice[: max(count - len(ahead_anyway), 0)]
+
+
+def with_marks(pods: Sequence[Pod], marked: Collection[str]) -> list[Pod]:
+    """As they would be with marks on these pods, and on no others."""
+    return [pod._replace(deletion_cost=_mark(pod) if pod.name in marked else own_cost(pod)) for pod in pods]
+
+
+def is_marked(pod: Pod) -> bool:
+    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, 100)
+    return abs(cost) <= _LARGEST_OWN_COST and (tag == _HAD_ONE or (cost, tag) == (0, _HAD_NONE))
+
+
+def own_cost(pod: Pod) -> int | None:
+    """The deletion cost that the pod has from others."""
+    if not is_marked(pod):
+        return pod.deletion_cost
+    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, 100)
+    return cost if tag == _HAD_ONE else None
+
+
+def _mark(pod: Pod) -> int | None:
+    """A cost too large to be kept in a mark stays as it is."""
+    cost = own_cost(pod)
+    if cost is None:
+        return _MARK_BASE + _HAD_NONE
+    return _MARK_BASE + 100 * cost + _HAD_ONE if abs(cost) <= _LARGEST_OWN_COST else cost
+
+
+def _ahead_of(spared: Collection[str], pods: Sequence[Pod]) -> set[str]:
+    """A ReplicaSet ranks by phase, then readiness, then cost. Readiness can change at any moment, so it is no help."""
+    health = min(_health(pod) for pod in pods if pod.name in spared)
+    cost = min(pod.deletion_cost or 0 for pod in pods if pod.name in spared)
+    return {
+        pod.name
+        for pod in pods
+        if _health(pod)[0] < health[0] or (_health(pod) <= health and (pod.deletion_cost or 0) < cost)
+    }
+
+
+def _health(pod: Pod) -> tuple[int, bool]:
+    return _PHASES.get(pod.phase, 0), pod.ready == "True"
 
 
 class Wait(NamedTuple):

@@ -2,21 +2,18 @@
 
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
-from trimtab.decide import sleep, windows
+from trimtab.decide.behavior import Marks, held_until, paused, rate_limit, remembered, stabilize, with_peak, with_trough
 from trimtab.decide.bounds import Bounds, bounds_at
-from trimtab.decide.busy_pods import NO_WAIT, Wait, mark_before_cut, spare_busy_pods
+from trimtab.decide.busy_pods import NO_WAIT, Sightings, Wait, mark_before_cut, sightings_in, spare_busy_pods
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight
 from trimtab.decide.history import Change, History
-from trimtab.decide.late_answers import still_overtaken
 from trimtab.decide.observation import Observation
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
 from trimtab.decide.policy import Policy, bounds_under
 from trimtab.decide.proposal import Situation
-from trimtab.decide.proposals import propose
-from trimtab.decide.rates import rate_limit, remembered
-from trimtab.decide.sightings import Sightings, sightings_in
+from trimtab.decide.propose import has_no_work, let_sleep, propose, still_overtaken
 
 
 def reads_metrics(spec: AutoscalerSpec, override: Override | None = None) -> bool:
@@ -60,9 +57,9 @@ def decide(
     if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
         situation = Situation(spec, seen, changes, now)
         decision.proposals, failing_since = propose(situation, failing_since, history.overtaken)
-        may_sleep = spec.min_replicas == bounds.floor.replicas == 0 and sleep.has_no_work(decision.proposals)
+        may_sleep = spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(decision.proposals)
         if may_sleep:
-            sleep.let_sleep(decision.proposals, situation)
+            let_sleep(decision.proposals, situation)
         if forecaster:
             decision.outlook = forecaster.outlook(decision.proposals, situation)
         _take_largest(decision)
@@ -76,13 +73,13 @@ def decide(
     acting = decision.may_write and is_paced
     peaks, troughs = _aged_marks(history, decision, period)
     if not peaks or (acting and not history.acting):
-        peaks = windows.with_peak(peaks, current, now, spec.down.window)
-        troughs = windows.with_trough(troughs, current, now, spec.up.window)
+        peaks = with_peak(peaks, current, now, spec.down.window)
+        troughs = with_trough(troughs, current, now, spec.up.window)
     if earlier.floor.replicas > bounds.floor.replicas:
-        peaks = windows.with_peak(peaks, earlier.floor.replicas, now, spec.down.window)
+        peaks = with_peak(peaks, earlier.floor.replicas, now, spec.down.window)
     if decision.is_above_policy_cap and bounds.cap.replicas < history.cap:
         # The scale-down window begins when a policy's cap arrives, whatever kept the count up until then.
-        peaks = windows.with_peak(peaks, current, now, spec.down.window)
+        peaks = with_peak(peaks, current, now, spec.down.window)
     is_left_below_floor = history.after_override and current < bounds.floor.replicas
     if decision.largest is not None:
         peaks, troughs = _stabilize(decision, decision.largest, peaks, troughs)
@@ -227,39 +224,37 @@ def _spare_busy_pods(decision: Decision, seen: Observation, sightings: Sightings
     return wait
 
 
-def _aged_marks(history: History, decision: Decision, period: float) -> tuple[windows.Marks, windows.Marks]:
+def _aged_marks(history: History, decision: Decision, period: float) -> tuple[Marks, Marks]:
     """The windows' marks, with the time that must not count taken out."""
     now = decision.time
     elapsed = now - history.decided_at
     # A decision may be a little late. After a longer gap or a restart, only the last period counts as observed.
     unobserved = elapsed - period if history.restored or elapsed > 2 * period + 2 else 0.0
     return (
-        windows.paused(history.peaks, elapsed if decision.is_blind else unobserved, now),
-        windows.paused(history.troughs, unobserved, now),
+        paused(history.peaks, elapsed if decision.is_blind else unobserved, now),
+        paused(history.troughs, unobserved, now),
     )
 
 
-def _stabilize(
-    decision: Decision, largest: int, peaks: windows.Marks, troughs: windows.Marks
-) -> tuple[windows.Marks, windows.Marks]:
+def _stabilize(decision: Decision, largest: int, peaks: Marks, troughs: Marks) -> tuple[Marks, Marks]:
     spec, current, cap, now = decision.spec, decision.current, decision.bounds.cap.replicas, decision.time
     wanted = min(largest, cap) if current > cap else largest
     if decision.is_blind:
         wanted = max(wanted, current)
-    troughs = windows.with_trough(troughs, wanted, now, spec.up.window)
+    troughs = with_trough(troughs, wanted, now, spec.up.window)
     if decision.freeze and wanted < current:
         # The scale-down window begins only when the freeze ends.
         decision.stabilized = wanted
-        return windows.with_peak(peaks, current, now, spec.down.window), troughs
-    peaks = windows.with_peak(peaks, wanted, now, spec.down.window)
+        return with_peak(peaks, current, now, spec.down.window), troughs
+    peaks = with_peak(peaks, wanted, now, spec.down.window)
 
-    stabilized = decision.stabilized = windows.stabilize(current, peaks, troughs)
+    stabilized = decision.stabilized = stabilize(current, peaks, troughs)
     if stabilized < wanted:
         decision.stabilized_by = Reason.SCALE_UP_STABILIZED
-        decision.stabilized_until = windows.held_until(stabilized, wanted, troughs, spec.up.window)
+        decision.stabilized_until = held_until(stabilized, wanted, troughs, spec.up.window)
     elif stabilized > wanted:
         decision.stabilized_by = Reason.SCALE_DOWN_STABILIZED
-        decision.stabilized_until = windows.held_until(stabilized, wanted, peaks, spec.down.window)
+        decision.stabilized_until = held_until(stabilized, wanted, peaks, spec.down.window)
     return peaks, troughs
 
 

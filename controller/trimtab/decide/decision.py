@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import Reason
+from trimtab.decide.behavior import RateLimit
 from trimtab.decide.bounds import Bounds
 from trimtab.decide.busy_pods import Sparing
 from trimtab.decide.forecast.outlook import Outlook
@@ -15,7 +16,6 @@ from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.policy import Policy
 from trimtab.decide.proposal import Proposal
-from trimtab.decide.rates import RateLimit
 
 
 class SettledBy(Enum):

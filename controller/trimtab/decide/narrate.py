@@ -6,22 +6,31 @@ from collections.abc import Sequence
 from trimtab.api.reasons import Reason
 from trimtab.api.status import PodGroup, Step
 from trimtab.decide.bounds import Bound, Bounds
+from trimtab.decide.busy_pods import Order, Sparing
 from trimtab.decide.decision import Decision, SettledBy
-from trimtab.decide.forecast.narrate import forecast_in_words, forecast_steps
-from trimtab.decide.narrate_busy_pods import sparing_in_words
-from trimtab.decide.narrate_controls import (
-    freeze_steps,
-    override_step,
-    pin_in_words,
-    policy_bound_in_words,
-    policy_in_words,
-    with_freeze,
-)
-from trimtab.decide.narrate_metric import arithmetic, plural, reading
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
 from trimtab.decide.storage import moment
+from trimtab.decide.words import (
+    amount_in_words,
+    arithmetic,
+    freeze_steps,
+    override_step,
+    pin_in_words,
+    plural,
+    policy_bound_in_words,
+    policy_in_words,
+    reading,
+    with_freeze,
+)
 
+_MOST_NAMES = 3
+_WHY_IDLE_PODS_STAY = {
+    Order.BY_COST: "the idle pods cannot be put ahead of one that is unready or has a lower deletion cost",
+    Order.BY_ORDINAL: "a StatefulSet removes its last pods first",
+    Order.ROLLOUT: "during a rollout there is no choosing which pods go",
+    Order.UNKNOWN: "there is no choosing which pods of this kind of workload go",
+}
 _POD_EXAMPLES = 3
 # Counts that the value and the target alone do not explain.
 _SURPRISING = (
@@ -35,6 +44,64 @@ _SURPRISING = (
     Basis.PREDATES_CHANGE,
 )
 _RATE_REASONS = (Reason.SCALE_UP_LIMIT, Reason.SCALE_DOWN_LIMIT)
+
+
+def sparing_in_words(sparing: Sparing) -> str:
+    if sparing.order is None and sparing.look_again:
+        return "the workers are being asked who is idle, so that idle pods go first"
+    if sparing.order is None:
+        return "workers are busy and the target's pods are not known, so none is removed"
+    causes = []
+    if sparing.busy:
+        causes.append(f"{_pods(sparing.busy, 'has', 'have')} work in hand")
+    if sparing.doubtful:
+        causes.append(f"{_pods(sparing.doubtful, 'is', 'are')} not known to be idle")
+    if sparing.overdue:
+        causes.append(f"{_pods(sparing.overdue, 'has', 'have')} used up busyPods.maxWaitSeconds")
+    words = ", and ".join(causes)
+    if not sparing.holds:
+        return words if sparing.overdue else f"{words}, so idle pods go first"
+    words += f", which holds it at {sparing.replicas}"
+    if sparing.look_again:
+        return f"{words} while idle pods are marked to go first"
+    if not sparing.idle_left:
+        return words
+    if sparing.order is Order.BY_COST and sparing.refusal:
+        return f"{words}; idle pods cannot be marked to go first: {sparing.refusal}"
+    return f"{words}; {_WHY_IDLE_PODS_STAY[sparing.order]}"
+
+
+def _pods(names: Sequence[str], one: str, several: str) -> str:
+    if len(names) == 1:
+        return f"pod {names[0]} {one}"
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return f"pods {', '.join(names[:_MOST_NAMES])}{more} {several}"
+
+
+def forecast_in_words(decision: Decision) -> str:
+    outlook = decision.outlook
+    assert outlook
+    if outlook.proposal is None or outlook.lead is None:
+        return f"the forecast from before the controller's restart asks for {outlook.replicas}"
+    total = amount_in_words(outlook.proposal, outlook.amount)
+    if outlook.proposal.utilization is not None:
+        request = outlook.proposal.usage_on_target * 100 / outlook.proposal.metric.block.goal.amount
+        total = f"{outlook.amount / request:.1f} pods' requests"
+    label = outlook.proposal.metric.block.label
+    asked = f"{outlook.replicas}{', one for each partition' if outlook.replicas == outlook.proposal.partitions else ''}"
+    return f"{label}, forecast to total up to {total} within {outlook.lead.seconds} s, asks for {asked}"
+
+
+def forecast_steps(decision: Decision) -> tuple[Step, ...]:
+    outlook = decision.outlook
+    if outlook is None:
+        return ()
+    if outlook.replicas is None:
+        return (Step(stage="Forecast", message=f"the forecast abstains: {outlook.grounds}"),)
+    message = f"{forecast_in_words(decision)}; {outlook.grounds}"
+    if outlook.lead and outlook.lead.origin:
+        message += f"; it looks ahead by {outlook.lead.origin}"
+    return (Step(stage="Forecast", replicas=outlook.replicas, message=message),)
 
 
 def summary(decision: Decision) -> str:

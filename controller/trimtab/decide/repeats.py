@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from trimtab.decide import windows
+from trimtab.decide.behavior import next_expiry, paused
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.history import History, Mark
 from trimtab.decide.observation import Observation
 from trimtab.decide.pod_health import hold_for_failing_pods
 from trimtab.decide.proposal import Situation
-from trimtab.decide.proposals import propose
-from trimtab.decide.rates import next_expiry
+from trimtab.decide.propose import propose
 
 # The rules compare ages, and this module compares times. The two can round differently.
 _MARGIN = 0.001
@@ -67,7 +66,7 @@ def repeated(decision: Decision, history: History, time: float) -> History:
     """
     peaks, troughs = history.peaks, history.troughs
     if decision.is_blind:
-        peaks = windows.paused(peaks, time - history.decided_at, time)
+        peaks = paused(peaks, time - history.decided_at, time)
     if decision.largest is not None:
         peaks = (*peaks[:-1], Mark(peaks[-1].replicas, time))
         troughs = (*troughs[:-1], Mark(troughs[-1].replicas, time))

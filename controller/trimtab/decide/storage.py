@@ -6,9 +6,17 @@ from datetime import UTC, datetime
 from trimtab.api import INT32_MAX
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import ConditionType
-from trimtab.api.status import AutoscalerStatus, ScaleChange
-from trimtab.api.stored_history import FORMAT, StoredCap, StoredChange, StoredFailure, StoredHistory, StoredProposal
-from trimtab.decide import windows
+from trimtab.api.status import (
+    FORMAT,
+    AutoscalerStatus,
+    ScaleChange,
+    StoredCap,
+    StoredChange,
+    StoredFailure,
+    StoredHistory,
+    StoredProposal,
+)
+from trimtab.decide.behavior import Marks, coarsened
 from trimtab.decide.history import Change, History, Mark
 
 STORED_MARKS = 12
@@ -23,8 +31,8 @@ def moment(seconds: float) -> datetime:
 
 
 def store(history: History) -> StoredHistory:
-    def proposals(marks: windows.Marks) -> tuple[StoredProposal, ...]:
-        coarse = windows.coarsened(marks, STORED_MARKS)
+    def proposals(marks: Marks) -> tuple[StoredProposal, ...]:
+        coarse = coarsened(marks, STORED_MARKS)
         return tuple(StoredProposal(replicas=mark.replicas, time=moment(mark.time)) for mark in coarse)
 
     return StoredHistory(
@@ -51,7 +59,7 @@ def restore(stored: StoredHistory, now: float) -> History:
     # A history from the future was written by a clock ahead of ours. Its ages still hold.
     ahead = max(0.0, stored.decided_at.timestamp() - now)
 
-    def marks(proposals: tuple[StoredProposal, ...]) -> windows.Marks:
+    def marks(proposals: tuple[StoredProposal, ...]) -> Marks:
         # The last proposal may have been repeated, unrecorded, until a moment ago.
         earlier = (Mark(proposal.replicas, proposal.time.timestamp()) for proposal in proposals[:-1])
         return (*earlier, Mark(proposals[-1].replicas, now + ahead))

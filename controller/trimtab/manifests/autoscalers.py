@@ -6,11 +6,10 @@ from pathlib import Path
 
 from trimtab.api import API_VERSION, GROUP, VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.manifests.envelope import checked_metadata
 from trimtab.manifests.files import read_manifests
 from trimtab.manifests.hpa import v2_spec
 from trimtab.manifests.manifest import Manifest, ManifestError
-from trimtab.manifests.validation import validated
+from trimtab.manifests.validation import checked_metadata, validated
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from trimtab.manifests.json_documents import json_documents
+from trimtab.manifests.documents import json_documents, yaml_documents
 from trimtab.manifests.manifest import Manifest, ManifestError, Mapping
-from trimtab.manifests.yaml_documents import yaml_documents
 
 MAX_BYTES = 32 * 2**20
 SUFFIXES = (".yaml", ".yml", ".json")

@@ -6,16 +6,104 @@ from typing import Any
 from pydantic import RootModel
 
 from trimtab.api.behavior import Behavior
-from trimtab.api.model import Model, PositiveCount
-from trimtab.manifests.envelope import checked_metadata
-from trimtab.manifests.json_documents import json_documents
+from trimtab.api.label_selector import LabelSelector
+from trimtab.api.metrics import ObjectReference
+from trimtab.api.model import Model, PositiveCount, one_block_per_type
+from trimtab.api.quantity import PositiveQuantity, Quantity
+from trimtab.manifests.documents import json_documents
 from trimtab.manifests.manifest import Manifest
-from trimtab.manifests.old_metrics import Json, OldMetric
-from trimtab.manifests.validation import validated, without_nulls
+from trimtab.manifests.validation import checked_metadata, validated, without_nulls
 
+Json = dict[str, Any]
+_BLOCKS = {
+    "Resource": "resource",
+    "ContainerResource": "container_resource",
+    "Pods": "pods",
+    "Object": "object",
+    "External": "external",
+}
 ROUND_TRIP_PREFIX = "autoscaling.alpha.kubernetes.io/"
 _METRICS, _BEHAVIOR = f"{ROUND_TRIP_PREFIX}metrics", f"{ROUND_TRIP_PREFIX}behavior"
 _ANNOTATIONS = ("metadata", "annotations")
+
+
+def _target(utilization: int | None = None, average: object = None, value: object = None) -> Json:
+    if utilization is not None:
+        return {"type": "Utilization", "averageUtilization": utilization, "averageValue": average}
+    if value is not None:
+        return {"type": "Value", "value": value, "averageValue": average}
+    return {"type": "AverageValue", "averageValue": average}
+
+
+def _metric(name: str, selector: LabelSelector | None) -> Json:
+    return {"name": name, "selector": selector.to_json() if selector else None}
+
+
+class _Resource(Model):
+    name: str
+    container: str | None = None
+    target_average_utilization: PositiveCount | None = None
+    target_average_value: PositiveQuantity | None = None
+
+    def as_v2(self) -> Json:
+        target = _target(self.target_average_utilization, self.target_average_value)
+        return {"name": self.name, "container": self.container, "target": target}
+
+
+class _Pods(Model):
+    metric_name: str
+    selector: LabelSelector | None = None
+    target_average_value: PositiveQuantity
+
+    def as_v2(self) -> Json:
+        return {
+            "metric": _metric(self.metric_name, self.selector),
+            "target": _target(average=self.target_average_value),
+        }
+
+
+class _Object(Model):
+    target: ObjectReference
+    metric_name: str
+    selector: LabelSelector | None = None
+    target_value: Quantity | None = None
+    average_value: PositiveQuantity | None = None
+
+    def as_v2(self) -> Json:
+        # This version requires targetValue, and ignores it when averageValue is set.
+        value = self.target_value if self.average_value is None else None
+        return {
+            "describedObject": self.target.to_json(),
+            "metric": _metric(self.metric_name, self.selector),
+            "target": _target(average=self.average_value, value=value),
+        }
+
+
+class _External(Model):
+    metric_name: str
+    metric_selector: LabelSelector | None = None
+    target_value: PositiveQuantity | None = None
+    target_average_value: PositiveQuantity | None = None
+
+    def as_v2(self) -> Json:
+        target = _target(average=self.target_average_value, value=self.target_value)
+        return {"metric": _metric(self.metric_name, self.metric_selector), "target": target}
+
+
+class OldMetric(Model):
+    type: str
+    resource: _Resource | None = None
+    container_resource: _Resource | None = None
+    pods: _Pods | None = None
+    object: _Object | None = None
+    external: _External | None = None
+
+    rules = one_block_per_type(_BLOCKS)
+
+    def as_v2(self) -> Json:
+        if self.type not in _BLOCKS:
+            return {"type": self.type}
+        return {"type": self.type, self.type[0].lower() + self.type[1:]: getattr(self, _BLOCKS[self.type]).as_v2()}
 
 
 class _Common(Model):

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from trimtab.manifests.scalars import plain_scalar
+from trimtab.manifests.documents import plain_scalar
 
 
 class _Dumper(yaml.SafeDumper):

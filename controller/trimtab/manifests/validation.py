@@ -3,15 +3,19 @@
 import difflib
 import json
 import re
-from typing import Any, TypeVar, get_args
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from trimtab.api.names import DNS_LABEL, DNS_SUBDOMAIN
+from trimtab.api.label_selector import LabelValue
+from trimtab.api.model import DnsLabel, DnsSubdomain, Model
+from trimtab.api.names import DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY
 from trimtab.manifests.manifest import UNRENDERED, FieldPath, Manifest, ManifestError
 
-M = TypeVar("M", bound=BaseModel)
 _MAX_FAULTS = 10
 # PromQL's label_replace takes ${1} and ${name}, so only capitals are taken for a shell variable.
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|\$\{[A-Z_][A-Z0-9_]*(:?[-=][^{}]*)?\}")
@@ -38,6 +42,27 @@ _NAME_RULES = {
     DNS_LABEL: "must be lower-case letters, digits and '-', with a letter or digit at each end",
     DNS_SUBDOMAIN: "must be lower-case letters, digits, '-' and '.', with a letter or digit at each end",
 }
+
+
+@dataclass
+class Findings:
+    """Each line starts with its place. Only faults fail the check."""
+
+    faults: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    checked: int = 0
+    passed_over: int = 0
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Notes an error's faults, so that the checks after it still run."""
+        try:
+            yield
+        except ManifestError as error:
+            self.faults += str(error).splitlines()
+
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def validated(model: type[M], value: Any, manifest: Manifest, path: FieldPath) -> M:
@@ -95,3 +120,40 @@ def _fields(annotation: Any) -> dict[str, Any]:
     if hasattr(annotation, "model_fields"):
         return {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
     return {name: kind for argument in get_args(annotation) for name, kind in _fields(argument).items()}
+
+
+class Metadata(Model):
+    name: DnsSubdomain
+    namespace: DnsLabel | None = None
+    labels: dict[Annotated[str, Field(pattern=LABEL_KEY)], LabelValue] = Field(default_factory=dict)
+    annotations: dict[str, str] = Field(default_factory=dict)
+    owner_references: tuple[dict[str, Any], ...] = ()
+    finalizers: Any = None
+    cluster_name: Any = None
+    creation_timestamp: Any = None
+    deletion_grace_period_seconds: Any = None
+    deletion_timestamp: Any = None
+    generate_name: Any = None
+    generation: Any = None
+    managed_fields: Any = None
+    resource_version: Any = None
+    self_link: Any = None
+    uid: Any = None
+
+
+class _Envelope(Model):
+    api_version: str
+    kind: str
+    metadata: Metadata
+    spec: dict[str, Any]
+    status: Any = None
+
+
+def checked_metadata(manifest: Manifest) -> Metadata:
+    """Checks all of the object but the fields of its spec."""
+    for path in (("metadata", "name"), ("metadata", "namespace"), ("metadata", "labels"), ("spec",)):
+        refuse_placeholders(manifest, path)
+    body = manifest.body
+    if manifest.get("metadata", "namespace") == "":
+        body = body | {"metadata": body["metadata"] | {"namespace": None}}
+    return validated(_Envelope, body, manifest, ()).metadata

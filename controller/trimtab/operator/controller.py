@@ -8,39 +8,36 @@ from typing import Any
 
 import structlog
 
-from trimtab.cluster.cache import Cache
-from trimtab.cluster.client import Client
-from trimtab.cluster.discovery import Discovery
-from trimtab.cluster.events import EventRecorder
-from trimtab.cluster.hpas import Hpas
-from trimtab.cluster.lease import Lease
-from trimtab.cluster.owners import Owners
-from trimtab.cluster.pods import Pods
-from trimtab.cluster.targets import Targets, is_built_in
-from trimtab.cluster.write_gate import WriteGate
+from trimtab.autoscaler.forecast.demand_store import OrphanSweeper
+from trimtab.autoscaler.forecast.forecasts import Forecasts, Shared
+from trimtab.autoscaler.observer import DeletionCosts, Observer
+from trimtab.autoscaler.poller import Poller
+from trimtab.autoscaler.reconciler import Reconciler
+from trimtab.autoscaler.state import State
+from trimtab.autoscaler.status_writer import StatusWriter
+from trimtab.autoscaler.store import AutoscalerStore
+from trimtab.autoscaler.triggers import TargetTrigger
+from trimtab.concurrency.work_queue import Key
+from trimtab.kube.cache import Cache
+from trimtab.kube.client import Client
+from trimtab.kube.discovery import Discovery
+from trimtab.kube.hpas import Hpas
+from trimtab.kube.lease import Lease
+from trimtab.kube.owners import Owners
+from trimtab.kube.pods import Pods
+from trimtab.kube.targets import Targets, is_built_in
 from trimtab.operator.job_scalers import JobScalers
 from trimtab.operator.parts import Part, Services
 from trimtab.operator.settings import Settings
-from trimtab.reconcilers.autoscaler.deletion_costs import DeletionCosts
-from trimtab.reconcilers.autoscaler.forecast.forecasts import Forecasts
-from trimtab.reconcilers.autoscaler.forecast.orphans import OrphanSweeper
-from trimtab.reconcilers.autoscaler.forecast.shared import Shared
-from trimtab.reconcilers.autoscaler.observer import Observer
-from trimtab.reconcilers.autoscaler.poller import Poller
-from trimtab.reconcilers.autoscaler.reconciler import Reconciler
-from trimtab.reconcilers.autoscaler.state import State
-from trimtab.reconcilers.autoscaler.status_writer import StatusWriter
-from trimtab.reconcilers.autoscaler.store import AutoscalerStore
-from trimtab.reconcilers.autoscaler.triggers import TargetTrigger
-from trimtab.reconcilers.cadence import Cadence
-from trimtab.reconcilers.overrides import Overrides
-from trimtab.reconcilers.policies import Policies
-from trimtab.runtime.work_queue import Key
-from trimtab.sources.adapter_metrics import AdapterMetrics
-from trimtab.sources.metric_sources import MetricSources
-from trimtab.sources.reachability import Reachability
+from trimtab.runtime.cadence import Cadence
+from trimtab.runtime.controls import Overrides, Policies
+from trimtab.runtime.events import EventRecorder
+from trimtab.runtime.write_gate import WriteGate
+from trimtab.sources.metric_sources.reachability import Reachability
+from trimtab.sources.metric_sources.registry import MetricSources
+from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
+from trimtab.sources.metrics_apis.resource_metrics import ResourceMetrics
 from trimtab.sources.readers import Readers
-from trimtab.sources.resource_metrics import ResourceMetrics
 
 _FLUSH_SECONDS = 1.0
 _KINDS_INTERVAL = 5

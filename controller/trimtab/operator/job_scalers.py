@@ -10,13 +10,13 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from trimtab.api.metric_source import ALL_NAMESPACES
-from trimtab.cluster.store import Store
+from trimtab.jobs import status
+from trimtab.jobs.cache import Jobs
+from trimtab.jobs.reconciler import JOB_SCALERS, JobReconciler, parse_spec
+from trimtab.kube.store import Store
 from trimtab.operator.parts import Services
-from trimtab.reconcilers.cadence import Cadence
-from trimtab.reconcilers.job_scaler import status
-from trimtab.reconcilers.job_scaler.jobs import Jobs
-from trimtab.reconcilers.job_scaler.reconciler import JOB_SCALERS, JobReconciler, parse_spec
-from trimtab.reconcilers.statuses import Statuses
+from trimtab.runtime.cadence import Cadence
+from trimtab.runtime.statuses import Statuses
 
 _PRUNE_INTERVAL = 60
 # Some scrapers overwrite `namespace` with the controller's own, so the JobScaler's is given twice.

@@ -9,16 +9,16 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from trimtab.api.metric_source import ALL_NAMESPACES
-from trimtab.cluster.discovery import Discovery
-from trimtab.cluster.store import Store
-from trimtab.cluster.targets import Targets
+from trimtab.concurrency.work_queue import Key
+from trimtab.keda.serve.made_sources import MadeSources
+from trimtab.keda.serve.objects import CLUSTER_AUTHENTICATIONS, SCALED_JOBS, SCALED_OBJECTS
+from trimtab.keda.serve.presence import KedaPresence
+from trimtab.keda.serve.reconciler import KedaReconciler, Shared
+from trimtab.keda.serve.references import References
+from trimtab.kube.discovery import Discovery
+from trimtab.kube.store import Store
+from trimtab.kube.targets import Targets
 from trimtab.operator.parts import Services
-from trimtab.reconcilers.keda.made_sources import MadeSources
-from trimtab.reconcilers.keda.objects import CLUSTER_AUTHENTICATIONS, SCALED_JOBS, SCALED_OBJECTS
-from trimtab.reconcilers.keda.presence import KedaPresence
-from trimtab.reconcilers.keda.reconciler import KedaReconciler, Shared
-from trimtab.reconcilers.keda.references import References
-from trimtab.runtime.work_queue import Key
 
 
 class Keda:

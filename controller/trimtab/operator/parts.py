@@ -6,13 +6,12 @@ from typing import Any, Protocol
 
 from prometheus_client.registry import Collector
 
-from trimtab.cluster.client import Client
-from trimtab.cluster.events import EventRecorder
-from trimtab.cluster.store import Store
-from trimtab.cluster.write_gate import WriteGate
+from trimtab.kube.client import Client
+from trimtab.kube.store import Store
 from trimtab.operator.settings import Settings
-from trimtab.reconcilers.overrides import Overrides
-from trimtab.reconcilers.policies import Policies
+from trimtab.runtime.controls import Overrides, Policies
+from trimtab.runtime.events import EventRecorder
+from trimtab.runtime.write_gate import WriteGate
 from trimtab.sources.readers import Readers
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trimtab.api.selector import Selector
-from trimtab.sources.keda_trust import KedaTrust
+from trimtab.sources.metric_sources.keda_trust import KedaTrust
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from prometheus_client.registry import Collector
 
 from trimtab.api.metrics import WorkloadMetric
 from trimtab.api.reasons import Reason
-from trimtab.cluster.client import Client
+from trimtab.autoscaler.outcome import problems
+from trimtab.autoscaler.reconciler import Reconciler
+from trimtab.autoscaler.state import State
+from trimtab.concurrency.work_queue import Key
 from trimtab.decide.decision import Decision
 from trimtab.decide.proposal import Proposal
-from trimtab.reconcilers.autoscaler.conditions import problems
-from trimtab.reconcilers.autoscaler.reconciler import Reconciler
-from trimtab.reconcilers.autoscaler.state import State
-from trimtab.runtime.work_queue import Key
+from trimtab.kube.client import Client
 
 # Some scrapers overwrite `namespace` with the controller's own, so the Autoscaler's is given twice.
 _NAME = ["namespace", "autoscaler_namespace", "autoscaler"]

@@ -1,4 +1,1 @@
-"""What any reconciler runs on: a work queue, fair limits and status writes. It knows no Autoscaler.
-
-Times here are the event loop's, so that tests can run it on a fake clock.
-"""
+"""What every reconciler runs on: leadership, timers, retries, the write gate, statuses and events."""

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 from collections.abc import Awaitable, Callable
 
-from trimtab.runtime.work_queue import Backoff, Key, WorkQueue
+from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
 
 # Together, a few writes cost much less CPU than if each woke the process.
 _REFRESHES_TOGETHER = 10

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from trimtab.decide.workers import Workers
-from trimtab.sources.tally import Tally
+from trimtab.sources.interface import Tally
 
 EXCHANGE = "celery.pidbox"
 JSON = "application/json"

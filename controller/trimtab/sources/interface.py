@@ -18,7 +18,7 @@ from trimtab.api.pod import Pod
 from trimtab.api.selector import Selector
 from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
-from trimtab.sources.address_guard import AddressGuard
+from trimtab.sources.network.address_guard import AddressGuard
 from trimtab.sources.replies import ReadError
 
 
@@ -173,7 +173,9 @@ async def load(source_type: str) -> Connect:
         kind = KINDS[source_type]
         try:
             # In a thread, because a large client takes long enough to delay decisions.
-            _loaded[source_type] = (await asyncio.to_thread(import_module, kind.client_module)).connect
+            _loaded[source_type] = (
+                await asyncio.to_thread(import_module, f"trimtab.sources.kinds.{kind.name}")
+            ).connect
         except ModuleNotFoundError:
             raise missing_client(source_type, kind.extra or "clients") from None
         for package in kind.libraries:
@@ -184,3 +186,36 @@ async def load(source_type: str) -> Connect:
 
 def missing_client(what: str, extra: str) -> MissingClientError:
     return MissingClientError(f"the controller has no {what} client; {how_to_install(extra)}")
+
+
+@dataclass
+class Tally:
+    waiting: int = 0
+    running: int = 0
+    # Delayed jobs whose time has come.
+    due: int = 0
+    # These two need one worker between them, however many they are. It puts back the jobs of a worker that died, and
+    # holds those delayed jobs that nothing else would wake a worker for.
+    stranded: int = 0
+    delayed: int = 0
+    workers: Workers | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def add_workers(self, workers: Workers) -> None:
+        self.workers = self.workers | workers if self.workers else workers
+
+    def measured(self) -> Measured:
+        parts = (
+            ("waiting", self.waiting),
+            ("running", self.running),
+            ("due", self.due),
+            ("stranded", self.stranded),
+            ("delayed", self.delayed),
+        )
+        return Measured(
+            max(self.waiting + self.running + self.due, min(self.stranded + self.delayed, 1)),
+            parts=tuple(part for n, part in enumerate(parts) if part[1] or (n < 2 and self.workers)),
+            note="; ".join(dict.fromkeys(self.notes)) or None,
+            workers=self.workers,
+            includes_work_in_hand=self.workers is not None or self.running > 0,
+        )

@@ -4,17 +4,24 @@ import asyncio
 from collections.abc import Awaitable
 from functools import partial
 
-from trimtab.api.formula import FormulaMetric
 from trimtab.api.kinds import KINDS
-from trimtab.api.metrics import PER_POD_TYPES, ExternalMetric, MetricSpec, ObjectMetric, PodsMetric, ResourceMetric
-from trimtab.cluster.cache import NotReadyError
+from trimtab.api.metrics import (
+    PER_POD_TYPES,
+    ExternalMetric,
+    FormulaMetric,
+    MetricSpec,
+    ObjectMetric,
+    PodsMetric,
+    ResourceMetric,
+)
 from trimtab.decide.observation import Reading
-from trimtab.sources.adapter_metrics import AdapterMetrics
-from trimtab.sources.formula import read_formula
+from trimtab.kube.cache import NotReadyError
 from trimtab.sources.interface import Asker as Asker
-from trimtab.sources.metric_sources import MetricSources
+from trimtab.sources.languages.formula import read_formula
+from trimtab.sources.metric_sources.registry import MetricSources
+from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
+from trimtab.sources.metrics_apis.resource_metrics import ResourceMetrics
 from trimtab.sources.replies import ReadError
-from trimtab.sources.resource_metrics import ResourceMetrics
 
 
 class Readers:

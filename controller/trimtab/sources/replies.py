@@ -7,8 +7,8 @@ from typing import TypeVar
 import durationpy
 import msgspec
 
-from trimtab.cluster.client import ApiError
 from trimtab.decide.observation import Failure
+from trimtab.kube.client import ApiError
 
 T = TypeVar("T")
 

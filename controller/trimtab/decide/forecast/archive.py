@@ -1,16 +1,38 @@
 """What goes into and comes out of a DemandHistory, and the series of metrics that the spec no longer has."""
 
+import base64
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from trimtab.api.demand_history import MOST_SERIES, StoredSeries
+from trimtab.api.forecast import MOST_SERIES, StoredSeries
 from trimtab.decide.forecast.learner import Learner
 from trimtab.decide.forecast.series import DAY, KEPT_MINUTES, Series, Snapshot
-from trimtab.decide.forecast.stored import pack, unpack
+from trimtab.decide.storage import moment
 
 _OUT_OF_DATE = f"it has no reading from the last {KEPT_MINUTES // DAY} days"
+
+
+def pack(key: str, label: str, past: Snapshot) -> StoredSeries:
+    """The low bytes of all codes, then the high bytes, which compress far better apart."""
+    planes = past.codes.astype("<u2").view(np.uint8).reshape(-1, 2).T.tobytes()
+    minutes = base64.b64encode(zlib.compress(planes, level=1)).decode()
+    return StoredSeries(key=key, metric=label[:256], start=moment(past.first * 60), minutes=minutes)
+
+
+def unpack(stored: StoredSeries) -> Snapshot:
+    """Raises ValueError."""
+    inflater = zlib.decompressobj()
+    try:
+        planes = inflater.decompress(base64.b64decode(stored.minutes, validate=True), 2 * KEPT_MINUTES + 1)
+    except zlib.error as error:
+        raise ValueError(str(error)) from None
+    if not inflater.eof or len(planes) % 2:
+        raise ValueError("the minutes are cut short, or too many")
+    low, high = np.frombuffer(planes, np.uint8).reshape(2, -1).astype(np.uint16)
+    return Snapshot(int(stored.start.timestamp() // 60), (low | high << 8).astype(np.uint16))
 
 
 class _Former(NamedTuple):

@@ -5,22 +5,29 @@ Pass it to `decide`, then show it the decision with `learn`, and run the fits th
 
 import math
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from statistics import median_high
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
-from trimtab.api.demand_history import MOST_SERIES
+from trimtab.api.forecast import MOST_SERIES
 from trimtab.api.metrics import WorkloadMetric
+from trimtab.api.pod import Pod
 from trimtab.decide.decision import Decision
 from trimtab.decide.forecast.learner import Expectation, Fit, Learner
 from trimtab.decide.forecast.load import demand_key, measures_load, share_of_a_replica
-from trimtab.decide.forecast.model import LEAST_HISTORY, Model, Setting
+from trimtab.decide.forecast.model import LEAST_HISTORY, Model, Reacting, Score, Setting
 from trimtab.decide.forecast.near_term import NearTerm, can_rise
 from trimtab.decide.forecast.outlook import Lead, Outlook
-from trimtab.decide.forecast.scoring import Reacting, Score
 from trimtab.decide.forecast.series import DAY, HOUR
-from trimtab.decide.forecast.startup import lead_for, startup_of
+from trimtab.decide.pod_health import is_serving
 from trimtab.decide.proposal import Basis, Proposal, Situation, round_up
 
+_USUAL_STARTUP = 180
+# The newest pods run the present image.
+_PODS_MEASURED = 9
+# Kubernetes records only when readiness last changed. A pod that seems to have taken longer has lost it in between.
+_LONGEST = 900.0
 # The history and the fit are inexact by less than this, which must not round a full replica up to another.
 _SLACK = 0.002
 # A patterned rise under this share of the usual peak is noise, and wakes nothing.
@@ -37,6 +44,29 @@ _TOO_LITTLE_HISTORY = Outlook(
 _MEASURE_EVERY, _CLEAR_CHANGE = 60, 0.15
 # A learned forecast knows how this load's rises go on. It gives way only to this multiple of its count.
 _CLEARLY_MORE = 1.25
+
+
+def startup_of(pods: Sequence[Pod]) -> float | None:
+    """The usual seconds from a pod's creation until it is ready, if any pod shows them."""
+    starts = [
+        (pod.created_at, seconds)
+        for pod in pods
+        if pod.created_at is not None and is_serving(pod) and not (pod.restarted or pod.terminating)
+        if 0 <= (seconds := pod.ready_changed_at - pod.created_at) <= _LONGEST
+    ]
+    return median_high(seconds for _, seconds in nlargest(_PODS_MEASURED, starts)) if starts else None
+
+
+def lead_for(spec: AutoscalerSpec, startup: float | None) -> Lead:
+    assert spec.forecast
+    if spec.forecast.lead_seconds:
+        return Lead(spec.forecast.lead_seconds)
+    if startup is None:
+        seconds, origin = _USUAL_STARTUP, f"{_USUAL_STARTUP} s, as no pod shows how long a start takes"
+    else:
+        seconds, origin = max(round(startup), 1), f"the {startup:.0f} s that the newest pods took to start"
+    window = spec.up.window
+    return Lead(seconds + window, f"{origin}, plus the {window} s scale-up window" if window else origin)
 
 
 class Forecaster:

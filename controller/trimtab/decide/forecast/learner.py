@@ -4,16 +4,42 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from trimtab.api.metrics import MetricSpec
-from trimtab.decide.forecast import recent
-from trimtab.decide.forecast.idle import Baseline, baseline_after
 from trimtab.decide.forecast.load import share_of_a_replica, total_of
-from trimtab.decide.forecast.model import LIFETIME, Model, Setting, fit
+from trimtab.decide.forecast.model import LIFETIME, MEMORY, Model, Setting, fit
 from trimtab.decide.forecast.series import HOUR, Series, Snapshot, decode, encode
 from trimtab.decide.proposal import Proposal
 
+# Pods above this share of their target are needed, whoever added them.
+_BUSY = 0.95
 # A fit is due when the history has grown by this share, within these limits in minutes.
 _GROWTH = 1 / 8
 _SHORTEST_BETWEEN_FITS, LONGEST_BETWEEN_FITS = 15, 6 * HOUR
+
+
+# Keeps what added pods use while idle out of the demand. Else the forecast would add pods, see the total rise by their
+# idle usage, learn that as load, and add more.
+
+
+class Baseline(NamedTuple):
+    """The fewest pods since they were last busy."""
+
+    pods: int
+    # The most that so many pods used in total.
+    total: int
+    # The least that a pod has used since, which is the most that it can use while idle.
+    most_idle: float
+
+    def net(self, total: int, pods: int) -> int:
+        """The total, less any growth that the idle usage of further pods could account for."""
+        return max(round(total - self.most_idle * (pods - self.pods)), min(total, self.total))
+
+
+def baseline_after(before: Baseline | None, total: int, pods: int, share_of_a_replica: float) -> Baseline:
+    usage = total / pods
+    if before is None or pods < before.pods or usage >= _BUSY * share_of_a_replica:
+        return Baseline(pods, total, usage)
+    most = max(before.total, total) if pods == before.pods else before.total
+    return Baseline(before.pods, most, min(before.most_idle, usage))
 
 
 class Expectation(NamedTuple):
@@ -80,8 +106,8 @@ class Learner:
     def expect(self, model: Model, minute: int, total: int) -> Expectation:
         code = self._code(minute, total)
         if self._memo is None or self._memo[:2] != (minute, code):
-            codes = self.series.between(minute - recent.MEMORY, minute + 1)
-            codes[: max(self.setting.since - (minute - recent.MEMORY), 0)] = 0
+            codes = self.series.between(minute - MEMORY, minute + 1)
+            codes[: max(self.setting.since - (minute - MEMORY), 0)] = 0
             codes[-1] = code
             self._memo = (minute, code, Expectation(*model.predict(decode(codes), minute)))
         return self._memo[2]

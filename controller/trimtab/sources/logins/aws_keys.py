@@ -15,10 +15,10 @@ from botocore.auth import SigV4Auth, SigV4QueryAuth
 from botocore.awsrequest import AWSRequest
 
 from trimtab.api.logins import AccessKey, AwsLogin
-from trimtab.sources.http_endpoint import header_value
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.common import Expiring, Renewing, require_controller_namespace
-from trimtab.sources.network_faults import network_fault
+from trimtab.sources.network.faults import network_fault
+from trimtab.sources.network.http_endpoint import header_value
 from trimtab.sources.replies import ReadError
 
 # The library renews the controller's own keys at least 10 minutes before they expire.

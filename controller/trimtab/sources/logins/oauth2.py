@@ -7,9 +7,9 @@ from urllib.parse import quote_plus, urlencode
 import msgspec
 
 from trimtab.api.logins import OAuth2
-from trimtab.sources.http_endpoint import HttpEndpoint, Reply
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.common import BearerLogin, Expiring
+from trimtab.sources.network.http_endpoint import HttpEndpoint, Reply
 from trimtab.sources.replies import ReadError
 
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}

@@ -1,94 +1,125 @@
-"""RabbitMQ queues."""
+"""The work in a RabbitMQ queue: its messages, and the tasks that Celery's workers have taken from it."""
 
-import re
-from typing import Annotated, Literal
+import asyncio
+import time
 
-from pydantic import Field
+from trimtab.api.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
+from trimtab.decide.workers import Workers
+from trimtab.sources.celery_control import EXCHANGE, Inspector, MayNotAskError, Survey
+from trimtab.sources.interface import Measured, Setup, Tally
+from trimtab.sources.kinds.rabbitmq.amqp import Amqp
+from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts, address_of
+from trimtab.sources.kinds.rabbitmq.management import Management
+from trimtab.sources.replies import ReadError
 
-from trimtab.api.connection import SecretKey, Tls, Url, optional_url_rule
-from trimtab.api.kind import Kind
-from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Model, Rule
-
-# Any name but "." and "..", which would not stay one segment of a URL's path.
-RabbitMQName = Annotated[str, Field(max_length=255, pattern="^([^.]|[.][^.]|[.][.][\\s\\S])")]
-
-_AMQP_WITH_PATH = "^amqps?://[^/]*/."
-
-
-class RabbitMQSource(Model):
-    """One virtual host of a RabbitMQ cluster. Set url or urlFrom."""
-
-    url: Url | None = None
-    """The management API's address before /api, such as http://rabbitmq:15672. Or amqp://host[:port], which shows no
-    unacknowledged messages. https:// and amqps:// use TLS."""
-    url_from: SecretKey | None = None
-    """The address from a Secret, as scheme://[user:password@]host[:port][/prefix][/vhost]. A query is ignored."""
-    vhost: RabbitMQName | None = None
-    """The virtual host. Default: the one in urlFrom, else /."""
-    username: SecretKey | None = None
-    """The user name. It overrides one in urlFrom."""
-    password: SecretKey | None = None
-    """The password."""
-    tls: Tls | None = None
-    """A private authority, a client certificate, or both. The server's certificate is always verified."""
-
-    rules = (
-        Rule(
-            "url",
-            "set exactly one of url and urlFrom",
-            "has(self.url) != has(self.urlFrom)",
-            lambda source: (source.url is None) != (source.url_from is None),
-        ),
-        optional_url_rule("http", "https", "amqp", "amqps"),
-        Rule(
-            "url",
-            "an AMQP address has no path; set vhost",
-            f"!has(self.url) || !self.url.matches('{_AMQP_WITH_PATH}')",
-            lambda source: not re.match(_AMQP_WITH_PATH, source.url or ""),
-        ),
-        Rule(
-            "password",
-            "set both username and password; only urlFrom can do without them",
-            "has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom))",
-            lambda source: (
-                (source.username is None) == (source.password is None) and bool(source.password or source.url_from)
-            ),
-        ),
-        Rule(
-            "tls",
-            "needs a url that starts with https:// or amqps://",
-            "!has(self.tls) || !has(self.url) || self.url.startsWith('https://') || self.url.startsWith('amqps://')",
-            lambda source: source.tls is None or source.url is None or source.url.startswith(("https://", "amqps://")),
-        ),
-    )
+# The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
+_RETRY_SECONDS = 60
+_FAILURE_RETRY_SECONDS = 15
+_MAY_NOT_ASK = "running Celery tasks cannot be seen: the login may not send control messages to the workers"
+_READY_ALONE = "unacknowledged messages cannot be counted over AMQP; use the management API's url"
+_NO_CHANNELS = "busy pods cannot be seen: that takes the server's statistics, and a login with the monitoring tag"
 
 
-class RabbitMQMetric(SourcedMetric):
-    """The messages in a RabbitMQ queue."""
+class RabbitMQ:
+    def __init__(self, source: RabbitMQSource, setup: Setup) -> None:
+        address = address_of(source, setup)
+        self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
+        self._inspector = Inspector(self._broker.open_mailbox, setup.timeout)
+        self._celery_queues: set[str] = set()
+        # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
+        self._ruled_out: dict[str, tuple[int | None, float]] = {}
+        self._may_ask_at = self._can_ask_at = 0.0
+        self._survey_seconds = setup.timeout * 3 / 4
 
-    queue: RabbitMQName
-    """The queue's name, in the source's virtual host."""
-    include_unacknowledged: bool = True
-    """Whether messages that workers hold count, so that busy workers stay. Over AMQP, only Celery's are seen."""
-    framework: Literal["Celery", "None"] | None = None
-    """Celery also counts the tasks that its workers are running. Default: Celery, if its exchanges are found."""
-    measure: Literal["Messages", "PublishRate", "DeliverRate"] | None = None
-    """Messages, the default, or the messages a second that enter or leave the queue. Rates need the management API."""
+    async def close(self) -> None:
+        await self._broker.close()
 
-    @property
-    def label(self) -> str:
-        rate = {"PublishRate": "publish rate of ", "DeliverRate": "delivery rate of "}.get(self.measure or "", "")
-        return f"{rate}queue {self.queue}"
+    async def check(self) -> None:
+        await self._broker.check()
+
+    async def read(self, metric: RabbitMQMetric) -> Measured:
+        queue = metric.queue
+        if metric.measure and metric.measure != "Messages":
+            return Measured(await self._broker.rate(queue, metric.measure))
+        may_be_celery = metric.include_unacknowledged and metric.framework != "None"
+        counts = await self._broker.counts(queue, with_consumers=may_be_celery)
+        measured_at = time.time() - counts.age if counts.age else None
+        if not metric.include_unacknowledged:
+            return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
+        is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
+        return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
+
+    async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
+        if is_celery and (survey := await self._survey(queue, counts.consumers)):
+            return _with_tasks(queue, counts, survey)
+
+        note = _MAY_NOT_ASK if is_celery else None
+        if counts.unacknowledged is None:
+            return Measured(counts.ready, note=note or _READY_ALONE, includes_work_in_hand=False)
+        workers = None
+        if not is_celery:
+            workers = await self._broker.workers(queue, counts.unacknowledged) if counts.unacknowledged else Workers()
+        return Measured(
+            counts.ready + counts.unacknowledged,
+            parts=(("ready", counts.ready), ("unacknowledged", counts.unacknowledged)),
+            note=note or (None if workers else _NO_CHANNELS),
+            workers=workers,
+            includes_work_in_hand=not is_celery,
+        )
+
+    async def _is_celery(self, queue: str, counts: Counts) -> bool:
+        """Celery gives a queue an exchange of its own name, unless it is set up by hand. Then its workers name it."""
+        if queue in self._celery_queues:
+            return True
+        consumers, (consumers_then, until) = counts.consumers, self._ruled_out.get(queue, (None, 0.0))
+        if consumers == 0:
+            # The statistics learn of a first worker seconds after it has taken, and acknowledged, a task.
+            if not counts.age:
+                return False
+        elif consumers == consumers_then and time.monotonic() < until:
+            return False
+        if await self._broker.has_exchange(EXCHANGE):
+            has_own_exchange = await self._broker.has_exchange(queue)
+            survey = None if has_own_exchange else await self._survey(queue, consumers)
+            if has_own_exchange or (survey and survey.serving([queue])):
+                self._celery_queues.add(queue)
+                return True
+            if survey and survey.failed:
+                return True
+        self._ruled_out[queue] = consumers, time.monotonic() + _RETRY_SECONDS
+        return False
+
+    async def _survey(self, queue: str, consumers: int | None) -> Survey | None:
+        if time.monotonic() < self._may_ask_at:
+            return None
+        if consumers == 0:
+            return Survey()
+        if time.monotonic() < self._can_ask_at:
+            return Survey(failed=True)
+        try:
+            return await asyncio.wait_for(self._inspector.survey({queue: consumers}), self._survey_seconds)
+        except MayNotAskError:
+            self._may_ask_at = time.monotonic() + _RETRY_SECONDS
+            return None
+        except (ReadError, TimeoutError):
+            # A server that is short of memory takes no question, and needs more workers. Those there are stay in doubt.
+            self._can_ask_at = time.monotonic() + _FAILURE_RETRY_SECONDS
+            return Survey(failed=True)
 
 
-KIND = Kind(
-    __name__,
-    "RabbitMQ",
-    RabbitMQMetric,
-    RabbitMQSource,
-    manual="queues.md",
-    extra="rabbitmq",
-    libraries=("aio_pika", "aiormq", "pamqp"),
-    finds_busy_pods=True,
-)
+connect = RabbitMQ
+
+
+def _with_tasks(queue: str, counts: Counts, survey: Survey) -> Measured:
+    tally = Tally(waiting=counts.ready)
+    absent = max((counts.consumers or 0) - len(survey.serving([queue])), int(survey.failed))
+    # A message cannot be read without taking it, so only a worker that holds a delayed task knows when it is due.
+    tally.delayed = survey.count([queue], tally, absent, time.time())
+    unreported = (counts.unacknowledged or 0) - sum(not task.acknowledged for task in survey.tasks([queue]))
+    if absent or (tally.workers and tally.workers.silent):
+        # A worker of the solo pool is silent while it runs a task. So is one that is leaving, which wakes no other.
+        tally.running += max(unreported, absent if counts.ready else 0)
+    elif unreported > 0:
+        # Such as tasks that a rate limit holds back.
+        tally.waiting += unreported
+    return tally.measured()

@@ -15,12 +15,10 @@ from yarl import URL
 from trimtab.api.connection import Tls
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.rabbitmq.address import Address
-from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Counts, new_reply_queue
-from trimtab.sources.lazy_connection import LazyConnection
-from trimtab.sources.network_faults import network_fault
+from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
+from trimtab.sources.network.connections import LazyConnection, ssl_context
+from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
-from trimtab.sources.tls import ssl_context
 
 
 class _Mailbox:

@@ -1,168 +1,184 @@
-"""Redis lists and streams, and the job queues that frameworks build on them."""
+"""A Redis source: the work in lists, in the queues that frameworks build on them, and in streams."""
 
-import re
-from typing import Annotated, Literal
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from pydantic import Field
+from redis import exceptions
 
-from trimtab.api.connection import HostAndPort, SecretKey, Tls, Url, optional_url_rule
-from trimtab.api.kind import Kind
-from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Count, Model, Rule
+from trimtab.api.kinds.redis import Framework, RedisMetric, RedisSource
+from trimtab.decide.workers import Workers
+from trimtab.sources.interface import Measured, Setup, Tally
+from trimtab.sources.kinds.redis.frameworks import Counter, Queue
+from trimtab.sources.kinds.redis.frameworks.bullmq import BullMQ
+from trimtab.sources.kinds.redis.frameworks.celery import Celery
+from trimtab.sources.kinds.redis.frameworks.rq import RQ
+from trimtab.sources.kinds.redis.frameworks.sidekiq import Sidekiq
+from trimtab.sources.kinds.redis.session import Session, as_dict, is_wrong_type, text
+from trimtab.sources.kinds.redis.topology import Topology, topology_of
+from trimtab.sources.network.faults import network_fault
+from trimtab.sources.replies import ReadError
 
-_DATABASE_AT_MOST = "[a-z]+://[^/]*(/[0-9]{0,9})?"
-_Addresses = Annotated[tuple[HostAndPort, ...], Field(min_length=1, max_length=32)]
-_NAME, _NETWORK = "([*][.])?[-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*", "[0-9A-Fa-f:.]+(/[0-9]{1,3})?"
-_AllowedHost = Annotated[str, Field(max_length=253, pattern=f"^({_NAME}|{_NETWORK})$")]
-_PASSWORD_WITH_USERNAME = Rule(
-    "password",
-    "is required with username",
-    "!has(self.username) || has(self.password)",
-    lambda login: login.username is None or login.password is not None,
-)
-
-
-class Sentinel(Model):
-    """Sentinels, which say where the primary is."""
-
-    addresses: _Addresses
-    """The Sentinels, each as host:port."""
-    master_name: Annotated[str, Field(min_length=1, max_length=256)] = "mymaster"
-    """The name under which they watch the primary."""
-    database: Count = 0
-    """The database's number."""
-    username: SecretKey | None = None
-    """An ACL user of the Sentinels. Default: the user named default."""
-    password: SecretKey | None = None
-    """The Sentinels' password. Default: none."""
-
-    rules = (_PASSWORD_WITH_USERNAME,)
+_OTHER_SIZES = ("ZCARD", "SCARD", "HLEN")
+# Counting entries means fetching them, so it has an end.
+MOST_COUNTED_ENTRIES = 5000
+_ENTRIES_PER_PAGE = 250
+_REMEDY = "check its name, or set whenMissing: Zero if it is yet to be made"
+_REFUSALS = {
+    "WRONGTYPE": "the key holds another type; check whether it is a list or a stream",
+    "no such key": "the stream does not exist",
+    "DB index": "the server has no database of that number",
+}
 
 
-class Cluster(Model):
-    """A Redis Cluster."""
+class Lists:
+    def __init__(self, topology: Topology, timeout: float) -> None:
+        # Celery is last, because its keys have no shape of their own and so cost the most to rule out.
+        self._frameworks: dict[str, Counter] = {
+            "BullMQ": BullMQ(),
+            "RQ": RQ(),
+            "Sidekiq": Sidekiq(),
+            "Celery": Celery(topology, timeout),
+        }
 
-    addresses: _Addresses
-    """Nodes to ask first, each as host:port."""
+    async def read(self, session: Session, keys: Sequence[str], framework: Framework | None) -> Measured:
+        tally, plain = Tally(), []
+        queues: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for key in dict.fromkeys(keys):
+            if found := await self._identify(session, key, framework):
+                queues[found[0], found[1].prefix].add(found[1].name)
+            else:
+                plain.append(key)
+        could_not_look = bool(session.denied)
+        session.denied.clear()
 
+        for (name, prefix), names in queues.items():
+            await self._frameworks[name].count(session, prefix, sorted(names), tally)
+        if session.denied:
+            denied = ", ".join(sorted(session.denied))
+            tally.notes.insert(0, f"running and delayed jobs cannot all be seen: the login may not run {denied}")
+        size = sum([await _size(session, key) for key in plain])
+        if queues:
+            tally.waiting += size
+            return tally.measured()
+        if framework or len(keys) > 1:
+            return Measured(size, includes_work_in_hand=False)
+        cause = "the login may not look for a framework's keys" if could_not_look else "no framework's keys were found"
+        return Measured(size, note=f"running jobs cannot be seen: {cause}", includes_work_in_hand=False)
 
-class RedisSource(Model):
-    """One Redis server, a primary that Sentinels watch, or a Redis Cluster. Set url, sentinel or cluster."""
-
-    url: Url | None = None
-    """redis://host[:port][/database], or rediss:// for TLS. The defaults are port 6379 and database 0."""
-    sentinel: Sentinel | None = None
-    """Sentinels, which say where the primary is."""
-    cluster: Cluster | None = None
-    """A Redis Cluster."""
-    allowed_hosts: Annotated[tuple[_AllowedHost, ...], Field(max_length=32)] | None = None
-    """Where Sentinels or a Cluster may send the login, besides the hosts in addresses: names, *.suffixes or CIDRs."""
-    username: SecretKey | None = None
-    """An ACL user. Default: the user named default."""
-    password: SecretKey | None = None
-    """The password."""
-    tls: Tls | None = None
-    """A private authority, a client certificate, or both. With sentinel or cluster it turns TLS on, even when it is
-    empty. The server's certificate is always verified."""
-
-    rules = (
-        Rule(
-            "url",
-            "set exactly one of url, sentinel and cluster",
-            "[has(self.url), has(self.sentinel), has(self.cluster)].exists_one(given, given)",
-            lambda source: (source.url, source.sentinel, source.cluster).count(None) == 2,
-        ),
-        optional_url_rule("redis", "rediss"),
-        Rule(
-            "url",
-            "its path must be a database's number",
-            f"!has(self.url) || self.url.matches(r'^{_DATABASE_AT_MOST}$')",
-            lambda source: source.url is None or re.fullmatch(_DATABASE_AT_MOST, source.url) is not None,
-        ),
-        Rule(
-            "tls",
-            "needs a url that starts with rediss://",
-            "!has(self.tls) || !has(self.url) || self.url.startsWith('rediss://')",
-            lambda source: source.tls is None or source.url is None or source.url.startswith("rediss://"),
-        ),
-        Rule(
-            "allowedHosts",
-            "needs sentinel or cluster, since a url leads to one server",
-            "!has(self.allowedHosts) || !has(self.url)",
-            lambda source: source.allowed_hosts is None or source.url is None,
-        ),
-        _PASSWORD_WITH_USERNAME,
-    )
+    async def _identify(self, session: Session, key: str, framework: Framework | None) -> tuple[str, Queue] | None:
+        if framework == "None":
+            return None
+        for name, counter in self._frameworks.items():
+            if framework in (None, name) and (queue := await counter.find(session, key, certain=framework is not None)):
+                return name, queue
+        return None
 
 
-_RedisName = Annotated[str, Field(min_length=1, max_length=1024)]
-Framework = Literal["Celery", "BullMQ", "Sidekiq", "RQ", "None"]
+async def _size(session: Session, key: str) -> int:
+    try:
+        return int((await session.run(("LLEN", key)))[0])
+    except exceptions.ResponseError as error:
+        if not is_wrong_type(error):
+            raise
+    sizes = [size for size in await session.attempt(*((name, key) for name in _OTHER_SIZES)) if size is not None]
+    if sizes:
+        return int(sizes[0])
+    if session.denied.isdisjoint(_OTHER_SIZES):
+        raise ReadError("the key holds another type than a list, set, sorted set or hash; for a stream, set stream")
+    raise ReadError("the key holds another type than a list, and the user's ACL denies ZCARD, SCARD or HLEN")
 
 
-class RedisMetric(SourcedMetric):
-    """The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream."""
+async def read_stream(session: Session, stream: str, metric: RedisMetric) -> Measured:
+    (length,) = await session.run(("XLEN", stream))
+    if not length and not (await session.run(("EXISTS", stream)))[0]:
+        if metric.when_missing == "Zero":
+            return Measured(0)
+        raise ReadError(f"the stream does not exist; {_REMEDY}")
+    if metric.group is None:
+        return Measured(length)
 
-    list: _RedisName | None = None
-    """The key of a list, set, sorted set or hash. The value is its size, and 0 if there is no such key. For a
-    framework's queue, the value is its waiting, running and due jobs."""
-    lists: Annotated[tuple[_RedisName, ...], Field(min_length=1, max_length=32)] | None = None
-    """Several such keys. The value is their sum."""
-    framework: Framework | None = None
-    """The job framework that uses these lists, so that its running and due jobs count too. None counts only the
-    lists. By default it is recognised from its keys in Redis."""
-    stream: _RedisName | None = None
-    """A stream's key. Without group, the value is its length."""
-    group: _RedisName | None = None
-    """A consumer group of the stream. The value is the entries that it has not read, or not acknowledged."""
-    when_missing: Literal["Fail", "Zero"] | None = None
-    """What a stream that does not exist means. Fail, the default, holds the replicas. Zero reads it as empty, and
-    counts the whole stream for a group that does not exist."""
+    groups, length = await session.run(("XINFO", "GROUPS", stream), ("XLEN", stream))
+    group = next((each for each in map(as_dict, groups) if each["name"] == metric.group.encode()), None)
+    if group is None:
+        if metric.when_missing == "Zero":
+            return Measured(length)
+        raise ReadError(f"the stream has no such consumer group; {_REMEDY}")
+    # Absent before Redis 7, and nil after a deletion among the unread entries or a jump to an arbitrary ID.
+    lag = group.get("lag")
+    if lag is None:
+        lag = await _count_after(session, stream, group["last-delivered-id"])
+    # Both counts go on including entries that have been trimmed or deleted.
+    unread = length if lag is None else min(lag, length)
+    pending = min(group["pending"], length - unread)
+    measured = Measured(unread + pending, parts=(("unread", unread), ("pending", pending)))
+    if lag is not None and not pending:
+        return measured._replace(workers=Workers())
+    if lag is not None and pending < group["pending"]:
+        return measured._replace(note="entries are deleted without an acknowledgement, so busy pods cannot be seen")
 
-    rules = (
-        *SourcedMetric.rules,
-        Rule(
-            "list",
-            "set exactly one of list, lists and stream",
-            "[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)",
-            lambda block: (block.list, block.lists, block.stream).count(None) == 2,
-        ),
-        Rule(
-            "group",
-            "needs stream",
-            "!has(self.group) || has(self.stream)",
-            lambda block: block.group is None or block.stream is not None,
-        ),
-        Rule(
-            "whenMissing",
-            "needs stream",
-            "!has(self.whenMissing) || has(self.stream)",
-            lambda block: block.when_missing is None or block.stream is not None,
-        ),
-        Rule(
-            "framework",
-            "needs list or lists",
-            "!has(self.framework) || !has(self.stream)",
-            lambda block: block.framework is None or block.stream is None,
-        ),
-    )
-
-    @property
-    def label(self) -> str:
-        if self.list is not None:
-            return f"list {self.list}"
-        if self.lists is not None:
-            more = f" and {len(self.lists) - 3} more" if len(self.lists) > 3 else ""
-            return f"lists {', '.join(self.lists[:3])}{more}"
-        return f"stream {self.stream}" + (f" for group {self.group}" if self.group else "")
+    (consumers,) = await session.attempt(("XINFO", "CONSUMERS", stream, metric.group))
+    if consumers is None:
+        return measured._replace(note="busy pods cannot be seen: the login may not run XINFO CONSUMERS")
+    held = {text(each["name"]): each["pending"] for each in map(as_dict, consumers)}
+    busy = frozenset(name for name, count in held.items() if count)
+    return measured._replace(workers=Workers(busy, frozenset(held) - busy))
 
 
-KIND = Kind(
-    __name__,
-    "Redis",
-    RedisMetric,
-    RedisSource,
-    manual="queues.md",
-    extra="redis",
-    libraries=("redis",),
-    finds_busy_pods=True,
-)
+async def _count_after(session: Session, stream: str, entry: bytes) -> int | None:
+    """None if there are too many."""
+    for counted in range(0, MOST_COUNTED_ENTRIES, _ENTRIES_PER_PAGE):
+        (page,) = await session.run(("XRANGE", stream, b"(" + entry, "+", "COUNT", _ENTRIES_PER_PAGE))
+        if len(page) < _ENTRIES_PER_PAGE:
+            return counted + len(page)
+        entry = page[-1][0]
+    return None
+
+
+class Redis:
+    def __init__(self, source: RedisSource, setup: Setup) -> None:
+        self._topology = topology_of(source, setup)
+        self._lists = Lists(self._topology, setup.timeout)
+
+    async def close(self) -> None:
+        await self._topology.close()
+
+    async def check(self) -> None:
+        with _in_our_words():
+            await Session(self._topology, time.time()).run(("PING",))
+
+    async def read(self, metric: RedisMetric) -> Measured:
+        session = Session(self._topology, time.time())
+        with _in_our_words():
+            if metric.stream is not None:
+                return (await read_stream(session, metric.stream, metric))._replace(includes_work_in_hand=True)
+            return await self._lists.read(session, metric.lists or (metric.list or "",), metric.framework)
+
+
+connect = Redis
+
+
+@contextmanager
+def _in_our_words() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.AuthenticationError:
+        raise ReadError("the server refused the login; check username and password") from None
+    except exceptions.NoPermissionError:
+        raise ReadError("the user's ACL denies the command or the key") from None
+    except exceptions.BusyLoadingError:
+        raise ReadError("the server is still loading its data") from None
+    except exceptions.AskError:
+        raise ReadError("the server is part of a Redis Cluster; set cluster in place of url") from None
+    except (exceptions.ClusterDownError, exceptions.TryAgainError):
+        raise ReadError("the Redis Cluster does not serve this key at present") from None
+    except exceptions.ResponseError as error:
+        known = (advice for words, advice in _REFUSALS.items() if words in str(error))
+        raise ReadError(next(known, "the server refused the command")) from None
+    except exceptions.InvalidResponse:
+        raise ReadError("the reply is not Redis's; check the url's scheme and port") from None
+    except TimeoutError:
+        raise
+    except (exceptions.RedisError, OSError) as error:
+        raise network_fault(error) from None

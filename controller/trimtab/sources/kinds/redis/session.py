@@ -4,8 +4,7 @@ from typing import Any
 
 from redis import exceptions
 
-from trimtab.sources.kinds.redis.servers import Command
-from trimtab.sources.kinds.redis.topology import Topology
+from trimtab.sources.kinds.redis.topology import Command, Topology
 
 
 class Session:

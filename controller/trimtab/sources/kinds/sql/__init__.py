@@ -1,69 +1,130 @@
-"""PostgreSQL and MySQL."""
+"""One number from a database. Each query has a connection of its own, so none can leave anything for the next."""
 
-from typing import Annotated, Literal
+import asyncio
+import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
-from pydantic import Field
+from aiohappyeyeballs import start_connection
 
-from trimtab.api.connection import SecretKey, Tls
-from trimtab.api.kind import Kind
-from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Model, Rule
+from trimtab.api.connection import Tls
+from trimtab.api.kinds.sql import SQLMetric, SQLSource
+from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.kinds.sql import mysql, postgresql
+from trimtab.sources.kinds.sql.connection_string import Address, ConnectionStringError, parse
+from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, NoTlsError, Select, Session
+from trimtab.sources.languages.sql import QueryError, Statement, check_query
+from trimtab.sources.network.connections import ssl_context
+from trimtab.sources.network.faults import network_fault
+from trimtab.sources.replies import ReadError
 
-Engine = Literal["PostgreSQL", "MySQL"]
-HOST = "^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|[0-9A-Fa-f:.]+)$"
-
-_Name = Annotated[str, Field(min_length=1, max_length=256)]
-_Function = Annotated[str, Field(max_length=128, pattern="^[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?$")]
+_ENGINES: dict[str, tuple[Select, int]] = {"PostgreSQL": (postgresql.select, 5432), "MySQL": (mysql.select, 3306)}
+# Of our own deadline. The server gives up first, so that its reason reaches the status.
+_SERVERS_SHARE = 0.8
 
 
-class SQLSource(Model):
-    """One PostgreSQL or MySQL database. Set connectionString, or host and username."""
+class Database:
+    def __init__(self, source: SQLSource, setup: Setup) -> None:
+        self._source, self._timeout, self._dial_at = source, setup.timeout, setup.dial_at
+        self._address = _address(source, setup)
+        self._tls = _tls_context(self._address, source.tls or Tls(), setup)
+        self._tls_offered = True
+        # Its own threads, so that a slow database holds up no other.
+        self._threads = ThreadPoolExecutor(setup.concurrency, "sql")
 
-    engine: Engine
-    """The kind of server."""
-    connection_string: SecretKey | None = None
-    """The address and login, as a URL, as libpq's key=value pairs, or as Go's or .NET's drivers take them. The fields
-    below override its parts."""
-    host: Annotated[str, Field(max_length=253, pattern=HOST)] | None = None
-    """The server's name or IP address."""
-    port: Annotated[int, Field(ge=1, le=65535)] | None = None
-    """Default: 5432 or 3306."""
-    database: _Name | None = None
-    """The database."""
-    username: _Name | None = None
-    """The user name."""
-    password: SecretKey | None = None
-    """The password."""
-    tls: Tls | None = None
-    """Requires TLS and a trusted certificate, even when it is empty. Default: as connectionString says, else TLS if the
-    server offers it."""
-    allowed_functions: Annotated[tuple[_Function, ...], Field(max_length=128)] | None = None
-    """Functions that queries may call besides the common built-in ones, spelled as in the query."""
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False)
 
-    rules = (
-        Rule(
-            "connectionString",
-            "set connectionString, or host and username",
-            "has(self.connectionString) || (has(self.host) && has(self.username))",
-            lambda source: bool(source.connection_string or (source.host and source.username)),
-        ),
+    async def check(self) -> None:
+        await self._select(check_query("SELECT 1", self._source.engine))
+
+    async def read(self, metric: SQLMetric) -> float:
+        try:
+            value = await self._select(
+                check_query(metric.query, self._source.engine, self._source.allowed_functions or ())
+            )
+        except QueryError as error:
+            raise ReadError(str(error)) from None
+        if value is None and metric.when_empty == "Fail":
+            raise ReadError("the query gives NULL or no row; set whenEmpty: Zero if that means no load")
+        try:
+            return 0.0 if value is None else float(value)
+        except ValueError:
+            raise ReadError("the query's value is not a number") from None
+
+    async def _select(self, statement: Statement) -> str | None:
+        if self._tls_offered:
+            try:
+                return await self._over(self._tls, statement)
+            except NoTlsError:
+                if self._address.tls != "IfOffered":
+                    raise
+        # A server may count a connection that ends before its login against us, so ask again only after a failure.
+        self._tls_offered = True
+        value = await self._over(None, statement)
+        self._tls_offered = False
+        return value
+
+    async def _over(self, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
+        loop, address = asyncio.get_running_loop(), self._address
+        try:
+            host = await self._dial_at(address.host or "", address.port or 0)
+            dialled = await start_connection(
+                await loop.getaddrinfo(host, address.port, type=socket.SOCK_STREAM), happy_eyeballs_delay=0.25
+            )
+            with dialled:
+                dialled.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                try:
+                    return await loop.run_in_executor(self._threads, self._run, dialled.dup(), tls, statement)
+                finally:
+                    # If we were cancelled, this is what ends the thread's wait.
+                    with suppress(OSError):
+                        dialled.shutdown(socket.SHUT_RDWR)
+        except OSError as error:
+            raise network_fault(error) from None
+
+    def _run(self, dialled: socket.socket, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
+        select, _ = _ENGINES[self._source.engine]
+        with CappedSocket(fileno=dialled.detach()) as capped:
+            capped.setblocking(True)
+            return select(Session(capped, self._address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement)
+
+
+connect = Database
+
+
+def _address(source: SQLSource, setup: Setup) -> Address:
+    key = source.connection_string
+    try:
+        given = parse(setup.text(key), source.engine) if key else Address()
+    except ConnectionStringError as error:
+        raise SecretError(f"{key} {error}") from None
+    host, user = source.host or given.host, source.username or given.user
+    if not (host and user):
+        raise SecretError(f"{key} names no {'user; set username' if host else 'host; set host'}")
+    return replace(
+        given,
+        host=setup.host(host),
+        port=source.port or given.port or _ENGINES[source.engine][1],
+        database=source.database or given.database,
+        user=user,
+        password=setup.text(source.password) if source.password else given.password,
+        tls="VerifyHost" if source.tls and given.tls != "VerifyAuthority" else given.tls,
     )
 
 
-class SQLMetric(SourcedMetric):
-    """The number that a SELECT gives."""
-
-    query: Annotated[str, Field(min_length=1, max_length=16_384)]
-    """One SELECT that gives one row with one number."""
-    when_empty: Literal["Fail", "Zero"] = "Fail"
-    """What NULL or no row means. Fail holds the replicas; Zero reads it as 0."""
-
-    @property
-    def label(self) -> str:
-        query = " ".join(self.query.split())
-        return f"query {query if len(query) <= 80 else query[:77] + '...'}"
-
-
-KIND = Kind(
-    __name__, "SQL", SQLMetric, SQLSource, manual="sql.md", extra="sql", libraries=("pg8000", "pymysql"), concurrency=4
-)
+def _tls_context(address: Address, tls: Tls, setup: Setup) -> ssl.SSLContext | None:
+    if address.tls == "Off":
+        return None
+    if address.tls == "IfOffered":
+        # No worse than the plain connection that the source would also accept.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    else:
+        context = ssl_context(tls, setup)
+        # Anyone can get a certificate from a public authority, so only a private one stands in for the name.
+        context.check_hostname = address.tls == "VerifyHost" or not tls.ca or bool(tls.keep_system_authorities)
+    context.sslsocket_class = CappedTlsSocket
+    return context

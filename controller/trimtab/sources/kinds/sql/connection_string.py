@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import parse_qsl, unquote
 
-from trimtab.sources.kinds.sql import HOST, Engine
+from trimtab.api.kinds.sql import HOST, Engine
 
 TlsMode = Literal["Off", "IfOffered", "VerifyAuthority", "VerifyHost"]
 

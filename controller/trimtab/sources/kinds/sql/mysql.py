@@ -7,8 +7,8 @@ from pymysql.constants import CR
 
 from trimtab.sources.kinds.sql import session as faults
 from trimtab.sources.kinds.sql.session import NoTlsError, Session
-from trimtab.sources.kinds.sql.statement import Statement
-from trimtab.sources.network_faults import network_fault
+from trimtab.sources.languages.sql import Statement
+from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
 
 _CAUSES = {

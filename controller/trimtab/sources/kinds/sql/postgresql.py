@@ -7,8 +7,8 @@ from pg8000.native import Connection
 
 from trimtab.sources.kinds.sql import session as faults
 from trimtab.sources.kinds.sql.session import NoTlsError, Session
-from trimtab.sources.kinds.sql.statement import Statement, not_allowed
-from trimtab.sources.network_faults import network_fault
+from trimtab.sources.languages.sql import Statement, not_allowed
+from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
 
 # Local to the transaction, so that nothing stays on a connection that a pooler hands on.

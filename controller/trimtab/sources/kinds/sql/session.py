@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from trimtab.sources.kinds.sql.connection_string import Address
-from trimtab.sources.kinds.sql.statement import Statement
+from trimtab.sources.languages.sql import Statement
 from trimtab.sources.replies import ReadError
 
 MAX_REPLY_BYTES = 2**20

@@ -7,8 +7,8 @@ never missed. No command's cost grows with the number of jobs that wait.
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.session import Session
-from trimtab.sources.tally import Tally
 
 
 class Queue(NamedTuple):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from trimtab.decide.workers import Workers
+from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session, text
-from trimtab.sources.tally import Tally
 
 _KEY = re.compile("(.+:)([^:]+):wait", re.DOTALL)
 # A delayed job's score is its time in milliseconds, followed by 12 bits that keep the order.

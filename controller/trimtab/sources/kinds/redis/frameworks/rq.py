@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from trimtab.decide.workers import Workers
+from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session, text
-from trimtab.sources.tally import Tally
 
 _KEY = re.compile("(.+?:)queue:(.+)", re.DOTALL)
 _PREFIX = "rq:"

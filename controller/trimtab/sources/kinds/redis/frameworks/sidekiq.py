@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 
 from trimtab.decide.workers import Workers
+from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session
-from trimtab.sources.tally import Tally
 
 _KEY = re.compile("(.+?:|)queue:(.+)", re.DOTALL)
 # Only a job's own text says which queue it is for.

@@ -1,0 +1,243 @@
+"""What one Autoscaler has to say in its status, and what that status says already."""
+
+import asyncio
+import zlib
+from collections import Counter
+from enum import Enum, auto
+from typing import NamedTuple
+
+import msgspec
+
+from trimtab.api.reasons import Reason
+from trimtab.api.scale import Scale
+from trimtab.api.status import ScaleChange
+from trimtab.autoscaler.observer import NO_PODS, TargetPods
+from trimtab.autoscaler.outcome import Outcome
+from trimtab.autoscaler.shortfall import PodCount, Shortfall
+from trimtab.autoscaler.status import RECENT_CHANGES, render
+from trimtab.autoscaler.store import Autoscaler, AutoscalerStore, status_of
+from trimtab.concurrency.work_queue import Key
+from trimtab.decide.decision import Decision
+from trimtab.decide.history import History
+from trimtab.decide.storage import envelope_covers, moment
+from trimtab.kube.store import Body
+from trimtab.runtime.conditions import Problem
+
+
+class Staleness(Enum):
+    CURRENT = auto()
+    # Only values differ, so it can wait for a refresh.
+    VALUES = auto()
+    # It would mislead a person or a successor, so it is written at once.
+    NEWS = auto()
+
+
+class Written(NamedTuple):
+    """What a status was rendered from."""
+
+    # The digest stands in for a headline that another process wrote.
+    headline: tuple[object, ...] | str | None = None
+    values: int | None = None
+    history: History | None = None
+    time: float = 0.0
+    # Whether it says that replicas are missing.
+    is_short: bool = False
+
+
+def staleness(written: Written, outcome: Outcome) -> Staleness:
+    if written.headline != headline(outcome):
+        return Staleness.NEWS
+    if written.is_short and outcome.shortfall is None:
+        return Staleness.NEWS
+    decision, history = outcome.decision, outcome.history_to_store
+    if decision and history:
+        if not (written.history and envelope_covers(written.history, history, decision.spec, decision.current)):
+            return Staleness.NEWS
+        # A running window saves its progress, so that frequent restarts cannot hold it for ever.
+        if len(history.peaks) + len(history.troughs) > 2 and history.decided_at != written.history.decided_at:
+            return Staleness.VALUES
+    return Staleness.CURRENT if written.values == values(outcome) else Staleness.VALUES
+
+
+def headline(outcome: Outcome) -> tuple[object, ...]:
+    """The part of an outcome that a status must never be behind on."""
+    head = (outcome.generation, outcome.problem and outcome.problem.reason, outcome.rescaled, outcome.intents)
+    decision, agreement = outcome.decision, outcome.agreement
+    if decision is None:
+        return head
+    return (
+        *head,
+        decision.settled_by,
+        decision.current,
+        decision.desired,
+        decision.stabilized_by,
+        decision.limited_by,
+        decision.rival,
+        decision.bounds,
+        decision.override,
+        decision.unfrozen is None,
+        decision.policy and decision.policy.names,
+        decision.busy and decision.busy.holds and (decision.busy.refusal, bool(decision.busy.overdue)),
+        decision.failing_pods and decision.failing_pods.is_outage,
+        outcome.forecast and outcome.forecast.headline,
+        agreement and (agreement.hpa, agreement.changes, agreement.disagreements),
+        *((each.metric.type, each.failure_reason, each.replicas) for each in decision.proposals if each.failure),
+        *(index for index, each in enumerate(decision.proposals) if each.sample and each.sample.note),
+        *((outcome.shortfall.reason,) if outcome.shortfall and outcome.shortfall.is_urgent else ()),
+    )
+
+
+def values(outcome: Outcome) -> int:
+    proposals = outcome.decision.proposals if outcome.decision else ()
+    read = (
+        (each.amount, each.utilization, each.replicas, each.failure, each.sample and each.sample.parts)
+        for each in proposals
+    )
+    busy = outcome.decision and outcome.decision.busy
+    pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue)
+    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *read))
+
+
+def digest(headline: tuple[object, ...]) -> str:
+    """The same in every process, unlike `hash`."""
+    return f"{zlib.crc32(repr(headline).encode()):08x}"
+
+
+class SupersededError(Exception):
+    """The Autoscaler changed or went, or we no longer lead. Whatever did that has queued the next reconcile."""
+
+
+class Report:
+    __slots__ = (
+        "_checked_status",
+        "_our_histories",
+        "_unlisted",
+        "_writing",
+        "_written",
+        "changes_made",
+        "concluded",
+        "counted",
+        "inherited_count",
+        "last_decision",
+        "outcome",
+        "pod_count",
+        "shortfall",
+    )
+
+    def __init__(self, autoscaler: Autoscaler, changes_made: Counter[str] | None = None) -> None:
+        """Starts from the status as it is found."""
+        status = status_of(autoscaler)
+        # What the status is rendered from. While a change is being made, it is ahead of the last reconcile's.
+        self.outcome: Outcome | None = None
+        self.concluded: Outcome | None = None
+        self.last_decision: Decision | None = None
+        # By direction.
+        self.changes_made: Counter[str] = changes_made or Counter()
+        # The pods that were counted.
+        self.counted: TargetPods = NO_PODS
+        self.pod_count: PodCount | None = None
+        self.shortfall: Shortfall | None = None
+        # A successor does not start counting the time for which pods have been missing afresh.
+        self.inherited_count: PodCount | None = None
+        if (pods := status.pods) and pods.existing < pods.wanted:
+            self.inherited_count = PodCount(
+                pods.wanted, pods.existing, pods.ready, missing_since=pods.since.timestamp()
+            )
+        decided_at = status.decision.time.timestamp() if status.decision else 0.0
+        self._written = Written(status.digest, time=decided_at, is_short=pods is not None)
+        self._unlisted: tuple[ScaleChange, ...] = ()
+        self._checked_status = autoscaler.status_json
+        # The history that we found or last wrote, and any that we have sent since with no reply.
+        self._our_histories: tuple[int, ...] = (_history_hash(msgspec.json.decode(autoscaler.status_json)),)
+        self._writing = asyncio.Lock()
+
+    @property
+    def written(self) -> Written:
+        return self._written
+
+    @property
+    def staleness(self) -> Staleness:
+        if self.outcome is None:
+            return Staleness.CURRENT
+        # A predecessor's digest is slow to compare with, so it gives way to the headline that it stands for.
+        if isinstance(self._written.headline, str) and self._written.headline == digest(news := headline(self.outcome)):
+            self._written = self._written._replace(headline=news)
+        return Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
+
+    def is_overwritten(self, autoscaler: Autoscaler) -> bool:
+        """Whether someone else has written the history, as another leader or shard does."""
+        if autoscaler.status_json is not self._checked_status:
+            if _history_hash(msgspec.json.decode(autoscaler.status_json)) not in self._our_histories:
+                return True
+            self._checked_status = autoscaler.status_json
+        return False
+
+    @property
+    def standing_refusal(self) -> Problem | None:
+        """A status that announces another try keeps saying that the last one failed."""
+        problem = self.concluded and self.concluded.problem
+        return problem if problem and problem.reason is Reason.FAILED_UPDATE_SCALE else None
+
+    @property
+    def lacks_pods(self) -> bool:
+        return self.pod_count is not None and self.pod_count.ready < self.pod_count.wanted
+
+    def has_history_of(self, scale: Scale) -> bool:
+        history = self._written.history
+        return history is not None and history.target_uid == scale.uid
+
+    def announce(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.note_shortfall(self.shortfall)
+
+    def conclude(self, outcome: Outcome) -> None:
+        self.outcome = self.concluded = outcome
+        self.note_shortfall(self.shortfall)
+        self.last_decision = outcome.decision or self.last_decision
+
+    def note_pod_count(self, counted: TargetPods, pod_count: PodCount | None) -> None:
+        self.counted, self.pod_count, self.inherited_count = counted, pod_count, None
+
+    def note_shortfall(self, shortfall: Shortfall | None) -> None:
+        self.shortfall = shortfall
+        for outcome in (self.outcome, self.concluded):
+            # Without a decision, the target may not even exist.
+            if outcome and outcome.decision:
+                outcome.shortfall = shortfall
+
+    def note_stored_history(self, history: History | None) -> None:
+        """Say what a successor would restore from the status as it is. None if that would be of no use."""
+        self._written = self._written._replace(history=history)
+
+    def add_change(self, time: float, before: int, after: int, why: str) -> None:
+        self.changes_made["up" if after > before else "down"] += 1
+        made = ScaleChange(time=moment(round(time, 3)), from_replicas=before, to_replicas=after, message=why)
+        self._unlisted = (*self._unlisted[-RECENT_CHANGES:], made)
+
+    async def write(self, autoscalers: AutoscalerStore, key: Key, uid: str, now: float) -> None:
+        """Write the latest outcome, over the version of the Autoscaler that it is about and no other."""
+        async with self._writing:
+            autoscaler, outcome, listed = autoscalers.get(key), self.outcome, self._unlisted
+            assert outcome
+            if not (autoscaler and autoscaler.ours and autoscaler.uid == uid) or self.is_overwritten(autoscaler):
+                raise SupersededError
+            if autoscaler.generation != outcome.generation:
+                raise SupersededError
+            if self.staleness is Staleness.CURRENT:
+                return
+            # The shortfall can change while the write is under way.
+            news, written_values, is_short = headline(outcome), values(outcome), outcome.shortfall is not None
+            requests = self.pod_count.requests if self.pod_count else None
+            status = render(autoscaler, outcome, listed, requests, digest(news), now).to_json()
+            before, history_hash = self._written, _history_hash(status)
+            self._our_histories = (self._our_histories[0], *self._our_histories[1:][-8:], history_hash)
+            # Until the reply comes, the status may be the old one or the new.
+            self._written = Written(history=before.history, time=before.time, is_short=before.is_short)
+            await autoscalers.write_status(autoscaler, status)
+            self._our_histories = (history_hash,)
+            self._written = Written(news, written_values, outcome.history_to_store or before.history, now, is_short)
+            self._unlisted = tuple(change for change in self._unlisted if change not in listed)
+
+
+def _history_hash(status: Body) -> int:
+    return hash(msgspec.json.encode(status.get("history"), order="sorted"))

@@ -1,0 +1,136 @@
+"""How far a target's pods have followed its count, and what is in the way. Pure."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trimtab.api.pod import Pod, Requests
+from trimtab.api.reasons import Reason
+from trimtab.decide.pod_health import START_UP_PERIOD, is_serving, was_ready
+from trimtab.decide.storage import moment
+from trimtab.decide.words import plural
+
+# For how many seconds each cause is part of an ordinary scale-up, and not worth a status write. The gravest is first.
+_PATIENCE = {
+    Reason.IMAGE_NOT_PULLED: 30.0,
+    Reason.PODS_CRASHING: 30.0,
+    Reason.UNSCHEDULABLE: 60.0,
+    Reason.PODS_NOT_READY: 120.0,
+    Reason.PODS_STARTING: 120.0,
+}
+_LONGEST_START = 900.0
+_IMAGE_ERRORS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable")
+_QUOTA = re.compile(r"(?:exceeded|failed) quota: ([^,:\s]+)[,:] ?(.*)", re.DOTALL)
+# A few pods that fail or start slowly are the workload's own affair. Capacity that cannot be had is not.
+_OF_SINGLE_PODS = (Reason.PODS_CRASHING, Reason.PODS_NOT_READY)
+
+
+class Shortfall(NamedTuple):
+    wanted: int
+    existing: int
+    ready: int
+    reason: Reason
+    cause: str
+    since: float
+
+    @property
+    def message(self) -> str:
+        verb = "exists" if self.existing == 1 else "exist"
+        return f"wants {self.wanted}, {self.existing} {verb}, {self.ready} ready: {self.cause}"
+
+    @property
+    def needs_a_person(self) -> bool:
+        if self.reason in _OF_SINGLE_PODS:
+            return 2 * self.ready <= self.wanted
+        return self.reason is not Reason.PODS_STARTING
+
+    @property
+    def is_urgent(self) -> bool:
+        """The others have no known cause. A whole fleet can have them at once, so they wait for a refresh."""
+        return self.needs_a_person and self.reason is not Reason.PODS_NOT_CREATED
+
+
+class _Unready(NamedTuple):
+    """The pods that are not ready for one reason, and the one that has been so for longest."""
+
+    reason: Reason
+    size: int
+    since: float
+    oldest: Pod
+
+
+class PodCount(NamedTuple):
+    wanted: int
+    existing: int
+    ready: int
+    # Of one of the pods, or of the last that was seen.
+    requests: Requests | None = None
+    unready: tuple[_Unready, ...] = ()
+    # Since when fewer pods exist than are wanted.
+    missing_since: float | None = None
+
+    def shortfall(self, refusal: str | None, now: float, *, was_short: bool = False) -> Shortfall | None:
+        """`refusal` is why the API server takes no more pods. None while this may be an ordinary scale-up."""
+        found = self._cause(refusal, now, was_short) if self.ready < self.wanted else None
+        return Shortfall(self.wanted, self.existing, self.ready, *found) if found else None
+
+    def _cause(self, refusal: str | None, now: float, was_short: bool) -> tuple[Reason, str, float] | None:
+        if refusal and self.missing_since is not None:
+            if quota := _QUOTA.search(refusal):
+                words = f"ResourceQuota {quota[1]} allows no more pods ({quota[2]})"
+                return Reason.QUOTA_EXCEEDED, words, self.missing_since
+            return Reason.PODS_REFUSED, f"new pods are refused: {refusal}", self.missing_since
+        for reason, size, since, oldest in self.unready:
+            # Once a shortfall has been told, it does not seem to end while the pods that end it are starting.
+            if now >= since + _PATIENCE[reason] or (was_short and reason is Reason.PODS_STARTING):
+                stuck = reason is Reason.PODS_STARTING and now >= since + _LONGEST_START
+                return Reason.PODS_NOT_READY if stuck else reason, _in_words(reason, size, since, oldest), since
+        if self.missing_since is not None and not self.unready and now >= self.missing_since + START_UP_PERIOD:
+            words = f"nothing has created the other {self.wanted - self.existing}; see the target's events"
+            return Reason.PODS_NOT_CREATED, words, self.missing_since
+        return None
+
+
+def count_pods(wanted: int, pods: Sequence[Pod], last: PodCount | None, now: float) -> PodCount:
+    living = [pod for pod in pods if not (pod.terminating or pod.finished)]
+    unready = [pod for pod in living if not is_serving(pod)]
+    requests = living[-1].requests if living else last.requests if last else None
+    missing_since = None
+    if len(living) < wanted:
+        missing_since = last.missing_since if last and last.missing_since is not None else now
+    groups = _grouped(unready, now) if unready else ()
+    return PodCount(wanted, len(living), len(living) - len(unready), requests, groups, missing_since)
+
+
+def _grouped(pods: Sequence[Pod], now: float) -> tuple[_Unready, ...]:
+    groups: dict[Reason, list[Pod]] = {reason: [] for reason in _PATIENCE}
+    for pod in pods:
+        groups[_reason_of(pod)].append(pod)
+
+    def since(pod: Pod) -> float:
+        return pod.ready_changed_at or pod.created_at or now
+
+    oldest = {reason: min(group, key=since) for reason, group in groups.items() if group}
+    return tuple(_Unready(reason, len(groups[reason]), since(pod), pod) for reason, pod in oldest.items())
+
+
+def _reason_of(pod: Pod) -> Reason:
+    if pod.unschedulable:
+        return Reason.UNSCHEDULABLE
+    if pod.obstacle in _IMAGE_ERRORS:
+        return Reason.IMAGE_NOT_PULLED
+    if pod.restarted or pod.cannot_start:
+        return Reason.PODS_CRASHING
+    return Reason.PODS_NOT_READY if pod.phase != "Pending" and was_ready(pod) else Reason.PODS_STARTING
+
+
+def _in_words(reason: Reason, size: int, since: float, oldest: Pod) -> str:
+    are = "is" if size == 1 else "are"
+    state = {
+        Reason.IMAGE_NOT_PULLED: "cannot pull an image",
+        Reason.PODS_CRASHING: f"{are} crashing or cannot start",
+        Reason.UNSCHEDULABLE: f"{are} unschedulable",
+        Reason.PODS_NOT_READY: f"{are} no longer ready",
+        Reason.PODS_STARTING: f"{are} still starting, since {moment(int(since)):%Y-%m-%d %H:%M:%S}Z",
+    }[reason]
+    return f"{plural(size, 'pod')} {state} ({oldest.name}{': ' if oldest.obstacle else ''}{oldest.obstacle})"

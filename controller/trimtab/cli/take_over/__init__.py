@@ -1,1 +1,0 @@
-"""`trimtab take-over`."""

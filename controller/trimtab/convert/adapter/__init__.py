@@ -1,1 +1,0 @@
-"""prometheus-adapter: the metrics that it serves to HPAs, as queries of their own."""

@@ -1,0 +1,124 @@
+"""`spec.behavior` at work: the stabilization windows, and then the rate policies."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trimtab.api.behavior import Direction, ScalingPolicy
+from trimtab.decide.history import Change, Mark
+
+Marks = tuple[Mark, ...]
+MAX_MARKS = 512
+MAX_CHANGES = 128
+# Changes also tell which count a lagging reading describes, so they outlive short policies.
+_SHORTEST_MEMORY = 660
+
+
+def with_peak(peaks: Marks, replicas: int, now: float, window: float) -> Marks:
+    kept = [mark for mark in peaks if mark.replicas > replicas and now - mark.time < window]
+    return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
+
+
+def with_trough(troughs: Marks, replicas: int, now: float, window: float) -> Marks:
+    kept = [mark for mark in troughs if mark.replicas < replicas and now - mark.time < window]
+    return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
+
+
+def paused(marks: Marks, seconds: float, now: float) -> Marks:
+    """The marks as if the last `seconds` had not passed."""
+    if seconds <= 0:
+        return marks
+    return tuple(Mark(mark.replicas, min(mark.time + seconds, now)) for mark in marks)
+
+
+def coarsened(marks: Marks, most: int) -> Marks:
+    """At most `most` marks that hold at least as long: a merged pair has the earlier count and the later time."""
+    if len(marks) <= most:
+        return marks
+    merged = list(marks)
+
+    def extra_replica_seconds(index: int) -> float:
+        earlier, later = merged[index : index + 2]
+        return abs(earlier.replicas - later.replicas) * (later.time - earlier.time)
+
+    while len(merged) > most:
+        # The last mark is renewed at every decision, so a count merged into it would never expire.
+        cheapest = min(range(len(merged) - 2), key=extra_replica_seconds)
+        merged[cheapest : cheapest + 2] = [Mark(merged[cheapest].replicas, merged[cheapest + 1].time)]
+    return tuple(merged)
+
+
+def stabilize(current: int, peaks: Marks, troughs: Marks) -> int:
+    """Both must already hold the present proposal."""
+    return min(max(current, troughs[0].replicas), peaks[0].replicas)
+
+
+def held_until(stabilized: int, proposal: int, marks: Marks, window: float) -> float:
+    """When the count can next move toward the proposal, if proposals stay as they are."""
+    holding = [m for m in marks if (m.replicas >= stabilized if proposal < stabilized else m.replicas <= stabilized)]
+    return (holding or marks)[-1].time + window
+
+
+class RateLimit(NamedTuple):
+    replicas: int
+    # The policy that set it, or None where the direction is disabled.
+    policy: ScalingPolicy | None = None
+    # When the oldest change that this policy counts expires.
+    until: float | None = None
+
+
+def rate_limit(rules: Direction, current: int, changes: Sequence[Change], now: float, *, up: bool) -> RateLimit:
+    if rules.select_policy == "Disabled":
+        return RateLimit(current)
+    limits = [_limit_of(policy, current, changes, now, up=up) for policy in rules.policies]
+    select = max if up == (rules.select_policy == "Max") else min
+    limit = select(limits, key=lambda each: each.replicas)
+    return limit._replace(replicas=max(limit.replicas, current) if up else min(limit.replicas, current))
+
+
+def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], now: float, *, up: bool) -> RateLimit:
+    counted = [c for c in changes if now - c.time < policy.period_seconds and (c.certain or (c.delta > 0) == up)]
+    start = current - sum(change.delta for change in counted)
+    if policy.type == "Pods":
+        replicas = start + policy.value if up else start - policy.value
+    elif up:
+        # Any percentage of 0 is 0, which would never wake a workload.
+        replicas = max(1, math.ceil(start * (1 + policy.value / 100)))
+    else:
+        replicas = math.trunc(start * (1 - policy.value / 100))
+    oldest = next((change.time for change in counted if (change.delta > 0) == up), now)
+    return RateLimit(replicas, policy, oldest + policy.period_seconds)
+
+
+def remembered(changes: tuple[Change, ...], up: Direction, down: Direction, now: float) -> tuple[Change, ...]:
+    """The changes that can still matter, bounded in number."""
+    if not changes:
+        return changes
+    longest = max(policy.period_seconds for policy in (*up.policies, *down.policies))
+    kept = [change for change in changes if now - change.time < max(longest, _SHORTEST_MEMORY)]
+    while len(kept) > MAX_CHANGES:
+        if now - kept[0].time >= longest:
+            del kept[0]
+        else:
+            _merge_closest_pair(kept)
+    return tuple(kept)
+
+
+def next_expiry(changes: Sequence[Change], up: Direction, down: Direction, now: float) -> float:
+    """When a change next leaves a policy's period, or is forgotten."""
+    if not changes:
+        return math.inf
+    spans = {_SHORTEST_MEMORY, *(policy.period_seconds for policy in (*up.policies, *down.policies))}
+    return min((c.time + span for c in changes for span in spans if now - c.time < span), default=math.inf)
+
+
+def _merge_closest_pair(changes: list[Change]) -> None:
+    """Fold a change into the next one of its direction. Counted later and only to tighten, it loosens no limit."""
+    pairs: list[tuple[int, int]] = []
+    for up in (True, False):
+        indexes = [index for index, change in enumerate(changes) if (change.delta > 0) == up]
+        pairs += zip(indexes, indexes[1:], strict=False)  # noqa: RUF007
+    first, second = min(pairs, key=lambda pair: changes[pair[1]].time - changes[pair[0]].time)
+    earlier, later = changes[first], changes[second]
+    changes[second] = Change(later.time, earlier.before, earlier.delta + later.delta, certain=False)
+    del changes[first]

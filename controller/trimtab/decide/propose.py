@@ -1,0 +1,167 @@
+"""Every metric's proposal: from its reading, from its fallback, or from an answer that came late."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from trimtab.api.metrics import MetricSpec, ResourceMetric, WorkloadMetric
+from trimtab.api.pod import Pod
+from trimtab.api.reasons import Reason
+from trimtab.api.scale import Violation
+from trimtab.decide.decision import Decision
+from trimtab.decide.history import Change
+from trimtab.decide.observation import Failure, Reading, Sample
+from trimtab.decide.per_pod import propose_per_pod
+from trimtab.decide.pod_health import Health, health_of, is_serving, is_young, was_ready
+from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
+from trimtab.decide.tolerance import is_tolerated
+
+# Makes the count independent of the order in which metrics answer. A quick metric may raise the count while a slow one
+# is still being read. Set against the new count, the slow one could fall within tolerance, or find no pods, and so ask
+# for less than it would have. It is also judged as things were before.
+
+
+def before(rise: Change, situation: Situation) -> Situation:
+    pods = situation.seen.pods
+    if isinstance(pods, Sequence):
+        pods = [pod for pod in pods if not rise.precedes(pod)]
+    seen = situation.seen._replace(replicas=rise.before, pods=pods)
+    return replace(situation, seen=seen, changes=[each for each in situation.changes if each.time < rise.time])
+
+
+def still_overtaken(overtaken: Mapping[str, Change], decision: Decision) -> Mapping[str, Change]:
+    """An entry lasts until its metric has answered, and no window or write stands between that answer and the count."""
+    change = decision.change
+    rise = change if change and change.delta > 0 else None
+    if not (rise or overtaken):
+        return overtaken
+    late = {each.metric.key for each in decision.proposals if each.is_late}
+    if rise:
+        return dict.fromkeys(late, rise) | dict(overtaken)
+    if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:
+        return overtaken
+    return {key: each for key, each in overtaken.items() if key in late}
+
+
+def propose_whole_workload(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
+    proposal, block = Proposal(metric), metric.block
+    assert isinstance(block, WorkloadMetric)
+    if isinstance(reading, Failure):
+        return proposal.fail(reading)
+    assert isinstance(reading, Sample)
+    if fault := situation.fault_of(reading):
+        return proposal.fail(fault)
+
+    proposal.amount, proposal.partitions, proposal.sample = reading.amount, reading.partitions, reading
+    may_sleep = situation.spec.min_replicas == 0
+    has_work = reading.amount > block.activation_milli if reading.active is None else reading.active
+    if may_sleep and not has_work:
+        return proposal.settle(Basis.INACTIVE, 0)
+    if block.goal.form == "Value":
+        _follow_value(proposal, reading, situation)
+    else:
+        _follow_average(proposal, reading, situation)
+    if reading.partitions and proposal.replicas and proposal.replicas > reading.partitions:
+        return proposal.settle(Basis.PARTITIONS, reading.partitions)
+    if may_sleep and proposal.replicas == 0:
+        return proposal.settle(Basis.ACTIVATED, 1)
+    return proposal
+
+
+def _follow_average(proposal: Proposal, sample: Sample, situation: Situation) -> Proposal:
+    current, target = situation.seen.replicas, float(proposal.metric.block.goal.amount)
+    if current > 0:
+        proposal.ratio = float(sample.amount) / (target * current)
+        if is_tolerated(proposal.ratio, proposal, situation):
+            return proposal.settle(Basis.WITHIN_TOLERANCE, current)
+    return proposal.settle(Basis.TOTAL, round_up(float(sample.amount) / target))
+
+
+def _follow_value(proposal: Proposal, sample: Sample, situation: Situation) -> Proposal:
+    current, pods = situation.seen.replicas, situation.seen.pods
+    ratio = proposal.ratio = float(sample.amount) / float(proposal.metric.block.goal.amount)
+    if current == 0:
+        return proposal.settle(Basis.TOTAL, round_up(ratio))
+    if situation.within_tolerance(ratio):
+        return proposal.settle(Basis.WITHIN_TOLERANCE, current)
+    if isinstance(pods, Violation | Failure):
+        return proposal.fail(pods)
+    live = [pod for pod in pods if not pod.terminating and not pod.finished]
+    if not live:
+        return proposal.fail(Failure("the target has no live pods"))
+    start = situation.start_of(sample)
+    if ratio > 1.0:
+        counted = sum(_bears_the_load(pod, start, situation) for pod in live)
+    else:
+        # Failing pods keep their replicas at a later stage.
+        counted = sum(health_of(pod, situation) in (Health.READY, Health.STARTING) for pod in live)
+    return situation.multiply(proposal, ratio, counted, start)
+
+
+def _bears_the_load(pod: Pod, reading_start: float, situation: Situation) -> bool:
+    """Whether a value above its target shows that this pod is not enough. A pod that is warming up has yet to help."""
+    if not is_serving(pod):
+        # Overload is a common reason for a pod to lose readiness.
+        return pod.phase == "Running" and was_ready(pod) and not is_young(pod, situation)
+    if pod.created_at is None or pod.ready_changed_at <= reading_start:
+        return True
+    # The HPA first counts a pod that it added a whole number of its periods later. Any sooner would compound faster.
+    added_at = max((c.time for c in situation.changes if c.delta > 0 and c.time < pod.created_at + 1), default=None)
+    if added_at is None:
+        return True
+    return situation.has_reached(added_at + math.ceil((pod.ready_changed_at - added_at) / HPA_PERIOD) * HPA_PERIOD)
+
+
+def has_no_work(proposals: Sequence[Proposal]) -> bool:
+    """Whether every whole-workload metric is idle. One that can wake a workload does not depend on its pods."""
+    return all(each.basis is Basis.INACTIVE for each in proposals if isinstance(each.metric.block, WorkloadMetric))
+
+
+def let_sleep(proposals: Sequence[Proposal], situation: Situation) -> None:
+    """Withdraw the proposals that would keep a workload with no work from reaching 0."""
+    for proposal, reading in zip(proposals, situation.seen.readings, strict=True):
+        if proposal.failure and isinstance(reading, Mapping) and _only_failing_pods(situation):
+            proposal.failure = proposal.failure_reason = None
+            proposal.settle(Basis.NO_POD_READY, 0)
+
+    # Idle pods hold their memory, so only a shortage of it is a sign of work.
+    awake = [proposal for proposal in proposals if proposal.replicas != 0]
+    if all(_is_memory_with_room(proposal, situation) for proposal in awake):
+        for proposal in awake:
+            proposal.settle(Basis.IDLE_MEMORY, 0)
+
+
+def _only_failing_pods(situation: Situation) -> bool:
+    pods = situation.seen.pods
+    if not isinstance(pods, Sequence):
+        return False
+    found = {health_of(pod, situation) for pod in pods}
+    return Health.READY not in found and not found.isdisjoint((Health.FAILING, Health.UNSCHEDULABLE))
+
+
+def _is_memory_with_room(proposal: Proposal, situation: Situation) -> bool:
+    block, ratio = proposal.metric.block, proposal.ratio
+    is_memory = isinstance(block, ResourceMetric) and block.name == "memory"
+    return is_memory and not proposal.failure and ratio is not None and ratio <= 1.0 + situation.spec.up.tolerance
+
+
+def propose(
+    situation: Situation, failing_since: Mapping[str, float], overtaken: Mapping[str, Change]
+) -> tuple[list[Proposal], dict[str, float]]:
+    """The proposals in the spec's order, and since when each metric with a fallback has been failing."""
+    proposals, still_failing = [], {}
+    for metric, reading in zip(situation.spec.effective_metrics, situation.seen.readings, strict=True):
+        block = metric.block
+        propose_one = propose_whole_workload if isinstance(block, WorkloadMetric) else propose_per_pod
+        proposal = propose_one(metric, reading, situation)
+        if overtaken and (rise := overtaken.get(metric.key)):
+            earlier = propose_one(metric, reading, before(rise, situation))
+            if (earlier.replicas or 0) > max(proposal.replicas or 0, situation.seen.replicas):
+                proposal, situation.expires_at = earlier, situation.now
+        proposals.append(proposal)
+        if proposal.failure and isinstance(block, WorkloadMetric) and (fallback := block.fallback):
+            since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
+            proposal.fallback_at = since + fallback.failure_duration_seconds
+            if situation.has_reached(proposal.fallback_at):
+                proposal.settle(Basis.FALLBACK, fallback.replicas)
+    return proposals, still_failing

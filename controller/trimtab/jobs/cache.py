@@ -1,0 +1,196 @@
+"""The Jobs of all JobScalers: those that the watch shows, those that it has yet to show, and those that have just gone.
+
+A Job is tied to its JobScaler by a label and has no owner reference. So deleting the JobScaler, or its CRD, ends no
+work, and one that is created again under the same name counts the Jobs that are still running.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from trimtab.api import GROUP
+from trimtab.api.job_scaler import LONGEST_METRIC_DELAY, JobTemplate
+from trimtab.api.names import SCALER_LABEL
+from trimtab.concurrency.work_queue import Key
+from trimtab.decide.jobs import Job
+from trimtab.kube.cache import Cache
+from trimtab.kube.client import METADATA_ONLY, ApiError, Client
+from trimtab.kube.discovery import Resource
+from trimtab.kube.wire import Metadata, Object, Wire
+
+JOBS = Resource("batch", "v1", "jobs", "Job")
+TEMPLATE_LABEL = f"{GROUP}/job-template"
+# A Job that the watch has not shown after this long is looked for in a listing.
+_LONGEST_WATCH_LAG = 60
+# The Job controller's stamps are whole seconds, on another machine's clock.
+_STAMP_ERROR = 3
+
+
+class _Condition(Wire):
+    type: str
+    status: str
+    last_transition_time: datetime | None = None
+    reason: str = ""
+
+
+class _Status(Wire):
+    active: int = 0
+    ready: int = 0
+    succeeded: int = 0
+    failed: int = 0
+    conditions: list[_Condition] | None = None
+
+
+class _Metadata(Metadata):
+    creation_timestamp: datetime | None = None
+
+
+class _WireJob(Object):
+    metadata: _Metadata
+    status: _Status = msgspec.field(default_factory=_Status)
+
+
+class _List(Wire):
+    items: list[_WireJob] | None = None
+
+
+class Record(NamedTuple):
+    job: Job
+    uid: str
+    prefix: str
+    longest_ready: float
+
+
+@dataclass(slots=True)
+class _Family:
+    """The Jobs of one JobScaler, by name."""
+
+    watched: dict[str, Record] = field(default_factory=dict)
+    # Known to exist from a reply, and when that came.
+    expected: dict[str, tuple[Job, float]] = field(default_factory=dict)
+    gone: dict[str, Job] = field(default_factory=dict)
+
+
+def digest_of(template: JobTemplate) -> str:
+    return hashlib.sha256(msgspec.json.encode(template.to_json(), order="sorted")).hexdigest()[:10]
+
+
+class Jobs:
+    """Keys here are a namespace and a prefix."""
+
+    def __init__(self, client: Client, namespaces: Sequence[str]) -> None:
+        self._client, self._clock = client, client.clock
+        # Told of each Job that ends.
+        self.listeners: list[Callable[[Key], None]] = []
+        self.cache = Cache(client, JOBS, namespaces, _WireJob, self._slim, self._reindex, label_selector=SCALER_LABEL)
+        self._families: dict[Key, _Family] = {}
+
+    def of(self, key: Key) -> list[Job]:
+        family = self._families.get(key) or _Family()
+        known = family.gone | {name: job for name, (job, _) in family.expected.items()}
+        return list((known | {name: record.job for name, record in family.watched.items()}).values())
+
+    def finished(self, key: Key) -> list[Record]:
+        """Those that still exist."""
+        family = self._families.get(key) or _Family()
+        return [record for name, record in family.watched.items() if record.job.end and name not in family.gone]
+
+    def watch_is_behind(self, key: Key) -> bool:
+        family, long_ago = self._families.get(key) or _Family(), self._clock.now() - _LONGEST_WATCH_LAG
+        return any(since < long_ago for _, since in family.expected.values())
+
+    async def catch_up(self, key: Key) -> None:
+        """Ask the API server which Jobs there are, whatever the watch says."""
+        query = {"labelSelector": f"{SCALER_LABEL}={key.name}"}
+        reply = await self._client.request("GET", JOBS.path(key.namespace), query=query, timeout=30)
+        self._families.get(key, _Family()).expected.clear()
+        for wire in msgspec.json.decode(reply, type=_List).items or ():
+            self._expect(key, self._slim(wire, None).job)
+
+    async def create(self, key: Key, name: str, template: JobTemplate, digest: str) -> None:
+        asked_at = self._clock.now()
+        await self._post(key, name, template, digest, {})
+        self._expect(key, Job(name, asked_at, digest))
+
+    async def try_creating(self, key: Key, template: JobTemplate, digest: str) -> None:
+        """Have the API server check the template, and our right to create it."""
+        await self._post(key, f"{key.name}-0", template, digest, {"dryRun": "All"})
+
+    async def delete(self, key: Key, record: Record) -> None:
+        options = {"propagationPolicy": "Background", "preconditions": {"uid": record.uid}}
+        try:
+            await self._client.request("DELETE", JOBS.path(key.namespace, record.job.name), body=options)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+        self._families.setdefault(key, _Family()).gone[record.job.name] = record.job
+
+    def prune(self) -> None:
+        """Forget the Jobs that are gone, once no reading can be about them."""
+        long_ago = self._clock.now() - LONGEST_METRIC_DELAY
+        for key, family in list(self._families.items()):
+            family.gone = {name: job for name, job in family.gone.items() if (job.ended_at or 0) > long_ago}
+            if not (family.watched or family.gone or any(since > long_ago for _, since in family.expected.values())):
+                del self._families[key]
+
+    async def _post(self, key: Key, name: str, template: JobTemplate, digest: str, query: dict[str, str]) -> None:
+        body: dict[str, Any] = template.to_json()
+        metadata = body.get("metadata", {})
+        labels = metadata.get("labels", {}) | {SCALER_LABEL: key.name, TEMPLATE_LABEL: digest}
+        body |= {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata | {"name": name, "labels": labels}}
+        # Without it, a misspelt field of the template would be dropped in silence.
+        query |= {"fieldValidation": "Strict"}
+        await self._client.request("POST", JOBS.path(key.namespace), query=query, body=body, accept=METADATA_ONLY)
+
+    def _expect(self, key: Key, job: Job) -> None:
+        family = self._families.setdefault(key, _Family())
+        if job.name not in family.watched and job.name not in family.gone:
+            family.expected[job.name] = job, self._clock.now()
+
+    def _slim(self, wire: _WireJob, _previous: Record | None) -> Record:
+        """A Job's status does not say when its pod turned ready, so that is the time at which we saw it."""
+        metadata, status, now = wire.metadata, wire.status, self._clock.now()
+        labels, known = metadata.labels or {}, self.cache.get(metadata.namespace, metadata.name)
+        before = known if known and known.uid == metadata.uid else None
+        if before and before.job.end:
+            return before._replace(prefix=labels[SCALER_LABEL])
+        was_ready_at = before.job.ready_at if before else None
+        longest_ready = max(before.longest_ready if before else 0.0, now - (was_ready_at or now))
+        job = Job(
+            metadata.name,
+            before.job.created_at if before else _no_later_than(now, metadata.creation_timestamp),
+            labels.get(TEMPLATE_LABEL, ""),
+            has_pod=bool(status.active or status.succeeded or status.failed or (before and before.job.has_pod)),
+            failed_pods=status.failed,
+            ready_at=(was_ready_at or now) if status.ready else None,
+        )
+        for condition in status.conditions or ():
+            if condition.type in ("Complete", "Failed") and condition.status == "True":
+                ended_at = now if before else _no_later_than(now, condition.last_transition_time)
+                job = job._replace(ready_at=ended_at - longest_ready, ended_at=ended_at, end="Complete")
+                if condition.type == "Failed":
+                    job = job._replace(end="Failed", failure=condition.reason)
+        return Record(job, metadata.uid, labels[SCALER_LABEL], longest_ready)
+
+    def _reindex(self, namespace: str, name: str, old: Record | None, new: Record | None) -> None:
+        if old:
+            family = self._families[Key(namespace, old.prefix)]
+            del family.watched[name]
+            if new is None:
+                ended = old.job if old.job.end else old.job._replace(ended_at=self._clock.now(), end="Deleted")
+                family.gone[name] = ended
+        if new:
+            family = self._families.setdefault(Key(namespace, new.prefix), _Family())
+            family.watched[name] = new
+            family.expected.pop(name, None)
+        if old and not old.job.end and (new is None or new.job.end):
+            for listener in self.listeners:
+                listener(Key(namespace, old.prefix))
+
+
+def _no_later_than(now: float, stamp: datetime | None) -> float:
+    return min(now, stamp.timestamp() + _STAMP_ERROR) if stamp else now

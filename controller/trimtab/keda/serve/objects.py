@@ -1,0 +1,170 @@
+"""KEDA's objects and the scalers that are made from them, as the caches keep them."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION
+from trimtab.concurrency.work_queue import Key
+from trimtab.kube.discovery import Resource
+from trimtab.kube.wire import Condition, Metadata, Object, Subject, Wire
+from trimtab.manifests.manifest import Manifest
+
+Json = dict[str, Any]
+KEDA_API_VERSION = f"{KEDA_GROUP}/{KEDA_VERSION}"
+SCALED_OBJECTS = Resource(KEDA_GROUP, KEDA_VERSION, "scaledobjects", "ScaledObject")
+SCALED_JOBS = Resource(KEDA_GROUP, KEDA_VERSION, "scaledjobs", "ScaledJob")
+AUTHENTICATIONS = Resource(KEDA_GROUP, KEDA_VERSION, "triggerauthentications", "TriggerAuthentication")
+CLUSTER_AUTHENTICATIONS = Resource(
+    KEDA_GROUP, KEDA_VERSION, "clustertriggerauthentications", "ClusterTriggerAuthentication", namespaced=False
+)
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+class FullMetadata(Metadata):
+    annotations: dict[str, str] | None = None
+    finalizers: list[str] | None = None
+
+
+class WireKeda(Object):
+    metadata: FullMetadata
+    kind: str = ""
+    spec: Json = {}  # noqa: RUF012  msgspec copies it
+    status: Json = {}  # noqa: RUF012
+
+
+class Written(NamedTuple):
+    """All of a KEDA object that bears on what it becomes."""
+
+    kind: str
+    key: Key
+    uid: str
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    # JSON is a fraction of the size of a dictionary.
+    spec_json: bytes
+    is_held_by_keda: bool
+    is_being_deleted: bool
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.kind, *self.key, self.uid, KEDA_API_VERSION)
+
+    def manifest(self) -> Manifest:
+        place = {"namespace": self.key.namespace} if self.key.namespace else {}
+        metadata = {"name": self.key.name, **place, "labels": self.labels, "annotations": self.annotations}
+        spec = msgspec.json.decode(self.spec_json)
+        return Manifest({"apiVersion": KEDA_API_VERSION, "kind": self.kind, "metadata": metadata, "spec": spec}, "")
+
+
+class KedaObject(NamedTuple):
+    written: Written
+    resource_version: str
+    status_json: bytes
+
+    @property
+    def status(self) -> Json:
+        status: Json = msgspec.json.decode(self.status_json)
+        return status
+
+
+def slim_keda(wire: WireKeda, _previous: KedaObject | None) -> KedaObject:
+    metadata = wire.metadata
+    written = Written(
+        wire.kind,
+        Key(metadata.namespace, metadata.name),
+        metadata.uid,
+        metadata.labels or {},
+        {key: text for key, text in (metadata.annotations or {}).items() if key != _LAST_APPLIED},
+        msgspec.json.encode(wire.spec),
+        KEDA_FINALIZER in (metadata.finalizers or ()),
+        metadata.deletion_timestamp is not None,
+    )
+    return KedaObject(written, metadata.resource_version, msgspec.json.encode(wire.status))
+
+
+class _Step(Wire):
+    stage: str
+    replicas: int | None = None
+    until: str | None = None
+
+
+class _Decision(Wire):
+    steps: tuple[_Step, ...] = ()
+
+
+class _Status(Wire):
+    observed_generation: int = -1
+    conditions: tuple[Condition, ...] = ()
+    decision: _Decision = msgspec.field(default_factory=_Decision)
+
+
+class WireScaler(Object):
+    metadata: FullMetadata
+    spec: msgspec.Raw
+    status: _Status = msgspec.field(default_factory=_Status)
+
+
+class Health(NamedTuple):
+    """What KEDA's conditions say of a scaler."""
+
+    failure: tuple[str, str] | None
+    is_active: bool
+    fallback: str | None
+
+
+class Scaler(NamedTuple):
+    uid: str
+    generation: int
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    owner_uid: str | None
+    spec_json: bytes
+    # The namespace, if it is not its own, and the name of each MetricSource that it reads.
+    sources: frozenset[tuple[str | None, str]]
+    # None until its present spec has been acted on.
+    health: Health | None
+
+    @property
+    def spec(self) -> Json:
+        spec: Json = msgspec.json.decode(self.spec_json)
+        return spec
+
+
+def slim_scaler(wire: WireScaler, previous: Scaler | None) -> Scaler:
+    metadata, status = wire.metadata, wire.status
+    return Scaler(
+        metadata.uid,
+        metadata.generation,
+        metadata.labels or {},
+        metadata.annotations or {},
+        metadata.controller.uid if metadata.controller else None,
+        bytes(wire.spec),
+        previous.sources if previous and previous.spec_json == bytes(wire.spec) else _sources_in(wire.spec),
+        _health(status) if status.observed_generation == metadata.generation else None,
+    )
+
+
+def _sources_in(spec: msgspec.Raw) -> frozenset[tuple[str | None, str]]:
+    blocks = (block for metric in msgspec.json.decode(spec).get("metrics", ()) for block in metric.values())
+    references = (block["sourceRef"] for block in blocks if isinstance(block, dict) and "sourceRef" in block)
+    return frozenset((each.get("namespace"), each["name"]) for each in references)
+
+
+def _health(status: _Status) -> Health:
+    conditions = {(each.type, each.status): each for each in status.conditions}
+    failing, missing = conditions.get(("Ready", "False")), conditions.get(("ReplicasMissing", "True"))
+    # To KEDA's readers Ready is about the triggers. Pods that fail show on the workload.
+    if failing and (failing.reason == "FailingPods" or (missing and missing.reason == failing.reason)):
+        failing = None
+    fallback = conditions.get(("FallbackActive", "True"))
+    return Health(
+        (failing.reason, failing.message) if failing else None,
+        any(step.replicas and _is_demand(step) for step in status.decision.steps),
+        fallback.message if fallback else None,
+    )
+
+
+def _is_demand(step: _Step) -> bool:
+    """A bound that ends is a cron trigger's."""
+    return step.stage == "Metric" or (step.stage == "Bounds" and step.until is not None)

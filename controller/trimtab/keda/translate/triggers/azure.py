@@ -1,0 +1,60 @@
+"""The azure-servicebus and azure-queue triggers."""
+
+from trimtab.keda.translate.logins import azure_identity, refuse_pod_identity
+from trimtab.keda.translate.metric_source import source_ref
+from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Trigger
+from trimtab.manifests.draft import Json
+
+_DOMAINS = {
+    "AzurePublicCloud": "windows.net",
+    "AzureUSGovernmentCloud": "usgovcloudapi.net",
+    "AzureChinaCloud": "chinacloudapi.cn",
+}
+
+
+def service_bus_metric(trigger: Trigger) -> Json:
+    trigger.refuse({"useRegex": "a metric reads one queue or subscription; give each a trigger"})
+    trigger.ignore("operation")
+    if topic := trigger.text("topicName", ""):
+        if trigger.text("queueName", ""):
+            raise trigger.error("topicName", "cannot be set with queueName")
+        entity = {"topic": topic, "subscription": trigger.text("subscriptionName")}
+    else:
+        entity = {"queue": trigger.text("queueName")}
+    block = {
+        "sourceRef": source_ref(trigger, "AzureServiceBus", _source(trigger, "namespace", "servicebus")),
+        **entity,
+        **trigger.workload_target("messageCount", "activationMessageCount", "5"),
+    }
+    return {"type": "AzureServiceBus", "azureServiceBus": block}
+
+
+def azure_queue_metric(trigger: Trigger) -> Json:
+    counts_all = trigger.choice("queueLengthStrategy", {"all": True, "visibleonly": False}, "all")
+    block = {
+        "sourceRef": source_ref(trigger, "AzureQueue", _source(trigger, "accountName", "queue.core")),
+        "queue": trigger.text("queueName"),
+        "includeInFlight": None if counts_all else False,
+        **trigger.workload_target("queueLength", "activationQueueLength", "5"),
+    }
+    return {"type": "AzureQueue", "azureQueue": block}
+
+
+def _source(trigger: Trigger, name_key: str, service: str) -> Json:
+    identity = azure_identity(trigger)
+    if identity is None:
+        refuse_pod_identity(trigger)
+        # The connection string says these.
+        trigger.ignore(name_key, "cloud", "endpointSuffix")
+        return {"connectionString": trigger.required_credential("connection", AUTH, METADATA, ENV)}
+    return {"host": f"{trigger.text(name_key)}.{_suffix(trigger, service)}", "azureIdentity": identity}
+
+
+def _suffix(trigger: Trigger, service: str) -> str:
+    cloud = trigger.text("cloud", "AzurePublicCloud").lower()
+    if cloud == "private":
+        return trigger.text("endpointSuffix")
+    for name, domain in _DOMAINS.items():
+        if name.lower() == cloud:
+            return f"{service}.{domain}"
+    raise trigger.error("cloud", f"must be one of {', '.join(_DOMAINS)} or Private")

@@ -1,0 +1,93 @@
+"""The postgresql and mysql triggers."""
+
+import re
+
+from trimtab.api.kinds.sql import Engine
+from trimtab.keda.translate.logins import Url, refuse_pod_identity
+from trimtab.keda.translate.metric_source import source_ref
+from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
+from trimtab.keda.translate.values import Composed, Value, matched
+from trimtab.manifests.draft import Json
+from trimtab.sources.languages.sql import QueryError, check_query
+
+_NEEDS_TLS = dict.fromkeys(("disable", "allow", "prefer"), False) | dict.fromkeys(
+    ("require", "verify-ca", "verify-full"), True
+)
+_HOST = re.compile(r"[a-z]+://(?P<host>[^:]+)(:(?P<port>.+))?")
+_DATABASE = re.compile("/?(?P<name>.*)")
+
+
+def postgresql_metric(trigger: Trigger) -> Json:
+    refuse_pod_identity(trigger)
+    connection = trigger.value("connection", AUTH, ENV)
+    if isinstance(connection, Composed):
+        source = _from_url(trigger, Url(trigger, "connection", connection))
+    elif connection:
+        source = {"connectionString": trigger.as_credential("connection", connection)}
+    else:
+        source = _from_parts(trigger, AUTH, METADATA) | {
+            "username": trigger.required("userName", AUTH, METADATA),
+            "tls": _tls(trigger, needed=trigger.choice("sslmode", _NEEDS_TLS, "prefer", AUTH, METADATA)),
+        }
+    return _metric(trigger, "PostgreSQL", source, "targetQueryValue", "activationTargetQueryValue")
+
+
+def mysql_metric(trigger: Trigger) -> Json:
+    if connection := trigger.credential("connectionString", AUTH, ENV):
+        source: Json = {"connectionString": connection}
+    else:
+        source = _from_parts(trigger, METADATA, AUTH) | {"username": trigger.required("username", METADATA, AUTH, ENV)}
+    return _metric(trigger, "MySQL", source, "queryValue", "activationQueryValue")
+
+
+def _metric(trigger: Trigger, engine: Engine, source: Json, target: str, activation: str) -> Json:
+    block = {
+        "sourceRef": source_ref(trigger, "SQL", {"engine": engine, **source}),
+        "query": trigger.text("query"),
+        **trigger.workload_target(target, activation),
+    }
+    try:
+        check_query(trigger.text("query"), engine)
+    except QueryError as error:
+        trigger.remark("query", f"will fail, and hold the count, until you change this: {error}")
+    trigger.remark("query", "must give one row; KEDA takes the first of several, which here hold the count")
+    return {"type": "SQL", "sql": block}
+
+
+def _from_parts(trigger: Trigger, *places: Place) -> Json:
+    return {
+        "host": trigger.required("host", *places),
+        "port": _port(trigger.value("port", *places)),
+        "database": trigger.required("dbName", *places),
+        "password": trigger.credential("password", AUTH, ENV),
+    }
+
+
+def _from_url(trigger: Trigger, url: Url) -> Json:
+    """A connection string that the workload builds from several variables."""
+    address, database = matched(_HOST, url.origin), matched(_DATABASE, url.path)
+    if not address or not database or not url.username:
+        raise trigger.error("connection", "must be postgresql://user:password@host[:port]/database")
+    needs_tls = re.search("sslmode=(require|verify)", trigger.spelt_out("connection", url.query)) is not None
+    return {
+        "host": address["host"],
+        "port": _port(address["port"]),
+        "database": database["name"] or None,
+        "username": url.username.value,
+        "password": url.password,
+        "tls": _tls(trigger, needed=needs_tls),
+    }
+
+
+def _port(port: Value | None) -> Value | int | None:
+    return int(port) if isinstance(port, str) and re.fullmatch("[0-9]{1,5}", port) else port or None
+
+
+def _tls(trigger: Trigger, *, needed: bool) -> Json | None:
+    if needed:
+        trigger.remark(
+            "sslmode",
+            "the server's certificate and name are verified; if a private authority signed it, as at RDS and Cloud SQL,"
+            " add that to the MetricSource as tls.ca",
+        )
+    return {} if needed else None

@@ -1,0 +1,299 @@
+"""All pods, indexed by label, each reduced to the few facts that a decision needs."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from trimtab.api.pod import Pod, Requests
+from trimtab.api.quantity import QuantityError, to_milli
+from trimtab.api.selector import Selector
+from trimtab.kube.cache import Cache
+from trimtab.kube.client import Client
+from trimtab.kube.discovery import Resource
+from trimtab.kube.wire import Metadata, Object, OwnerReference, Wire
+
+Labels = tuple[tuple[str, str], ...]
+_LONGEST_OBSTACLE = 200
+PODS = Resource("", "v1", "pods", "Pod")
+
+
+class _Resources(Wire):
+    requests: dict[str, str] | None = None
+    limits: dict[str, str] | None = None
+
+
+class _Port(Wire):
+    container_port: int = 0
+    name: str | None = None
+    protocol: str = "TCP"
+
+
+class _Container(Wire):
+    name: str
+    resources: _Resources | None = None
+    restart_policy: str | None = None
+    ports: list[_Port] | None = None
+
+
+class _Spec(Wire):
+    containers: list[_Container]
+    init_containers: list[_Container] | None = None
+    resources: _Resources | None = None
+    overhead: dict[str, str] | None = None
+
+
+class _Condition(Wire):
+    type: str
+    status: str
+    last_transition_time: str | None = None
+    message: str | None = None
+
+
+class _Waiting(Wire):
+    reason: str = ""
+
+
+class _State(Wire):
+    waiting: _Waiting | None = None
+
+
+class _ContainerStatus(Wire):
+    name: str
+    state: _State | None = None
+    restart_count: int = 0
+    resources: _Resources | None = None
+
+
+class _Status(Wire):
+    phase: str = "Pending"
+    start_time: str | None = None
+    conditions: list[_Condition] | None = None
+    pod_ip: str | None = msgspec.field(default=None, name="podIP")
+    container_statuses: list[_ContainerStatus] | None = None
+    init_container_statuses: list[_ContainerStatus] | None = None
+    resources: _Resources | None = None
+
+
+class _Shape(Wire):
+    """All that a pod's requests and ports depend on. Its JSON is the key under which pods share them."""
+
+    spec: _Spec
+    # What the kubelet has applied. It differs from the spec while an in-place resize is pending or infeasible.
+    applied: dict[str, _Resources]
+    applied_to_pod: _Resources | None
+
+
+class _Annotations(Wire):
+    deletion_cost: str | None = msgspec.field(default=None, name="controller.kubernetes.io/pod-deletion-cost")
+
+
+class _Metadata(Metadata):
+    annotations: _Annotations | None = None
+    creation_timestamp: str | None = None
+
+
+class WirePod(Object):
+    metadata: _Metadata
+    spec: _Spec
+    status: _Status = msgspec.field(default_factory=_Status)
+
+
+class PodRecord(NamedTuple):
+    pod: Pod
+    labels: Labels
+    owner: OwnerReference | None
+
+
+def slim_pod(wire: WirePod) -> PodRecord:
+    metadata, status, owner = wire.metadata, wire.status, wire.metadata.controller
+    conditions = {condition.type: condition for condition in status.conditions or ()}
+    ready, scheduled = conditions.get("Ready"), conditions.get("PodScheduled")
+    containers = [*(status.container_statuses or ()), *(status.init_container_statuses or ())]
+    applied = {container.name: container.resources for container in containers if container.resources}
+    requests, ports = _shared(msgspec.json.encode(_Shape(wire.spec, applied, status.resources)))
+    unschedulable = scheduled is not None and scheduled.status == "False"
+    error = next(filter(None, map(_error_waited_on, containers)), "")
+    pod = Pod(
+        name=metadata.name,
+        requests=requests,
+        phase=sys.intern(status.phase),
+        terminating=metadata.deletion_timestamp is not None,
+        started_at=_seconds(status.start_time),
+        ready=sys.intern(ready.status) if ready else None,
+        ready_changed_at=_seconds(ready.last_transition_time if ready else None) or 0.0,
+        created_at=_seconds(metadata.creation_timestamp),
+        unschedulable=unschedulable,
+        restarted=any(container.restart_count for container in containers),
+        cannot_start=bool(error),
+        ip=status.pod_ip or None,
+        ports=ports,
+        owner_kind=sys.intern(owner.kind) if owner else "",
+        owner_uid=sys.intern(owner.uid) if owner else "",
+        deletion_cost=_deletion_cost(metadata.annotations),
+        obstacle=sys.intern((scheduled.message or "")[:_LONGEST_OBSTACLE] if scheduled and unschedulable else error),
+    )
+    labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
+    return PodRecord(pod, tuple(labels), owner)
+
+
+def _deletion_cost(annotations: _Annotations | None) -> int | None:
+    try:
+        return int(annotations.deletion_cost) if annotations and annotations.deletion_cost else None
+    except ValueError:
+        return None
+
+
+def _error_waited_on(container: _ContainerStatus) -> str:
+    waiting = container.state.waiting if container.state else None
+    return waiting.reason if waiting and waiting.reason not in ("ContainerCreating", "PodInitializing") else ""
+
+
+@lru_cache(maxsize=1024)  # so that equal times share one float
+def _seconds(text: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(text).timestamp() if text else None
+    except ValueError:  # Go has a year 0
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _shared(shape_json: bytes) -> tuple[Requests, Mapping[str, int]]:
+    shape = msgspec.json.decode(shape_json, type=_Shape)
+    sidecars = [container for container in shape.spec.init_containers or () if container.restart_policy == "Always"]
+    running = shape.spec.containers + sidecars
+    ports = [port for container in running for port in container.ports or () if port.protocol == "TCP"]
+    # Where two containers use one name, the first has it, as for a Service.
+    return _requests(shape, running), {port.name: port.container_port for port in reversed(ports) if port.name}
+
+
+def _requests(shape: _Shape, running: list[_Container]) -> Requests:
+    requests, cpu_limits = {}, {}
+    for container in running:
+        requests[container.name], limits = _in_force(container.resources, shape.applied.get(container.name))
+        if limits.get("cpu"):
+            cpu_limits[container.name] = limits["cpu"]
+    pod_level, limits = _in_force(shape.spec.resources, shape.applied_to_pod)
+    return Requests(requests, _whole_pod(shape.spec, requests, pod_level), cpu_limits, limits.get("cpu") or None)
+
+
+def _whole_pod(
+    spec: _Spec, running: Mapping[str, Mapping[str, int]], pod_level: dict[str, int]
+) -> dict[str, int] | None:
+    if not any(name in ("cpu", "memory") or name.startswith("hugepages-") for name in pod_level):
+        return None
+    # A resource with no pod-level request counts as it does for the scheduler: at its peak, init containers included.
+    peak = _sum(running.values())
+    started: list[Mapping[str, int]] = []
+    for container in spec.init_containers or ():
+        own = running.get(container.name) or _amounts(container.resources.requests if container.resources else None)
+        for name, amount in _sum([*started, own]).items():
+            peak[name] = max(peak.get(name, 0), amount)
+        if container.restart_policy == "Always":
+            started.append(own)
+    return _sum([peak | pod_level, _amounts(spec.overhead)])
+
+
+def _in_force(wanted: _Resources | None, applied: _Resources | None) -> tuple[dict[str, int], dict[str, int]]:
+    """The requests and the limits that the spec names, at the amounts that the kubelet reports, where it does."""
+    wanted, applied = wanted or _Resources(), applied or _Resources()
+
+    def merged(spec: dict[str, str] | None, status: dict[str, str] | None) -> dict[str, int]:
+        return _amounts({name: (status or {}).get(name, amount) for name, amount in (spec or {}).items()})
+
+    return merged(wanted.requests, applied.requests), merged(wanted.limits, applied.limits)
+
+
+def _amounts(quantities: Mapping[str, str] | None) -> dict[str, int]:
+    amounts = {}
+    for name, amount in (quantities or {}).items():
+        # The API server takes a request of any length. One that we cannot read counts as missing, for its pod alone.
+        with suppress(QuantityError):
+            amounts[name] = to_milli(amount)
+    return amounts
+
+
+def _sum(parts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    total: dict[str, int] = {}
+    for part in parts:
+        for name, amount in part.items():
+            total[name] = total.get(name, 0) + amount
+    return total
+
+
+class _Siblings:
+    """The pods of one namespace that have the same labels. A selector is tried once for all of them."""
+
+    __slots__ = ("labels", "pods")
+
+    def __init__(self, labels: Labels) -> None:
+        self.labels = dict(labels)
+        self.pods: dict[str, PodRecord] = {}
+
+
+class _Namespace:
+    def __init__(self) -> None:
+        self.groups: dict[Labels, _Siblings] = {}
+        self.by_label: dict[tuple[str, str], dict[_Siblings, None]] = {}
+
+    def add(self, record: PodRecord) -> None:
+        group = self.groups.get(record.labels)
+        if group is None:
+            group = self.groups[record.labels] = _Siblings(record.labels)
+            for label in record.labels:
+                self.by_label.setdefault(label, {})[group] = None
+        group.pods[record.pod.name] = record
+
+    def remove(self, record: PodRecord) -> None:
+        group = self.groups[record.labels]
+        del group.pods[record.pod.name]
+        if not group.pods:
+            del self.groups[record.labels]
+            for label in record.labels:
+                del self.by_label[label][group]
+                if not self.by_label[label]:
+                    del self.by_label[label]
+
+
+class Pods:
+    def __init__(self, client: Client, namespaces: Sequence[str]) -> None:
+        self.cache = Cache(client, PODS, namespaces, WirePod, self._slim, self._reindex)
+        self._namespaces: dict[str, _Namespace] = {}
+
+    def matching(self, namespace: str, selector: Selector) -> list[PodRecord]:
+        index = self._namespaces.get(namespace)
+        if index is None:
+            return []
+        narrowed = [
+            index.by_label.get((requirement.key, requirement.values[0]), {})
+            for requirement in selector.requirements
+            if requirement.operator == "in" and len(requirement.values) == 1
+        ]
+        groups = min(narrowed, key=len) if narrowed else index.groups.values()
+        return [record for group in groups if selector.matches(group.labels) for record in group.pods.values()]
+
+    def counts(self) -> dict[str, int]:
+        """Pods by namespace."""
+        return {namespace: len(named) for namespace, named in self.cache.records.items()}
+
+    def _slim(self, wire: WirePod, _previous: PodRecord | None) -> PodRecord:
+        """The pods of a workload keep one copy of their labels and owner, which goes with the last of them."""
+        record, index = slim_pod(wire), self._namespaces.get(wire.metadata.namespace)
+        group = index.groups.get(record.labels) if index else None
+        if group is None:
+            return record
+        sibling = next(iter(group.pods.values()))
+        return PodRecord(record.pod, sibling.labels, sibling.owner if sibling.owner == record.owner else record.owner)
+
+    def _reindex(self, namespace: str, _name: str, old: PodRecord | None, new: PodRecord | None) -> None:
+        index = self._namespaces.get(namespace) or self._namespaces.setdefault(namespace, _Namespace())
+        if old is not None:
+            index.remove(old)
+        if new is not None:
+            index.add(new)
+        elif not index.groups:
+            del self._namespaces[namespace]

@@ -1,0 +1,264 @@
+"""Our own resources, as kopf delivers them.
+
+kopf cannot say that its listing is complete, and misses deletions during a gap. So the store checks what it was given
+against a watch of UIDs. Otherwise a rival could go unseen, or a deleted object linger.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from trimtab.api.selector import Selector
+from trimtab.concurrency.work_queue import Key
+from trimtab.kube.cache import Cache, NotReadyError
+from trimtab.kube.client import METADATA_ONLY, ApiError, Client
+from trimtab.kube.discovery import Resource
+from trimtab.kube.wire import Object, Subject, is_newer
+
+S = TypeVar("S")
+Body = Mapping[str, Any]
+# How long the two watches may disagree, with kopf silent, before we ask the API server ourselves.
+_PATIENCE = 3.0
+# In a busy fleet kopf is never silent.
+_LONGEST_DISAGREEMENT = 60.0
+_LONGEST_WAIT_FOR_EDIT = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Stored(Generic[S]):
+    """One version of an object. `ours` is false for one that is in another shard, or being deleted."""
+
+    kind: str
+    key: Key
+    uid: str
+    created: str
+    generation: int
+    resource_version: str
+    ours: bool
+    spec: S
+    # JSON is a fraction of the size of a model.
+    status_json: bytes
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.kind, *self.key, self.uid)
+
+
+class _Identity(NamedTuple):
+    uid: str
+    generation: int
+
+
+class Store(Generic[S]):
+    """`parse` reads the spec from an object's body, and is told whether the object is ours."""
+
+    def __init__(
+        self,
+        client: Client,
+        resource: Resource,
+        namespaces: Sequence[str],
+        shard: Selector,
+        parse: Callable[[Body, bool], S],
+    ) -> None:
+        self._client, self.resource, self._shard, self._parse = client, resource, shard, parse
+        self.identities = Cache(client, resource, namespaces, Object, _identity, self._on_identity)
+        self._objects: dict[Key, Stored[S]] = {}
+        self.ours_by_namespace: Counter[str] = Counter()
+        # Told of an object that appeared, went, changed its spec or its shard, or has become ready to reconcile.
+        self.listeners: list[Callable[[Key, Stored[S] | None, Stored[S] | None], None]] = []
+        # Set once kopf has delivered all that there was at the start.
+        self.synced = asyncio.Event()
+        # Whether an object, by its namespace and labels, is to be left alone although it is in our shard.
+        self.disowns: Callable[[str, Mapping[str, str]], bool] = lambda namespace, labels: False
+        self._outdated_until: dict[Key, float] = {}
+        self._listed = False
+        # By namespace: the objects whose latest spec we lack, and the objects that wait for them.
+        self._undelivered: dict[str, set[str]] = {}
+        self._waiting: dict[str, set[Key]] = {}
+        self._disputed_since: dict[Key, float] = {}
+        self._delivered_at = time.monotonic()
+        self._missed_since: float | None = None
+
+    def get(self, key: Key) -> Stored[S] | None:
+        return self._objects.get(key)
+
+    def ours(self) -> Iterator[Stored[S]]:
+        return (each for each in list(self._objects.values()) if each.ours)
+
+    def check(self, stored: Stored[S]) -> None:
+        """Raise unless this object exists and its whole namespace is known. The listeners hear when it is."""
+        namespace, name = stored.key
+        self.identities.check(namespace)
+        identity = self.identities.get(namespace, name)
+        if identity is None or identity.uid != stored.uid:
+            raise NotReadyError
+        if namespace in self._undelivered:
+            self._waiting.setdefault(namespace, set()).add(stored.key)
+            raise NotReadyError
+        if self._outdated_until and time.monotonic() < self._outdated_until.get(stored.key, 0):
+            raise NotReadyError
+
+    def expect_edit(self, key: Key) -> None:
+        """We are about to edit this object ourselves, so nothing must act on its present spec."""
+        self._outdated_until.setdefault(key, time.monotonic() + _LONGEST_WAIT_FOR_EDIT)
+
+    def take_reply(self, edited: Body) -> None:
+        self._put(edited)
+
+    def end_edit(self, key: Key) -> None:
+        if self._outdated_until.pop(key, None):
+            self._announce_ready(key)
+
+    def deliver(self, event_type: str | None, body: Body) -> None:
+        """Take an event from kopf."""
+        self._delivered_at, self._missed_since = time.monotonic(), None
+        metadata = body["metadata"]
+        if event_type == "DELETED":
+            self._remove(Key(metadata["namespace"], metadata["name"]), metadata["uid"])
+        else:
+            self._put(body)
+
+    def kopf_stalled_for(self) -> float:
+        """How long kopf has been silent since it failed to deliver something."""
+        return 0.0 if self._missed_since is None else time.monotonic() - self._missed_since
+
+    async def fetch(self, key: Key) -> None:
+        """Read an object afresh, without waiting for the watch."""
+        known = self._objects.get(key)
+        try:
+            body = await self._client.get(self.resource.path(*key))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            if known:
+                self._remove(key, known.uid)
+        else:
+            # After etcd is restored from a backup, the truth has a lower version than ours.
+            self._put(body, even_if_older=self._objects.get(key) is known)
+
+    async def write_status(self, stored: Stored[S], status: Body) -> None:
+        """Fails if the object has changed since that version. The store then has the newer one, if it can be read."""
+        key, resource = stored.key, self.resource
+        # A reader looks at that Lease to learn whether the status is still being kept.
+        status = {name: value for name, value in {**status, "lease": self._client.lease}.items() if value is not None}
+        body = {
+            "apiVersion": f"{resource.group}/{resource.version}",
+            "kind": resource.kind,
+            "metadata": key._asdict() | {"uid": stored.uid, "resourceVersion": stored.resource_version},
+            "status": status,
+        }
+        try:
+            reply = await self._client.request("PUT", f"{resource.path(*key)}/status", body=body, accept=METADATA_ONLY)
+        except ApiError as error:
+            if error.status in (404, 409):
+                with suppress(ApiError):
+                    await self.fetch(key)
+            raise
+        if self._objects.get(key) is stored:
+            version = self._client.decode(reply)["metadata"]["resourceVersion"]
+            self._objects[key] = replace(stored, resource_version=version, status_json=msgspec.json.encode(status))
+
+    async def run(self) -> None:
+        await self.identities.settled()
+        self._listed = True
+        self._note_if_synced()
+        while True:
+            await asyncio.sleep(1)
+            for key, since in list(self._disputed_since.items()):
+                now = time.monotonic()
+                overdue = now - max(since, self._delivered_at) > _PATIENCE or now - since > _LONGEST_DISAGREEMENT
+                if overdue and key in self._disputed_since:
+                    with suppress(ApiError):
+                        await self._settle_dispute(key)
+
+    def _put(self, body: Body, *, even_if_older: bool = False) -> None:
+        metadata = body["metadata"]
+        key, uid, version = Key(metadata["namespace"], metadata["name"]), metadata["uid"], metadata["resourceVersion"]
+        old = self._objects.get(key)
+        if old and not even_if_older and not is_newer(version, old.resource_version):
+            return
+        if old and old.uid != uid:
+            self._remove(key, old.uid)
+            old = None
+        # Someone else's finalizer can keep a deleted object around.
+        labels = metadata.get("labels") or {}
+        ours = "deletionTimestamp" not in metadata and self._shard.matches(labels)
+        ours = ours and not self.disowns(key.namespace, labels)
+        status = msgspec.json.encode(body.get("status") or {}) if ours else b"{}"
+        if old and (old.generation, old.ours) == (metadata["generation"], ours):
+            self._objects[key] = replace(old, resource_version=version, status_json=status)
+            return
+        created, generation, spec = metadata["creationTimestamp"], metadata["generation"], self._parse(body, ours)
+        new = self._objects[key] = Stored(
+            self.resource.kind, key, uid, created, generation, version, ours, spec, status
+        )
+        self._changed(key, old, new)
+
+    def _remove(self, key: Key, uid: str) -> None:
+        old = self._objects.get(key)
+        if old and old.uid == uid:
+            del self._objects[key]
+            self._changed(key, old, None)
+
+    def _changed(self, key: Key, old: Stored[S] | None, new: Stored[S] | None) -> None:
+        self.ours_by_namespace[key.namespace] += bool(new and new.ours) - bool(old and old.ours)
+        if not self.ours_by_namespace[key.namespace]:
+            del self.ours_by_namespace[key.namespace]
+        for listener in self.listeners:
+            listener(key, old, new)
+        self._compare_watches(key)
+
+    def _announce_ready(self, key: Key) -> None:
+        if stored := self._objects.get(key):
+            for listener in self.listeners:
+                listener(key, stored, stored)
+
+    def _on_identity(self, namespace: str, name: str, old: _Identity | None, new: _Identity | None) -> None:
+        key = Key(namespace, name)
+        if old and (new is None or new.uid != old.uid):
+            self._remove(key, old.uid)
+        self._compare_watches(key)
+        if new and (old is None or old.uid != new.uid):
+            self._announce_ready(key)
+
+    def _compare_watches(self, key: Key) -> None:
+        identity, stored = self.identities.get(*key), self._objects.get(key)
+        same = stored if stored and identity and stored.uid == identity.uid else None
+        undelivered = identity is not None and not (same and same.generation >= identity.generation)
+        if undelivered or stored is not same:
+            self._disputed_since.setdefault(key, time.monotonic())
+        else:
+            self._disputed_since.pop(key, None)
+
+        if undelivered:
+            self._undelivered.setdefault(key.namespace, set()).add(key.name)
+        elif key.namespace in self._undelivered:
+            self._undelivered[key.namespace].discard(key.name)
+            if not self._undelivered[key.namespace]:
+                del self._undelivered[key.namespace]
+                for waiting in self._waiting.pop(key.namespace, ()):
+                    self._announce_ready(waiting)
+                self._note_if_synced()
+
+    def _note_if_synced(self) -> None:
+        if self._listed and not self._undelivered:
+            self.synced.set()
+
+    async def _settle_dispute(self, key: Key) -> None:
+        before = self._objects.get(key)
+        await self.fetch(key)
+        after = self._objects.get(key)
+        if after and not (before and (before.uid, before.generation) == (after.uid, after.generation)):
+            self._missed_since = self._missed_since or time.monotonic()
+        if key in self._disputed_since:
+            self._disputed_since[key] = time.monotonic()
+
+
+def _identity(wire: Object, _previous: _Identity | None) -> _Identity:
+    return _Identity(wire.metadata.uid, wire.metadata.generation)

@@ -1,1 +1,0 @@
-"""One package for each resource that Trimtab acts on."""

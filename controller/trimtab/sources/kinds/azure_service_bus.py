@@ -1,0 +1,98 @@
+"""The active messages of a Service Bus queue or subscription, through the management API."""
+
+import base64
+import hmac
+import re
+import time
+from collections.abc import Mapping
+from urllib.parse import quote_plus
+from xml.etree import ElementTree
+
+from trimtab.api.connection import SecretKey
+from trimtab.api.kinds.azure_service_bus import ENTITY_PATH, AzureServiceBusMetric, AzureServiceBusSource
+from trimtab.sources.interface import Measured, SecretError, Setup
+from trimtab.sources.logins.azure import connection_string, workload_identity
+from trimtab.sources.network.http_endpoint import HttpEndpoint
+from trimtab.sources.replies import ReadError
+
+_ATOM = {"Accept": "application/xml, application/atom+xml"}
+_SIGNATURE_SECONDS = 3600
+_NOT_SERVICE_BUS = "the reply is not that of Service Bus; check the address"
+
+
+class _SharedAccessKey:
+    def __init__(self, name: str, key: str) -> None:
+        self._name, self._key = quote_plus(name), key.encode()
+
+    async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
+        resource, expiry = quote_plus(url.partition("?")[0]), int(time.time()) + _SIGNATURE_SECONDS
+        signature = quote_plus(base64.b64encode(hmac.digest(self._key, f"{resource}\n{expiry}".encode(), "sha256")))
+        return {"Authorization": f"SharedAccessSignature sr={resource}&sig={signature}&se={expiry}&skn={self._name}"}
+
+
+class ServiceBus:
+    def __init__(self, source: AzureServiceBusSource, setup: Setup) -> None:
+        self._checked_entity = "trimtab-login-check"
+        if key := source.connection_string:
+            parts = connection_string(key, setup)
+            self._endpoint = _endpoint_in(key, parts, setup)
+            # One entity's key opens no other.
+            if re.fullmatch(ENTITY_PATH, parts.get("entitypath", "")):
+                self._checked_entity = parts["entitypath"]
+        else:
+            assert source.azure_identity
+            login = workload_identity(source.azure_identity, "https://servicebus.azure.net//.default", setup)
+            self._endpoint = HttpEndpoint(f"https://{source.host}", _ATOM, None, setup, login)
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    async def check(self) -> None:
+        await self._describe(self._checked_entity)
+
+    async def read(self, metric: AzureServiceBusMetric) -> Measured:
+        what = "queue" if metric.queue else "subscription"
+        description = await self._describe(metric.queue or f"{metric.topic}/subscriptions/{metric.subscription}")
+        if description is None:
+            raise ReadError(f"the {what} does not exist")
+        # A topic has the same counter, and it is always 0.
+        if description.tag.endswith("}TopicDescription"):
+            raise ReadError("that is a topic; set topic and subscription in place of queue")
+        count = description.findtext("{*}CountDetails/{*}ActiveMessageCount", "")
+        if not count.isdecimal():
+            raise ReadError("the reply has no count of messages; the login needs the Manage right")
+        # A message that a worker has locked stays active until it is settled.
+        return Measured(float(count), includes_work_in_hand=True)
+
+    async def _describe(self, entity: str) -> ElementTree.Element | None:
+        reply = await self._endpoint.request("GET", f"/{entity}?api-version=2021-05")
+        if reply.status in (401, 403):
+            raise ReadError("the server refused the login; it needs the Manage right, or Azure Service Bus Data Owner")
+        if reply.status == 404:
+            return None
+        if reply.status != 200:
+            raise reply.refusal
+        try:
+            root = ElementTree.fromstring(reply.body)
+        except ElementTree.ParseError:
+            raise ReadError(_NOT_SERVICE_BUS) from None
+        if not root.tag.endswith(("}entry", "}feed")):
+            raise ReadError(_NOT_SERVICE_BUS)
+        # For a queue that does not exist, the answer is an empty feed.
+        return root.find("{*}content/*")
+
+
+connect = ServiceBus
+
+
+def _endpoint_in(key: SecretKey, parts: Mapping[str, str], setup: Setup) -> HttpEndpoint:
+    address = re.fullmatch(r"(?:sb|https)://(\w[-\w.]*(?::[0-9]{1,5})?)/?", parts.get("endpoint", ""), re.ASCII)
+    if not address:
+        raise SecretError(f"{key} is not a connection string with Endpoint=sb://...")
+    url = f"{'http' if parts.get('usedevelopmentemulator', '').lower() == 'true' else 'https'}://{address[1]}"
+    name, secret = parts.get("sharedaccesskeyname"), parts.get("sharedaccesskey")
+    if name and secret:
+        return HttpEndpoint(url, _ATOM, None, setup, _SharedAccessKey(name, secret))
+    if re.fullmatch("[ -~]+", signature := parts.get("sharedaccesssignature", "")):
+        return HttpEndpoint(url, {**_ATOM, "Authorization": signature}, None, setup)
+    raise SecretError(f"{key} needs SharedAccessKeyName and SharedAccessKey, or a SharedAccessSignature")

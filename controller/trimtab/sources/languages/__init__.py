@@ -1,0 +1,1 @@
+"""What tenants write for a source to run: PromQL, SQL and formulas."""

@@ -1,0 +1,160 @@
+"""A Formula metric's value, from the readings of the metrics that it names."""
+
+import asyncio
+import logging
+import math
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from trimtab.api.metrics import NAME, PER_POD_TYPES, FormulaMetric, MetricSpec
+from trimtab.decide.observation import Failure, Reading, Sample, fault_of
+from trimtab.sources.interface import missing_client
+from trimtab.sources.replies import ReadError
+from trimtab.sources.samples import to_amount
+
+_DEEPEST = 32
+_WORD = re.compile(
+    rf"(?P<name>{NAME})(?P<default>\s*\.\s*orValue\s*\()?|(?P<call>[A-Za-z_]\w*)"
+    r"|(?P<number>([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?)|//|\S"
+)
+
+
+def _strict(function: Callable[..., float]) -> Callable[..., float]:
+    """NaN and infinity pass through, so that they fail the metric."""
+    return lambda *values: math.nan if any(map(math.isnan, values)) else float(function(*values))
+
+
+_FUNCTIONS = {
+    "min": _strict(lambda *values: min(values)),
+    "max": _strict(lambda *values: max(values)),
+    "abs": _strict(abs),
+    "ceil": _strict(math.ceil),
+    "floor": _strict(math.floor),
+    "round": _strict(lambda value: math.copysign(math.floor(abs(value) + 0.5), value)),
+}
+_loaded: list[Any] = []
+
+
+class _Compiled(NamedTuple):
+    program: Any
+    # The metrics that appear somewhere with no default.
+    required: frozenset[str]
+
+
+async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]], now: float) -> Reading:
+    compiled = _compile(await _cel(), formula.expression)
+    _check_inputs(formula)
+    readings = await asyncio.gather(*map(read, formula.inputs.values()))
+    return _evaluate(compiled, dict(zip(formula.inputs, readings, strict=True)), now)
+
+
+def check_formula(formula: FormulaMetric) -> None:
+    """Raises what a reading would raise because of the expression alone."""
+    compiled = _compile(_import_cel(), formula.expression)
+    _check_inputs(formula)
+    # Values that no plausible expression cancels to 0 and then divides by.
+    _execute(compiled, {name: math.pi**power for power, name in enumerate(formula.inputs, 1)}, {})
+
+
+def _check_inputs(formula: FormulaMetric) -> None:
+    for name in formula.names:
+        if name not in formula.inputs:
+            raise ReadError(f"no metric has the name {name}")
+        if formula.inputs[name].type in (*PER_POD_TYPES, "Formula"):
+            raise ReadError(f"{name} is per pod or is a formula, and so cannot be an input")
+    if not formula.inputs:
+        raise ReadError("the expression names no metric")
+
+
+def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) -> Sample:
+    samples, failures = {}, {}
+    for name, reading in readings.items():
+        assert isinstance(reading, Sample | Failure)
+        # The result is as old as its oldest input, so staleness is left to the decision.
+        fault = reading if isinstance(reading, Failure) else fault_of(reading, reading.time, 0)
+        if fault:
+            failures[name] = f"its input {name} failed: {fault.message}"
+        elif isinstance(reading, Sample):
+            samples[name] = reading
+    for name in failures:
+        if name in compiled.required:
+            raise ReadError(failures[name])
+
+    value = _execute(compiled, {name: sample.amount / 1000 for name, sample in samples.items()}, failures)
+    notes = [f"{name} has failed, so its default applies" for name in failures]
+    notes += [f"{name}: {sample.note}" for name, sample in samples.items() if sample.note]
+    return Sample(
+        to_amount(value),
+        min((sample.time for sample in samples.values()), default=now),
+        max((sample.window for sample in samples.values()), default=0.0),
+        parts=tuple((name, sample.amount) for name, sample in samples.items()),
+        note="; ".join(notes) or None,
+        workers_by_input=tuple((name, sample.workers) for name, sample in samples.items() if sample.workers),
+    )
+
+
+def _execute(compiled: _Compiled, values: Mapping[str, float], failures: Mapping[str, str]) -> float:
+    variables: dict[str, Any] = {f"has_{name}": name in values for name in (*values, *failures)}
+    variables |= {f"value_{name}": value for name, value in values.items()}
+    try:
+        value = compiled.program.execute(variables | _FUNCTIONS)
+    except Exception:
+        cause = "the expression mixes numbers with conditions, or gives a function what it cannot take"
+        raise ReadError(next(iter(failures.values()), cause)) from None
+    if not isinstance(value, float):
+        raise ReadError("the expression gives true or false; make it a number, as in a > 5 ? 1 : 0")
+    return value
+
+
+@lru_cache(maxsize=16_384)
+def _compile(cel: Any, expression: str) -> _Compiled:
+    """Writes every number as a double, since CEL does not mix types, and `a.orValue(b)` as a condition."""
+    words, required = [], set()
+    # For each open bracket, whether it holds a default.
+    brackets: list[bool] = []
+    for found in _WORD.finditer(expression):
+        word, name = found[0], found["name"]
+        if found["default"]:
+            word = f"(has_{name} ? value_{name} :"
+            brackets.append(True)
+        elif name and name not in ("true", "false"):
+            word = f"value_{name}"
+            required |= set() if any(brackets) else {name}
+        elif found["number"]:
+            if math.isinf(float(word)):
+                raise ReadError(f"the number {word} is too large")
+            word = repr(float(word))
+        elif word in ("//", ".") or (found["call"] and word not in _FUNCTIONS):
+            raise ReadError(f"the expression has {word}; it may use only {', '.join(_FUNCTIONS)} and NAME.orValue")
+        elif word == "(":
+            brackets.append(False)
+        elif word == ")":
+            del brackets[-1:]
+        if len(brackets) > _DEEPEST:
+            raise ReadError(f"the expression has more than {_DEEPEST} levels of brackets")
+        # A sign such as <= is two words here, so only the blanks that were written are kept.
+        words += [" " * expression[found.start() - 1].isspace(), word]
+    try:
+        return _Compiled(cel.compile("".join(words)), frozenset(required))
+    except ValueError as error:
+        fault = re.search(r"Syntax error: (.*?)( expecting.*)?$", str(error), re.MULTILINE)
+        why = re.sub(r"\b(value|has)_", "", fault[1])[:200] if fault else "check its numbers and signs"
+        raise ReadError(f"the expression does not parse: {why}") from None
+
+
+async def _cel() -> Any:
+    if not _loaded:
+        _loaded.append(await asyncio.to_thread(_import_cel))
+    return _loaded[0]
+
+
+def _import_cel() -> Any:
+    try:
+        cel = import_module("cel")
+    except ModuleNotFoundError:
+        raise missing_client("CEL", "formula") from None
+    logging.getLogger("cel").setLevel(logging.CRITICAL + 1)
+    return cel

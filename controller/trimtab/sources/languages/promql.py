@@ -1,0 +1,150 @@
+"""PromQL: whether a query can give a number, and confining it to one namespace, which a parser then confirms."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+import promql_parser
+
+from trimtab.sources.replies import ReadError
+
+_WORD = re.compile(
+    r"""
+    (?P<skipped>[ \t\r\n]+|\#[^\r\n]*)
+    |(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)
+    |(?P<range>\[[0-9a-z.:\ ]*\])
+    |(?P<number>0[xX][0-9a-fA-F]+|(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?[0-9a-z]*)
+    |(?P<name>[A-Za-z_:][A-Za-z0-9_:]*)
+    |(?P<sign>[=!<>]=|[=!]~|[-+*/%^<>=,@(){}])
+    |(?P<other>.)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_BEFORE_LABELS = {"by", "without", "on", "ignoring", "group_left", "group_right"}
+_NOT_METRICS = _BEFORE_LABELS | {"and", "or", "unless", "atan2", "bool", "offset", "inf", "nan"}
+# The parser's time grows faster than the query, and it recurses.
+_MOST_WORDS, _DEEPEST = 1000, 100
+_OURS = "ours"
+
+
+# Adds a matcher for one namespace to every selector of a query, and has a PromQL parser confirm that none lacks it. The
+# query is rewritten word by word, because the parser's own printer does not give back the query that it read.
+
+
+@lru_cache(maxsize=32_768)
+def confine(query: str, label: str, namespace: str) -> str:
+    words = _words(query)
+    # As it was written, so that an error speaks of that.
+    _parse(words)
+    confined = _with_matcher(words, label)
+    selectors = _selectors(_parse(confined))
+    for selector in selectors:
+        matchers = selector.matchers
+        own = [each.value for each in matchers.matchers if each.name == label and str(each).startswith(f'{label}="')]
+        if matchers.or_matchers or _OURS not in own:
+            raise ReadError("the query has a selector that cannot be confined to a namespace")
+        if any(confined[int(value)][1][1:-1] != namespace for value in own if value != _OURS):
+            raise ReadError(f'the source serves this namespace only the series with {label}="{namespace}"')
+    return " ".join(json.dumps(namespace) if kind == _OURS else text for kind, text in confined)
+
+
+def check_syntax(query: str) -> None:
+    _parse(_words(query))
+
+
+def _words(query: str) -> list[tuple[str, str]]:
+    """Each with its kind. Comments go, and raw strings become plain ones, since servers differ on where those end."""
+    words: list[tuple[str, str]] = []
+    depth = 0
+    for found in _WORD.finditer(query):
+        kind, text = str(found.lastgroup), found[0]
+        depth += (text == "(") - (text == ")")
+        if kind == "other":
+            raise ReadError(f"the query does not parse: unexpected {text!r} at character {found.start() + 1}")
+        if len(words) > _MOST_WORDS or depth > _DEEPEST:
+            raise ReadError(
+                f"the query has more than {_MOST_WORDS:,} words and signs, or {_DEEPEST} levels of brackets"
+            )
+        if kind != "skipped":
+            words.append((kind, json.dumps(text[1:-1], ensure_ascii=False) if text[0] == "`" else text))
+    return words
+
+
+def _with_matcher(words: list[tuple[str, str]], label: str) -> list[tuple[str, str]]:
+    matcher = [("name", label), ("sign", "="), (_OURS, "")]
+    result: list[tuple[str, str]] = []
+    end_of_labels = None
+    for (kind, text), (_, after) in zip(words, [*words[1:], ("", "")], strict=True):
+        result.append((kind, text))
+        if end_of_labels:
+            end_of_labels = None if text == end_of_labels else end_of_labels
+        elif text == "{":
+            result += matcher if after == "}" else [*matcher, ("sign", ",")]
+            end_of_labels = "}"
+        elif text.lower() in _BEFORE_LABELS and after == "(":
+            end_of_labels = ")"
+        elif kind == "name" and text.lower() not in _NOT_METRICS and after.lower() not in ("(", "{", "by", "without"):
+            result += [("sign", "{"), *matcher, ("sign", "}")]
+    return result
+
+
+def _parse(words: list[tuple[str, str]]) -> Any:
+    """Each string stands as its place among the words, since the parser would spend seconds on a large pattern."""
+    import promql_parser
+
+    stand_ins = (
+        f'"{n}"' if kind == "string" else f'"{_OURS}"' if kind == _OURS else text
+        for n, (kind, text) in enumerate(words)
+    )
+    try:
+        return promql_parser.parse(" ".join(stand_ins))
+    except RecursionError:
+        raise ReadError("the query is nested too deeply") from None
+    except (ValueError, OverflowError) as error:
+        raise ReadError(f"the query does not parse: {str(error)[:200]}") from None
+
+
+def _selectors(expression: Any) -> list[Any]:
+    import promql_parser
+
+    found, pending = [], [expression]
+    while pending:
+        match node := pending.pop():
+            case promql_parser.VectorSelector():
+                found.append(node)
+            case promql_parser.MatrixSelector():
+                found.append(node.vector_selector)
+            case promql_parser.Call() if node.func.name != "info":
+                pending += node.args
+            case promql_parser.BinaryExpr():
+                pending += [node.lhs, node.rhs]
+            case promql_parser.AggregateExpr():
+                pending += [node.expr, node.param]
+            case promql_parser.ParenExpr() | promql_parser.UnaryExpr() | promql_parser.SubqueryExpr():
+                pending.append(node.expr)
+            case promql_parser.NumberLiteral() | promql_parser.StringLiteral() | None:
+                pass
+            case _:
+                raise ReadError(
+                    "the query reads series that no selector names, as info() does, so it cannot be confined"
+                )
+    return found
+
+
+def promql_fault(query: str) -> str | None:
+    try:
+        # It bounds the query's size and depth, but does not read its regular expressions.
+        check_syntax(query)
+        expression = promql_parser.parse(query)
+    except ReadError as error:
+        return str(error)
+    except ValueError as error:
+        return f"the query does not parse: {' '.join(str(error).split())[:200]}"
+    while isinstance(expression, promql_parser.ParenExpr):
+        expression = expression.expr
+    if isinstance(expression, promql_parser.MatrixSelector | promql_parser.SubqueryExpr):
+        return "the query gives a range of values; reduce it to one, such as with rate() or max_over_time()"
+    if isinstance(expression, promql_parser.StringLiteral):
+        return "the query gives text, not a number; remove the inner quotes"
+    return None

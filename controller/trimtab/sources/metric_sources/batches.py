@@ -1,0 +1,147 @@
+"""Sends the quick queries that fall due together as one request, which costs both ends far less than one for each."""
+
+import asyncio
+import math
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from trimtab.api.metric_base import SourcedMetric
+from trimtab.concurrency.memo import Recent
+from trimtab.decide.observation import Failure, Reading
+from trimtab.sources.interface import Asker
+
+# Between one round of requests and the next.
+_INTERVAL = 0.1
+_SMALLEST, _LARGEST = 4, 128
+# What a batch's queries may be expected to take together, and when they are sent singly instead.
+_BUDGET_SECONDS, DEADLINE_SECONDS = 0.5, 2.0
+_MEMORY_SECONDS = 600
+
+
+class Query(NamedTuple):
+    question: Hashable
+    asker: Asker
+    metric: SourcedMetric
+
+
+def idle_time() -> float:
+    """A clock that stops while we are busy. On any other, our own overload would make every query look slow."""
+    return asyncio.get_running_loop().time() - time.thread_time()
+
+
+class _Member(NamedTuple):
+    query: Query
+    seconds: float
+    answers: list[asyncio.Future[Reading]]
+
+
+class Batches:
+    """Only a query that was last answered quickly joins a batch. If a batch fails, each query is sent alone.
+
+    So a batch never decides that a metric has failed. A namespace whose query spoils one is then kept apart from the
+    others, and if no query is to blame the batches shrink, or stop for a while.
+    """
+
+    def __init__(
+        self,
+        read_together: Callable[[Sequence[Query]], Awaitable[Sequence[Reading] | Failure]],
+        read_alone: Callable[[Query], asyncio.Future[Reading]],
+    ) -> None:
+        self._read_together, self._read_alone = read_together, read_alone
+        self._loop = asyncio.get_running_loop()
+        self._seconds: Recent[float] = Recent(_MEMORY_SECONDS)
+        self._kept_apart_until: dict[str, float] = {}
+        self._due: dict[Hashable, _Member] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._timer: asyncio.TimerHandle | None = None
+        self._largest = _LARGEST
+        self._sent_at = self._stopped_until = -math.inf
+
+    def note_answer(self, question: Hashable, seconds: float) -> None:
+        if seconds <= _BUDGET_SECONDS:
+            self._seconds.set(question, seconds, self._loop.time())
+
+    def forget(self, question: Hashable) -> None:
+        self._seconds.discard(question)
+
+    def read(self, query: Query) -> asyncio.Future[Reading]:
+        seconds = self._seconds.get(query.question)
+        if seconds is None or self._loop.time() < self._stopped_until:
+            return self._read_alone(query)
+        answer: asyncio.Future[Reading] = self._loop.create_future()
+        self._due.setdefault(query.question, _Member(query, seconds, [])).answers.append(answer)
+        if self._timer is None:
+            self._timer = self._loop.call_at(max(self._sent_at + _INTERVAL, self._loop.time()), self._send_due)
+        return answer
+
+    async def drained(self) -> None:
+        self._send_due()
+        await asyncio.gather(*self._tasks)
+
+    def _send_due(self) -> None:
+        now = self._sent_at = self._loop.time()
+        due, self._due, self._timer = self._due, {}, None
+        groups: dict[str | None, list[_Member]] = defaultdict(list)
+        for member in due.values():
+            namespace = member.query.asker.namespace
+            groups[namespace if now < self._kept_apart_until.get(namespace, -math.inf) else None].append(member)
+        for members in groups.values():
+            batch: list[_Member] = []
+            seconds = 0.0
+            for member in members:
+                if len(batch) == self._largest or seconds + member.seconds > _BUDGET_SECONDS:
+                    self._start(batch)
+                    batch, seconds = [], 0.0
+                batch.append(member)
+                seconds += member.seconds
+            self._start(batch)
+
+    def _start(self, batch: list[_Member]) -> None:
+        task = self._loop.create_task(self._send(batch) if len(batch) >= _SMALLEST else self._send_singly(batch))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _send(self, batch: list[_Member]) -> None:
+        began = idle_time()
+        readings = await self._read_together([member.query for member in batch])
+        if isinstance(readings, Failure):
+            for member in batch:
+                self.forget(member.query.question)
+            await self._send_singly(batch)
+            self._find_fault(batch)
+            return
+        now, seconds = self._loop.time(), max(idle_time() - began, 0.0)
+        self._largest = min(self._largest + 1, _LARGEST)
+        for member, reading in zip(batch, readings, strict=True):
+            if seconds <= 2 * _BUDGET_SECONDS:
+                self._seconds.set(member.query.question, min(seconds, _BUDGET_SECONDS) / len(batch), now)
+            else:
+                # One of them has become slow. Their next reads, each alone, show which.
+                self.forget(member.query.question)
+            _answer(member, reading)
+
+    async def _send_singly(self, batch: list[_Member]) -> None:
+        async def send(member: _Member) -> None:
+            _answer(member, await self._read_alone(member.query))
+
+        await asyncio.gather(*map(send, batch))
+
+    def _find_fault(self, batch: list[_Member]) -> None:
+        now = self._loop.time()
+        bad = [member.query for member in batch if self._seconds.get(member.query.question) is None]
+        if not bad:
+            self._largest = len(batch) // 2
+            if self._largest < _SMALLEST:
+                self._largest, self._stopped_until = _SMALLEST, now + _MEMORY_SECONDS
+        # When every query fails, it is the server that does.
+        elif len(bad) < len(batch):
+            self._kept_apart_until = {name: until for name, until in self._kept_apart_until.items() if until > now}
+            self._kept_apart_until |= {query.asker.namespace: now + _MEMORY_SECONDS for query in bad}
+
+
+def _answer(member: _Member, reading: Reading) -> None:
+    for answer in member.answers:
+        if not answer.done():
+            answer.set_result(reading)

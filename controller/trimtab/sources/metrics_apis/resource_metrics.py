@@ -1,0 +1,227 @@
+"""Pods' CPU and memory from metrics.k8s.io. Autoscalers that ask at the same moment share requests."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
+from trimtab.api.quantity import to_milli
+from trimtab.api.selector import Selector
+from trimtab.concurrency.fair_limit import FairLimit
+from trimtab.concurrency.memo import Recent
+from trimtab.decide.observation import Failure, Reading, Sample
+from trimtab.kube.client import ApiError, Client
+from trimtab.kube.discovery import Resource
+from trimtab.kube.pods import Pods
+from trimtab.kube.wire import Wire
+from trimtab.sources.metrics_apis.fetch_plan import Fetch, Want, plan
+from trimtab.sources.metrics_apis.rhythm import RhythmWatch, Timestamps
+from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
+
+API = "metrics.k8s.io"
+POD_METRICS = Resource(API, "v1beta1", "pods", "PodMetrics")
+_MOST_REQUESTS_AT_ONCE = 32
+_RETRY_CLUSTER_WIDE_AFTER = 60
+# metrics-server stamps every item of a reply with the time of the request.
+_REQUEST_STAMP = re.compile(rb'"creationTimestamp":"[-0-9:TZ]+"')
+
+
+class _Name(Wire):
+    name: str = ""
+    namespace: str = ""
+
+
+class _Item(Wire):
+    # Left unchecked until a pod is looked up, so that one bad entry spoils only its own pod's sample.
+    metadata: _Name
+    timestamp: Any = None
+    window: Any = None
+    containers: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class _List(Wire):
+    items: list[_Item] | None
+
+
+class _Container(Wire):
+    name: str = ""
+    usage: dict[str, Any] | None = None
+
+
+_LIST = msgspec.json.Decoder(_List)
+_decode_containers = msgspec.json.Decoder(list[_Container] | None).decode
+
+
+class Reply:
+    """It is decoded only when it is looked into. Two polls in three bring the same samples as the last."""
+
+    def __init__(self, body: bytes, namespace: str | None, read_at: float) -> None:
+        self._body, self._namespace, self.read_at = body, namespace, read_at
+        stamp = _REQUEST_STAMP.search(body)
+        self.digest = hash(body.replace(stamp[0], b"") if stamp else body)
+
+    @cached_property
+    def items(self) -> list[_Item]:
+        """Raises ReadError for a malformed reply."""
+        return decode(self._body, _LIST, API).items or []
+
+    @cached_property
+    def by_pod(self) -> dict[tuple[str, str], _Item]:
+        return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self.items}
+
+    def timestamps(self, namespace: str) -> Timestamps:
+        local = self.items if self._namespace else (i for i in self.items if i.metadata.namespace == namespace)
+        return {item.metadata.name: item.timestamp for item in local if isinstance(item.timestamp, str)}
+
+
+class _Question:
+    """The replies for some wants, in their order. `finish` makes the answer from them."""
+
+    __slots__ = ("answer", "finish", "replies", "wants")
+
+    def __init__(self, wants: Sequence[Want], finish: Callable[[list[Reply | Failure]], Any]) -> None:
+        self.wants, self.finish, self.answer = wants, finish, asyncio.Future[Any]()
+        # By the id of a Want, which is much cheaper to hash.
+        self.replies: dict[int, Reply | Failure] = {}
+
+    def take(self, want: Want, reply: Reply | Failure) -> None:
+        self.replies.setdefault(id(want), reply)
+        if len(self.replies) == len(self.wants) and not self.answer.done():
+            self.answer.set_result(self.finish([self.replies[id(each)] for each in self.wants]))
+
+
+class ResourceMetrics:
+    def __init__(self, client: Client, pods: Pods, timeout: float, *, cluster_wide: bool) -> None:
+        self._client, self._pods, self._timeout = client, pods, timeout
+        self._cluster_wide_from = 0.0 if cluster_wide else float("inf")
+        # The digests of replies that have been decoded.
+        self._well_formed: Recent[bool] = Recent(60)
+        self._batch: list[_Question] = []
+        self._serving: set[asyncio.Task[None]] = set()
+        self._requests = FairLimit(_MOST_REQUESTS_AT_ONCE, _MOST_REQUESTS_AT_ONCE // 4)
+        self.rhythm = RhythmWatch(self._probe)
+
+    def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> asyncio.Future[Reading]:
+        """A future and not a coroutine, which spares each reader a task. It gives a Failure for a ReadError."""
+
+        def finish(replies: list[Reply | Failure]) -> Reading:
+            return replies[0] if isinstance(replies[0], Failure) else PodUsage(replies[0], namespace, metric)
+
+        return self._ask(_Question([Want(namespace, selector, pods)], finish))
+
+    def read_all(self, wants: Sequence[Want]) -> asyncio.Future[list[Reply | Failure]]:
+        return self._ask(_Question(wants, list))
+
+    def _ask(self, question: _Question) -> asyncio.Future[Any]:
+        if not self._batch:
+            task = asyncio.create_task(self._serve_batch())
+            self._serving.add(task)
+            task.add_done_callback(self._serving.discard)
+        self._batch.append(question)
+        return question.answer
+
+    async def _serve_batch(self) -> None:
+        # Long enough for all that became due together to ask.
+        await asyncio.sleep(0.005)
+        batch, self._batch = self._batch, []
+        try:
+            wants = [want for question in batch for want in question.wants]
+            await self._serve(wants, {id(want): question for question in batch for want in question.wants})
+        except Exception as error:  # a fault of ours must reach the callers, who would otherwise wait for ever
+            for question in batch:
+                if not question.answer.done():
+                    question.answer.set_exception(error)
+
+    async def _serve(self, wants: Sequence[Want], questions: Mapping[int, _Question]) -> None:
+        async def serve_one(fetch: Fetch) -> None:
+            reply: Reply | Failure
+            try:
+                sent = asyncio.get_running_loop().time()
+                reply = await self._fetch(fetch)
+                self.rhythm.note(fetch.wants, sent, reply.timestamps)
+            except ReadError as error:
+                reply = error.failure
+                if fetch.namespace is None:
+                    self._cluster_wide_from = time.monotonic() + _RETRY_CLUSTER_WIDE_AFTER
+                    await self._serve(fetch.wants, questions)
+            for want in fetch.wants:
+                questions[id(want)].take(want, reply)
+
+        fetches = plan(wants, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
+        await asyncio.gather(*map(serve_one, fetches))
+
+    async def _probe(self, want: Want) -> Timestamps:
+        try:
+            return (await self._fetch(Fetch(want.namespace, want.selector, [want]))).timestamps(want.namespace)
+        except ReadError:
+            return {}
+
+    async def _fetch(self, fetch: Fetch) -> Reply:
+        selectors = {
+            "labelSelector": str(fetch.selector),
+            "fieldSelector": ",".join(f"metadata.namespace!={namespace}" for namespace in fetch.excluded),
+        }
+        query = {name: text for name, text in selectors.items() if text}
+        try:
+            async with self._client.turn_to_read(self._requests.slot(fetch.namespace), 2 * self._timeout, "pods"):
+                path = POD_METRICS.path(fetch.namespace)
+                reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
+        except ApiError as error:
+            raise explain(error, API, "metrics-server") from None
+        found = Reply(bytes(reply), fetch.namespace, self._client.clock.now())
+        if self._well_formed.get(found.digest) or found.items:
+            self._well_formed.set(found.digest, True, time.monotonic())
+        return found
+
+
+class PodUsage(Mapping[str, Sample | Failure]):
+    """One metric's view of a shared reply. Only the pods that are looked up get parsed."""
+
+    __slots__ = ("_container", "_namespace", "_reply", "_resource", "digest")
+
+    def __init__(self, reply: Reply, namespace: str, metric: ResourceMetric) -> None:
+        self._reply, self._namespace, self._resource, self.digest = reply, namespace, metric.name, reply.digest
+        self._container = metric.container if type(metric) is ContainerResourceMetric else None
+
+    def __getitem__(self, pod: str) -> Sample | Failure:
+        sample: Sample | Failure | None = self.get(pod)
+        if sample is None:
+            raise KeyError(pod)
+        return sample
+
+    def get(self, pod: str, default: Any = None) -> Any:
+        item = self._reply.by_pod.get((self._namespace, pod))
+        if item is None:
+            return default
+        try:
+            amounts = {}
+            for container in _decode_containers(item.containers) or ():
+                if self._container is None or self._container == container.name:
+                    amounts[container.name] = to_milli((container.usage or {})[self._resource])
+            taken_at = parse_time(item.timestamp) if item.timestamp else self._reply.read_at
+            window = parse_duration(item.window) if item.window else 0.0
+        except KeyError:
+            return default
+        except (ValueError, TypeError, msgspec.DecodeError):
+            return Failure(f"{API} sent a malformed sample")
+        if not amounts:
+            return default
+        lowest = min(amounts.values())
+        return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, None, amounts)
+
+    def __iter__(self) -> Iterator[str]:
+        return (pod for namespace, pod in self._reply.by_pod if namespace == self._namespace and pod in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def digest_of(readings: Sequence[Reading]) -> int | None:
+    """That of the one reply that all the readings come from, if there is one."""
+    digests = {reading.digest if type(reading) is PodUsage else None for reading in readings}
+    return digests.pop() if len(digests) == 1 else None

@@ -1,0 +1,1 @@
+"""How any kind of source reaches its server."""

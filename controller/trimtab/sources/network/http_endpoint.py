@@ -1,0 +1,154 @@
+"""Requests to a source over HTTP: verified, never redirected, bounded in size and time, failing in our own words."""
+
+import asyncio
+import base64
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple, Protocol, Self
+from urllib.parse import quote, urlencode
+
+import aiohttp
+from yarl import URL
+
+from trimtab.api.connection import BasicAuth, HttpServer, SecretKey, Tls
+from trimtab.sources.interface import SecretError, Setup
+from trimtab.sources.network.connections import ssl_context
+from trimtab.sources.network.faults import network_fault
+from trimtab.sources.replies import NoAnswerError, ReadError
+
+MAX_REPLY_BYTES = 4 * 2**20
+# GET passes read-only proxies, and is sent again if an idle connection has died. Past this, proxies refuse the URL.
+_LONGEST_QUERY_STRING = 4000
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+_STATUS_ADVICE = {
+    401: "the server refused the login; check the credentials and any tenant header",
+    403: "the server denied access; check the credentials and any tenant header",
+    404: "the server has no such path; check the url's path prefix",
+    429: "the server is limiting our requests",
+}
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytearray
+    headers: Mapping[str, str] = MappingProxyType({})
+
+    @property
+    def refusal(self) -> ReadError:
+        """What a status other than 200 means, for any server."""
+        if 300 <= self.status < 400:
+            return ReadError(f"HTTP {self.status}: redirects are not followed; set the url to the final address")
+        return ReadError(f"HTTP {self.status}: {_STATUS_ADVICE.get(self.status, 'the server reported an error')}")
+
+
+class ReplyTooLargeError(ReadError):
+    pass
+
+
+def header_value(key: SecretKey, setup: Setup) -> str:
+    value = setup.secrets[key].strip().decode("latin-1")
+    if not (value.isascii() and value.isprintable()):
+        raise SecretError(f"{key} must be one line of printable ASCII")
+    return value
+
+
+def basic_authorization(login: BasicAuth, setup: Setup) -> str:
+    username = setup.line(login.username)
+    if b":" in username:
+        raise SecretError(f"{login.username} has a colon, which a user name for basic authentication cannot")
+    return (
+        "Basic " + base64.b64encode(username + b":" + (setup.line(login.password) if login.password else b"")).decode()
+    )
+
+
+class Login(Protocol):
+    """A login whose headers change: a token that expires, or a signature."""
+
+    async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
+        """For one request, within its deadline. The URL is encoded, and has its query."""
+
+
+class HttpEndpoint:
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        tls: Tls | None,
+        setup: Setup,
+        login: Login | None = None,
+        query: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`query` is added to the URL of each request. With an empty `url`, each request gives a whole one."""
+        self._url, self._timeout, self._login = (url and setup.url(url)).rstrip("/"), setup.timeout, login
+        self._query, self._guard = _encode(query), setup.guard
+        context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=setup.concurrency, ssl=context, resolver=setup.guard),
+            headers={"User-Agent": "trimtab", "Accept": "application/json", "Accept-Encoding": "identity"},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            timeout=aiohttp.ClientTimeout(),
+        )
+        self._session.headers.update(headers)
+
+    @classmethod
+    def of(cls, server: HttpServer, setup: Setup, login: Login | None = None) -> Self:
+        headers = {
+            header.name: header_value(header.value_from, setup) if header.value_from else header.value or ""
+            for header in server.headers or ()
+        }
+        if server.bearer_token:
+            headers["Authorization"] = f"Bearer {header_value(server.bearer_token, setup)}"
+        if server.basic_auth:
+            headers["Authorization"] = basic_authorization(server.basic_auth, setup)
+        query = [(parameter.name, parameter.value) for parameter in server.query_parameters or ()]
+        return cls(server.url, headers, server.tls, setup, login, query)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def ask(self, path: str, parameters: Mapping[str, str]) -> Reply:
+        """`path` is already encoded. Parameters too long for a URL are posted as a form."""
+        # yarl encodes many times faster, but leaves signs as they are that a signed URL must escape.
+        form = URL.build(query=parameters).raw_query_string
+        if len(form) > _LONGEST_QUERY_STRING or len(query := _encode(parameters)) > _LONGEST_QUERY_STRING:
+            return await self.request("POST", path, form.encode(), _FORM)
+        return await self.request("GET", f"{path}?{query}" if query else path)
+
+    async def request(
+        self, method: str, target: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`target` is a path and any query, already encoded."""
+        url = self._url + target
+        if self._query:
+            url += ("&" if "?" in target else "?") + self._query
+        try:
+            async with asyncio.timeout(self._timeout):
+                address = URL(url, encoded=True)
+                if self._guard:
+                    # aiohttp asks no resolver about a host that is written as an IP address.
+                    await self._guard.ips_of(address.raw_host or "", address.port or 0)
+                if self._login:
+                    headers = {**(headers or {}), **await self._login.headers(method, url, body)}
+                async with self._session.request(
+                    method, address, data=body or None, headers=headers, allow_redirects=False
+                ) as response:
+                    content = bytearray()
+                    async for chunk in response.content.iter_any():
+                        content += chunk
+                        if len(content) > MAX_REPLY_BYTES:
+                            raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+                    return Reply(response.status, content, response.headers)
+        except TimeoutError:
+            raise NoAnswerError(self._timeout) from None
+        except aiohttp.ClientResponseError:
+            raise ReadError("the reply is not HTTP; check the url's scheme and port") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise network_fault(error) from None
+        except ValueError:
+            raise ReadError("the url is not a valid address") from None
+
+
+def _encode(parameters: Mapping[str, str] | Sequence[tuple[str, str]]) -> str:
+    # A space as %20 and not +, which AWS's signatures read as a plus sign.
+    return urlencode(parameters, quote_via=quote)

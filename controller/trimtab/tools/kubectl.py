@@ -1,0 +1,89 @@
+"""Reaches the cluster through the user's own kubectl, which knows every way to log in and starts quickly."""
+
+import json
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+from trimtab.api.names import is_dns_label
+from trimtab.tools.views.text import printable
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_UNKNOWN_TYPE = "the server doesn't have a resource type"
+
+
+class KubectlError(click.ClickException):
+    """What kubectl said."""
+
+
+class UnknownKindError(KubectlError):
+    """The cluster has no such CRD."""
+
+
+@dataclass(frozen=True)
+class Kubectl:
+    context: str | None = None
+    kubeconfig: str | None = None
+    namespace: str | None = None
+    all_namespaces: bool = False
+
+    def get(self, resource: str, name: str | None = None, selector: str | None = None) -> dict[str, Any]:
+        return self._get([resource, *([name] if name else [])], {"selector": selector})
+
+    def get_by_field(self, resource: str, selector: str) -> dict[str, Any]:
+        return self._get([resource], {"field-selector": selector})
+
+    def get_existing(self, resource: str, names: list[str]) -> dict[str, Any]:
+        """Those of these that exist: a List, one object, or nothing."""
+        return self._get([resource, *names], {"ignore-not-found": "true"})
+
+    def _get(self, arguments: list[str], flags: dict[str, str | None]) -> dict[str, Any]:
+        found: dict[str, Any] = json.loads(self.run("get", arguments, {"output": "json"} | flags) or "{}")
+        return found
+
+    def run(self, verb: str, arguments: list[str], flags: Mapping[str, str | None], stdin: str = "") -> bytes:
+        """What it printed. `verb` is such as "delete" or "auth whoami"."""
+        flags = {
+            **flags,
+            "context": self.context,
+            "kubeconfig": self.kubeconfig,
+            "namespace": self.namespace,
+            "all-namespaces": "true" if self.all_namespaces else None,
+        }
+        command = ["kubectl", *verb.split(), *(f"--{flag}={value}" for flag, value in flags.items() if value)]
+        try:
+            done = subprocess.run([*command, "--", *arguments], input=stdin.encode(), capture_output=True, check=False)
+        except OSError as error:
+            raise KubectlError(
+                f"cannot run kubectl, which this command reads the cluster with: {error.strerror}"
+            ) from None
+        if done.returncode:
+            # Its log lines, such as "E1231 15:04:05.000", repeat the message that follows them.
+            lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line[1:5].isdigit()]
+            message = "\n".join(map(printable, lines)).removeprefix("error: ")
+            raise (UnknownKindError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
+        return done.stdout
+
+
+def namespace_name(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
+    if name is not None and not is_dns_label(name):
+        raise click.BadParameter(f"{name!r} is not a namespace's name")
+    return name
+
+
+def context_options(command: Command) -> Command:
+    command = click.option("--kubeconfig", metavar="FILE", help="The kubeconfig file. Default: kubectl's.")(command)
+    return click.option("--context", metavar="NAME", help="The kubeconfig context. Default: the current one.")(command)
+
+
+def cluster_options(command: Command) -> Command:
+    namespace = click.option("-n", "--namespace", metavar="NAME", callback=namespace_name, help="The namespace.")
+    return namespace(context_options(command))
+
+
+def listing_options(command: Command) -> Command:
+    command = click.option("-l", "--selector", metavar="LABELS", help="Only objects with these labels.")(command)
+    return click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace.")(command)

@@ -1,0 +1,57 @@
+"""Figures as people read them."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+
+from trimtab.tools.simulate.course import Score
+from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.workload import Workload
+
+SCORE_HEADINGS = ("Replica-hours", "Load unserved", "Time short", "Changes")
+
+
+def score_cells(score: Score) -> tuple[str, ...]:
+    hours = f"{score.replica_hours:,.{1 if score.replica_hours >= 10 else 2}f}"
+    return hours, percent(score.unserved), duration(score.seconds_short), f"{score.changes:,}"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else significant(value, 4)
+
+
+def percent(share: float) -> str:
+    return f"{significant(share * 100, 3)}%"
+
+
+def whole_percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
+
+
+def significant(value: float, digits: int) -> str:
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def duration(seconds: float) -> str:
+    """In its two largest units, such as 3h 20m."""
+    rest, parts = round(seconds), list[str]()
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(parts[:2]).strip() or f"{significant(seconds, 2)}s"
+
+
+def clock(time: float, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return datetime.fromtimestamp(time, UTC).strftime(pattern)
+
+
+def setting(trace: Trace, workload: Workload) -> list[str]:
+    """What was replayed, so that a misread trace or a wrong unit shows."""
+    request = f", requests {amount(workload.request)}" if workload.request else ""
+    return [
+        f"{duration(trace.end - trace.start)} from {clock(trace.start)} UTC, {len(trace.times):,} samples "
+        f"{duration(trace.step)} apart. The load's median is {amount(float(np.median(trace.values)))} "
+        f"and its peak {amount(trace.values.max())}.",
+        f"A pod serves {amount(workload.capacity)}{request} and takes {duration(workload.startup)} to start.",
+    ]

@@ -1,0 +1,197 @@
+"""Choose on the first part of a trace, and check the choice on the rest."""
+
+import math
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.tools.simulate.course import Score
+from trimtab.tools.simulate.replay import period_of, replay
+from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.tune.settings import Family, Settings, Space
+from trimtab.tools.simulate.workload import Workload
+
+# A safer spec is offered if it costs at most this much more, and removes at least this much of either shortage.
+_SMALL_EXTRA_COST = 0.05
+_WORTHWHILE_CUT = 0.25
+Fields = dict[str, Any]
+_LONGEST_SURVEY_PERIOD = 60
+
+
+class Bracket:
+    """Assumes that every index below a passing one passes. From a guess, it takes doubling steps before it bisects."""
+
+    def __init__(self, size: int, guess: int | None = None) -> None:
+        self.highest_passed, self._lowest_failed = -1, size
+        self._stride = size if guess is None else 1
+        self.next: int | None = size // 2 if guess is None else guess
+
+    def tell(self, passed: bool) -> None:
+        assert self.next is not None
+        if passed:
+            self.highest_passed = self.next
+        else:
+            self._lowest_failed = self.next
+        low, high = self.highest_passed, self._lowest_failed
+        middle = (low + high) // 2
+        if high - low < 2:
+            self.next = None
+        else:
+            self.next = min(low + self._stride, middle) if passed else max(high - self._stride, middle)
+        self._stride *= 2
+
+
+class Limits(NamedTuple):
+    """For one part of a trace."""
+
+    unserved: float
+    seconds_short: float = math.inf
+
+    def met_by(self, score: Score) -> bool:
+        return score.unserved <= self.unserved and score.seconds_short <= self.seconds_short
+
+    def rank(self, score: Score) -> tuple[float, ...]:
+        """Lower is better: nearer to the limits first, and then cheaper."""
+        excess = max(score.unserved - self.unserved, 0), max(score.seconds_short - self.seconds_short, 0)
+        return *excess, score.replica_hours, score.unserved, score.changes
+
+
+def is_safer_for_little(score: Score, than: Score) -> bool:
+    pairs = [(score.unserved, than.unserved), (score.seconds_short, than.seconds_short)]
+    return (
+        score.replica_hours <= than.replica_hours * (1 + _SMALL_EXTRA_COST)
+        and all(new <= old for new, old in pairs)
+        and any(new < old * (1 - _WORTHWHILE_CUT) for new, old in pairs)
+    )
+
+
+class Scores(NamedTuple):
+    fitted: Score
+    held_out: Score
+
+
+Runner = Callable[[Sequence[Fields], Trace], Iterator[Scores]]
+
+
+@contextmanager
+def runner(workload: Workload, split: float, jobs: int) -> Iterator[Runner]:
+    if jobs == 1:
+        yield lambda specs, trace: map(partial(_scores, trace, workload, split), specs)
+        return
+    # With the default handler, Ctrl-C ends the workers without a traceback from each.
+    pool = ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
+    try:
+        yield lambda specs, trace: pool.map(partial(_scores, trace, workload, split), specs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _scores(trace: Trace, workload: Workload, split: float, fields: Fields) -> Scores:
+    done = replay(AutoscalerSpec.model_validate(fields), trace, workload)
+    return Scores(done.score(until=split), done.score(after=split))
+
+
+class Trial(NamedTuple):
+    settings: Settings
+    period: int
+    score: Score
+
+
+class Offer(NamedTuple):
+    settings: Settings
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class Tuning:
+    trials: list[Trial]
+    # The cheapest within the limits, or else the closest to them. None where that is the given spec.
+    best: Settings | None
+    given: Scores
+    tuned: Scores
+    # Whether the tuned spec meets the limits on the fitted part.
+    found: bool
+    safer: Offer | None
+
+
+@dataclass
+class Search:
+    spec: AutoscalerSpec
+    space: Space
+    limits: Limits
+    run: Runner
+    # Called with the estimated share of the work that each step completes.
+    progress: Callable[[float], None] = lambda share: None
+    _trials: list[Trial] = field(default_factory=list)
+
+    def tune(self, trace: Trace, split: float) -> Tuning:
+        fitted, period = trace.until(split), period_of(self.spec)
+        # Deciding more often than the trace has samples is slow and changes little, so only the finalists do.
+        survey_period = max(period, min(round(trace.step), _LONGEST_SURVEY_PERIOD))
+        shares = (0.7, 0.15, 0.0, 0.15) if survey_period == period else (0.35, 0.1, 0.2, 0.35)
+
+        self._find_targets(dict.fromkeys(self.space.families), fitted, survey_period, shares[0])
+        leader = self._best(self._trials)
+        others = {leader.family._replace(up_window=window): leader for window in self.space.up_windows}
+        self._find_targets(others, fitted, survey_period, shares[1])
+        if survey_period != period:
+            kinds = {trial.settings.family.forecast for trial in self._trials}
+            finalists = [self._best(t for t in self._trials if t.settings.family.forecast == kind) for kind in kinds]
+            self._find_targets({each.family: each for each in finalists}, fitted, period, shares[2])
+        self._try_neighbours(fitted, period, shares[3] / 2)
+
+        exact = [trial for trial in self._trials if trial.period == period]
+        best = self._best(exact)
+        given, tuned = self.run([self.spec.to_json(), self.space.applied(best, self.spec)], trace)
+        self.progress(shares[3] / 2)
+        improved = self.limits.rank(tuned.fitted) < self.limits.rank(given.fitted)
+        chosen = tuned if improved else given
+        found = self.limits.met_by(chosen.fitted)
+        offer = None
+        if found and (safer := [trial for trial in exact if is_safer_for_little(trial.score, chosen.fitted)]):
+            settings = self._best(safer)
+            offer = Offer(settings, next(self.run([self.space.applied(settings, self.spec)], trace)))
+        return Tuning(self._trials, best if improved else None, given, chosen, found, offer)
+
+    def _try_neighbours(self, trace: Trace, period: int, share: float) -> None:
+        """Bisection skips most settings beside the best, and a safer choice is most likely among them."""
+        tried = {trial.settings: trial for trial in self._trials if trial.period == period}
+        best = self._best(tried.values())
+        if tried[best].score.seconds_short:
+            self._trials += self._try(
+                [each for each in self.space.safer_than(best) if each not in tried], trace, period
+            )
+        self.progress(share)
+
+    def _try(self, due: Sequence[Settings], trace: Trace, period: int) -> Iterator[Trial]:
+        specs = [self.space.applied(settings, self.spec) | {"syncPeriodSeconds": period} for settings in due]
+        for settings, scores in zip(due, self.run(specs, trace), strict=True):
+            yield Trial(settings, period, scores.fitted)
+
+    def _find_targets(self, guesses: Mapping[Family, Settings | None], trace: Trace, period: int, share: float) -> None:
+        """For each family, close in on the highest target that stays within the limits."""
+        targets = self.space.targets
+        brackets = {
+            family: Bracket(len(targets), targets.index(guess.target) if guess else None)
+            for family, guess in guesses.items()
+        }
+        share_each = share / len(brackets) / (3 if any(guesses.values()) else len(targets).bit_length())
+        while due := [Settings(family, targets[b.next]) for family, b in brackets.items() if b.next is not None]:
+            for trial in self._try(due, trace, period):
+                self._trials.append(trial)
+                brackets[trial.settings.family].tell(self.limits.met_by(trial.score))
+                self.progress(min(share_each, share))
+                share = max(share - share_each, 0.0)
+        self.progress(share)
+
+    def _best(self, trials: Iterable[Trial]) -> Settings:
+        # Of two with the same score, the one without a forecast is simpler.
+        return min(trials, key=lambda trial: (self.limits.rank(trial.score), trial.settings.family.forecast)).settings

@@ -1,0 +1,272 @@
+"""How one Autoscaler or JobScaler is doing, judged from the object as the API server gives it.
+
+The JSON is read directly: the models would cost a third of a second, and refuse what a newer controller adds.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from trimtab.api.day import Span, unpack
+from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
+from trimtab.tools.views.text import clock, duration, moment
+
+CANNOT_TELL = "Either nothing has changed since or there is no leader. The Lease that would tell cannot be read."
+Json = dict[str, Any]
+# A status is rewritten only when something in it changes, so its age matters only where the Lease cannot be read.
+OLD_AFTER_SECONDS = 600
+_IDLE_STATES = {"Paused": "Paused", "Frozen": "Frozen", "Pinned": "Pinned", "ScalingDisabled": "Disabled"}
+_LIMITS = {
+    "TooManyReplicas": "AtMax",
+    "ScaleUpLimit": "RateLimited",
+    "ScaleDownLimit": "RateLimited",
+    "TooFewReplicas": "AtMin",
+}
+
+
+class Leadership(NamedTuple):
+    # As namespace/name.
+    lease: str
+    # None if the Lease cannot be read.
+    is_led: bool | None
+    renewed_at: datetime | None = None
+
+    @classmethod
+    def of(cls, lease: str, body: dict[str, Any], now: datetime) -> "Leadership":
+        """`body` is empty for a Lease that does not exist. One that was renewed in the future proves nothing."""
+        spec = body.get("spec") or {}
+        if not spec.get("renewTime"):
+            return cls(lease, is_led=False)
+        renewed_at = moment(spec["renewTime"])
+        is_fresh = -1 <= (now - renewed_at).total_seconds() <= spec.get("leaseDurationSeconds", 0)
+        return cls(lease, is_fresh and bool(spec.get("holderIdentity")), renewed_at)
+
+
+def no_leader_in_words(found: Iterable[Leadership | None], now: datetime) -> list[str]:
+    """A paragraph for each Lease that nobody holds."""
+    paragraphs = []
+    for lease, _, renewed_at in sorted({each for each in found if each and each.is_led is False}):
+        last = f"was last renewed at {clock(renewed_at, now)}" if renewed_at else "is held by nobody"
+        paragraphs.append(
+            f"NO LEADER: Lease {lease} {last}. What is marked NoLeader is not being scaled, and its status shows"
+            f" the past. Check the controller's pods in namespace {lease.partition('/')[0]}."
+        )
+    return paragraphs
+
+
+@dataclass(frozen=True)
+class Assessment:
+    autoscaler: Json
+    now: datetime
+    # None if the status names no Lease.
+    leadership: Leadership | None = None
+
+    @property
+    def metadata(self) -> Json:
+        return self.autoscaler.get("metadata") or {}
+
+    @property
+    def name(self) -> str:
+        return str(self.autoscaler["metadata"]["name"])
+
+    @property
+    def namespace(self) -> str:
+        return str(self.autoscaler["metadata"]["namespace"])
+
+    @property
+    def spec(self) -> Json:
+        return self.autoscaler.get("spec") or {}
+
+    @property
+    def status(self) -> Json:
+        return self.autoscaler.get("status") or {}
+
+    @property
+    def mode(self) -> str:
+        return str(self.spec.get("mode", "Active"))
+
+    @property
+    def is_job_scaler(self) -> bool:
+        return self.autoscaler.get("kind") == "JobScaler"
+
+    @property
+    def is_made_for_keda(self) -> bool:
+        return MADE_FOR_KEDA in (self.metadata.get("labels") or {})
+
+    @property
+    def not_served(self) -> str | None:
+        """Why the KEDA object that it was made from cannot be used as it is now."""
+        fault: str | None = (self.metadata.get("annotations") or {}).get(NOT_SERVED)
+        return fault
+
+    @property
+    def has_rival(self) -> bool:
+        return (self.condition("Ready", "False") or {}).get("reason") == "RivalAutoscaler"
+
+    @property
+    def target(self) -> str:
+        if self.is_job_scaler:
+            return "Jobs"
+        reference = self.spec.get("scaleTargetRef", {})
+        return f"{reference.get('kind')}/{reference.get('name')}"
+
+    @property
+    def steps(self) -> list[Json]:
+        return self.status.get("decision", {}).get("steps") or []
+
+    @property
+    def decided_at(self) -> datetime | None:
+        return moment(self.status["decision"]["time"]) if "decision" in self.status else None
+
+    @property
+    def shadow(self) -> Json | None:
+        return self.status.get("shadow") if self.mode == "Shadow" else None
+
+    def condition(self, kind: str, status: str) -> Json | None:
+        conditions: list[Json] = self.status.get("conditions", [])
+        return next((each for each in conditions if (each["type"], each["status"]) == (kind, status)), None)
+
+    @property
+    def lag(self) -> str | None:
+        """Why the status is not about the present spec."""
+        seen, generation = self.status.get("observedGeneration", -1), self.autoscaler["metadata"].get("generation", 0)
+        if seen < 0:
+            return "no controller has looked at it yet; is Trimtab running, and watching this namespace?"
+        if seen < generation:
+            return f"the status is about generation {seen} of the spec, which is now at {generation}"
+        return None
+
+    @property
+    def has_no_leader(self) -> bool:
+        return self.leadership is not None and self.leadership.is_led is False
+
+    @property
+    def is_old(self) -> bool:
+        """Whether there is reason to doubt that the status is being kept."""
+        if self.leadership is None or self.leadership.is_led is not None:
+            return self.has_no_leader
+        limit = max(OLD_AFTER_SECONDS, 3 * self.spec.get("syncPeriodSeconds", 0))
+        return self.mode != "Paused" and self.decided_at is not None and self._since(self.decided_at) > limit
+
+    @cached_property
+    def day(self) -> list[Span]:
+        return unpack(self.status.get("day"))
+
+    @property
+    def missing_replicas(self) -> str | None:
+        """How far the pods are behind the count, why, and for how long."""
+        missing, pods = self.condition("ReplicasMissing", "True"), self.status.get("pods")
+        if not (missing and pods):
+            return None
+        return f"{missing['message']}, for {duration(self._since(moment(pods['since'])))}"
+
+    @property
+    def metric_failure(self) -> str | None:
+        """Why a metric cannot be read, without its name: the same for all who share a source that is down."""
+        failing = self.condition("Ready", "False")
+        if failing and failing["reason"].startswith("FailedGet") and failing["reason"].endswith("Metric"):
+            return str(failing["message"]).partition(" failed: ")[2] or None
+        return None
+
+    @property
+    def failing_since(self) -> datetime:
+        failing = self.condition("Ready", "False")
+        return moment(failing["lastTransitionTime"]) if failing else self.now
+
+    @property
+    def _failing(self) -> Json | None:
+        """The Ready condition, if it is False for another reason than missing replicas."""
+        failing, missing = self.condition("Ready", "False"), self.condition("ReplicasMissing", "True")
+        return None if failing and missing and failing["reason"] == missing["reason"] else failing
+
+    @property
+    def ongoing_disagreement(self) -> Json | None:
+        latest: list[Json] = (self.shadow or {}).get("disagreements", [])[-1:]
+        return latest[0] if latest and "until" not in latest[0] else None
+
+    @cached_property
+    def state(self) -> str:
+        """One word: the gravest thing that applies."""
+        if self.has_no_leader:
+            return "NoLeader"
+        if self.lag:
+            return "Behind" if self.status.get("observedGeneration", -1) >= 0 else "Unseen"
+        if self._failing:
+            return "Fallback" if self.condition("FallbackActive", "True") else "Failing"
+        if self.condition("Ready", "False"):
+            return "Blocked"
+        return "Outdated" if self.not_served else self._state_when_ready()
+
+    def _state_when_ready(self) -> str:
+        if (ready := self.condition("Ready", "True")) and ready["reason"] in _IDLE_STATES:
+            return _IDLE_STATES[ready["reason"]]
+        if missing := self.condition("ReplicasMissing", "True"):
+            return "Starting" if missing["reason"] == "PodsStarting" else "Degraded"
+        if self.ongoing_disagreement:
+            return "Disagrees"
+        if limited := self.condition("ScalingLimited", "True"):
+            return _LIMITS.get(limited["reason"], "Limited")
+        if (able := self.condition("AbleToScale", "True")) and able["reason"].endswith("Stabilized"):
+            return "Waiting"
+        return "OK"
+
+    @cached_property
+    def concerns(self) -> list[str]:
+        """What a person may have to act on."""
+        return [*filter(None, [self.lag]), *self._failures(), *self._other_concerns()]
+
+    @property
+    def concerns_beside_failure(self) -> list[str]:
+        return [*filter(None, [self.lag]), *self._other_concerns()]
+
+    def _failures(self) -> list[str]:
+        found = []
+        if failing := self._failing:
+            since = duration(self._since(self.failing_since))
+            found.append(f"not ready for {since} ({failing['reason']}): {failing['message']}")
+        if fallback := self.condition("FallbackActive", "True"):
+            found.append(fallback["message"])
+        return found
+
+    def _other_concerns(self) -> list[str]:
+        found = [self.missing_replicas] if self.missing_replicas else []
+        if self.not_served:
+            found.append(f"its KEDA object cannot be used, so the last good settings are running: {self.not_served}")
+        if conflict := self.condition("BoundsConflict", "True"):
+            found.append(conflict["message"])
+        if self.state in ("AtMax", "RateLimited", "Limited", "Disabled") and "decision" in self.status:
+            found.append(self.status["decision"]["summary"])
+        if disagreement := self.ongoing_disagreement:
+            found.append(disagreement["message"])
+        if error := self.status.get("forecast", {}).get("storageError"):
+            found.append(f"the forecast's history is not saved: {error}")
+        if error := self.status.get("forecast", {}).get("backfillError"):
+            found.append(f"the forecast could not read past demand: {error}")
+        return found
+
+    @property
+    def agreement(self) -> str | None:
+        """The share of the time that Shadow agreed with the HPA. Rounded down, so that 100% means always."""
+        if not self.shadow or not self.shadow.get("comparedSeconds"):
+            return None
+        return f"{100 * self.shadow.get('agreedSeconds', 0) // self.shadow['comparedSeconds']}%"
+
+    def to_json(self) -> Json:
+        """The verdicts, and the status without the controller's notes to itself."""
+        return {
+            "namespace": self.namespace,
+            "name": self.name,
+            "target": self.target,
+            "mode": self.mode,
+            "minReplicas": self.spec.get("minReplicas", 1),
+            "maxReplicas": self.spec.get("maxReplicas"),
+            "state": self.state,
+            "concerns": no_leader_in_words([self.leadership], self.now) + self.concerns,
+            "old": self.is_old,
+            "status": {key: value for key, value in self.status.items() if key not in ("history", "day")},
+        }
+
+    def _since(self, time: datetime) -> float:
+        return (self.now - time).total_seconds()

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+from trimtab.api.kinds import KINDS
+
+LIBRARIES = {"pg8000", "pymysql", "grpc", "google", "azure", "msal", "botocore", "aiobotocore", "cryptography"}
+
+
+def test_a_controller_with_only_prometheus_loads_no_other_client_and_no_clouds_library():
+    script = (
+        "import sys, trimtab.cli.run, trimtab.operator.main\n"
+        "import trimtab.sources.kinds.prometheus, trimtab.sources.kinds.prometheus\n"
+        "print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "kopf" in loaded
+    assert not loaded & LIBRARIES
+    assert loaded & {f"trimtab.sources.kinds.{kind.name}" for kind in KINDS.values()} == {
+        "trimtab.sources.kinds.prometheus"
+    }

@@ -1,0 +1,153 @@
+import json
+
+import pytest
+import yaml
+
+from tests.support.builders import as_hpa, cpu_metric, external_metric
+from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
+from trimtab.cli.simulate import simulate
+from trimtab.cli.tune import tune
+from trimtab.tools.simulate.tune.search import Bracket
+
+QUEUE = external_metric(average_value="20")
+# The load doubles without warning, so serving it all takes a target of half a pod's capacity.
+DOUBLING = [1000] * 10 + [2000] * 90
+# A spec sized for the base load is short by a little, but for a long time.
+CREEPING = ([1000] * 17 + [1004] * 3) * 5
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(given, loads, *args, command=tune):
+        files = write_yaml(tmp_path / "web.yaml", given), "--trace", write_csv(tmp_path / "load.csv", loads)
+        return invoke(command, *files, "--capacity", "100", "--startup", "3m", *args)
+
+    return run
+
+
+def target_of(result):
+    metric = yaml.safe_load(result.stdout)["spec"]["metrics"][-1]
+    return metric[metric["type"].lower()]["target"]
+
+
+@pytest.mark.parametrize("guess", [None, *range(12)])
+def test_a_bracket_finds_the_boundary_and_repeats_no_trial(guess):
+    for boundary in range(-1, 12):
+        bracket, tried = Bracket(12, guess), []
+        while bracket.next is not None:
+            tried.append(bracket.next)
+            bracket.tell(bracket.next <= boundary)
+        assert bracket.highest_passed == boundary and len(set(tried)) == len(tried) <= 7
+
+
+@pytest.mark.parametrize(("period", "jobs"), [(60, 1), (20, 2)])
+def test_the_printed_spec_is_the_cheapest_and_does_what_was_said(run, tmp_path, period, jobs):
+    given = manifest(QUEUE, syncPeriodSeconds=period)
+    result = run(given, DOUBLING, "--max-unserved", "0", "--jobs", jobs, "--report", "out.html")
+    # 52 still gives the 20 pods that 2000 needs, and 54 gives 19.
+    assert target_of(result) == {"type": "AverageValue", "averageValue": "52"}
+    assert "meets the limit on the held-out part" in result.stderr and "replica-hours" in result.stderr
+    assert "<svg" in (tmp_path / "out.html").read_text("utf-8")
+
+    tuned = yaml.safe_load(result.stdout)
+    assert tuned["spec"]["syncPeriodSeconds"] == period and "forecast" not in tuned["spec"]
+    (whole,) = json.loads(run(tuned, DOUBLING, "-o", "json", command=simulate).stdout)["results"]
+    parts = [float(line.split()[3]) for line in result.stderr.splitlines() if line.startswith("tuned,")]
+    assert whole["unservedShare"] == 0 and sum(parts) == pytest.approx(whole["replicaHours"], abs=0.1)
+
+
+def test_the_held_out_part_has_no_say_and_a_miss_there_is_told(run):
+    calm, stormy = (run(manifest(QUEUE), DOUBLING[:80] + [load] * 20) for load in (2000, 9000))
+    assert calm.stdout == stormy.stdout
+    assert "It misses the limit on the held-out part" in stormy.stderr
+
+
+def test_when_nothing_meets_the_limit_no_spec_is_printed(run):
+    result = run(manifest(QUEUE, maxReplicas=15), DOUBLING)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "Nothing that was tried keeps unserved load within 0.1%" in result.stderr
+    assert "more than maxReplicas 15 can serve" in result.stderr
+
+
+def test_a_rise_in_time_short_is_remarked_on(run):
+    result = run(manifest(QUEUE), CREEPING)
+    assert target_of(result)["averageValue"] == "100"
+    assert "time short rises from 0s to 15m. --max-time-short limits that." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_short"), [("5m", False), ("5%", False), ("0", False), ("20m", True), ("20%", True)]
+)
+def test_time_short_can_be_limited(run, limit, is_short):
+    result = run(manifest(QUEUE), CREEPING, "--max-time-short", limit)
+    (whole,) = json.loads(run(yaml.safe_load(result.stdout), CREEPING, "-o", "json", command=simulate).stdout)[
+        "results"
+    ]
+    assert whole["secondsShort"] == (900 if is_short else 0)
+    assert ("time short rises" in result.stderr) == is_short
+
+
+def test_a_limit_on_time_short_that_nothing_meets_is_named(run):
+    result = run(manifest(QUEUE, maxReplicas=10), CREEPING, "--max-time-short", "0")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "raise that, or --max-time-short" in result.stderr
+
+
+def test_a_miss_of_time_short_on_the_held_out_part_is_told(run):
+    result = run(manifest(QUEUE), [1000] * 80 + [1001] * 20, "--max-time-short", "10m")
+    assert "misses the limits on the held-out part" in result.stderr and "a lower --max-time-short" in result.stderr
+
+
+def test_a_safer_choice_is_offered_only_if_it_costs_little(run):
+    # One more pod is a tenth more of 10, and two are a twenty-fifth more of 50.
+    assert "safer" not in run(manifest(QUEUE), CREEPING).stderr.lower()
+    result = run(manifest(QUEUE), [5 * load for load in CREEPING], "--report", "out.html")
+    assert target_of(result)["averageValue"] == "100"
+    assert "Safer, for 4% more replica-hours: a target of 98 per pod" in result.stderr
+    assert "Its fitted part has 0% unserved and 0s short." in result.stderr and "safer, held-out part" in result.stderr
+
+
+def test_a_given_spec_that_cannot_be_beaten_comes_back(run):
+    given = manifest(external_metric(average_value="100"))
+    assert yaml.safe_load(run(given, [1000] * 20).stdout) == given
+
+
+def test_a_cpu_target_always_leaves_room_to_scale_up(run):
+    assert target_of(run(manifest(cpu_metric(20)), [4400] * 20))["averageUtilization"] == 88
+
+
+def test_a_forecast_is_chosen_where_it_pays(run):
+    result = run(
+        manifest(QUEUE), ([200] * 50 + [600] * 10) * 13, "--max-unserved", "5%", "--holdout", "5%", "--jobs", 1
+    )
+    assert yaml.safe_load(result.stdout)["spec"]["forecast"] == {"leadSeconds": 180}
+
+
+def test_an_hpa_comes_back_as_an_autoscaler_that_the_api_server_takes(run, api, namespace):
+    behavior = {"scaleDown": {"policies": [{"type": "Pods", "value": 2, "periodSeconds": 60}]}}
+    given = as_hpa(manifest(cpu_metric(), QUEUE, behavior=behavior))
+    del given["spec"]["syncPeriodSeconds"]
+    given["metadata"] |= {"namespace": namespace, "labels": {"team": "1e3"}, "resourceVersion": "5"}
+    result = run(given, DOUBLING, "--metric", "2", "--sync-period", "60", "--max-unserved", "0")
+    stored = api.create(yaml.safe_load(result.stdout), fieldValidation="Strict")
+    assert stored["kind"] == "Autoscaler" and stored["metadata"]["labels"] == {"team": "1e3"}
+    assert stored["spec"]["metrics"] == [cpu_metric(), external_metric(average_value="52")]
+    assert stored["spec"]["behavior"]["scaleDown"]["policies"] == behavior["scaleDown"]["policies"]
+
+
+@pytest.mark.parametrize(
+    ("given", "loads", "args", "cause"),
+    [
+        (manifest(QUEUE), DOUBLING, ["--max-unserved", "0.5"], "with its sign, such as 0.5%"),
+        (manifest(QUEUE), DOUBLING, ["--max-time-short", "30"], "needs a unit, such as 30m or 0.5%"),
+        (manifest(QUEUE), DOUBLING, ["--holdout", "0"], "between 5% and 90%"),
+        (manifest(QUEUE), DOUBLING, ["--report", "load.csv"], "is an input"),
+        (manifest(QUEUE), [0] * 9 + [5], [], "has no load"),
+        (manifest(QUEUE, pinnedReplicas=2), DOUBLING, [], "pinnedReplicas overrides"),
+    ],
+)
+def test_what_cannot_be_tuned_is_refused(run, given, loads, args, cause):
+    result = run(given, loads, *args)
+    assert result.exit_code != 0 and result.stdout == "" and cause in result.stderr
