@@ -206,12 +206,14 @@ class Rig:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _read(self, asker, metric):
+    async def _read(self, requester, metric):
         if metric.type == "Resource":
-            return await self._resources.read(asker.namespace, metric.block, asker.selector, len(asker.pods))
+            return await self._resources.read(
+                requester.namespace, metric.block, requester.selector, len(requester.pods)
+            )
         source = self.sources[metric.block.metric.name]
         source.reads.append(now())
-        self.wake = asker.wake
+        self.wake = requester.wake
         value, latency = source.value, source.latency
         await asyncio.sleep(min(latency, TIMEOUT))
         sample = total(value, source.sampled_at or self.clock.now())._replace(workers=source.workers)

@@ -7,7 +7,7 @@ from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
 from trimtab.decide.observation import Failure
 from trimtab.kube.clock import Clock
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 from trimtab.sources.metric_sources.connection import Credentials
 from trimtab.sources.metric_sources.live_source import Dependencies, LiveSource
 from trimtab.sources.network.connections import Closer
@@ -38,7 +38,7 @@ async def opener():
 
 
 def reading(source, query="q", namespace="home", **fields):
-    return source.read(Asker(namespace, "web"), MetricSpec.model_validate(prometheus_metric(query, **fields)).block)
+    return source.read(Requester(namespace, "web"), MetricSpec.model_validate(prometheus_metric(query, **fields)).block)
 
 
 async def read(*arguments, **fields):

@@ -4,7 +4,7 @@ import asyncio
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.decide.observation import Failure
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query
 
 
@@ -21,7 +21,7 @@ class Server:
         self.requests, began = [], now()
 
         async def ask(question):
-            return await self.batches.read(Query(question, Asker(question[0], "web"), None)), now() - began
+            return await self.batches.read(Query(question, Requester(question[0], "web"), None)), now() - began
 
         answers, waits = zip(*await asyncio.gather(*map(ask, questions)), strict=True)
         return self.requests, list(answers), waits

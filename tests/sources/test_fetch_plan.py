@@ -3,11 +3,11 @@ from random import Random
 import pytest
 
 from trimtab.api.selector import Selector
-from trimtab.sources.metrics_apis.fetch_plan import Want, plan
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection, plan
 
 
-def wants(namespace, count, pods=5):
-    return [Want(namespace, Selector.parse(f"app=a{index}"), pods) for index in range(count)]
+def selections(namespace, count, pods=5):
+    return [PodSelection(namespace, Selector.parse(f"app=a{index}"), pods) for index in range(count)]
 
 
 def requests(wanted, counts, cluster_wide=True):
@@ -15,17 +15,17 @@ def requests(wanted, counts, cluster_wide=True):
 
 
 def test_a_namespace_that_is_mostly_autoscaled_is_fetched_whole():
-    assert requests(wants("shop", 50), {"shop": 260}) == [("shop", "", [])]
+    assert requests(selections("shop", 50), {"shop": 260}) == [("shop", "", [])]
 
 
 def test_a_huge_namespace_is_asked_only_for_the_pods_that_are_wanted():
-    assert requests(wants("big", 1), {"big": 9000}) == [("big", "app=a0", [])]
-    assert requests(wants("big", 3), {"big": 9000}) == [("big", "app in (a0,a1,a2)", [])]
+    assert requests(selections("big", 1), {"big": 9000}) == [("big", "app=a0", [])]
+    assert requests(selections("big", 3), {"big": 9000}) == [("big", "app in (a0,a1,a2)", [])]
 
 
 def test_many_small_namespaces_share_a_request_that_leaves_the_rest_out():
     counts = {f"n{index}": 5 for index in range(500)}
-    wanted = [want for namespace in counts for want in wants(namespace, 1)] + wants("big", 1)
+    wanted = [selection for namespace in counts for selection in selections(namespace, 1)] + selections("big", 1)
     assert requests(wanted, counts | {"big": 9000, "system": 40}) == [
         (None, "", ["big", "system"]),
         ("big", "app=a0", []),
@@ -35,7 +35,7 @@ def test_many_small_namespaces_share_a_request_that_leaves_the_rest_out():
 
 def test_a_few_small_namespaces_among_very_many_are_asked_one_by_one():
     counts = {f"n{index}": 5 for index in range(5000)}
-    assert len(requests([want for index in range(10) for want in wants(f"n{index}", 1)], counts)) == 10
+    assert len(requests([selection for index in range(10) for selection in selections(f"n{index}", 1)], counts)) == 10
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -46,11 +46,11 @@ def test_every_want_is_served_once_by_a_request_that_covers_it(seed):
     for _ in range(random.randint(1, 400)):
         labels = {key: str(random.randrange(200)) for key in random.sample("abc", random.randint(1, 2))}
         text = ",".join([f"{key}={value}" for key, value in labels.items()] + random.choice([[], [], ["!z"]]))
-        labels_of[Want(random.choice(list(counts)), Selector.parse(text), 2)] = labels
+        labels_of[PodSelection(random.choice(list(counts)), Selector.parse(text), 2)] = labels
     fetches = plan(list(labels_of), counts, cluster_wide=True)
-    assert sorted(map(str, labels_of)) == sorted(str(want) for fetch in fetches for want in fetch.wants)
+    assert sorted(map(str, labels_of)) == sorted(str(selection) for fetch in fetches for selection in fetch.selections)
     for fetch in fetches:
-        for want in fetch.wants:
-            assert fetch.namespace in (None, want.namespace)
-            assert want.namespace not in fetch.excluded
-            assert fetch.selector.matches(labels_of[want])
+        for selection in fetch.selections:
+            assert fetch.namespace in (None, selection.namespace)
+            assert selection.namespace not in fetch.excluded
+            assert fetch.selector.matches(labels_of[selection])

@@ -72,7 +72,7 @@ def test_a_client_does_what_its_kind_declares(kind):
     connect = import_module(f"trimtab.sources.kinds.{kind.name}").connect
     connection = connect if inspect.isclass(connect) else inspect.signature(connect).return_annotation
     assert all(hasattr(connection, method) for method in ("read", "check", "close"))
-    assert ("asker" in inspect.signature(connection.read).parameters) == kind.needs_asker
+    assert ("requester" in inspect.signature(connection.read).parameters) == kind.needs_requester
     assert hasattr(connection, "watch") == kind.pushes
     assert hasattr(connection, "read_past") == kind.backfills
     assert hasattr(connection, "read_many") == bool(kind.batches)

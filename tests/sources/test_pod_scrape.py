@@ -12,7 +12,7 @@ from tests.support.builders import container, create_pod, pod, replicas
 from tests.support.waiting import eventually
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.pod import Pod, Requests
-from trimtab.sources.interface import Asker, Setup
+from trimtab.sources.interface import Requester, Setup
 from trimtab.sources.kinds.pod_scrape import PodScrape, gauge_in
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
@@ -64,7 +64,7 @@ async def scrape(answers, unready=(), **fields):
             pods.append(Pod(name, Requests({}), ready=str(name not in unready), ip=LOOPBACK, ports=ports))
         scraper = PodScrape(None, Setup(60))
         try:
-            values = await scraper.read(block(**fields), Asker("a", "web", pods=pods))
+            values = await scraper.read(block(**fields), Requester("a", "web", pods=pods))
         finally:
             await scraper.close()
     return {name: str(value) if isinstance(value, ReadError) else value for name, value in values.items()}

@@ -15,13 +15,13 @@ from tests.support.waiting import eventually
 from trimtab.api.kinds.prometheus import PrometheusSource
 from trimtab.api.metrics import MetricSpec
 from trimtab.decide.observation import Failure
-from trimtab.sources.interface import Asker, Setup
+from trimtab.sources.interface import Requester, Setup
 from trimtab.sources.kinds.prometheus import Prometheus
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.client import ApiError
 
 pytestmark = pytest.mark.xdist_group("real-prometheus")
-ASKER = Asker("a", "web")
+REQUESTER = Requester("a", "web")
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +69,8 @@ async def test_a_batch_gives_each_query_the_answer_that_it_gets_alone(prometheus
     ]
     metrics = [*map(block, queries), block("nothing", whenEmpty="Zero")] * 8
     async with Prometheus(PrometheusSource(url=prometheus.url), Setup(60)) as server:
-        alone = [(await asyncio.gather(server.read(each, ASKER), return_exceptions=True))[0] for each in metrics]
-        together = await server.read_many([(each, ASKER) for each in metrics], 60)
+        alone = [(await asyncio.gather(server.read(each, REQUESTER), return_exceptions=True))[0] for each in metrics]
+        together = await server.read_many([(each, REQUESTER) for each in metrics], 60)
     assert list(map(repr, together)) == list(map(repr, alone))
     assert together[:3] == [987, 987, 50]
 
@@ -106,16 +106,16 @@ async def test_a_server_that_does_not_understand_a_union_never_makes_a_reading_z
             assert {sample.amount for sample in samples} == {5000}
 
 
-async def test_a_confined_query_sees_only_the_askers_namespace(prometheus, open_source):
+async def test_a_confined_query_sees_only_the_requesters_namespace(prometheus, open_source):
     source = open_source(prometheus.url, namespaceLabel="namespace")
     for query in ("sum(jobs)", 'sum({__name__=~"job.|up"})', 'sum(max_over_time(jobs{namespace=~".*"}[1m]))'):
         for _ in range(2):
             found = await asyncio.gather(*(read(source, query, each, whenEmpty="Zero") for each in "abcdef"))
             assert [sample.amount for sample in found] == [980_000, 7000, 0, 0, 0, 0]
     now = found[0].time
-    assert [point.value for point in await source.read_past(Asker("b", ""), block("sum(jobs)"), now, now + 1, 60)] == [
-        7
-    ]
+    assert [
+        point.value for point in await source.read_past(Requester("b", ""), block("sum(jobs)"), now, now + 1, 60)
+    ] == [7]
 
 
 async def test_an_author_sees_where_the_query_does_not_parse(prometheus, open_source):
@@ -126,7 +126,7 @@ async def test_an_author_sees_where_the_query_does_not_parse(prometheus, open_so
 
 async def test_a_per_pod_query_fails_for_a_pod_with_two_series_and_as_a_whole_with_no_pods(prometheus, open_source):
     def ask(query, **fields):
-        return source.read(ASKER, MetricSpec.model_validate(per_pod(query, **fields)).block)
+        return source.read(REQUESTER, MetricSpec.model_validate(per_pod(query, **fields)).block)
 
     source = open_source(prometheus.url)
     samples = await ask("jobs")

@@ -15,10 +15,10 @@ from tests.support.fake_time import now, on_fake_time
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.selector import Selector
 from trimtab.runtime.cadence import Cadence
-from trimtab.sources.metrics_apis.fetch_plan import Want
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.rhythm import RhythmWatch
 
-WEB = Want("shop", Selector.parse("app=web"), 3)
+WEB = PodSelection("shop", Selector.parse("app=web"), 3)
 ON_CPU = AutoscalerSpec.model_validate(
     {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}, "maxReplicas": 9}
 )
@@ -65,24 +65,24 @@ class Run:
         return sum(map(bool, known)) / len(known)
 
 
-async def run(server, seconds, period=5, wants=lambda: [WEB]):
+async def run(server, seconds, period=5, selections=lambda: [WEB]):
     """One Autoscaler, with the controller's own ticks."""
     seen = Run()
 
-    async def fetch(want):
+    async def fetch(selection):
         await asyncio.sleep(LATENCY / 2)
-        timestamps = server(want)
+        timestamps = server(selection)
         await asyncio.sleep(LATENCY / 2)
         return timestamps
 
-    async def probe(want):
+    async def probe(selection):
         seen.probes.append(now())
-        return await fetch(want)
+        return await fetch(selection)
 
     watch = RhythmWatch(probe)
     cadence = Cadence(period, Counter([WEB.namespace]), lambda: watch.renewals)
     while (sent := now()) < seconds:
-        batch = wants()
+        batch = selections()
         timestamps = await fetch(batch[-1])
         watch.note(batch, sent, lambda _namespace, timestamps=timestamps: timestamps)
         seen.ticks.append(sent)
@@ -192,19 +192,21 @@ async def test_a_rhythm_that_stops_is_forgotten():
 @on_fake_time
 async def test_two_replicas_that_answer_by_turns_leave_the_period_about_as_it_is(seed):
     chance, replicas = random.Random(seed), [Server(beats(each, 15, 0, 900), each) for each in (seed, seed + 100)]
-    seen = await run(lambda want: chance.choice(replicas)(want), 900)
+    seen = await run(lambda selection: chance.choice(replicas)(selection), 900)
     assert max(later - earlier for earlier, later in pairwise(seen.ticks)) <= 5 * 1.25
 
 
 @on_fake_time
 async def test_another_workload_is_watched_once_the_first_is_gone():
     server, other = Server(beats(0, 15, 0, 300) + beats(1, 15, 300, 600)), WEB._replace(namespace="other")
-    seen = await run(server, 600, wants=lambda: [WEB if now() < 200 else other])
+    seen = await run(server, 600, selections=lambda: [WEB if now() < 200 else other])
     assert max(seen.reactions(server, since=500)) < 1
 
 
 @on_fake_time
 async def test_a_workload_without_samples_is_not_probed_again():
-    server, pending = Server(beats(0, 15, 0, 300)), Want("shop", Selector.parse("app=pending"), 2)
-    seen = await run(lambda want: {} if want == pending else server(want), 300, wants=lambda: [pending, WEB])
+    server, pending = Server(beats(0, 15, 0, 300)), PodSelection("shop", Selector.parse("app=pending"), 2)
+    seen = await run(
+        lambda selection: {} if selection == pending else server(selection), 300, selections=lambda: [pending, WEB]
+    )
     assert max(seen.reactions(server, since=150)) < 1

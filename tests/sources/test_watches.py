@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.support.fake_time import now, on_fake_time
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 from trimtab.sources.metric_sources.live_source import Watches
 
 
@@ -14,7 +14,7 @@ class Rig:
 
     def read(self, seconds=0):
         read = asyncio.ensure_future(asyncio.sleep(seconds))
-        self.watches.renew("question", Asker("a", "web", wake=self._wake), read, self._stream)
+        self.watches.renew("question", Requester("a", "web", wake=self._wake), read, self._stream)
 
     def _wake(self):
         self.woken.append(now())
@@ -33,7 +33,7 @@ class Rig:
 
 
 @on_fake_time
-async def test_a_push_drops_the_shared_answer_and_wakes_the_asker_once_its_read_has_ended():
+async def test_a_push_drops_the_shared_answer_and_wakes_the_requester_once_its_read_has_ended():
     rig = Rig()
     rig.read()
     await asyncio.sleep(1)
@@ -56,7 +56,7 @@ async def test_a_stream_that_keeps_breaking_is_opened_again_ever_more_slowly():
 
 
 @on_fake_time
-async def test_a_stream_lasts_while_its_asker_does_however_long_its_period():
+async def test_a_stream_lasts_while_its_requester_does_however_long_its_period():
     rig = Rig()
     rig.reads_when_woken = True
     rig.read()
@@ -68,7 +68,7 @@ async def test_a_stream_lasts_while_its_asker_does_however_long_its_period():
 
 
 @on_fake_time
-async def test_when_the_connection_goes_the_asker_is_woken_to_open_another_stream():
+async def test_when_the_connection_goes_the_requester_is_woken_to_open_another_stream():
     rig = Rig()
     rig.reads_when_woken = True
     rig.read()

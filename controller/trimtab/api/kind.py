@@ -32,9 +32,9 @@ class Kind:
     # What its connection does beyond reading. trimtab.sources.interface has the method for each.
     backfills: bool = False
     pushes: bool = False
-    needs_asker: bool = False
-    # With needs_asker: of a source's block and an asker's namespace and name, what the answer depends on.
-    audience: Callable[[Any, str, str], Hashable] = lambda _source, namespace, name: (namespace, name)
+    needs_requester: bool = False
+    # With needs_requester: of a source's block and a requester's namespace and name, what the answer depends on.
+    sharing_key: Callable[[Any, str, str], Hashable] = lambda _source, namespace, name: (namespace, name)
     # Whether a source with this block takes several queries in one request.
     batches: Callable[[Any], bool] | None = None
     # Its readings can name the pods that have work in hand.

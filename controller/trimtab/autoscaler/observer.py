@@ -23,7 +23,7 @@ from trimtab.kube.owners import Owners
 from trimtab.kube.pods import Pods
 from trimtab.kube.targets import TargetKey
 from trimtab.runtime.controls import Overrides, Policies
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 
 ANNOTATION = "controller.kubernetes.io/pod-deletion-cost"
 # The next decision asks for the rest.
@@ -138,7 +138,7 @@ class Observer:
         return f"Autoscaler {elder.name}" if elder else None
 
 
-def asker_of(key: Key, scale: Scale, pods: TargetPods, wake: Callable[[], None]) -> Asker:
+def requester_of(key: Key, scale: Scale, pods: TargetPods, wake: Callable[[], None]) -> Requester:
     if isinstance(pods.own, Violation | Failure) or isinstance(scale.selector, Violation) or not pods.own:
-        return Asker(*key, wake=wake)
-    return Asker(*key, scale.selector, pods.own, wake)
+        return Requester(*key, wake=wake)
+    return Requester(*key, scale.selector, pods.own, wake)

@@ -20,7 +20,7 @@ from trimtab.decide.repeats import repeated, repeats_until, take_new_samples
 from trimtab.kube.clock import Clock
 from trimtab.runtime.cadence import Cadence
 from trimtab.runtime.readings import Readings
-from trimtab.sources.metrics_apis.fetch_plan import Want
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.resource_metrics import PodUsage, Reply, ResourceMetrics
 
 
@@ -72,7 +72,7 @@ class Resting:
     readings: Readings
     repeat: Repeat
     # Its pods' share of the namespace's samples, or else how to read its one metric.
-    source: Want | Callable[[], Awaitable[Reading]]
+    source: PodSelection | Callable[[], Awaitable[Reading]]
     # What the decision was made on: the digest of those samples, and what the caches held about its target.
     digest: int | None
     watched: object
@@ -121,7 +121,7 @@ class Poller:
 
     def add(self, key: Key, spec: AutoscalerSpec, resting: Resting, next_tick: float) -> None:
         # Those that read metrics-server follow its rhythm, so their ticks differ.
-        group_key = Key(key.namespace, f"{self.cadence.period(spec)} {isinstance(resting.source, Want)}")
+        group_key = Key(key.namespace, f"{self.cadence.period(spec)} {isinstance(resting.source, PodSelection)}")
         group = self._groups.get(group_key) or self._groups.setdefault(group_key, _Group(spec))
         group.members[key], self._group_of[key] = resting, group
         self.queue.add_at(group_key, next_tick)
@@ -143,7 +143,7 @@ class Poller:
         self.queue.add_at(group_key, self.cadence.next_tick(namespace, group.spec, began))
         by_usage = []
         for key, resting in list(group.members.items()):
-            if isinstance(resting.source, Want):
+            if isinstance(resting.source, PodSelection):
                 by_usage.append((key, resting, resting.source))
             elif not resting.read:
                 resting.read = asyncio.ensure_future(resting.source())

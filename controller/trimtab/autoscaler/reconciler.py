@@ -17,7 +17,7 @@ from trimtab.api.scale import InvalidScaleError, Scale, Violation
 from trimtab.autoscaler.follower import Follower
 from trimtab.autoscaler.forecast.forecasts import Forecasts
 from trimtab.autoscaler.memory import Memory, compare, inherit
-from trimtab.autoscaler.observer import NO_PODS, Observer, TargetPods, asker_of
+from trimtab.autoscaler.observer import NO_PODS, Observer, TargetPods, requester_of
 from trimtab.autoscaler.outcome import Outcome, record_change, record_new_problems, record_overwrite
 from trimtab.autoscaler.poller import Poller, Repeat, Resting
 from trimtab.autoscaler.report import Report, SupersededError
@@ -45,9 +45,9 @@ from trimtab.runtime.controls import Scope
 from trimtab.runtime.events import EventRecorder
 from trimtab.runtime.readings import Readings, is_complete
 from trimtab.runtime.write_gate import Urgency, WriteGate
-from trimtab.sources.metrics_apis.fetch_plan import Want
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.resource_metrics import digest_of
-from trimtab.sources.readers import Asker, Readers
+from trimtab.sources.readers import Readers, Requester
 
 _ATTEMPTS = 8
 _WHILE_NOT_READY = Backoff(0.25, 2)
@@ -123,7 +123,7 @@ class _Measured(NamedTuple):
     scale: Scale
     pods: TargetPods
     readings: Sequence[Reading]
-    asker: Asker | None = None
+    requester: Requester | None = None
 
 
 class _Decided(NamedTuple):
@@ -232,9 +232,9 @@ class _Reconcile:
             return _Measured(resource, scale, pods, ())
         requeue = partial(shared.queue.add, self._key)
         state.readings = state.readings or Readings(spec.effective_metrics, requeue)
-        asker = asker_of(self._key, scale, pods, requeue)
-        readings = await state.readings.collect(partial(shared.readers.read, asker), self._next_tick)
-        return _Measured(resource, scale, pods, readings, asker)
+        requester = requester_of(self._key, scale, pods, requeue)
+        readings = await state.readings.collect(partial(shared.readers.read, requester), self._next_tick)
+        return _Measured(resource, scale, pods, readings, requester)
 
     async def _latest_scale(self, spec: AutoscalerSpec, measured: _Measured, *, live: bool = False) -> Scale:
         """The Scale as it is now. Whatever has happened to it since the last decision goes into the memory."""
@@ -503,13 +503,13 @@ def _lacks_answers(decided: _Decided) -> bool:
 
 def _source_to_poll(
     shared: Reconciler, spec: AutoscalerSpec, measured: _Measured
-) -> Want | Callable[[], Awaitable[Reading]] | None:
+) -> PodSelection | Callable[[], Awaitable[Reading]] | None:
     """None where metrics may answer at different times, or a reading has a say in which pods go."""
-    asker, readings = measured.asker, measured.readings
-    if asker and asker.selector and digest_of(readings) is not None:
-        return Want(asker.namespace, asker.selector, len(asker.pods))
-    if asker and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].tells_of_workers:
-        return partial(shared.readers.read, asker, spec.effective_metrics[0])
+    requester, readings = measured.requester, measured.readings
+    if requester and requester.selector and digest_of(readings) is not None:
+        return PodSelection(requester.namespace, requester.selector, len(requester.pods))
+    if requester and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].tells_of_workers:
+        return partial(shared.readers.read, requester, spec.effective_metrics[0])
     return None
 
 

@@ -59,7 +59,7 @@ class FairLimit:
             self.release(tenant)
 
     async def acquire(self, tenant: Hashable, rank: int = 0) -> None:
-        # While a slot is free, whoever waits has used up their own share, so this overtakes no one who could go.
+        # While a slot is free, whoever waits has used up their own share, so this passes no one who could go.
         if self.in_use < self.total and self._has_room(tenant):
             return self._take(tenant)
         turn = asyncio.Future[None]()

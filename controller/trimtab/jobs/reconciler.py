@@ -39,7 +39,7 @@ from trimtab.runtime.events import EventRecorder
 from trimtab.runtime.readings import Readings, is_complete
 from trimtab.runtime.statuses import Statuses
 from trimtab.runtime.write_gate import WRITES_PER_NAMESPACE, Urgency, WriteGate
-from trimtab.sources.readers import Asker, Readers
+from trimtab.sources.readers import Readers, Requester
 
 JOB_SCALERS = Resource(GROUP, VERSION, "jobscalers", "JobScaler")
 # Its spec, or what is wrong with that.
@@ -192,7 +192,7 @@ class _Reconcile:
             may_write = state.is_template_checked
         if schedules := all_schedules(spec.schedules, shared.policies.of(namespace)):
             self._requeue_at(await shared.cadence.next_schedule_change(namespace, schedules, shared.clock.now()))
-        read = partial(shared.readers.read, Asker(*self._key, wake=self._requeue))
+        read = partial(shared.readers.read, Requester(*self._key, wake=self._requeue))
         readings = await state.readings.collect(read, self._next_tick)
 
         def decide() -> JobDecision:

@@ -1,4 +1,4 @@
-"""The calls to one server: few enough for it to answer, in turns among tenants, and shared among equal askers."""
+"""The calls to one server: few enough for it to answer, in turns among tenants, and shared among equal requesters."""
 
 import asyncio
 import math
@@ -51,15 +51,15 @@ class AdaptiveLimit:
 T = TypeVar("T")
 
 
-class _Lane(NamedTuple):
-    """Once a tenant's calls have hung, those that were answered last time queue apart from the rest."""
+class _Flow(NamedTuple):
+    """A tenant's calls. Once some have hung, those that were not answered last time are a flow of their own."""
 
     tenant: Hashable
-    doubtful: bool
+    may_hang: bool
 
 
 class _Call(NamedTuple):
-    lane: _Lane
+    flow: _Flow
     question: Hashable
     fetch: Callable[[], Awaitable[Any]]
     answer: asyncio.Future[Any]
@@ -69,9 +69,9 @@ class _Call(NamedTuple):
 class CallQueue:
     """A call waits for its turn with no deadline, so none is sent only to be given up.
 
-    - A lane takes a slot only while more are free than it holds. One lane gets half, and a newcomer finds room.
-    - When a call runs out of time and its lane had no answer meanwhile, the lane is silent. Its waiting calls fail at
-      once, and all silent lanes together get half of the slots until they are answered again.
+    - A flow takes a slot only while more are free than it holds. One flow gets half, and a newcomer finds room.
+    - When a call runs out of time and its flow had no answer meanwhile, the flow is silent. Its waiting calls fail at
+      once, and all silent flows together get half of the slots until they are answered again.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class CallQueue:
         self._loop = asyncio.get_running_loop()
         self._waiting: Turns[_Call] = Turns()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._held: Counter[_Lane] = Counter()
+        self._held: Counter[_Flow] = Counter()
         self._in_use = self._in_use_by_silent = 0
         # By question: who waits for the call under way, and the latest result with the time until which it serves.
         self._listeners: dict[Hashable, list[asyncio.Future[Any]]] = {}
@@ -92,7 +92,7 @@ class CallQueue:
         self._has_hung: Recent[bool] = Recent(_MEMORY_SECONDS)
         self._quick: Recent[bool] = Recent(_MEMORY_SECONDS)
         self._silent: Recent[bool] = Recent(_MEMORY_SECONDS)
-        self._lane_answered_at: Recent[float] = Recent(2 * timeout)
+        self._flow_answered_at: Recent[float] = Recent(2 * timeout)
         self._answered_at = self._overloaded_at = -math.inf
 
     @property
@@ -106,13 +106,13 @@ class CallQueue:
         """What `fetch` gives, or a Failure for its ReadError. If this is cancelled while it waits, nothing is sent."""
         answer: asyncio.Future[T | Failure] = self._loop.create_future()
         if not self._share(question, answer):
-            lane = _Lane(tenant, bool(self._has_hung.get(tenant) and not self._answered.get(question)))
-            call = _Call(lane, question, fetch, answer, self._loop.time())
-            # While slots are free, whoever waits has used up their share, so this overtakes no one who could go.
-            if self._has_room(lane):
+            flow = _Flow(tenant, bool(self._has_hung.get(tenant) and not self._answered.get(question)))
+            call = _Call(flow, question, fetch, answer, self._loop.time())
+            # While slots are free, whoever waits has used up their share, so this passes no one who could go.
+            if self._has_room(flow):
                 self._start(call)
             else:
-                self._waiting.add(lane, call)
+                self._waiting.add(flow, call)
         return answer
 
     def forget(self, question: Hashable) -> None:
@@ -136,15 +136,15 @@ class CallQueue:
             answer.set_result(result)
         return answer.done()
 
-    def _has_room(self, lane: Any) -> bool:
-        if self._held[lane] >= self._limit.value - self._in_use:
+    def _has_room(self, flow: Any) -> bool:
+        if self._held[flow] >= self._limit.value - self._in_use:
             # The limit may have fallen below what slow tenants hold, and that must not keep out a quick one.
-            return not self._held[lane] and self._in_use < self._most and bool(self._quick.get(lane))
-        return 2 * self._in_use_by_silent < self._limit.value or not self._silent.get(lane)
+            return not self._held[flow] and self._in_use < self._most and bool(self._quick.get(flow))
+        return 2 * self._in_use_by_silent < self._limit.value or not self._silent.get(flow)
 
     def _start(self, call: _Call) -> None:
-        silent = bool(self._silent.get(call.lane))
-        self._held[call.lane] += 1
+        silent = bool(self._silent.get(call.flow))
+        self._held[call.flow] += 1
         self._in_use += 1
         self._in_use_by_silent += silent
         listeners = self._listeners[call.question] = [call.answer]
@@ -170,38 +170,38 @@ class CallQueue:
         for answer in listeners:
             if not answer.done():
                 answer.set_exception(bug) if bug else answer.set_result(result)
-        self._quick.set(call.lane, now - began < _QUICK * self._timeout, now)
+        self._quick.set(call.flow, now - began < _QUICK * self._timeout, now)
         if isinstance(result, Failure) and now - began >= _UNANSWERED * self._timeout:
             self._note_silence(call, began, now)
         else:
             self._note_answer(call, now)
             self._limit.note_answer(now - began, now)
-        self._release(call.lane, silent)
+        self._release(call.flow, silent)
 
     def _note_answer(self, call: _Call, now: float) -> None:
         self._answered.set(call.question, True, now)
-        self._lane_answered_at.set(call.lane, now, now)
-        self._silent.discard(call.lane)
+        self._flow_answered_at.set(call.flow, now, now)
+        self._silent.discard(call.flow)
         self._answered_at = now
 
     def _note_silence(self, call: _Call, began: float, now: float) -> None:
         self._answered.discard(call.question)
-        self._has_hung.set(call.lane.tenant, True, now)
-        answered_at = self._lane_answered_at.get(call.lane)
+        self._has_hung.set(call.flow.tenant, True, now)
+        answered_at = self._flow_answered_at.get(call.flow)
         if answered_at is not None and answered_at > began:
             return
-        self._silent.set(call.lane._replace(doubtful=True), True, now)
+        self._silent.set(call.flow._replace(may_hang=True), True, now)
         failure = self.failure(ReadError(f"no answer within {self._timeout:g} s to the calls before this one"))
-        while waiter := self._waiting.take(lambda lane: self._answered_at <= began or lane == call.lane):
+        while waiter := self._waiting.take(lambda flow: self._answered_at <= began or flow == call.flow):
             if not waiter.answer.done():
                 waiter.answer.set_result(failure)
 
-    def _release(self, lane: _Lane, silent: bool) -> None:
+    def _release(self, flow: _Flow, silent: bool) -> None:
         self._in_use -= 1
         self._in_use_by_silent -= silent
-        self._held[lane] -= 1
-        if not self._held[lane]:
-            del self._held[lane]
+        self._held[flow] -= 1
+        if not self._held[flow]:
+            del self._held[flow]
         while self._in_use < self._most and (call := self._waiting.take(self._has_room)):
             if not call.answer.done() and not self._share(call.question, call.answer):
                 self._start(call)

@@ -75,8 +75,8 @@ class Setup:
             raise SecretError(f"{key} is not UTF-8 text") from None
 
 
-class Asker(NamedTuple):
-    """The object on whose behalf a metric is read."""
+class Requester(NamedTuple):
+    """The Autoscaler or JobScaler on whose behalf a metric is read."""
 
     namespace: str
     name: str
@@ -127,19 +127,19 @@ class Connection(Protocol):
     async def close(self) -> None: ...
 
 
-class AskerConnection(Protocol):
-    """In place of Connection's `read`, for a kind that declares `needs_asker`. Askers then share no call."""
+class RequesterConnection(Protocol):
+    """In place of Connection's `read`, for a kind that declares `needs_requester`. Requesters then share no call."""
 
-    async def read(self, metric: Any, asker: Asker) -> Value: ...
+    async def read(self, metric: Any, requester: Requester) -> Value: ...
 
 
 class PushingConnection(Protocol):
     """Of a kind that declares `pushes`."""
 
-    def watch(self, metric: Any, asker: Asker) -> AsyncIterator[object]:
-        """Yields whenever the value may have changed, and the asker then reads it at once.
+    def watch(self, metric: Any, requester: Requester) -> AsyncIterator[object]:
+        """Yields whenever the value may have changed, and the requester then reads it at once.
 
-        It runs for as long as the asker keeps reading the metric, takes no slot and has no deadline. If it ends or
+        It runs for as long as the requester keeps reading the metric, takes no slot and has no deadline. If it ends or
         fails it is started again, with a back-off.
         """
 
@@ -152,14 +152,14 @@ class Point(NamedTuple):
 class BackfillingConnection(Protocol):
     """Of a kind that declares `backfills`."""
 
-    async def read_past(self, metric: Any, asker: Asker, start: float, end: float, step: int) -> list[Point]:
+    async def read_past(self, metric: Any, requester: Requester, start: float, end: float, step: int) -> list[Point]:
         """The value at every `step` seconds, oldest first."""
 
 
 class BatchingConnection(Protocol):
     """Of a kind that declares `batches`."""
 
-    async def read_many(self, queries: Sequence[tuple[Any, Asker]], timeout: float) -> list[float | ReadError]:
+    async def read_many(self, queries: Sequence[tuple[Any, Requester]], timeout: float) -> list[float | ReadError]:
         """What `read` would give or raise for each metric, from one request. Any doubt fails the whole."""
 
 

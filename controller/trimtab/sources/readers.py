@@ -16,7 +16,7 @@ from trimtab.api.metrics import (
 )
 from trimtab.decide.observation import Reading
 from trimtab.kube.cache import NotReadyError
-from trimtab.sources.interface import Asker as Asker
+from trimtab.sources.interface import Requester as Requester
 from trimtab.sources.languages.formula import read_formula
 from trimtab.sources.metric_sources.registry import MetricSources
 from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
@@ -28,33 +28,33 @@ class Readers:
     def __init__(self, resources: ResourceMetrics, adapters: AdapterMetrics, sources: MetricSources) -> None:
         self._resources, self._adapters, self._sources = resources, adapters, sources
 
-    def read(self, asker: Asker, metric: MetricSpec) -> Awaitable[Reading]:
+    def read(self, requester: Requester, metric: MetricSpec) -> Awaitable[Reading]:
         """A metric that cannot be read gives a Failure. Awaiting raises NotReadyError while a cache is not synced.
 
         Where it can, this returns a plain future, which spares a fleet a task for each read.
         """
-        if not asker.selector and metric.type in PER_POD_TYPES:
+        if not requester.selector and metric.type in PER_POD_TYPES:
             return _settled({})
-        if asker.selector and isinstance(metric.block, ResourceMetric):
-            return self._resources.read(asker.namespace, metric.block, asker.selector, len(asker.pods))
+        if requester.selector and isinstance(metric.block, ResourceMetric):
+            return self._resources.read(requester.namespace, metric.block, requester.selector, len(requester.pods))
         if metric.type not in KINDS:
-            return self._read(asker, metric)
+            return self._read(requester, metric)
         try:
-            return self._sources.read(asker, metric.type, metric.block)
+            return self._sources.read(requester, metric.type, metric.block)
         except ReadError as error:
             return _settled(error.failure)
         except NotReadyError as error:
             return _settled(error)
 
-    async def _read(self, asker: Asker, metric: MetricSpec) -> Reading:
-        namespace, selector, block = asker.namespace, asker.selector, metric.block
+    async def _read(self, requester: Requester, metric: MetricSpec) -> Reading:
+        namespace, selector, block = requester.namespace, requester.selector, metric.block
         try:
             if isinstance(block, ObjectMetric):
                 return await self._adapters.read_object(namespace, block)
             if isinstance(block, ExternalMetric):
                 return await self._adapters.read_external(namespace, block)
             if isinstance(block, FormulaMetric):
-                return await read_formula(block, partial(self.read, asker), self._sources.clock.now())
+                return await read_formula(block, partial(self.read, requester), self._sources.clock.now())
             assert selector and isinstance(block, PodsMetric)
             return await self._adapters.read_pods(namespace, block, selector)
         except ReadError as error:

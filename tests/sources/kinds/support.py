@@ -49,12 +49,12 @@ class Reader:
     def __init__(self, kind, connection):
         self._kind, self.connection, self.check = kind, connection, connection.check
 
-    async def measure(self, *asker, **fields):
-        value = await self.connection.read(metric_block(self._kind, **fields), *asker)
+    async def measure(self, *requester, **fields):
+        value = await self.connection.read(metric_block(self._kind, **fields), *requester)
         return value if isinstance(value, Measured) else Measured(value)
 
-    async def read(self, *asker, **fields):
-        return (await self.measure(*asker, **fields)).value
+    async def read(self, *requester, **fields):
+        return (await self.measure(*requester, **fields)).value
 
 
 @asynccontextmanager

@@ -20,7 +20,7 @@ from tests.sources.mock_prometheus import Answer, MockPrometheus
 from tests.sources.queues import mock_kafka
 from tests.sources.queues.support import refs
 from trimtab.api.logins import AwsLogin
-from trimtab.sources.interface import Asker, ForbiddenError
+from trimtab.sources.interface import ForbiddenError, Requester
 from trimtab.sources.logins.aws import KafkaToken
 from trimtab.sources.logins.aws_keys import AwsKeys
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
@@ -151,7 +151,7 @@ async def test_a_query_is_signed_as_it_arrives(query):
     with MockPrometheus() as server:
         url = f"{server.url}/workspaces/ws-1"
         async with connected("Prometheus", DUMMY, url=url, sigv4=KEY | {"roleArn": ROLE}) as reader:
-            assert await reader.read(Asker("shop", "web"), query=query) == 1
+            assert await reader.read(Requester("shop", "web"), query=query) == 1
     ((method, path, parameters, headers, body),) = server.requests
     names, sent = re.search("SignedHeaders=(.*), Signature=(.*)", headers["Authorization"]).groups()
     assert names == "host;x-amz-date;x-amz-security-token"

@@ -9,9 +9,9 @@ from tests.sources.kinds.scaler import Scaler
 from tests.sources.kinds.support import NO_CLOUD, certificate, connected, fails, metric_block
 from tests.sources.queues.support import MUTUAL_TLS, SECRETS, Example, refs
 from tests.support.waiting import consistently, distant_period, eventually
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 
-WEB = Asker("shop", "web")
+WEB = Requester("shop", "web")
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ async def test_values_are_summed_and_the_metric_furthest_over_its_target_counts(
             await reader.read(WEB, value="Raw")
 
 
-async def test_the_scaler_is_told_the_askers_own_namespace_and_the_sources_metadata(scaler):
+async def test_the_scaler_is_told_the_requesters_own_namespace_and_the_sources_metadata(scaler):
     entries = [{"name": "password", **refs(valueFrom="wrong")}, {"name": "host", "value": "db"}]
     async with source(scaler, metadata=entries) as reader:
         await reader.read(WEB)

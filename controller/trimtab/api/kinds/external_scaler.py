@@ -66,5 +66,5 @@ KIND = Kind(
     extra="external-scaler",
     libraries=("grpc", "google.protobuf"),
     pushes=True,
-    needs_asker=True,
+    needs_requester=True,
 )

@@ -41,4 +41,4 @@ class PodScrapeMetric(Metric):
         return f"gauge {self.gauge}"
 
 
-KIND = Kind(__name__, "PodScrape", PodScrapeMetric, None, manual="prometheus.md", needs_asker=True)
+KIND = Kind(__name__, "PodScrape", PodScrapeMetric, None, manual="prometheus.md", needs_requester=True)

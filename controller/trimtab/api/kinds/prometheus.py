@@ -42,7 +42,7 @@ def query_in_words(query: str) -> str:
     return f"query {query if len(query) <= 80 else query[:77] + '...'}"
 
 
-def _audience(source: PrometheusSource, namespace: str, _name: str) -> str | None:
+def _sharing_key(source: PrometheusSource, namespace: str, _name: str) -> str | None:
     # valuesFrom may set namespaceLabel.
     return namespace if source.namespace_label or getattr(source, "values_from", None) else None
 
@@ -55,7 +55,7 @@ KIND = Kind(
     manual="prometheus.md",
     concurrency=256,
     backfills=True,
-    needs_asker=True,
-    audience=_audience,
+    needs_requester=True,
+    sharing_key=_sharing_key,
     batches=lambda source: source.batch_queries is not False,
 )

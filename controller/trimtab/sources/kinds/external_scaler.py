@@ -18,7 +18,7 @@ from google.protobuf.message import DecodeError
 
 from trimtab.api.connection import Tls
 from trimtab.api.kinds.external_scaler import ExternalScalerMetric, ExternalScalerSource
-from trimtab.sources.interface import Asker, Measured, Setup
+from trimtab.sources.interface import Measured, Requester, Setup
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import NoAnswerError, ReadError
 
@@ -197,19 +197,19 @@ class Scaler:
         # Every call of the protocol is about some object, so none suits a check.
         await self._channel.wait_until_connected()
 
-    async def read(self, metric: ExternalScalerMetric, asker: Asker) -> Measured:
-        reference = self._reference(metric, asker)
+    async def read(self, metric: ExternalScalerMetric, requester: Requester) -> Measured:
+        reference = self._reference(metric, requester)
         value = max([await self._value(metric, reference, target) for target in await self._targets(metric, reference)])
         active = (await self._channel.call("IsActive", reference, Activity)).active
-        if stream := self._streams.get(_stream_key(metric, asker)):
+        if stream := self._streams.get(_stream_key(metric, requester)):
             active = active or stream.pushed
             stream.pushed, stream.read_as_active = False, active
         return Measured(value, active=active)
 
-    async def watch(self, metric: ExternalScalerMetric, asker: Asker) -> AsyncIterator[None]:
-        stream = self._streams[_stream_key(metric, asker)] = _Stream()
+    async def watch(self, metric: ExternalScalerMetric, requester: Requester) -> AsyncIterator[None]:
+        stream = self._streams[_stream_key(metric, requester)] = _Stream()
         woken_at = -math.inf
-        async for reply in self._channel.stream("StreamIsActive", self._reference(metric, asker), Activity):
+        async for reply in self._channel.stream("StreamIsActive", self._reference(metric, requester), Activity):
             if reply.active:
                 awaits_reading = stream.pushed and time.monotonic() < woken_at + _PATIENCE_FOR_READING
                 stream.pushed = True
@@ -218,9 +218,11 @@ class Scaler:
                     yield
             await asyncio.sleep(_PAUSE_BETWEEN_PUSHES)
 
-    def _reference(self, metric: ExternalScalerMetric, asker: Asker) -> Any:
+    def _reference(self, metric: ExternalScalerMetric, requester: Requester) -> Any:
         entries = [{"key": key, "value": value} for key, value in ((metric.metadata or {}) | self._metadata).items()]
-        return Reference(name=metric.scaled_object_name or asker.name, namespace=asker.namespace, metadata=entries)
+        return Reference(
+            name=metric.scaled_object_name or requester.name, namespace=requester.namespace, metadata=entries
+        )
 
     async def _targets(self, metric: ExternalScalerMetric, reference: Any) -> list[Any]:
         offered = (await self._channel.call("GetMetricSpec", reference, Amounts)).amounts
@@ -253,5 +255,5 @@ def _number(amount: Any) -> float:
     return float(amount.exact or amount.whole)
 
 
-def _stream_key(metric: ExternalScalerMetric, asker: Asker) -> tuple[str, str, str]:
-    return asker.namespace, asker.name, metric.measures
+def _stream_key(metric: ExternalScalerMetric, requester: Requester) -> tuple[str, str, str]:
+    return requester.namespace, requester.name, metric.measures

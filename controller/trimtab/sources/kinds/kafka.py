@@ -68,7 +68,7 @@ def group_lag(partitions: Collection[Offsets], metric: KafkaMetric, empty: int =
     if not partitions:
         # Only a consumer knows its topics.
         return 1
-    # A group that retention has overtaken is as far behind as a group can be, whatever it will do about that.
+    # Retention has deleted the group's next message, so all that is left counts, whatever its offset reset policy.
     lag = sum(each.end - max(each.committed, each.start) for each in partitions if 0 <= each.committed <= each.end)
     to_reset = [each for each in partitions if not 0 <= each.committed <= each.end]
     if metric.offset_reset == "Earliest":

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from trimtab.api.kinds.pod_scrape import PodScrapeMetric
 from trimtab.api.pod import Pod
-from trimtab.sources.interface import Asker, Setup, Value
+from trimtab.sources.interface import Requester, Setup, Value
 from trimtab.sources.network.faults import RefusedError
 from trimtab.sources.network.http_endpoint import HttpEndpoint
 from trimtab.sources.replies import ReadError
@@ -40,9 +40,9 @@ class PodScrape:
     async def check(self) -> None:
         pass
 
-    async def read(self, metric: PodScrapeMetric, asker: Asker) -> Value:
+    async def read(self, metric: PodScrapeMetric, requester: Requester) -> Value:
         """A pod that there was no time to ask has no value."""
-        pods = [pod for pod in asker.pods if pod.ip and pod.phase == "Running" and not pod.terminating]
+        pods = [pod for pod in requester.pods if pod.ip and pod.phase == "Running" and not pod.terminating]
         values: dict[str, float | ReadError] = {}
         pending = iter(pods)
 

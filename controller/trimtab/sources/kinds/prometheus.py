@@ -15,7 +15,7 @@ from trimtab.api.kinds.prometheus_pods import PrometheusPodsMetric
 from trimtab.api.logins import ManagedPrometheus
 from trimtab.api.model import describe_errors
 from trimtab.concurrency.memo import Recent
-from trimtab.sources.interface import Asker, Point, Setup, Value
+from trimtab.sources.interface import Point, Requester, Setup, Value
 from trimtab.sources.languages.promql import confine
 from trimtab.sources.logins.aws import PrometheusSignature
 from trimtab.sources.logins.azure import workload_identity
@@ -253,8 +253,8 @@ class Prometheus:
         # A query, because gateways often pass on no other path, and ask for the login on no other.
         instant_value(await self._ask("query", query="vector(1)"))
 
-    async def read(self, metric: PrometheusMetric | PrometheusPodsMetric, asker: Asker) -> Value:
-        reply = await self._ask("query", query=self._query(metric.query, asker))
+    async def read(self, metric: PrometheusMetric | PrometheusPodsMetric, requester: Requester) -> Value:
+        reply = await self._ask("query", query=self._query(metric.query, requester))
         if isinstance(metric, PrometheusPodsMetric):
             return pod_values(reply, metric.pod_label)
         value, is_scalar = instant_value(reply)
@@ -263,12 +263,12 @@ class Prometheus:
         return _or_empty(value, metric)
 
     async def read_many(
-        self, queries: Sequence[tuple[PrometheusMetric, Asker]], timeout: float
+        self, queries: Sequence[tuple[PrometheusMetric, Requester]], timeout: float
     ) -> list[float | ReadError]:
         parts = []
-        for metric, asker in queries:
+        for metric, requester in queries:
             # The line break ends any comment. The server has accepted the query alone, so its brackets are balanced.
-            query = f"{self._query(metric.query, asker)}\n"
+            query = f"{self._query(metric.query, requester)}\n"
             if self._scalars.get(metric.query):
                 self._scalars.set(metric.query, True, time.monotonic())
                 query = f"vector({query})"
@@ -283,9 +283,9 @@ class Prometheus:
         return values
 
     async def read_past(
-        self, metric: PrometheusMetric, asker: Asker, start: float, end: float, step: int
+        self, metric: PrometheusMetric, requester: Requester, start: float, end: float, step: int
     ) -> list[Point]:
-        return await self.query_range(self._query(metric.query, asker), start, end, step)
+        return await self.query_range(self._query(metric.query, requester), start, end, step)
 
     async def query_range(self, query: str, start: float, end: float, step: int) -> list[Point]:
         """One series at every `step` seconds from `start` to `end`, oldest first. The timeout applies to each page.
@@ -311,8 +311,8 @@ class Prometheus:
                 values.update(series.points)
         return [Point(at, value if 0 <= value < math.inf else math.nan) for at, value in sorted(values.items())]
 
-    def _query(self, query: str, asker: Asker) -> str:
-        return confine(query, self._namespace_label, asker.namespace) if self._namespace_label else query
+    def _query(self, query: str, requester: Requester) -> str:
+        return confine(query, self._namespace_label, requester.namespace) if self._namespace_label else query
 
     async def _ask(self, endpoint: str, **parameters: str) -> Reply:
         try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading
-from trimtab.sources.interface import Asker
+from trimtab.sources.interface import Requester
 
 # Between one round of requests and the next.
 _INTERVAL = 0.1
@@ -22,7 +22,7 @@ _MEMORY_SECONDS = 600
 
 class Query(NamedTuple):
     question: Hashable
-    asker: Asker
+    requester: Requester
     metric: SourcedMetric
 
 
@@ -85,7 +85,7 @@ class Batches:
         due, self._due, self._timer = self._due, {}, None
         groups: dict[str | None, list[_Member]] = defaultdict(list)
         for member in due.values():
-            namespace = member.query.asker.namespace
+            namespace = member.query.requester.namespace
             groups[namespace if now < self._kept_apart_until.get(namespace, -math.inf) else None].append(member)
         for members in groups.values():
             batch: list[_Member] = []
@@ -138,7 +138,7 @@ class Batches:
         # When every query fails, it is the server that does.
         elif len(bad) < len(batch):
             self._kept_apart_until = {name: until for name, until in self._kept_apart_until.items() if until > now}
-            self._kept_apart_until |= {query.asker.namespace: now + _MEMORY_SECONDS for query in bad}
+            self._kept_apart_until |= {query.requester.namespace: now + _MEMORY_SECONDS for query in bad}
 
 
 def _answer(member: _Member, reading: Reading) -> None:

@@ -116,7 +116,7 @@ class SourceConnection:
         if opened is not self._opened and not opened.users:
             self._closer.start(opened.connection.close)
 
-    def doubt_secrets(self) -> None:
+    def reread_secrets_soon(self) -> None:
         self._secrets_due = -math.inf
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ from trimtab.api.model import Model
 from trimtab.decide.observation import Failure, Reading
 from trimtab.kube.clock import Clock
 from trimtab.sources.call_queue import CallQueue
-from trimtab.sources.interface import Asker, Point, Setup, Value
+from trimtab.sources.interface import Point, Requester, Setup, Value
 from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query, idle_time
 from trimtab.sources.metric_sources.connection import Credentials, SourceConnection
 from trimtab.sources.network.address_guard import AddressGuard
@@ -24,7 +24,7 @@ from trimtab.sources.network.connections import Closer
 from trimtab.sources.replies import NoAnswerError, ReadError
 from trimtab.sources.samples import to_reading
 
-# An asker that has not read for this long is woken. If it still does not read, it is gone.
+# A requester that has not read for this long is woken. If it still does not read, it is gone.
 _IDLE_SECONDS = 60
 _FIRST_RETRY, _LONGEST_RETRY = 0.5, 15
 # The limit starts here, so that a slow server is not buried before it has answered once.
@@ -38,7 +38,7 @@ _CHECKS, _BATCHES = "(checks)", "(batches)"
 
 @dataclass
 class _Watch:
-    asker: Asker
+    requester: Requester
     latest_read: asyncio.Future[Any]
     has_read: bool = True
 
@@ -52,20 +52,20 @@ class Watches:
     def renew(
         self,
         question: Hashable,
-        asker: Asker,
+        requester: Requester,
         read: asyncio.Future[Any],
         open_stream: Callable[[], AsyncIterator[object]],
     ) -> None:
-        key = question, asker.namespace, asker.name
+        key = question, requester.namespace, requester.name
         if key in self._watches:
             watch = self._watches[key][0]
-            watch.asker, watch.latest_read, watch.has_read = asker, read, True
+            watch.requester, watch.latest_read, watch.has_read = requester, read, True
         else:
-            watch = _Watch(asker, read)
+            watch = _Watch(requester, read)
             self._watches[key] = watch, asyncio.create_task(self._keep(key, question, watch, open_stream))
 
     def end_all(self) -> None:
-        """Each asker is woken, and its read opens a stream on whatever connection comes next."""
+        """Each requester is woken, and its read opens a stream on whatever connection comes next."""
         ended, self._watches = self._watches, {}
         for watch, task in ended.values():
             task.cancel()
@@ -80,7 +80,7 @@ class Watches:
                 watch.has_read = False
                 await asyncio.sleep(_IDLE_SECONDS)
                 if not watch.has_read:
-                    watch.asker.wake()
+                    watch.requester.wake()
                     await asyncio.sleep(_IDLE_SECONDS / 4)
             del self._watches[key]
         finally:
@@ -103,8 +103,8 @@ class Watches:
 
 
 def _wake(watch: _Watch) -> None:
-    # A read that is under way may predate the news, and the asker starts no second one beside it.
-    watch.latest_read.add_done_callback(lambda _: watch.asker.wake())
+    # A read that is under way may predate the news, and the requester starts no second one beside it.
+    watch.latest_read.add_done_callback(lambda _: watch.requester.wake())
 
 
 T = TypeVar("T")
@@ -160,17 +160,17 @@ class LiveSource:
         guard = None if limits is None else AddressGuard(limits)
         return cls(kind, spec.block, namespace, f"MetricSource {namespace}/{name}: ", most_calls, shared, guard)
 
-    def read(self, asker: Asker, metric: Any) -> asyncio.Future[Reading]:
+    def read(self, requester: Requester, metric: Any) -> asyncio.Future[Reading]:
         """`metric` is a metric's block."""
-        query = Query(self._question(asker, metric), asker, metric)
+        query = Query(self._question(requester, metric), requester, metric)
         reading = self._batches.read(query) if self._batches else self._read_alone(query)
         if self.kind.pushes and getattr(metric, "push", True):
-            self._watches.renew(query.question, asker, reading, partial(self._stream, query))
+            self._watches.renew(query.question, requester, reading, partial(self._stream, query))
         return reading
 
-    async def read_past(self, asker: Asker, metric: Any, start: float, end: float, step: int) -> list[Point]:
+    async def read_past(self, requester: Requester, metric: Any, start: float, end: float, step: int) -> list[Point]:
         points: list[Point] = await self._ask(
-            asker.namespace, lambda each: each.read_past(metric, asker, start, end, step), self._title
+            requester.namespace, lambda each: each.read_past(metric, requester, start, end, step), self._title
         )
         return points
 
@@ -190,17 +190,17 @@ class LiveSource:
         finally:
             self.close()
 
-    def _question(self, asker: Asker, metric: Any) -> Hashable:
+    def _question(self, requester: Requester, metric: Any) -> Hashable:
         """Equal for the reads that may share an answer."""
-        if not self.kind.needs_asker:
+        if not self.kind.needs_requester:
             return metric.measures  # type: ignore[no-any-return]
-        return metric.measures, self.kind.audience(self._block, asker.namespace, asker.name)
+        return metric.measures, self.kind.sharing_key(self._block, requester.namespace, requester.name)
 
     def _read_alone(self, query: Query) -> asyncio.Future[Reading]:
-        return self.calls.submit(query.asker.namespace, query.question, partial(self._fetch, query))
+        return self.calls.submit(query.requester.namespace, query.question, partial(self._fetch, query))
 
     async def _fetch(self, query: Query) -> Reading:
-        arguments = (query.metric, query.asker) if self.kind.needs_asker else (query.metric,)
+        arguments = (query.metric, query.requester) if self.kind.needs_requester else (query.metric,)
         began, asked_at = idle_time(), self._shared.clock.now()
         if self._batches:
             self._batches.forget(query.question)
@@ -213,7 +213,7 @@ class LiveSource:
         return self.calls.submit(_BATCHES, object(), partial(self._fetch_together, queries))
 
     async def _fetch_together(self, queries: Sequence[Query]) -> Sequence[Reading]:
-        asked_at, pairs = self._shared.clock.now(), [(query.metric, query.asker) for query in queries]
+        asked_at, pairs = self._shared.clock.now(), [(query.metric, query.requester) for query in queries]
         timeout = min(DEADLINE_SECONDS, self._shared.timeout / 2)
         readings: list[Reading] = []
         for value in await self._call(lambda connection: connection.read_many(pairs, timeout), timeout):
@@ -228,7 +228,7 @@ class LiveSource:
     async def _stream(self, query: Query) -> AsyncIterator[object]:
         opened = await self._connection.acquire()
         try:
-            async for news in opened.connection.watch(query.metric, query.asker):
+            async for news in opened.connection.watch(query.metric, query.requester):
                 yield news
         finally:
             self._connection.release(opened)
@@ -263,7 +263,7 @@ class LiveSource:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             # The cause may be a Secret that has been rotated.
-            self._connection.doubt_secrets()
+            self._connection.reread_secrets_soon()
             self.failed_at = self._loop.time()
             if isinstance(error, ReadError):
                 raise

@@ -19,7 +19,7 @@ from trimtab.kube.cache import Cache, UnavailableError
 from trimtab.kube.client import Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Object
-from trimtab.sources.interface import Asker, Point
+from trimtab.sources.interface import Point, Requester
 from trimtab.sources.metric_sources.connection import Credentials
 from trimtab.sources.metric_sources.keda_trust import KedaTrust
 from trimtab.sources.metric_sources.live_source import Dependencies, LiveSource
@@ -99,14 +99,14 @@ class MetricSources:
             await asyncio.gather(*self._closing, return_exceptions=True)
             await self._shared.closer.finish()
 
-    def read(self, asker: Asker, metric_type: str, metric: Metric) -> asyncio.Future[Reading]:
-        return self._source_for(asker.namespace, metric_type, metric).read(asker, metric)
+    def read(self, requester: Requester, metric_type: str, metric: Metric) -> asyncio.Future[Reading]:
+        return self._source_for(requester.namespace, metric_type, metric).read(requester, metric)
 
     async def query_range(self, namespace: str, metric: Metric, start: float, end: float, step: int) -> list[Point]:
         """The past of a metric whose kind backfills."""
         metric_type = next(kind.type for kind in KINDS.values() if isinstance(metric, kind.metric))
         source = self._source_for(namespace, metric_type, metric)
-        return await source.read_past(Asker(namespace, ""), metric, start, end, step)
+        return await source.read_past(Requester(namespace, ""), metric, start, end, step)
 
     def live(self, namespace: str, name: str) -> LiveSource:
         """A source that is in the cache, with no check of who asks."""

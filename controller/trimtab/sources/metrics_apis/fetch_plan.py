@@ -17,7 +17,9 @@ _MOST_EXCLUDED_NAMESPACES = 100
 _MOST_VALUES_IN_A_SELECTOR = 100
 
 
-class Want(NamedTuple):
+class PodSelection(NamedTuple):
+    """The pods of one scale target, and how many they are."""
+
     namespace: str
     selector: Selector
     pods: int
@@ -27,27 +29,27 @@ class Fetch(NamedTuple):
     # None for all namespaces but the excluded ones.
     namespace: str | None
     selector: Selector
-    wants: Sequence[Want]
+    selections: Sequence[PodSelection]
     excluded: Sequence[str] = ()
 
 
-def plan(wants: Sequence[Want], pod_counts: Mapping[str, int], *, cluster_wide: bool) -> list[Fetch]:
-    by_namespace: dict[str, list[Want]] = defaultdict(list)
-    for want in wants:
-        by_namespace[want.namespace].append(want)
+def plan(selections: Sequence[PodSelection], pod_counts: Mapping[str, int], *, cluster_wide: bool) -> list[Fetch]:
+    by_namespace: dict[str, list[PodSelection]] = defaultdict(list)
+    for selection in selections:
+        by_namespace[selection.namespace].append(selection)
 
     fetches = []
     merged = _worth_merging(by_namespace, pod_counts) if cluster_wide else None
     if merged:
         fetches.append(merged)
-        for want in merged.wants:
-            by_namespace.pop(want.namespace, None)
+        for selection in merged.selections:
+            by_namespace.pop(selection.namespace, None)
     for namespace, local in by_namespace.items():
         fetches += _within(namespace, local, pod_counts.get(namespace, 0))
     return fetches
 
 
-def _worth_merging(by_namespace: Mapping[str, list[Want]], pod_counts: Mapping[str, int]) -> Fetch | None:
+def _worth_merging(by_namespace: Mapping[str, list[PodSelection]], pod_counts: Mapping[str, int]) -> Fetch | None:
     """One request for all the small namespaces, if that beats a request each."""
     small = {namespace for namespace in by_namespace if pod_counts.get(namespace, 0) <= 2 * REQUEST_COST_IN_PODS}
     if len(small) < FEWEST_NAMESPACES_TO_MERGE:
@@ -56,34 +58,36 @@ def _worth_merging(by_namespace: Mapping[str, list[Want]], pod_counts: Mapping[s
     unwanted = sum(pod_counts[namespace] for namespace in others[_MOST_EXCLUDED_NAMESPACES:])
     if unwanted >= (len(small) - 1) * REQUEST_COST_IN_PODS:
         return None
-    wants = [want for namespace in small for want in by_namespace[namespace]]
-    return Fetch(None, Selector(), wants, others[:_MOST_EXCLUDED_NAMESPACES])
+    selections = [selection for namespace in small for selection in by_namespace[namespace]]
+    return Fetch(None, Selector(), selections, others[:_MOST_EXCLUDED_NAMESPACES])
 
 
-def _within(namespace: str, wants: list[Want], pods: int) -> list[Fetch]:
-    if len(wants) == 1:
-        return [Fetch(namespace, wants[0].selector, wants)]
-    unwanted = pods - sum(want.pods for want in wants)
-    narrow = _narrow(namespace, wants) if unwanted > REQUEST_COST_IN_PODS else []
+def _within(namespace: str, selections: list[PodSelection], pods: int) -> list[Fetch]:
+    if len(selections) == 1:
+        return [Fetch(namespace, selections[0].selector, selections)]
+    unwanted = pods - sum(selection.pods for selection in selections)
+    narrow = _narrow(namespace, selections) if unwanted > REQUEST_COST_IN_PODS else []
     if unwanted <= max(len(narrow), 1) * REQUEST_COST_IN_PODS:
-        return [Fetch(namespace, Selector(), wants)]
+        return [Fetch(namespace, Selector(), selections)]
     return narrow
 
 
-def _narrow(namespace: str, wants: list[Want]) -> list[Fetch]:
+def _narrow(namespace: str, selections: list[PodSelection]) -> list[Fetch]:
     """Selectors on the same keys share a request: app=a and app=b become app in (a,b)."""
-    by_keys: dict[tuple[str, ...], list[Want]] = defaultdict(list)
+    by_keys: dict[tuple[str, ...], list[PodSelection]] = defaultdict(list)
     fetches = []
-    for want in wants:
-        if all(requirement.operator == "in" for requirement in want.selector.requirements):
-            by_keys[tuple(requirement.key for requirement in want.selector.requirements)].append(want)
+    for selection in selections:
+        if all(requirement.operator == "in" for requirement in selection.selector.requirements):
+            by_keys[tuple(requirement.key for requirement in selection.selector.requirements)].append(selection)
         else:
-            fetches.append(Fetch(namespace, want.selector, [want]))
+            fetches.append(Fetch(namespace, selection.selector, [selection]))
     for keys, alike in by_keys.items():
         for start in range(0, len(alike), _MOST_VALUES_IN_A_SELECTOR):
             batch = alike[start : start + _MOST_VALUES_IN_A_SELECTOR]
             union = (
-                Requirement(key, "in", tuple(v for want in batch for v in want.selector.requirements[index].values))
+                Requirement(
+                    key, "in", tuple(v for selection in batch for v in selection.selector.requirements[index].values)
+                )
                 for index, key in enumerate(keys)
             )
             fetches.append(Fetch(namespace, Selector.of(union), batch))

@@ -19,7 +19,7 @@ from trimtab.kube.client import ApiError, Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.pods import Pods
 from trimtab.kube.wire import Wire
-from trimtab.sources.metrics_apis.fetch_plan import Fetch, Want, plan
+from trimtab.sources.metrics_apis.fetch_plan import Fetch, PodSelection, plan
 from trimtab.sources.metrics_apis.rhythm import RhythmWatch, Timestamps
 from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
 
@@ -80,19 +80,19 @@ class Reply:
 
 
 class _Question:
-    """The replies for some wants, in their order. `finish` makes the answer from them."""
+    """The replies for some selections, in their order. `finish` makes the answer from them."""
 
-    __slots__ = ("answer", "finish", "replies", "wants")
+    __slots__ = ("answer", "finish", "replies", "selections")
 
-    def __init__(self, wants: Sequence[Want], finish: Callable[[list[Reply | Failure]], Any]) -> None:
-        self.wants, self.finish, self.answer = wants, finish, asyncio.Future[Any]()
-        # By the id of a Want, which is much cheaper to hash.
+    def __init__(self, selections: Sequence[PodSelection], finish: Callable[[list[Reply | Failure]], Any]) -> None:
+        self.selections, self.finish, self.answer = selections, finish, asyncio.Future[Any]()
+        # By the id of a PodSelection, which is much cheaper to hash.
         self.replies: dict[int, Reply | Failure] = {}
 
-    def take(self, want: Want, reply: Reply | Failure) -> None:
-        self.replies.setdefault(id(want), reply)
-        if len(self.replies) == len(self.wants) and not self.answer.done():
-            self.answer.set_result(self.finish([self.replies[id(each)] for each in self.wants]))
+    def take(self, selection: PodSelection, reply: Reply | Failure) -> None:
+        self.replies.setdefault(id(selection), reply)
+        if len(self.replies) == len(self.selections) and not self.answer.done():
+            self.answer.set_result(self.finish([self.replies[id(each)] for each in self.selections]))
 
 
 class ResourceMetrics:
@@ -112,10 +112,10 @@ class ResourceMetrics:
         def finish(replies: list[Reply | Failure]) -> Reading:
             return replies[0] if isinstance(replies[0], Failure) else PodUsage(replies[0], namespace, metric)
 
-        return self._ask(_Question([Want(namespace, selector, pods)], finish))
+        return self._ask(_Question([PodSelection(namespace, selector, pods)], finish))
 
-    def read_all(self, wants: Sequence[Want]) -> asyncio.Future[list[Reply | Failure]]:
-        return self._ask(_Question(wants, list))
+    def read_all(self, selections: Sequence[PodSelection]) -> asyncio.Future[list[Reply | Failure]]:
+        return self._ask(_Question(selections, list))
 
     def _ask(self, question: _Question) -> asyncio.Future[Any]:
         if not self._batch:
@@ -130,34 +130,38 @@ class ResourceMetrics:
         await asyncio.sleep(0.005)
         batch, self._batch = self._batch, []
         try:
-            wants = [want for question in batch for want in question.wants]
-            await self._serve(wants, {id(want): question for question in batch for want in question.wants})
+            selections = [selection for question in batch for selection in question.selections]
+            await self._serve(
+                selections, {id(selection): question for question in batch for selection in question.selections}
+            )
         except Exception as error:  # a fault of ours must reach the callers, who would otherwise wait for ever
             for question in batch:
                 if not question.answer.done():
                     question.answer.set_exception(error)
 
-    async def _serve(self, wants: Sequence[Want], questions: Mapping[int, _Question]) -> None:
+    async def _serve(self, selections: Sequence[PodSelection], questions: Mapping[int, _Question]) -> None:
         async def serve_one(fetch: Fetch) -> None:
             reply: Reply | Failure
             try:
                 sent = asyncio.get_running_loop().time()
                 reply = await self._fetch(fetch)
-                self.rhythm.note(fetch.wants, sent, reply.timestamps)
+                self.rhythm.note(fetch.selections, sent, reply.timestamps)
             except ReadError as error:
                 reply = error.failure
                 if fetch.namespace is None:
                     self._cluster_wide_from = time.monotonic() + _RETRY_CLUSTER_WIDE_AFTER
-                    await self._serve(fetch.wants, questions)
-            for want in fetch.wants:
-                questions[id(want)].take(want, reply)
+                    await self._serve(fetch.selections, questions)
+            for selection in fetch.selections:
+                questions[id(selection)].take(selection, reply)
 
-        fetches = plan(wants, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
+        fetches = plan(selections, self._pods.counts(), cluster_wide=time.monotonic() >= self._cluster_wide_from)
         await asyncio.gather(*map(serve_one, fetches))
 
-    async def _probe(self, want: Want) -> Timestamps:
+    async def _probe(self, selection: PodSelection) -> Timestamps:
         try:
-            return (await self._fetch(Fetch(want.namespace, want.selector, [want]))).timestamps(want.namespace)
+            return (await self._fetch(Fetch(selection.namespace, selection.selector, [selection]))).timestamps(
+                selection.namespace
+            )
         except ReadError:
             return {}
 

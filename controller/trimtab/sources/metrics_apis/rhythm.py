@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from trimtab.runtime.cadence import Renewals
-from trimtab.sources.metrics_apis.fetch_plan import Want
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 
 # With the few ticks that a change of phase adds, requests rise by less than a third.
 _PROBES_PER_REQUEST = 0.25
@@ -27,7 +27,7 @@ _JITTER = 1.0
 # By pod. Kubernetes writes every time in UTC and in whole seconds, so that the text sorts as the time does.
 Timestamps = Mapping[str, str]
 # A workload that is fetched less often than this gives way to another.
-_WITNESS_OVERDUE = 8.0
+_REFERENCE_OVERDUE = 8.0
 
 
 # Learns when metrics-server renews its samples. It does no I/O, and has no clock of its own. metrics-server starts a
@@ -197,12 +197,12 @@ def _fit(spans: Sequence[_Span], until: float, interval: int, beat: float) -> _F
 class RhythmWatch:
     """Times are the event loop's. `probe` fetches one workload's samples, and returns none if that fails."""
 
-    def __init__(self, probe: Callable[[Want], Awaitable[Timestamps]]) -> None:
+    def __init__(self, probe: Callable[[PodSelection], Awaitable[Timestamps]]) -> None:
         self._probe, self._rhythm = probe, Rhythm()
         # The workload whose samples stand for all, and the last one whose probe came back empty.
-        self._witness: Want | None = None
-        self._silent: Want | None = None
-        self._witnessed_at = self._sent = 0.0
+        self._reference: PodSelection | None = None
+        self._silent: PodSelection | None = None
+        self._reference_fetched_at = self._sent = 0.0
         self._timestamps: Timestamps = {}
         self._timer: asyncio.TimerHandle | None = None
         self._probing: asyncio.Task[None] | None = None
@@ -211,16 +211,19 @@ class RhythmWatch:
     def renewals(self) -> Renewals | None:
         return self._rhythm.renewals
 
-    def note(self, wants: Sequence[Want], sent: float, timestamps: Callable[[str], Timestamps]) -> None:
+    def note(self, selections: Sequence[PodSelection], sent: float, timestamps: Callable[[str], Timestamps]) -> None:
         """Call with each reply to an ordinary request. `timestamps` gives those that it holds for a namespace."""
         self._rhythm.count_request()
-        witness = next((want for want in wants if _same_pods(want, self._witness)), None)
-        if witness is None and (self._witness is None or sent - self._witnessed_at > _WITNESS_OVERDUE):
+        reference = next((selection for selection in selections if _same_pods(selection, self._reference)), None)
+        if reference is None and (self._reference is None or sent - self._reference_fetched_at > _REFERENCE_OVERDUE):
             # Few pods make a cheap probe, but one alone sometimes keeps its timestamp through a renewal.
-            witness = min(wants, key=lambda want: (_same_pods(want, self._silent), want.pods < 2, want.pods))
-        if witness:
-            self._witness, self._witnessed_at = witness, sent
-            self._compare(sent, timestamps(witness.namespace))
+            reference = min(
+                selections,
+                key=lambda selection: (_same_pods(selection, self._silent), selection.pods < 2, selection.pods),
+            )
+        if reference:
+            self._reference, self._reference_fetched_at = reference, sent
+            self._compare(sent, timestamps(reference.namespace))
             self._plan_probe()
 
     def close(self) -> None:
@@ -246,22 +249,22 @@ class RhythmWatch:
             self._timer = loop.call_at(at, self._start_probe)
 
     def _start_probe(self) -> None:
-        if self._witness:
+        if self._reference:
             self._rhythm.count_probe()
-            self._probing = asyncio.create_task(self._run_probe(self._witness))
+            self._probing = asyncio.create_task(self._run_probe(self._reference))
 
-    async def _run_probe(self, witness: Want) -> None:
+    async def _run_probe(self, reference: PodSelection) -> None:
         sent = asyncio.get_running_loop().time()
         try:
-            timestamps = await self._probe(witness)
+            timestamps = await self._probe(reference)
         finally:
             self._probing = None
         if timestamps:
             self._compare(sent, timestamps)
             self._plan_probe()
         else:
-            self._witness, self._silent = None, witness
+            self._reference, self._silent = None, reference
 
 
-def _same_pods(want: Want, other: Want | None) -> bool:
-    return other is not None and (want.namespace, want.selector) == (other.namespace, other.selector)
+def _same_pods(selection: PodSelection, other: PodSelection | None) -> bool:
+    return other is not None and (selection.namespace, selection.selector) == (other.namespace, other.selector)
