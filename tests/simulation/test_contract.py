@@ -11,7 +11,7 @@ from tests.simulation.api_server import StatusError
 from tests.simulation.objects import job_scaler, override
 from tests.simulation.world import World
 from tests.support.builders import autoscaler, deployment, external_metric
-from trimtab.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import ApiError
 
 OURS = "/apis/trimtab.dev/v1alpha1/namespaces/{}/"
 PARTIAL = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
