@@ -4,13 +4,16 @@ INSTALLED := .venv/installed
 DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test lint bench bench-loop generate lock image-check
+.PHONY: demo test test-fast lint bench bench-loop generate lock image-check
 
 demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
 
 test: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+test-fast: $(INSTALLED)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --fast -n 2 $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -17,10 +17,11 @@ import pytest
 
 from tests.support.clusters import SharedController, fresh_namespace
 from trimtab.kube.client import Client, Login
-from trimtab.tools.sandbox.binaries import binary
+from trimtab.tools.sandbox import binaries
 from trimtab.tools.sandbox.cluster import Cluster
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
 from trimtab.tools.sandbox.controller import Controller
+from trimtab.tools.sandbox.processes import Process
 
 _shared_controller = SharedController()
 _clusters = []
@@ -110,7 +111,7 @@ def private_cluster():
 def trimtab_env(cluster, namespace, tmp_path):
     """The environment of a user whose kubectl points at the test's namespace."""
     return {
-        "PATH": f"{binary('kubectl').parent}{os.pathsep}{os.defpath}",
+        "PATH": f"{binaries.binary('kubectl').parent}{os.pathsep}{os.defpath}",
         "HOME": str(tmp_path),
         "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "KUBECONFIG": str(cluster.write_kubeconfig(namespace=namespace)),
@@ -128,13 +129,23 @@ def trimtab(trimtab_env):
     return run
 
 
-def pytest_configure():
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="skip tests that are marked slow or that need a server")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: needs no server, but too much time for `make test-fast`")
     # A shell's background job ignores SIGINT, and so would every command that a test interrupts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if config.getoption("--fast"):
+        # Every server is fetched and started through these two, so no list of tests has to be kept.
+        binaries._installed = Process.__init__ = lambda *_, **__: pytest.skip("needs a server")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
+    if item.config.getoption("--fast") and item.get_closest_marker("slow"):
+        pytest.skip("slow")
     # A hook, because it must come before fixtures of every scope.
     if "cluster" in item.fixturenames and "controller" not in item.fixturenames:
         _shared_controller.stop()
