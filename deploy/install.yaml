@@ -4079,6 +4079,9 @@ spec:
                         message:
                           description: The step's arithmetic or rule, in words.
                           type: string
+                        failure:
+                          type: string
+                          description: Why the metric cannot be read. It is the same for all metrics that one outage affects.
                         until:
                           format: date-time
                           type: string
@@ -7441,6 +7444,9 @@ spec:
                         message:
                           description: The step's arithmetic or rule, in words.
                           type: string
+                        failure:
+                          type: string
+                          description: Why the metric cannot be read. It is the same for all metrics that one outage affects.
                         until:
                           format: date-time
                           type: string

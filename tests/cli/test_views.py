@@ -156,7 +156,8 @@ def test_a_lease_is_led_while_it_is_held_and_fresh(holder, renewed, is_led):
 
 def test_one_outage_is_one_paragraph():
     def blind(name, cause="MetricSource shop/main: connection refused"):
-        return assessed(condition("Ready", False, "FailedGetRedisMetric", f"list {name} failed: {cause}"), name=name)
+        failing = condition("Ready", False, "FailedGetRedisMetric", f"list {name} failed: {cause}")
+        return assessed(failing, name=name, steps=[step("Metric", None, failure=cause)])
 
     lines = fleet_lines([*(blind(f"w{n}") for n in range(12)), blind("typo", "no such list")], 200, namespaces=False)
     assert lines[14:] == [
@@ -168,6 +169,11 @@ def test_one_outage_is_one_paragraph():
         "typo",
         "  - not ready for 1m30s (FailedGetRedisMetric): list typo failed: no such list",
     ]
+
+
+def test_failures_in_statuses_of_an_older_controller_are_listed_one_by_one():
+    lines = fleet_lines([assessed(FAILING, name=name) for name in "ab"], 200, namespaces=False)
+    assert lines.count("  - not ready for 1m30s (FailedGetExternalMetric): queue failed") == 2
 
 
 def test_a_step_of_a_newer_controller_is_shown():

@@ -44,3 +44,4 @@ def test_a_failure_says_when_its_fallback_is_due():
     decision = first_decision(spec(queue(fallback={"replicas": 4})), 2, DOWN)
     assert summary(decision) == "holding, because external metric queue failed: the source is down"
     assert steps(decision)[0].until.timestamp() == NOW + 180
+    assert steps(decision)[0].failure == "the source is down"

@@ -200,6 +200,8 @@ class Step(Model):
     """The count after this step. Absent when a metric proposes none."""
     message: str
     """The step's arithmetic or rule, in words."""
+    failure: str | None = None
+    """Why the metric cannot be read. It is the same for all metrics that one outage affects."""
     until: AwareDatetime | None = None
     """When the window, policy or schedule that is holding the count next allows a change."""
     left_out: tuple[PodGroup, ...] | None = None

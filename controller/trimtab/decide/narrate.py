@@ -293,6 +293,7 @@ def _metric_step(proposal: Proposal) -> Step:
         stage="Metric",
         replicas=proposal.replicas,
         message=arithmetic(proposal),
+        failure=None if proposal.is_late else proposal.failure,
         until=moment(round(waiting)) if waiting else None,
         left_out=groups or None,
     )

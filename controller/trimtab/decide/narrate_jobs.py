@@ -3,6 +3,7 @@
 from trimtab.api.status import Step
 from trimtab.decide.bounds import Bound
 from trimtab.decide.jobs import Demand, Failures, JobDecision
+from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.storage import moment
 from trimtab.decide.words import override_in_words, override_step, plural, policy_bound_in_words
 
@@ -28,7 +29,12 @@ def steps(decision: JobDecision) -> tuple[Step, ...]:
     if decision.spec.mode == "Paused":
         return (Step(stage="Mode", replicas=running, message=_PAUSED),)
     found = [
-        Step(stage="Metric", replicas=None if each.failure else running + each.more, message=_arithmetic(each))
+        Step(
+            stage="Metric",
+            replicas=None if each.failure else running + each.more,
+            message=_arithmetic(each),
+            failure=None if each.failure == NO_ANSWER_YET.message else each.failure,
+        )
         for each in decision.demands
     ]
     limits = f"{_bound(bounds.floor, 'minReplicas')} and {_bound(bounds.cap, 'maxReplicas')}"

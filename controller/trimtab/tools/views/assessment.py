@@ -167,7 +167,7 @@ class Assessment:
         """Why a metric cannot be read, without its name: the same for all who share a source that is down."""
         failing = self.condition("Ready", "False")
         if failing and failing["reason"].startswith("FailedGet") and failing["reason"].endswith("Metric"):
-            return str(failing["message"]).partition(" failed: ")[2] or None
+            return next((step["failure"] for step in self.steps if "failure" in step), None)
         return None
 
     @property
