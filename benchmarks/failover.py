@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import click
 
-from trimtab.tools.sandbox.cluster import Cluster
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
+from tests.support.builders import as_hpa, autoscaler, workload
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.controller import Controller
-from trimtab.tools.sandbox.manifests import as_hpa, autoscaler, workload
 from trimtab.tools.sandbox.processes import Process, wait_for
 
 SIGNALS = (signal.SIGTERM, signal.SIGKILL)

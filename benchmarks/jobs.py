@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from benchmarks.fleet.usage import hardware
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
 from trimtab.api import API_VERSION
-from trimtab.tools.sandbox.cluster import Cluster
-from trimtab.tools.sandbox.controller import Controller
 
 _POD = {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "registry.example.com/work"}]}}
 

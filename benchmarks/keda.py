@@ -9,10 +9,10 @@ import click
 
 from benchmarks.fleet.usage import hardware
 from scripts.render_deploy import CHART
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
 from tests.servers.prometheus import Exporter, PrometheusServer
-from trimtab.tools.sandbox.cluster import Cluster
-from trimtab.tools.sandbox.controller import Controller
-from trimtab.tools.sandbox.manifests import workload
+from tests.support.builders import workload
 from trimtab.tools.sandbox.processes import wait_for
 
 _NAMESPACES = 20

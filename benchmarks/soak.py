@@ -17,7 +17,7 @@ from benchmarks.fleet.scale_watch import Write, scale_writes
 from benchmarks.fleet.shapes import REALISTIC
 from benchmarks.fleet.usage import hardware, peak_mib, resident_mib
 from benchmarks.fleet.workloads import REPLICAS, Workload
-from trimtab.tools.sandbox.controller import Controller
+from tests.servers.controller import Controller
 from trimtab.tools.sandbox.processes import SandboxError
 
 _WORKLOADS_PER_NAMESPACE = 10

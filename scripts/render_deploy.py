@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from trimtab.tools.sandbox.binaries import binary
+from tests.servers.programs import binary
 
 ROOT = Path(__file__).parents[1]
 CRDS = ROOT / "crds"

@@ -15,12 +15,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
 from tests.support.clusters import SharedController, fresh_namespace
 from trimtab.kube.client import Client, Login
 from trimtab.tools.sandbox import binaries
-from trimtab.tools.sandbox.cluster import Cluster
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.controller import Controller
 from trimtab.tools.sandbox.processes import Process
 
 _shared_controller = SharedController()
@@ -139,7 +139,7 @@ def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if config.getoption("--fast"):
         # Every server is fetched and started through these two, so no list of tests has to be kept.
-        binaries._installed = Process.__init__ = lambda *_, **__: pytest.skip("needs a server")
+        binaries.installed = Process.__init__ = lambda *_, **__: pytest.skip("needs a server")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,9 +12,9 @@ from benchmarks.fleet.samples import Samples
 from benchmarks.fleet.shapes import SMALL, Shape
 from benchmarks.fleet.stamps import Stamp, Stamps, delete_events
 from benchmarks.fleet.workloads import REPLICAS, Workload, namespace_name
+from tests.servers.cluster import BareCluster
 from trimtab.api import crd
 from trimtab.tools.sandbox.client import Object
-from trimtab.tools.sandbox.control_plane import ControlPlane
 from trimtab.tools.sandbox.processes import wait_for
 
 # Only the making of a fleet writes more at once.
@@ -33,7 +33,7 @@ class Loads(Protocol):
     def set_load(self, workload: Workload, load: float, at: float) -> None: ...
 
 
-class FleetCluster(ControlPlane):
+class FleetCluster(BareCluster):
     def __init__(
         self,
         shape: Shape = SMALL,

@@ -8,8 +8,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.stamps import Stamp
+from tests.servers.controller import Controller
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.controller import Controller
 from trimtab.tools.sandbox.processes import Process
 
 # Trimtab's default, and the tuned HPA's.

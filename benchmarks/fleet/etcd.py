@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from http.client import HTTPConnection
 
+from tests.servers.cluster import BareCluster
 from trimtab.tools.sandbox.client import Object
-from trimtab.tools.sandbox.control_plane import ControlPlane
 from trimtab.tools.sandbox.processes import SandboxError
 
 _OPERATIONS_PER_TRANSACTION = 100  # etcd takes 128
@@ -29,7 +29,7 @@ def delete_under(folder: str) -> Object:
 
 
 class Etcd:
-    def __init__(self, plane: ControlPlane) -> None:
+    def __init__(self, plane: BareCluster) -> None:
         self._socket = plane.etcd_socket
 
     def get(self, key: str) -> bytes:

@@ -6,9 +6,9 @@ from aiohttp import web
 
 from benchmarks.fleet.encodings import negotiate
 from benchmarks.fleet.samples import Samples
+from tests.servers.metrics import Metrics, Selector
+from tests.servers.metrics_server import MetricsServer, status
 from trimtab.tools.sandbox.control_plane import ControlPlane
-from trimtab.tools.sandbox.metrics.server import MetricsServer, status
-from trimtab.tools.sandbox.metrics.store import Metrics, Selector
 from trimtab.tools.sandbox.pod_watch import PodWatch
 
 

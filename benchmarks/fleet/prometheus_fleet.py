@@ -10,11 +10,11 @@ from benchmarks.fleet.backlogs import BacklogExporter, Backlogs
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.stamps import MODEL
 from benchmarks.fleet.workloads import Workload, at_zero
+from tests.servers.metrics import Metrics, Selector
+from tests.servers.metrics_server import MetricsServer
 from tests.servers.prometheus import PrometheusServer
 from trimtab.tools.sandbox.client import Object
 from trimtab.tools.sandbox.control_plane import ControlPlane
-from trimtab.tools.sandbox.metrics.server import MetricsServer
-from trimtab.tools.sandbox.metrics.store import Metrics, Selector
 from trimtab.tools.sandbox.pod_watch import PodWatch
 from trimtab.tools.sandbox.pods import ago, rfc3339
 from trimtab.tools.sandbox.processes import wait_for

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from benchmarks.fleet.encodings import Encoding, Scrape
 from benchmarks.fleet.shapes import Shape
 from benchmarks.fleet.workloads import REPLICAS, Workload
-from trimtab.tools.sandbox.metrics.store import Selector
+from tests.servers.metrics import Selector
 from trimtab.tools.sandbox.pods import WORKLOAD_LABEL
 
 SCRAPE_INTERVAL = 15

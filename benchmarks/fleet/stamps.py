@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from benchmarks.fleet import etcd
 from benchmarks.fleet.shapes import TEMPLATE_HASH, Shape
 from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload, namespace_name
-from trimtab.tools.sandbox import manifests
+from tests.support import builders
 from trimtab.tools.sandbox.client import Api, Object
 
 _MODEL_POD = 99_999_999
@@ -68,17 +68,17 @@ class Stamps:
             keys.add(key)
             return Stamp(body["apiVersion"], body["kind"], body["metadata"]["uid"], store.get(key))
 
-        deployment = manifests.workload("Deployment", MODEL.namespace, MODEL.name, REPLICAS)
+        deployment = builders.workload("Deployment", MODEL.namespace, MODEL.name, REPLICAS)
         deployment["spec"]["template"]["spec"] = shape.spec()
-        metric = manifests.cpu_metric(TARGET_UTILIZATION)
-        autoscaler = manifests.autoscaler(deployment, metric, maxReplicas=10 * REPLICAS)
+        metric = builders.cpu_metric(TARGET_UTILIZATION)
+        autoscaler = builders.autoscaler(deployment, metric, maxReplicas=10 * REPLICAS)
 
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": MODEL.namespace}}
         self.namespace = stamp(api.create(namespace))
         self.deployment = stamp(api.create(deployment))
         self.deployment_at_zero = stamp(api.patch(deployment, {"spec": {"replicas": 0}}))
         self.autoscaler = stamp(api.create(autoscaler | {"spec": autoscaler["spec"] | autoscaler_spec}))
-        self.hpa = stamp(api.create(manifests.as_hpa(autoscaler) | {"spec": autoscaler["spec"] | hpa_spec}))
+        self.hpa = stamp(api.create(builders.as_hpa(autoscaler) | {"spec": autoscaler["spec"] | hpa_spec}))
         pod = api.create(_pod(shape))
         self.pending_pod = stamp(pod)
         self.running_pod = stamp(api.patch(pod, {"status": shape.running_status()}, "status"))

@@ -11,13 +11,13 @@ from aiohttp import web
 
 from benchmarks.fleet import etcd
 from benchmarks.loop.twin import Twin, moment, status_of
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
+from tests.servers.metrics import MetricsApi
+from tests.servers.metrics_server import MetricsServer
 from trimtab.api.pod import Pod
-from trimtab.tools.sandbox.client import ApiError
-from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.controller import Controller
-from trimtab.tools.sandbox.metrics.server import MetricsServer
-from trimtab.tools.sandbox.metrics.store import MetricsApi
 from trimtab.tools.sandbox.pods import rfc3339
 from trimtab.tools.sandbox.processes import wait_for
 
@@ -83,7 +83,7 @@ class LoopCluster(Cluster):
     def _write_status(self, namespace: str, pod: Pod) -> float:
         try:
             self.api.patch(f"/api/v1/namespaces/{namespace}/pods/{pod.name}/status", {"status": status_of(pod)})
-        except ApiError as error:
+        except RequestError as error:
             if error.status != 404:
                 raise
         return time.time() - pod.ready_changed_at if pod.ready == "True" else 0

@@ -16,7 +16,7 @@ from benchmarks.loop.twin import FORECAST, HPA, TRIMTAB, Twin
 from benchmarks.simulated_loop.cases import Case, Outcome, score
 from benchmarks.simulated_loop.contest import HPA_PHASES
 from benchmarks.simulated_loop.hpa import PERIOD
-from trimtab.tools.sandbox.metrics.store import Request
+from tests.servers.metrics import Request
 
 _STEP_SECONDS = 0.1
 # An HPA's cycles slip later by about twice this over a run.

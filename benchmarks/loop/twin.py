@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 from benchmarks.simulated_loop.cases import REQUEST_MILLICORES, Case
+from tests.servers.metrics import Metrics, MetricsApi
+from tests.support import builders
 from trimtab.api.pod import Pod
 from trimtab.decide.observation import Sample
-from trimtab.tools.sandbox import manifests
 from trimtab.tools.sandbox.client import Object
-from trimtab.tools.sandbox.metrics.store import Metrics, MetricsApi
 from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, container, pod_status
 from trimtab.tools.simulate.world import World
 
@@ -33,13 +33,13 @@ class Twin:
         app = container(cpu=f"{REQUEST_MILLICORES}m")
         if self.case.throttled:
             app["resources"]["limits"] = {"cpu": f"{round(self.case.limit * REQUEST_MILLICORES)}m"}
-        return manifests.workload("Deployment", self.name, self.name, self.case.initial, containers=[app])
+        return builders.workload("Deployment", self.name, self.name, self.case.initial, containers=[app])
 
     @property
     def autoscaler(self) -> Object:
-        body = manifests.autoscaler(self.deployment)
+        body = builders.autoscaler(self.deployment)
         body["spec"] |= self.case.spec | ({"forecast": {}} if self.contender == FORECAST else {})
-        return manifests.as_hpa(body) if self.contender == HPA else body
+        return builders.as_hpa(body) if self.contender == HPA else body
 
     def begin(self, start: float, pods: list[str]) -> None:
         self.world = self.case.world(start, pods)

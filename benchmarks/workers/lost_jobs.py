@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.workers.frameworks import RQ, BullMQ, Celery, Framework, Job, Sidekiq
 from benchmarks.workers.processes import PodRunner, WorkerProcesses
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
 from tests.servers.redis import RedisServer
-from trimtab.tools.sandbox.cluster import Cluster
-from trimtab.tools.sandbox.controller import Controller
-from trimtab.tools.sandbox.manifests import autoscaler, workload
+from tests.support.builders import autoscaler, workload
 
 WINDOW, GRACE, END = 10, 5, 125
 # By the second at which they are added: a burst with two long jobs at its end, jobs with a priority, and a delayed one.

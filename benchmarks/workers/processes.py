@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from benchmarks.workers.frameworks import Framework
-from trimtab.tools.sandbox.client import ApiError
-from trimtab.tools.sandbox.cluster import Cluster
+from tests.servers.cluster import Cluster
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.sandbox.processes import Process
 
 
@@ -100,7 +100,7 @@ class PodRunner:
             for pod in pods - before:
                 self.started_at[pod] = time.time()
                 self._fleet.start(pod)
-                with suppress(ApiError):  # it is gone already
+                with suppress(RequestError):  # it is gone already
                     path = self._cluster.api.path("v1", "Pod", self._namespace, pod)
                     self._cluster.api.patch(path, {"status": {"podIP": self._fleet.addresses[pod]}}, "status")
             before = pods

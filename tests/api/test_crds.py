@@ -9,7 +9,7 @@ from tests.support.core import cpu, ingress, per_pod, queue, rules
 from trimtab.api import crd
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.model import describe_errors
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 CRDS = Path(__file__).parents[2] / "crds"
 TARGET = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
@@ -127,7 +127,7 @@ def test_the_api_server_and_the_models_accept(api, fields):
 
 @pytest.mark.parametrize(("field", "fields"), REFUSED)
 def test_the_api_server_and_the_models_refuse_and_name_the_field(api, field, fields):
-    with pytest.raises(ApiError, match=rf"spec[^ ]*\.{field}") as refusal:
+    with pytest.raises(RequestError, match=rf"spec[^ ]*\.{field}") as refusal:
         submit(api, fields)
     assert refusal.value.status == 422
     with pytest.raises(ValidationError) as error:

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 
 from trimtab.api.selector import Selector, SelectorError
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 KEYS, VALUES = ["app", "tier", "example.com/n", "in"], ["web", "1", "20", "a.b-c", ""]
 
@@ -73,7 +73,7 @@ def test_parsing_and_matching_agree_with_the_api_server(api, namespace):
             text = text[:cut] + random.choice("=!(),") + text[cut:]
         try:
             listed = api.get(f"/api/v1/namespaces/{namespace}/configmaps?{urlencode({'labelSelector': text})}")
-        except ApiError:
+        except RequestError:
             refused += 1
             with pytest.raises(SelectorError):
                 Selector.parse(text)

@@ -16,7 +16,7 @@ from benchmarks.fleet.shapes import REALISTIC, SMALL
 from benchmarks.fleet.surges import Reactions, surge
 from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload
 from benchmarks.soak import slope
-from trimtab.tools.sandbox.metrics.store import Selector
+from tests.servers.metrics import Selector
 
 
 def test_the_first_write_upward_is_the_reaction():

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.contenders import scrape
+from tests.servers.controller import Controller
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.controller import Controller
 
 pytestmark = pytest.mark.xdist_group("request-counts")
 

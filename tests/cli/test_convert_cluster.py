@@ -7,7 +7,7 @@ from tests.tools.convert.converting import SAMPLES, Converted, holder, hpa, scal
 from trimtab.manifests import read_manifests
 from trimtab.manifests.files import parse_manifests
 from trimtab.manifests.output import to_yaml
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("cli")
 
@@ -104,7 +104,7 @@ def install_keda(cluster):
     definitions = [definition("ScaledObject"), definition("TriggerAuthentication")]
     yield lambda: cluster.install_crds(definitions)
     for each in definitions:
-        with suppress(ApiError):
+        with suppress(RequestError):
             cluster.api.delete(each)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import urllib3
 import yaml
 
-from trimtab.tools.sandbox.binaries import binary
+from tests.servers.programs import binary
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process
 

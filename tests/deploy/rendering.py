@@ -5,8 +5,8 @@ import subprocess
 
 import yaml
 
+from tests.servers.programs import binary
 from tests.support.chart import CHART
-from trimtab.tools.sandbox.binaries import binary
 
 
 class RefusedError(Exception):

@@ -12,7 +12,7 @@ from tests.support.chart import CHART, install_chart
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import consistently, eventually
 from trimtab.api import API_VERSION
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 VERBS = {"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 READ = {"get", "list", "watch"}
@@ -96,7 +96,7 @@ def test_the_pods_pass_restricted_pod_security(api, namespace):
     def refusal_of_a_lax_pod():
         try:
             create_pod({"podSecurityContext": {"runAsNonRoot": False}})
-        except ApiError as error:
+        except RequestError as error:
             return error.message
         return ""
 

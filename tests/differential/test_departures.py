@@ -14,6 +14,7 @@ import pytest
 
 from tests.differential.meddler import meddling
 from tests.differential.twins import PATIENCE, Twins, answer_of, start_hpa, start_trimtab, wait_for_caches
+from tests.servers.cluster import Cluster
 from tests.support import waiting
 from tests.support.builders import (
     ago,
@@ -26,8 +27,7 @@ from tests.support.builders import (
     pod,
     workload,
 )
-from trimtab.tools.sandbox.client import ApiError
-from trimtab.tools.sandbox.cluster import Cluster
+from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("departures")
 eventually = partial(waiting.eventually, timeout=PATIENCE, interval=0.5)
@@ -490,7 +490,7 @@ def what_cannot_work_is_refused_when_applied(twins_at):
         (external_metric(metric=bad_selector), "spec.metrics[0].external.metric.selector.matchExpressions[0].values"),
     ):
         hpa, ours = twins.manifests(metric)
-        with pytest.raises(ApiError) as refusal:
+        with pytest.raises(RequestError) as refusal:
             twins.api.create(ours)
         assert refusal.value.status == 422
         assert field in refusal.value.message

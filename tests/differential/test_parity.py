@@ -11,7 +11,7 @@ import pytest
 from tests.differential.lockstep import compare, describe
 from tests.differential.situations import FORMS, POD_STATES, SHAPES
 from tests.differential.twins import start_hpa, start_trimtab
-from trimtab.tools.sandbox.cluster import Cluster
+from tests.servers.cluster import Cluster
 
 pytestmark = [pytest.mark.xdist_group("parity"), pytest.mark.timeout(900)]
 FIRST_SEED = int(os.environ.get("DIFFERENTIAL_SEED", "0"))

@@ -4,11 +4,11 @@ import json
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+from tests.servers.controller import Controller
 from tests.support.builders import as_hpa, autoscaler, create_pod, deployment, external_metric, no_windows, pod
 from tests.support.builders import replicas as replicas_of
 from tests.support.waiting import eventually
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.controller import Controller
 
 SIDES = ("hpa", "trimtab")
 PATIENCE = 200

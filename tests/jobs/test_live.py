@@ -9,7 +9,7 @@ from tests.support.builders import cpu_metric, external_metric
 from tests.support.reading import event_messages, scraped, wait_for_reason
 from tests.support.waiting import consistently, eventually
 from trimtab.api.job_scaler import JobScalerSpec
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("jobs")
 CREATIONS = r"POST \S*/jobs\?fieldV"
@@ -158,7 +158,7 @@ def test_whoever_may_not_create_jobs_may_not_write_a_job_scaler(cluster, api, na
 )
 def test_a_spec_that_cannot_work_is_refused_here_and_by_the_api_server(api, namespace, metric, fields, words):
     body = job_scaler(namespace, metric, **fields)
-    with pytest.raises(ApiError, match=words):
+    with pytest.raises(RequestError, match=words):
         api.create(body)
     with pytest.raises(ValueError, match=words):
         JobScalerSpec.model_validate(body["spec"])

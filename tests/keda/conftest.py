@@ -1,9 +1,9 @@
 import pytest
 
 from tests.keda.serving import VALUES, Serving
+from tests.servers.cluster import Cluster
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.chart import install_chart
-from trimtab.tools.sandbox.cluster import Cluster
 
 
 @pytest.fixture(scope="module")

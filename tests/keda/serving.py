@@ -5,12 +5,12 @@ import secrets
 import subprocess
 import sys
 
+from tests.servers.programs import binary
 from tests.sources.mock_prometheus import vector
 from tests.support.builders import condition, deployment, no_windows, replicas
 from tests.support.waiting import eventually
 from tests.tools.convert.converting import prometheus, scaled_object
 from trimtab.api import API_VERSION
-from trimtab.tools.sandbox.binaries import binary
 
 KEDA = "keda.sh/v1alpha1"
 PAUSE = "autoscaling.keda.sh/"

@@ -21,7 +21,7 @@ from tests.tools.convert.converting import (
     uses_login,
     workload,
 )
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("keda")
 SHARED = "ClusterTriggerAuthentication"
@@ -318,9 +318,9 @@ def test_the_account_can_write_no_secret_but_its_own(keda):
         lambda: account.request("PUT", account.path("v1", "Secret", keda.namespace, "database"), theirs | {"data": {}}),
         lambda: account.create(holder("Secret", "") | token | {"type": "kubernetes.io/service-account-token"}),
     ):
-        with pytest.raises(ApiError, match="may write only the plain Secrets"):
+        with pytest.raises(RequestError, match="may write only the plain Secrets"):
             attempt()
-    with pytest.raises(ApiError, match="403"):
+    with pytest.raises(RequestError, match="403"):
         account.list(theirs)
 
 

@@ -5,8 +5,8 @@ import socket
 import pytest
 from click.testing import CliRunner
 
+from tests.servers.controller import Controller
 from trimtab.cli.main import main
-from trimtab.tools.sandbox.controller import Controller
 
 
 @pytest.mark.parametrize(

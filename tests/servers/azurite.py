@@ -4,8 +4,8 @@ import base64
 import secrets
 from pathlib import Path
 
+from tests.servers.programs import binary
 from tests.servers.server import Server
-from trimtab.tools.sandbox.binaries import binary
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from trimtab.tools.sandbox.binaries import binary
+from tests.servers.programs import binary
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process, SandboxError
 

@@ -7,8 +7,8 @@ import urllib3
 import yaml
 from prometheus_client import CollectorRegistry, start_http_server
 
+from tests.servers.programs import binary
 from tests.servers.server import Server
-from trimtab.tools.sandbox.binaries import binary
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process
 

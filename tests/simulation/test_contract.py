@@ -11,7 +11,7 @@ from tests.simulation.api_server import StatusError
 from tests.simulation.objects import job_scaler, override
 from tests.simulation.world import World
 from tests.support.builders import autoscaler, deployment, external_metric
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 OURS = "/apis/trimtab.dev/v1alpha1/namespaces/{}/"
 PARTIAL = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
@@ -46,7 +46,7 @@ class Real:
             headers["Accept"] = PARTIAL.format("List" if "limit" in query else "")
         try:
             return self._api.send(method, path, body, headers, query).json()
-        except ApiError as error:
+        except RequestError as error:
             return error.status, error.message
 
     def watch(self, path, query, metadata_only, meanwhile):

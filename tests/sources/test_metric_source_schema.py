@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from tests.sources.objects import key, metric_source
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.model import describe_errors
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 KEY = key("login", "token")
 BASIC = {"username": KEY, "password": KEY}
@@ -73,7 +73,7 @@ def test_both_accept(api, body):
 
 
 def assert_both_refuse(api, body, field):
-    with pytest.raises(ApiError, match=rf"spec\S*\.{field}"):
+    with pytest.raises(RequestError, match=rf"spec\S*\.{field}"):
         api.create(body, dryRun="All", fieldValidation="Strict")
     with pytest.raises(ValidationError) as raised:
         MetricSourceSpec.model_validate(body["spec"])

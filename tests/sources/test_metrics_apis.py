@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.servers.controller import Controller
 from tests.support.builders import (
     ago,
     autoscaler,
@@ -19,7 +20,6 @@ from tests.support.builders import (
 from tests.support.core import ingress, per_pod
 from tests.support.reading import event_messages, wait_for_reason
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.controller import Controller
 
 pytestmark = pytest.mark.xdist_group("metrics-apis")
 

@@ -18,7 +18,7 @@ from trimtab.decide.observation import Failure
 from trimtab.sources.interface import Requester, Setup
 from trimtab.sources.kinds.prometheus import Prometheus
 from trimtab.sources.replies import ReadError
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("real-prometheus")
 REQUESTER = Requester("a", "web")
@@ -173,5 +173,5 @@ def test_a_formula_takes_a_workload_from_zero_and_back_and_holds_while_an_input_
     ],
 )
 def test_a_metric_that_would_be_ignored_is_refused_when_applied(api, namespace, metrics, cause):
-    with pytest.raises(ApiError, match=cause):
+    with pytest.raises(RequestError, match=cause):
         scaled(api, namespace, "web", *metrics)

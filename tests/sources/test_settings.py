@@ -15,7 +15,7 @@ from trimtab.api.values_from import ValuesFromError, resolve
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.metric_sources.connection import UnavailableSecretError
 from trimtab.sources.replies import ReadError
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.sandbox.ports import LOOPBACK
 
 TEXTS = {
@@ -72,7 +72,7 @@ def test_the_api_server_and_the_model_refuse_the_same(api, namespace, block, cau
     body = metric_source(namespace, "") | {"spec": {"type": "Prometheus", "prometheus": block}}
     with pytest.raises(ValidationError, match=cause):
         MetricSourceSpec.model_validate(body["spec"])
-    with pytest.raises(ApiError, match=cause):
+    with pytest.raises(RequestError, match=cause):
         api.create(body)
 
 

@@ -9,9 +9,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.servers.cluster import Cluster
+from tests.servers.controller import Controller
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.cluster import Cluster
-from trimtab.tools.sandbox.controller import Controller
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "deploy/helm/trimtab"

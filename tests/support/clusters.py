@@ -3,8 +3,8 @@
 import secrets
 from contextlib import contextmanager, suppress
 
-from trimtab.tools.sandbox.client import ApiError
-from trimtab.tools.sandbox.controller import Controller
+from tests.servers.controller import Controller
+from trimtab.tools.sandbox.client import RequestError
 
 # Owners come before what they own, so that nothing is made again.
 _SWEPT_KINDS = [
@@ -32,7 +32,7 @@ def fresh_namespace(cluster):
         cluster.metrics.clear(name)
         cluster.metrics.clear(None)
         for api_version, kind in _SWEPT_KINDS:
-            with suppress(ApiError):  # the kind is not installed, or a private API server was left stopped
+            with suppress(RequestError):  # the kind is not installed, or a private API server was left stopped
                 cluster.api.delete(cluster.api.path(api_version, kind, name))
 
 

@@ -2,9 +2,9 @@
 
 import time
 
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
-_NOT_YET = (ApiError, AssertionError, LookupError)
+_NOT_YET = (RequestError, AssertionError, LookupError)
 
 
 def eventually(read, expected=bool, *, timeout=60, interval=0.1):

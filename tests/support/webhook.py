@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.builders import deployment
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.sandbox.ports import LOOPBACK
 
 
@@ -36,7 +36,7 @@ def scale_webhook(cluster, namespace, *, hang):
     def refuses(canary):
         try:
             cluster.api.patch(canary, {"spec": {"replicas": 2}}, "scale", dryRun="All")
-        except ApiError as error:
+        except RequestError as error:
             return "not today" in str(error)
 
     with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:

@@ -9,7 +9,7 @@ from tests.sources.objects import key
 from tests.sources.queues.support import TARGET, refs
 from trimtab.api.kinds import KINDS
 from trimtab.api.values_from import ValuesFromError, resolve
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 URL = {"url": "https://service.example"}
 STRING = refs(connectionString="string")
@@ -71,7 +71,7 @@ METRICS = [
 def accepted(action, *arguments, **options):
     try:
         action(*arguments, **options)
-    except ApiError as error:
+    except RequestError as error:
         assert error.status == 422
         return False
     except ValidationError:

@@ -6,7 +6,7 @@ from tests.support.builders import pod
 from tests.support.chart import CHART, install_chart
 from tests.support.waiting import eventually
 from trimtab.autoscaler.observer import ANNOTATION
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 OWNER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "1"}
 OTHER_CHANGES = [
@@ -27,7 +27,7 @@ OTHER_CHANGES = [
 def refusal(request, *arguments, **query):
     try:
         request(*arguments, **query)
-    except ApiError as error:
+    except RequestError as error:
         return str(error)
     return ""
 

@@ -11,7 +11,7 @@ from tests.support.builders import autoscaler, deployment
 from trimtab.api import crd
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 
 AWS_KEY = {"accessKey": refs(id="id", secret="secret")}
 OWN_IDENTITY = {"useControllerIdentity": True}
@@ -95,7 +95,7 @@ def test_both_refuse_a_source(api, kind, block, field):
 )
 def test_both_refuse_a_metric(api, kind, fields, fault):
     metric = metric_spec(kind, **fields)
-    with pytest.raises(ApiError, match=fault):
+    with pytest.raises(RequestError, match=fault):
         api.create(autoscaler(deployment("default"), metric), dryRun="All", fieldValidation="Strict")
     with pytest.raises(ValidationError, match=fault):
         MetricSpec.model_validate(metric)

@@ -33,8 +33,8 @@ def test_a_named_folder_is_all_that_is_used(tmp_path, monkeypatch):
 def test_a_broken_download_is_redone_once_however_many_ask(monkeypatch):
     attempts = []
 
-    def download(package, version, prefix):
-        attempts.append(package)
+    def download(what, prefix, command):
+        attempts.append(what.split()[0])
         write_etcd(prefix / "bin")
         if len(attempts) == 1:
             raise KeyboardInterrupt

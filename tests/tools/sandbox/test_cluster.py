@@ -7,7 +7,7 @@ import urllib3
 
 from tests.support.builders import create_pod, deployment, pod, workload
 from tests.support.waiting import consistently, eventually
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.sandbox.ports import free_port
 
 
@@ -52,7 +52,7 @@ def test_the_client_leaves_out_the_users_proxy(cluster, monkeypatch):
 
 
 def test_a_kind_that_is_not_served_is_not_found(api):
-    with pytest.raises(ApiError, match="Gadget") as refusal:
+    with pytest.raises(RequestError, match="Gadget") as refusal:
         api.path("apps/v1", "Gadget")
     assert refusal.value.status == 404
 
@@ -61,7 +61,7 @@ def test_a_service_account_has_only_the_rights_it_is_given(cluster, api, namespa
     api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"namespace": namespace, "name": "reader"}})
     reader = cluster.client(cluster.service_account_token(namespace, "reader"))
     pods = api.path("v1", "Pod", namespace)
-    with pytest.raises(ApiError, match="cannot list resource") as refusal:
+    with pytest.raises(RequestError, match="cannot list resource") as refusal:
         reader.list(pods)
     assert refusal.value.status == 403
 

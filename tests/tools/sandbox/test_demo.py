@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.servers.programs import binary
 from tests.support.processes import survivors
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.binaries import binary
-from trimtab.tools.sandbox.control_plane import PROGRAMS
+from trimtab.tools.sandbox.binaries import PACKAGES
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 ROOT = Path(__file__).parents[3]
@@ -84,7 +84,7 @@ def test_an_installed_wheel_scales_up_and_down_whatever_the_users_settings(tmp_p
     }
     programs = tmp_path / "programs"
     programs.mkdir()
-    for program in PROGRAMS:
+    for program in PACKAGES:
         (programs / program).symlink_to(binary(program))
 
     with demo(tmp_path, installed_from_wheel, "demo", "--duration=12", "--bin-dir=programs", **settings) as running:

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.servers.metrics import Selector
 from tests.support.builders import (
     as_hpa,
     autoscaler,
@@ -15,8 +16,7 @@ from tests.support.builders import (
     replicas,
 )
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.client import ApiError
-from trimtab.tools.sandbox.metrics.store import Selector
+from trimtab.tools.sandbox.client import RequestError
 
 
 def external_path(namespace, metric):
@@ -66,7 +66,7 @@ def test_pod_lists_honour_selectors_and_carry_the_given_times(api, namespace, me
     assert (a["timestamp"], a["window"]) == ("2026-01-02T00:00:00Z", "15.5s")
     [b] = api.list(everywhere, fieldSelector=f"{here},metadata.name!=a")
     assert b["containers"] == [{"name": "app", "usage": {"cpu": "2"}}]
-    with pytest.raises(ApiError, match="not a known field selector"):
+    with pytest.raises(RequestError, match="not a known field selector"):
         api.list(everywhere, fieldSelector="status.phase=Running")
 
 
@@ -92,7 +92,7 @@ def test_faults_strike_only_what_they_name_until_cleared(api, namespace, metrics
     with ThreadPoolExecutor() as pool:
         hung = pool.submit(api.list, external_path(namespace, "hung"))
         eventually(lambda: [request.metric for request in metrics.requests(namespace, "external")], ["hung"])
-        with pytest.raises(ApiError, match="403 injected fault"):
+        with pytest.raises(RequestError, match="403 injected fault"):
             api.get(external_path(namespace, "refused"))
         assert api.text(external_path(namespace, "garbled")) == "{"
         assert api.list(external_path(namespace, "healthy"))[0]["value"] == "1"

@@ -12,7 +12,7 @@ from tests.api.test_crds import ACCEPTED, LAUNCH, OFFICE, REFUSED, TARGET
 from tests.support.core import cpu, queue
 from trimtab.api import API_VERSION, crd
 from trimtab.cli.validate import validate
-from trimtab.tools.sandbox.client import ApiError
+from trimtab.tools.sandbox.client import RequestError
 from trimtab.tools.validate import json_schemas
 
 ROOT = Path(__file__).parents[3]
@@ -183,7 +183,7 @@ def test_it_accepts_what_the_api_server_accepts(api):
 def test_it_refuses_what_the_api_server_refuses_and_names_the_place(api):
     missed = []
     for field, body in REFUSED_BY_BOTH:
-        with pytest.raises(ApiError) as refusal:
+        with pytest.raises(RequestError) as refusal:
             submit(api, body)
             pytest.fail(f"the API server accepts {body}")
         assert refusal.value.status in (400, 422), refusal.value

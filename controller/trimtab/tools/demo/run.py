@@ -1,7 +1,8 @@
-"""Sets the stage, drives the load, and judges the outcome."""
+"""Starts the cluster, drives the load, and judges the outcome."""
 
 import math
 import shlex
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -11,14 +12,17 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from trimtab.api import crd
 from trimtab.api.status import AutoscalerStatus
-from trimtab.tools.demo.scenario import MIN_REPLICAS, NAMESPACE, WORKLOAD, Scenario
+from trimtab.tools.demo import metrics
+from trimtab.tools.demo.scenario import MIN_REPLICAS, WORKLOAD, Scenario
 from trimtab.tools.demo.view import Moment, Recording, Screen, change_cells, change_table
-from trimtab.tools.sandbox.client import ApiError, Object
-from trimtab.tools.sandbox.cluster import Cluster
-from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER, WORKLOAD_CONTROLLERS
-from trimtab.tools.sandbox.controller import Controller
-from trimtab.tools.sandbox.processes import SandboxError, wait_for
+from trimtab.tools.sandbox.client import Object, RequestError
+from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER, WORKLOAD_CONTROLLERS, ControlPlane
+from trimtab.tools.sandbox.kubelet import Kubelet
+from trimtab.tools.sandbox.pod_watch import PodWatch
+from trimtab.tools.sandbox.ports import LOOPBACK
+from trimtab.tools.sandbox.processes import Process, SandboxError, wait_for
 
 # How long the load waits for a slow machine: at its peak for a scale-up, and at its end for a scale-down.
 PATIENCE_SECONDS = 45.0
@@ -30,10 +34,15 @@ _CONTROLLERS = (*WORKLOAD_CONTROLLERS, HPA_CONTROLLER, "job", "garbagecollector"
 def run_demo(scenario: Scenario, *, stay: bool, bin_dir: Path | None) -> None:
     """Raise SandboxError unless the workload was scaled both up and down."""
     console = Console(highlight=False, markup=False, emoji=False)
-    cluster = Cluster(bin_dir)
+    cluster = ControlPlane(bin_dir)
     console.print("Starting etcd and kube-apiserver on loopback...")
-    with cluster:
-        demo = _Demo(cluster, scenario, console, stay)
+    with (
+        cluster,
+        PodWatch(cluster.api) as pods,
+        Kubelet(cluster.api, pods) as kubelet,
+        metrics.EvenLoad(cluster, pods, scenario.load_at(0)) as load,
+    ):
+        demo = _Demo(cluster, kubelet, load, scenario, console, stay)
         try:
             demo.play()
         except KeyboardInterrupt:
@@ -44,21 +53,31 @@ def run_demo(scenario: Scenario, *, stay: bool, bin_dir: Path | None) -> None:
 
 
 class _Demo:
-    def __init__(self, cluster: Cluster, scenario: Scenario, console: Console, stay: bool) -> None:
+    def __init__(
+        self,
+        cluster: ControlPlane,
+        kubelet: Kubelet,
+        load: metrics.EvenLoad,
+        scenario: Scenario,
+        console: Console,
+        stay: bool,
+    ) -> None:
         self._cluster = cluster
+        self._load = load
         self._scenario = scenario
         self._console = console
         self._stay = stay
         self.recording = Recording(scenario.duration)
 
         console.print("Starting the workload controllers and Trimtab...")
+        cluster.install_crds(crd.definitions())
+        load.register_group(metrics.GROUP, [metrics.VERSION])
         cluster.start_controller_manager(_CONTROLLERS)
-        cluster.kubelet.manage_all()
-        cluster.metrics.set_cpu_load(NAMESPACE, WORKLOAD, scenario.load_at(0))
+        kubelet.manage_all()
         self._deployment = cluster.api.create(scenario.deployment())
-        self._controller = Controller(cluster, "--job-namespaces=*")
+        self._controller = _start_trimtab(cluster)
         wait_for("the first pods", lambda: self._observe(0, 0).ready == MIN_REPLICAS)
-        cluster.kubelet.manage_all(scenario.startup_seconds)
+        kubelet.manage_all(scenario.startup_seconds)
         self._autoscaler = cluster.api.create(scenario.autoscaler())
         self._hints = [
             f"{shlex.quote(str(_write_kubectl(cluster)))} get autoscalers,deployments,pods",
@@ -76,9 +95,7 @@ class _Demo:
                 for elapsed, position in self._clock():
                     for process in self._cluster.processes:
                         process.check_running()
-                    load = self._scenario.load_at(position)
-                    for namespace, workload in self._cluster.pods.workloads():
-                        self._cluster.metrics.set_cpu_load(namespace, workload, load)
+                    load = self._load.cores = self._scenario.load_at(position)
                     changes = self.recording.add(self._observe(elapsed, load), self._status())
                     if live:
                         live.update(Screen(self.recording, self._ending(position), self._hints), refresh=True)
@@ -132,13 +149,21 @@ class _Demo:
     def _read(self, target: Object) -> Object:
         try:
             return self._cluster.api.get(target)
-        except ApiError as error:
+        except RequestError as error:
             if error.status != 404:
                 raise
             return {}  # the cluster is the user's to play with
 
 
-def _write_kubectl(cluster: Cluster) -> Path:
+def _start_trimtab(cluster: ControlPlane) -> Process:
+    command = [sys.executable, "-m", "trimtab", "run", f"--http-address={LOOPBACK}:0", "--job-namespaces=*"]
+    kubeconfig = cluster.write_kubeconfig(cluster.credentials.tokens["trimtab"])
+    trimtab = cluster.spawn("trimtab", command, {"KUBECONFIG": str(kubeconfig)})
+    trimtab.wait_until(lambda: cluster.api.answers("/apis/coordination.k8s.io/v1/namespaces/default/leases/trimtab"))
+    return trimtab
+
+
+def _write_kubectl(cluster: ControlPlane) -> Path:
     """A kubectl for this cluster that keeps its cache out of the user's home."""
     settings = {"KUBECONFIG": cluster.kubeconfig, "KUBECACHEDIR": cluster.directory / "kubectl-cache"}
     command = ["env", *(f"{name}={value}" for name, value in settings.items()), str(cluster.programs["kubectl"])]

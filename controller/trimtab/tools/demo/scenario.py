@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from trimtab.tools.sandbox import manifests
+from trimtab.api import API_VERSION
 from trimtab.tools.sandbox.client import Object
+from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, container
 
 NAMESPACE = "default"
 WORKLOAD = "web"
@@ -12,6 +13,7 @@ MIN_REPLICAS, MAX_REPLICAS = 2, 12
 POD_REQUEST_CORES = 0.5
 TARGET_UTILIZATION = 60
 QUIET_CORES, PEAK_CORES = 0.5, 2.9
+_METADATA = {"namespace": NAMESPACE, "name": WORKLOAD}
 
 # Shares of the duration.
 _RISE = (0.05, 0.30)
@@ -36,21 +38,26 @@ class Scenario:
         return QUIET_CORES + (PEAK_CORES - QUIET_CORES) * (_ramp(share, *_RISE) - _ramp(share, *_FALL))
 
     def deployment(self) -> Object:
-        return manifests.workload("Deployment", NAMESPACE, WORKLOAD, MIN_REPLICAS, cpu=str(POD_REQUEST_CORES))
+        labels = {WORKLOAD_LABEL: WORKLOAD}
+        template = {"metadata": {"labels": labels}, "spec": {"containers": [container(cpu=str(POD_REQUEST_CORES))]}}
+        spec = {"replicas": MIN_REPLICAS, "selector": {"matchLabels": labels}, "template": template}
+        return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": _METADATA, "spec": spec}
 
     def autoscaler(self) -> Object:
         scale_down = {
             "stabilizationWindowSeconds": math.ceil(self.duration * 0.12),
             "policies": [{"type": "Pods", "value": 3, "periodSeconds": math.ceil(self.duration * 0.06)}],
         }
-        return manifests.autoscaler(
-            self.deployment(),
-            manifests.cpu_metric(TARGET_UTILIZATION),
-            minReplicas=MIN_REPLICAS,
-            maxReplicas=MAX_REPLICAS,
-            syncPeriodSeconds=min(5, math.ceil(self.duration * 0.02)),
-            behavior={"scaleDown": scale_down},
-        )
+        target = {"type": "Utilization", "averageUtilization": TARGET_UTILIZATION}
+        spec = {
+            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": WORKLOAD},
+            "minReplicas": MIN_REPLICAS,
+            "maxReplicas": MAX_REPLICAS,
+            "syncPeriodSeconds": min(5, math.ceil(self.duration * 0.02)),
+            "metrics": [{"type": "Resource", "resource": {"name": "cpu", "target": target}}],
+            "behavior": {"scaleDown": scale_down},
+        }
+        return {"apiVersion": API_VERSION, "kind": "Autoscaler", "metadata": _METADATA, "spec": spec}
 
 
 def _ramp(position: float, start: float, end: float) -> float:

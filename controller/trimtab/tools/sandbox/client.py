@@ -20,7 +20,7 @@ from trimtab.tools.sandbox.processes import SandboxError
 Object = dict[str, Any]
 
 
-class ApiError(SandboxError):
+class RequestError(SandboxError):
     """A refused request. `status` is the HTTP status, or 0 when no answer came."""
 
     def __init__(self, request: str, status: int, message: str) -> None:
@@ -76,7 +76,7 @@ class Api:
     def answers(self, path: str) -> bool:
         try:
             self.text(path)
-        except ApiError:
+        except RequestError:
             return False
         return True
 
@@ -139,8 +139,8 @@ def _as_api_error(request: str) -> Iterator[None]:
             message = json.loads(error.body or "")["message"]
         except (ValueError, LookupError, TypeError):
             message = error.body or error.reason
-        raise ApiError(request, error.status or 0, message) from error
+        raise RequestError(request, error.status or 0, message) from error
     except ResourceNotFoundError as error:
-        raise ApiError(request, 404, str(error)) from error
+        raise RequestError(request, 404, str(error)) from error
     except urllib3.exceptions.HTTPError as error:
-        raise ApiError(request, 0, str(error)) from error
+        raise RequestError(request, 0, str(error)) from error

@@ -3,9 +3,7 @@
 import base64
 import itertools
 import secrets
-import shlex
 import ssl
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -15,23 +13,24 @@ from typing import Self
 import trustme
 import yaml
 
-from trimtab.tools.sandbox.binaries import binary
-from trimtab.tools.sandbox.client import Api, ApiError, Object
+from trimtab.tools.sandbox.binaries import PACKAGES, binary
+from trimtab.tools.sandbox.client import Api, Object, RequestError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
-from trimtab.tools.sandbox.processes import Process, SandboxError, isolated_environment, mortal_process_group, wait_for
+from trimtab.tools.sandbox.processes import Process, wait_for
 
 # All are administrators. They are separate so that request logs tell them apart.
 USERS = ("admin", "controller-manager", "trimtab")
-PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 WORKLOAD_CONTROLLERS = ("deployment", "replicaset", "statefulset", "replicationcontroller")
 HPA_CONTROLLER = "horizontalpodautoscaling"
 _FEATURE_GATES = "--feature-gates=HPAScaleToZero=true,HPAConfigurableTolerance=true"
 # etcd has no login, so it listens on files in the sandbox's folder, which only its owner can enter. The names are
 # relative to that folder, where every program runs, and must look like a host and a port.
-_ETCD_SOCKET, _ETCD_PEER_SOCKET = "localhost:2379", "localhost:2380"
+ETCD_SOCKET, _ETCD_PEER_SOCKET = "localhost:2379", "localhost:2380"
 
 
-class Credentials:
+class Authority:
+    """Issues the certificates and tokens of one control plane."""
+
     def __init__(self) -> None:
         self._authority = trustme.CA(organization_name="Trimtab sandbox")
         self.ca_pem = self._authority.cert_pem.bytes().decode()
@@ -92,13 +91,12 @@ class ControlPlane:
     api_server: Process
 
     def __init__(self, bin_dir: Path | None = None, api_server_flags: Sequence[str] = ()) -> None:
-        self.programs = {program: binary(program, bin_dir) for program in PROGRAMS}
-        self.credentials = Credentials()
+        self.programs = {program: binary(program, bin_dir) for program in PACKAGES}
+        self.credentials = Authority()
         self.port = free_port()
         self.url = f"https://{LOOPBACK}:{self.port}"
         self.api = self.client(self.credentials.tokens["admin"])
         self.processes: list[Process] = []
-        self._bin_dir = bin_dir
         self._api_server_flags = api_server_flags
         self._serial = itertools.count(1)
         self._cleanup = ExitStack()
@@ -119,10 +117,6 @@ class ControlPlane:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    @property
-    def etcd_socket(self) -> Path:
-        return self.directory / _ETCD_SOCKET
-
     def spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
         return self.adopt(Process(command, self.new_file(name, ".log"), env))
 
@@ -137,8 +131,8 @@ class ControlPlane:
     def _start_etcd(self) -> None:
         flags = [
             f"--data-dir={self.directory / 'etcd'}",
-            f"--listen-client-urls=unix://{_ETCD_SOCKET}",
-            f"--advertise-client-urls=unix://{_ETCD_SOCKET}",
+            f"--listen-client-urls=unix://{ETCD_SOCKET}",
+            f"--advertise-client-urls=unix://{ETCD_SOCKET}",
             f"--listen-peer-urls=unix://{_ETCD_PEER_SOCKET}",
             f"--initial-advertise-peer-urls=unix://{_ETCD_PEER_SOCKET}",
             f"--initial-cluster=default=unix://{_ETCD_PEER_SOCKET}",
@@ -148,9 +142,9 @@ class ControlPlane:
         self.etcd = self.spawn("etcd", [self.programs["etcd"], *flags])
 
     def start_api_server(self) -> None:
-        """Start the API server; after `stop_api_server`, with the same port and data."""
+        """Start the API server. If it has run before, it keeps its port and data."""
         flags = [
-            f"--etcd-servers=unix://{_ETCD_SOCKET}",
+            f"--etcd-servers=unix://{ETCD_SOCKET}",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port}",
@@ -173,10 +167,6 @@ class ControlPlane:
 
         self.api_server.wait_until(ready)
 
-    def stop_api_server(self) -> None:
-        # A graceful stop would wait a minute for open watches.
-        self.api_server.kill()
-
     def start_controller_manager(self, controllers: Iterable[str] = WORKLOAD_CONTROLLERS, *flags: str) -> Process:
         """Start a kube-controller-manager with only these controllers. Several can run side by side."""
         kubeconfig = self.write_kubeconfig(token=self.credentials.tokens["controller-manager"])
@@ -196,14 +186,6 @@ class ControlPlane:
         path.write_text(yaml.safe_dump(config))
         return path
 
-    def service_account_token(self, namespace: str, name: str, seconds: int = 3600) -> str:
-        path = self.api.path("v1", "ServiceAccount", namespace, name) + "/token"
-        return str(self.api.create({"spec": {"expirationSeconds": seconds}}, path)["status"]["token"])
-
-    def create_namespace(self, name: str) -> str:
-        self.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-        return name
-
     def install_crds(self, definitions: Iterable[Object]) -> None:
         """Apply CustomResourceDefinitions, and wait until their kinds are served."""
         for definition in definitions:
@@ -216,24 +198,7 @@ class ControlPlane:
         def served() -> bool:
             try:
                 return self.api.answers(self.api.path(f"{spec['group']}/{version}", spec["names"]["kind"]))
-            except ApiError:
+            except RequestError:
                 return False
 
         wait_for(f"the API server to serve {spec['names']['plural']}", served)
-
-    def kubectl(self, *args: str | Path, stdin: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:
-        return self.run("kubectl", *args, stdin=stdin, check=check)
-
-    def run(
-        self, program: str, *args: str | Path, stdin: str = "", check: bool = True
-    ) -> subprocess.CompletedProcess[str]:
-        """Run a client such as kubectl or helm as the administrator, with a HOME inside the sandbox."""
-        command = [binary(program, self._bin_dir), *args]
-        env = {**isolated_environment(self.directory), "KUBECONFIG": str(self.kubeconfig)}
-        with mortal_process_group() as group:
-            result = subprocess.run(
-                command, input=stdin, capture_output=True, text=True, env=env, timeout=300, process_group=group
-            )
-        if check and result.returncode:
-            raise SandboxError(f"{program} {shlex.join(map(str, args))} failed:\n{result.stderr}")
-        return result

@@ -6,7 +6,7 @@ import time
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from trimtab.tools.sandbox.client import Api, ApiError
+from trimtab.tools.sandbox.client import Api, RequestError
 from trimtab.tools.sandbox.pod_watch import PodWatch, SeenPod
 from trimtab.tools.sandbox.pods import ago, pod_status
 
@@ -86,5 +86,5 @@ class Kubelet:
             changes = {"metadata": {"uid": start.uid}, "status": pod_status("Running", True, start.began, ago(0))}
             try:
                 self._api.patch(f"/api/v1/namespaces/{start.namespace}/pods/{start.name}/status", changes)
-            except ApiError:
+            except RequestError:
                 self._schedule(start._replace(due=time.monotonic() + 0.5))

@@ -10,7 +10,7 @@ from typing import Self
 
 import urllib3
 
-from trimtab.tools.sandbox.client import Api, ApiError, Object
+from trimtab.tools.sandbox.client import Api, Object, RequestError
 from trimtab.tools.sandbox.pods import WORKLOAD_LABEL
 
 _ALL_PODS = "/api/v1/pods"
@@ -89,7 +89,7 @@ class PodWatch:
 
     def _run(self) -> None:
         while not self._stopping.is_set():
-            with suppress(ApiError, urllib3.exceptions.HTTPError, json.JSONDecodeError):
+            with suppress(RequestError, urllib3.exceptions.HTTPError, json.JSONDecodeError):
                 self._watch(self._list())
             self._stopping.wait(0.2)
 

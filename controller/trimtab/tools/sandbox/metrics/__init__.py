@@ -1,1 +1,0 @@
-"""Stands in for metrics-server and for custom and external metrics adapters."""
