@@ -63,6 +63,7 @@ def test_lagging_samples_do_not_put_it_behind_the_hpa(case):
     assert run(case).unserved <= 1
 
 
+@pytest.mark.slow
 def test_with_an_hpas_spec_no_case_is_behind_but_the_known_misses():
     over = [each for each in results(forecast=False) if each.unserved > MISSES.get(each.case.seed, 1.05)]
     assert {each.case.seed: each.unserved for each in over} == {}
@@ -96,6 +97,7 @@ def test_a_value_that_lags_never_compounds_faster_than_under_the_hpa(ratio, star
         assert 8 < ours.replicas <= theirs.replicas
 
 
+@pytest.mark.slow
 def test_with_a_forecast_it_is_ahead_from_the_first_minute():
     summary = Summary.of(results(forecast=True))
     assert summary.unserved <= 0.65

@@ -95,6 +95,7 @@ def test_a_new_target_of_the_same_name_starts_afresh():
     assert run.hold(300, 2, target_uid="new") == 9
 
 
+@pytest.mark.slow
 def test_the_stored_history_stays_small_under_a_week_long_window():
     run = Run(spec(queue(), high=5000, down=rules(window=7 * 86400, tolerance=0)), 3000)
     for value in range(3000, 2000, -1):

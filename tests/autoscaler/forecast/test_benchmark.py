@@ -37,6 +37,7 @@ def write_trace(folder, days):
     (folder / "office.csv").write_text("timestamp,value\n" + "".join(f"{time},{load(time)}\n" for time in times))
 
 
+@pytest.mark.slow
 def test_the_forecast_wins_on_a_daily_rise(tmp_path):
     write_trace(tmp_path, 9)
     result = CliRunner().invoke(main, [str(tmp_path)])

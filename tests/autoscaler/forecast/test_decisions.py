@@ -123,6 +123,7 @@ def test_no_decision_depends_on_later_samples(parting):
 
 
 @pytest.mark.parametrize("idle", [0, 250, 400])
+@pytest.mark.slow
 def test_idle_usage_does_not_ratchet_the_count_up(idle):
     autoscaler = forecasting(cpu(50), window=300)
     load = noisy(bursts(HOUR, 0, 20 * MINUTE, low=2 * (500 - idle), high=8 * (500 - idle)), 0.1)

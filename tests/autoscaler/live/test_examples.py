@@ -192,7 +192,7 @@ def test_paused_then_pinned(api, apply, web):
 
 def test_every_example_is_applied_by_a_test_and_has_a_recipe():
     names = {path.name for path in EXAMPLES.glob("*.yaml")}
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
     assert names <= set(re.findall(r'(?:apply\(|Example\(\s*api, namespace, |EXAMPLES / )"([^"]+)"', tests))
     assert names == set(re.findall(r"\.\./deploy/examples/([^)]+\.yaml)", (ROOT / "docs/recipes.md").read_text()))
 

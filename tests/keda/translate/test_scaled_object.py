@@ -299,6 +299,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.slow
 def test_any_value_in_any_field_converts_or_is_left_out_with_its_place():
     chance = random.Random(1)
     originals = [each.body for each in read_manifests([SAMPLES])]

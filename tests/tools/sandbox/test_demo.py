@@ -20,6 +20,12 @@ ROOT = Path(__file__).parents[3]
 TRIMTAB = [sys.executable, "-m", "trimtab"]
 
 
+@pytest.fixture(autouse=True)
+def programs():
+    """Fetched here, so that no download counts against the time that a demo has to start."""
+    return [binary(program) for program in PACKAGES]
+
+
 class RunningDemo:
     def __init__(self, process, folder):
         self.process = process
@@ -69,7 +75,7 @@ def installed_from_wheel(tmp_path):
     return tmp_path / "venv/bin/trimtab"
 
 
-def test_an_installed_wheel_scales_up_and_down_whatever_the_users_settings(tmp_path, installed_from_wheel):
+def test_an_installed_wheel_scales_up_and_down_whatever_the_users_settings(tmp_path, programs, installed_from_wheel):
     kubeconfig = tmp_path / "own-kubeconfig"
     kubeconfig.write_text("not to be read")
     nobody = str(free_port())
@@ -82,10 +88,9 @@ def test_an_installed_wheel_scales_up_and_down_whatever_the_users_settings(tmp_p
         "TRIMTAB_NAMESPACE": "elsewhere",
         "HOME": str(tmp_path / "home"),
     }
-    programs = tmp_path / "programs"
-    programs.mkdir()
-    for program in PACKAGES:
-        (programs / program).symlink_to(binary(program))
+    (tmp_path / "programs").mkdir()
+    for program in programs:
+        (tmp_path / "programs" / program.name).symlink_to(program)
 
     with demo(tmp_path, installed_from_wheel, "demo", "--duration=12", "--bin-dir=programs", **settings) as running:
         assert running.wait_for_a_clean_end() == 0, running.output

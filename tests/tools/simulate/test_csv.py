@@ -153,6 +153,7 @@ def test_a_late_row_settles_the_decimal_mark_of_those_before(read):
     assert read(content)[1] == [1200] * 1000 + [0.5]
 
 
+@pytest.mark.slow
 def test_only_the_numbers_of_a_row_are_kept(tmp_path):
     def peak(count):
         path = tmp_path / "load.csv"

@@ -118,6 +118,7 @@ def test_a_cpu_target_always_leaves_room_to_scale_up(run):
     assert target_of(run(manifest(cpu_metric(20)), [4400] * 20))["averageUtilization"] == 88
 
 
+@pytest.mark.slow
 def test_a_forecast_is_chosen_where_it_pays(run):
     result = run(
         manifest(QUEUE), ([200] * 50 + [600] * 10) * 13, "--max-unserved", "5%", "--holdout", "5%", "--jobs", 1
