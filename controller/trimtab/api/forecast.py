@@ -75,6 +75,6 @@ class ForecastStatus(Model):
     """Why a Prometheus metric's past could not be fetched, if so."""
 
     @property
-    def headline(self) -> tuple[object, ...]:
+    def news(self) -> tuple[object, ...]:
         """The part whose change is news."""
         return self.state, self.reason, bool(self.storage_error), bool(self.backfill_error)

@@ -1,6 +1,5 @@
 """What an Autoscaler's decisions build on: the history, and the count that the target should have."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from trimtab.api.autoscaler import AutoscalerSpec
@@ -39,7 +38,7 @@ class Memory(NamedTuple):
     def with_their_change(self, scale: Scale, before: int, now: float) -> "Memory":
         """Count another autoscaler's change against our policies, so that taking over spends no budget twice."""
         theirs = Change(now, before, scale.replicas - before, certain=False)
-        history = self.history and replace(self.history, changes=(*self.history.changes, theirs))
+        history = self.history and self.history._replace(changes=(*self.history.changes, theirs))
         return Memory(history, self.agreement, (scale.uid, scale.replicas))
 
     def with_unrecorded_rise(self, before: int, after: int, now: float) -> "Memory":
@@ -101,7 +100,7 @@ def compare(
         agreement, last = Agreement(hpa.name, decision.time), None
     if last and last.current != decision.current:
         # As we would have decided had the count not moved.
-        history = memory.history and replace(memory.history, changes=memory.history.changes[:-1])
+        history = memory.history and memory.history._replace(changes=memory.history.changes[:-1])
         again, _ = decide(decision.spec, seen._replace(replicas=last.current), history, decision.time, period)
         agreement = agreement.after_change(decision.current, last, again)
     elapsed = min(max(decision.time - last.time, 0.0), 2 * period) if last else 0.0

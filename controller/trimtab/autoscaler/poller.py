@@ -13,10 +13,11 @@ from typing import Any, cast
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import ResourceMetric
 from trimtab.concurrency.work_queue import Key, WorkQueue
+from trimtab.decide.core import carry_on, decide
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.observation import Failure, Observation, Reading
-from trimtab.decide.repeats import repeated, repeats_until, take_new_samples
+from trimtab.decide.storage import envelope_covers
 from trimtab.kube.clock import Clock
 from trimtab.runtime.cadence import Cadence
 from trimtab.runtime.readings import Readings
@@ -30,17 +31,15 @@ class Repeat:
     history: History
     # What it was decided on, with digests in place of replies from metrics-server, which are far larger.
     seen: Observation
-    schedules_change_at: float
-    until: float
     last_at: float
 
     @classmethod
-    def of(cls, decision: Decision, history: History, seen: Observation, schedules_change_at: float) -> "Repeat | None":
-        """None where each decision does something of its own: counts a failure, compares, or moves a window on."""
-        if decision.spec.mode == "Shadow" or decision.failures or len(history.peaks) + len(history.troughs) > 2:
-            return None
-        until = min(repeats_until(decision, history), schedules_change_at)
-        return cls(decision, history, _digested(seen), schedules_change_at, until, decision.time)
+    def of(cls, decision: Decision, history: History, seen: Observation) -> "Repeat | None":
+        return cls(decision, history, _digested(seen), decision.time) if decision.holds_until > decision.time else None
+
+    @property
+    def until(self) -> float:
+        return self.decision.holds_until
 
     def is_about(self, seen: Observation) -> bool:
         return _digested(seen) == self.seen
@@ -51,15 +50,20 @@ class Repeat:
             return False
         if new_samples:
             seen = self.seen._replace(readings=new_samples)
-            if not take_new_samples(self.decision, self.history, seen, now):
+            old, before = self.decision, self.caught_up(self.history)
+            new, history = decide(old.spec, seen, before, now, period)
+            if (
+                new.holds_until <= now
+                or new.news != old.news
+                or not envelope_covers(before, history, old.spec, old.current)
+            ):
                 return False
-            self.seen = _digested(seen)
-            self.until = min(repeats_until(self.decision, self.history), self.schedules_change_at)
+            self.decision, self.history, self.seen = new, history, _digested(seen)
         self.last_at = now
         return True
 
     def caught_up(self, history: History) -> History:
-        return repeated(self.decision, history, self.last_at) if self.last_at > history.decided_at else history
+        return carry_on(self.decision, history, self.last_at)
 
 
 def _digested(seen: Observation) -> Observation:

@@ -27,7 +27,6 @@ from trimtab.autoscaler.status_writer import StatusWriter
 from trimtab.autoscaler.store import Autoscaler, AutoscalerStore, status_of
 from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
 from trimtab.decide import narrate
-from trimtab.decide.busy_pods import SETTLING_SECONDS
 from trimtab.decide.core import asks_who_is_idle, decide, reads_metrics
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
@@ -84,7 +83,14 @@ class Reconciler:
         self.loop, self.queue = asyncio.get_running_loop(), WorkQueue(self.reconcile)
         self.follower = Follower(self.observer, self.targets, self.statuses, self.recorder, self.clock)
         self.poller.listeners.append(self.queue.add)
-        self.poller.value_listeners.append(self.statuses.queue_new_values)
+        self.poller.value_listeners.append(self._take_new_values)
+
+    def _take_new_values(self, key: Key) -> None:
+        if (state := self.states.get(key)) and (repeat := state.repeat) and (outcome := state.report.concluded):
+            state.memory = state.memory._replace(history=repeat.history)
+            outcome.decision = state.report.last_decision = repeat.decision
+            outcome.history = repeat.history
+            self.statuses.queue_new_values(key)
 
     async def reconcile(self, key: Key) -> None:
         self.poller.forget(key)
@@ -142,7 +148,7 @@ class _Reconcile:
         self._spec = self._spec_with_defaults()
         self._period = shared.cadence.period(self._spec)
         self._next_tick = shared.cadence.next_tick(self._key.namespace, self._spec, self._loop.time())
-        self._schedules_change_at = self._requeued_at = math.inf
+        self._requeued_at = math.inf
         self._watched: object = None
         self._versions = shared.poller.versions(self._key.namespace)
 
@@ -179,8 +185,7 @@ class _Reconcile:
             return self._rest(spec, measured)
         if schedules := all_schedules(spec.schedules, self._policy):
             cadence, now = self._shared.cadence, self._shared.clock.now()
-            self._schedules_change_at = await cadence.next_schedule_change(self._key.namespace, schedules, now)
-            self._requeue_at(self._schedules_change_at)
+            self._requeue_at(await cadence.next_schedule_change(self._key.namespace, schedules, now))
         decided = self._decide(spec, measured, await self._latest_scale(spec, measured))
         change = self._change_to_make(decided)
         if change is None:
@@ -345,7 +350,7 @@ class _Reconcile:
         if change is None:
             self._conclude(decision, memory)
             if memory.history and not state.writes.unknown:
-                state.repeat = Repeat.of(decision, memory.history, seen, self._schedules_change_at)
+                state.repeat = Repeat.of(decision, memory.history, seen)
         elif refusals := state.writes.backing_off(change, self._autoscaler.generation, decision.time):
             self._conclude_with_refusal(decision, memory, refusals.cause)
         else:
@@ -400,8 +405,6 @@ class _Reconcile:
         decision, busy = decided.decision, decided.decision.busy
         if busy and decision.may_write and not _lacks_answers(decided):
             await self._shared.observer.deletion_costs.write(self._key.namespace, busy.costs)
-            if busy.look_again:
-                self._requeue_at(self._shared.clock.now() + SETTLING_SECONDS)
 
     def _note_made(self, write: Write) -> None:
         self._state.memory = self._state.memory.expecting(write.decided_on.uid, write.replicas)
@@ -421,9 +424,7 @@ class _Reconcile:
         self._state.memory = memory
         self._shared.decisions += 1
         self._shared.forecasts.learn(self._key, decision)
-        # Waiting for the next tick would stretch each step of a limited scale-up by up to a period.
-        if decision.limited_by is Reason.SCALE_UP_LIMIT and decision.rate and decision.rate.until:
-            self._requeue_at(decision.rate.until)
+        self._requeue_at(decision.acts_at)
         self._report(decision, problem, rescaled=rescaled)
 
     def _report(self, decision: Decision | None, problem: Problem | None, *, rescaled: bool = False) -> None:
@@ -497,8 +498,7 @@ class _Reconcile:
 
 def _lacks_answers(decided: _Decided) -> bool:
     """Whether a metric that is still being read could change the decision. None could change a pin or a cut."""
-    is_order = decided.decision.busy and not decided.decision.proposals
-    return not (is_order or is_complete(decided.seen.readings))
+    return not (decided.decision.is_order or is_complete(decided.seen.readings))
 
 
 def _source_to_poll(

@@ -35,8 +35,8 @@ class Staleness(Enum):
 class Written(NamedTuple):
     """What a status was rendered from."""
 
-    # The digest stands in for a headline that another process wrote.
-    headline: tuple[object, ...] | str | None = None
+    # The digest stands in for news that another process wrote.
+    news: tuple[object, ...] | str | None = None
     values: int | None = None
     history: History | None = None
     time: float = 0.0
@@ -45,7 +45,7 @@ class Written(NamedTuple):
 
 
 def staleness(written: Written, outcome: Outcome) -> Staleness:
-    if written.headline != headline(outcome):
+    if written.news != news_of(outcome):
         return Staleness.NEWS
     if written.is_short and outcome.shortfall is None:
         return Staleness.NEWS
@@ -59,7 +59,7 @@ def staleness(written: Written, outcome: Outcome) -> Staleness:
     return Staleness.CURRENT if written.values == values(outcome) else Staleness.VALUES
 
 
-def headline(outcome: Outcome) -> tuple[object, ...]:
+def news_of(outcome: Outcome) -> tuple[object, ...]:
     """The part of an outcome that a status must never be behind on."""
     head = (outcome.generation, outcome.problem and outcome.problem.reason, outcome.rescaled, outcome.intents)
     decision, agreement = outcome.decision, outcome.agreement
@@ -67,22 +67,9 @@ def headline(outcome: Outcome) -> tuple[object, ...]:
         return head
     return (
         *head,
-        decision.settled_by,
-        decision.current,
-        decision.desired,
-        decision.stabilized_by,
-        decision.limited_by,
-        decision.rival,
-        decision.bounds,
-        decision.override,
-        decision.unfrozen is None,
-        decision.policy and decision.policy.names,
-        decision.busy and decision.busy.holds and (decision.busy.refusal, bool(decision.busy.overdue)),
-        decision.failing_pods and decision.failing_pods.is_outage,
-        outcome.forecast and outcome.forecast.headline,
+        decision.news,
+        outcome.forecast and outcome.forecast.news,
         agreement and (agreement.hpa, agreement.changes, agreement.disagreements),
-        *((each.metric.type, each.failure_reason, each.replicas) for each in decision.proposals if each.failure),
-        *(index for index, each in enumerate(decision.proposals) if each.sample and each.sample.note),
         *((outcome.shortfall.reason,) if outcome.shortfall and outcome.shortfall.is_urgent else ()),
     )
 
@@ -98,9 +85,9 @@ def values(outcome: Outcome) -> int:
     return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *read))
 
 
-def digest(headline: tuple[object, ...]) -> str:
+def digest(news: tuple[object, ...]) -> str:
     """The same in every process, unlike `hash`."""
-    return f"{zlib.crc32(repr(headline).encode()):08x}"
+    return f"{zlib.crc32(repr(news).encode()):08x}"
 
 
 class SupersededError(Exception):
@@ -159,9 +146,9 @@ class Report:
     def staleness(self) -> Staleness:
         if self.outcome is None:
             return Staleness.CURRENT
-        # A predecessor's digest is slow to compare with, so it gives way to the headline that it stands for.
-        if isinstance(self._written.headline, str) and self._written.headline == digest(news := headline(self.outcome)):
-            self._written = self._written._replace(headline=news)
+        # A predecessor's digest is slow to compare with, so it gives way to the news that it stands for.
+        if isinstance(self._written.news, str) and self._written.news == digest(news := news_of(self.outcome)):
+            self._written = self._written._replace(news=news)
         return Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
 
     def is_overwritten(self, autoscaler: Autoscaler) -> bool:
@@ -226,7 +213,7 @@ class Report:
             if self.staleness is Staleness.CURRENT:
                 return
             # The shortfall can change while the write is under way.
-            news, written_values, is_short = headline(outcome), values(outcome), outcome.shortfall is not None
+            news, written_values, is_short = news_of(outcome), values(outcome), outcome.shortfall is not None
             requests = self.pod_count.requests if self.pod_count else None
             status = render(autoscaler, outcome, listed, requests, digest(news), now).to_json()
             before, history_hash = self._written, _history_hash(status)

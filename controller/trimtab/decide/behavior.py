@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from trimtab.api.behavior import Direction, ScalingPolicy
 from trimtab.decide.history import Change, Mark
+from trimtab.decide.timing import Timing
 
 Marks = tuple[Mark, ...]
 MAX_MARKS = 512
@@ -15,11 +16,15 @@ _SHORTEST_MEMORY = 660
 
 
 def with_peak(peaks: Marks, replicas: int, now: float, window: float) -> Marks:
+    if peaks and peaks[0].replicas <= replicas:
+        return (Mark(replicas, now),)
     kept = [mark for mark in peaks if mark.replicas > replicas and now - mark.time < window]
     return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
 
 
 def with_trough(troughs: Marks, replicas: int, now: float, window: float) -> Marks:
+    if troughs and troughs[0].replicas >= replicas:
+        return (Mark(replicas, now),)
     kept = [mark for mark in troughs if mark.replicas < replicas and now - mark.time < window]
     return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
 
@@ -67,17 +72,18 @@ class RateLimit(NamedTuple):
     until: float | None = None
 
 
-def rate_limit(rules: Direction, current: int, changes: Sequence[Change], now: float, *, up: bool) -> RateLimit:
+def rate_limit(rules: Direction, current: int, changes: Sequence[Change], timing: Timing, *, up: bool) -> RateLimit:
     if rules.select_policy == "Disabled":
         return RateLimit(current)
-    limits = [_limit_of(policy, current, changes, now, up=up) for policy in rules.policies]
+    limits = [_limit_of(policy, current, changes, timing, up=up) for policy in rules.policies]
     select = max if up == (rules.select_policy == "Max") else min
     limit = select(limits, key=lambda each: each.replicas)
     return limit._replace(replicas=max(limit.replicas, current) if up else min(limit.replicas, current))
 
 
-def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], now: float, *, up: bool) -> RateLimit:
-    counted = [c for c in changes if now - c.time < policy.period_seconds and (c.certain or (c.delta > 0) == up)]
+def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], timing: Timing, *, up: bool) -> RateLimit:
+    period = policy.period_seconds
+    counted = [c for c in changes if (c.certain or (c.delta > 0) == up) and timing.is_within(period, c.time)]
     start = current - sum(change.delta for change in counted)
     if policy.type == "Pods":
         replicas = start + policy.value if up else start - policy.value
@@ -86,30 +92,22 @@ def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], no
         replicas = max(1, math.ceil(start * (1 + policy.value / 100)))
     else:
         replicas = math.trunc(start * (1 - policy.value / 100))
-    oldest = next((change.time for change in counted if (change.delta > 0) == up), now)
-    return RateLimit(replicas, policy, oldest + policy.period_seconds)
+    oldest = next((change.time for change in counted if (change.delta > 0) == up), timing.now)
+    return RateLimit(replicas, policy, oldest + period)
 
 
-def remembered(changes: tuple[Change, ...], up: Direction, down: Direction, now: float) -> tuple[Change, ...]:
+def remembered(changes: tuple[Change, ...], up: Direction, down: Direction, timing: Timing) -> tuple[Change, ...]:
     """The changes that can still matter, bounded in number."""
     if not changes:
         return changes
     longest = max(policy.period_seconds for policy in (*up.policies, *down.policies))
-    kept = [change for change in changes if now - change.time < max(longest, _SHORTEST_MEMORY)]
+    kept = [change for change in changes if timing.is_within(max(longest, _SHORTEST_MEMORY), change.time)]
     while len(kept) > MAX_CHANGES:
-        if now - kept[0].time >= longest:
+        if timing.now - kept[0].time >= longest:
             del kept[0]
         else:
             _merge_closest_pair(kept)
     return tuple(kept)
-
-
-def next_expiry(changes: Sequence[Change], up: Direction, down: Direction, now: float) -> float:
-    """When a change next leaves a policy's period, or is forgotten."""
-    if not changes:
-        return math.inf
-    spans = {_SHORTEST_MEMORY, *(policy.period_seconds for policy in (*up.policies, *down.policies))}
-    return min((c.time + span for c in changes for span in spans if now - c.time < span), default=math.inf)
 
 
 def _merge_closest_pair(changes: list[Change]) -> None:

@@ -1,6 +1,7 @@
 """The floor and the cap that apply at one moment."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from trimtab.api.schedule import Schedule
@@ -41,9 +42,14 @@ class Bounds(NamedTuple):
     unreachable_floor: Bound | None = None
 
 
+@lru_cache(maxsize=1024)
+def _fixed_bounds(floor: int, cap: int) -> Bounds:
+    return Bounds(Bound(floor), Bound(cap))
+
+
 def bounds_at(spec: Bounded, now: float) -> Bounds:
     if not spec.schedules:
-        return Bounds(Bound(spec.min_replicas), Bound(spec.max_replicas))
+        return _fixed_bounds(spec.min_replicas, spec.max_replicas)
     floors, lowered_floors, caps, error, unreachable = [], [], [], None, None
     for index, schedule in enumerate(spec.schedules):
         try:

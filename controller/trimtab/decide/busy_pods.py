@@ -51,7 +51,7 @@ _NONE = Sightings()
 
 def sightings_in(spec: AutoscalerSpec, seen: Observation, known_before: frozenset[str]) -> Sightings:
     signal = spec.busy_pods and spec.busy_pods.metric
-    if not (known_before or signal or any(type(each) is Sample and each.tells_of_workers for each in seen.readings)):
+    if not (known_before or signal or _tells_of_workers(seen.readings)):
         return _NONE
     workers, known, lost, awaited = [], set(), set(), False
     for metric, reading in readings_by_metric(spec, seen):
@@ -68,6 +68,13 @@ def sightings_in(spec: AutoscalerSpec, seen: Observation, known_before: frozense
                 lost.add(key)
                 awaited |= is_pending
     return Sightings(tuple(workers), frozenset(known), frozenset(lost), awaited)
+
+
+def _tells_of_workers(readings: Sequence[Reading]) -> bool:
+    for each in readings:  # noqa: SIM110 (`any` takes three times as long, at every decision of a fleet)
+        if type(each) is Sample and each.tells_of_workers:
+            return True
+    return False
 
 
 def readings_by_metric(spec: AutoscalerSpec, seen: Observation) -> Iterator[tuple[MetricSpec, Reading]]:

@@ -1,19 +1,38 @@
 """One decision: observe, propose per metric, take the largest, stabilize, limit the rate, keep the bounds."""
 
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
-from trimtab.decide.behavior import Marks, held_until, paused, rate_limit, remembered, stabilize, with_peak, with_trough
+from trimtab.decide.behavior import (
+    Marks,
+    RateLimit,
+    held_until,
+    paused,
+    rate_limit,
+    remembered,
+    stabilize,
+    with_peak,
+    with_trough,
+)
 from trimtab.decide.bounds import Bounds, bounds_at
-from trimtab.decide.busy_pods import NO_WAIT, Sightings, Wait, mark_before_cut, sightings_in, spare_busy_pods
+from trimtab.decide.busy_pods import NO_WAIT, SETTLING_SECONDS, Wait, mark_before_cut, sightings_in, spare_busy_pods
 from trimtab.decide.decision import Decision, SettledBy
-from trimtab.decide.forecast.outlook import Foresight
-from trimtab.decide.history import Change, History
+from trimtab.decide.forecast.outlook import Foresight, Outlook
+from trimtab.decide.history import Change, History, Mark
 from trimtab.decide.observation import Observation
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
-from trimtab.decide.policy import Policy, bounds_under
-from trimtab.decide.proposal import Situation
+from trimtab.decide.policy import Policy, all_schedules, bounds_under
+from trimtab.decide.proposal import Proposal, Situation
 from trimtab.decide.propose import has_no_work, let_sleep, propose, still_overtaken
+from trimtab.decide.schedules import next_change
+
+# Some rules compare ages where `holds_until` is a time, and the two can round differently.
+_ROUNDING = 0.001
+_NOT_FOLLOWING = (SettledBy.PAUSED, SettledBy.PINNED, SettledBy.DISABLED)
 
 
 def reads_metrics(spec: AutoscalerSpec, override: Override | None = None) -> bool:
@@ -40,60 +59,44 @@ def decide(
     forecaster: Foresight | None = None,
 ) -> tuple[Decision, History]:
     """Decide, and remember. The write is not in the new history: add `decision.change` to it once that is made."""
-    current, own, override = seen.replicas, bounds_at(spec, now), seen.override if spec.mode == "Active" else None
-    bounds = bounds_under(seen.policy, own, now)
+    current, override = seen.replicas, seen.override if spec.mode == "Active" else None
+    situation = Situation(now, spec, seen)
+    own = own_earlier = bounds = earlier = bounds_at(spec, now)
     if history is None or history.target_uid != seen.target_uid:
         history = History(seen.target_uid, now, cap=own.cap.replicas, allowance=own.cap.replicas)
-    # The present spec's bounds at the last decision. They differ from `bounds` only if a schedule opened or closed.
-    own_earlier = bounds_at(spec, history.decided_at) if spec.schedules else own
-    earlier = bounds_under(seen.policy, own_earlier, history.decided_at)
+    if spec.schedules or seen.policy:
+        bounds = bounds_under(seen.policy, own, now)
+        # The present spec's bounds at the last decision. They differ only if a schedule has opened or closed.
+        own_earlier = bounds_at(spec, history.decided_at)
+        earlier = bounds_under(seen.policy, own_earlier, history.decided_at)
+        situation.act_at(next_change(all_schedules(spec.schedules, seen.policy), now))
+    if override:
+        situation.act_at(override.until)
     allowance = _allowance(history, current, own, own_earlier, override)
-    changes = remembered(history.changes, spec.up, spec.down, now)
 
-    decision = Decision(spec, now, current, current, bounds, seen.rival, override=override, policy=seen.policy)
-    changes = _without_credit(changes, decision)
-    follows_metrics = reads_metrics(spec, override)
-    failing_since = history.failing_since if follows_metrics else {}
-    if not _settle_without_metrics(decision, history.scaled_to_zero, allowance):
-        situation = Situation(spec, seen, changes, now)
-        decision.proposals, failing_since = propose(situation, failing_since, history.overtaken)
-        may_sleep = spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(decision.proposals)
-        if may_sleep:
-            let_sleep(decision.proposals, situation)
-        if forecaster:
-            decision.outlook = forecaster.outlook(decision.proposals, situation)
-        _take_largest(decision)
-        if not (may_sleep and decision.largest == 0):
-            _keep_failing_pods(decision, situation)
-        decision.proposals_expire_at = situation.expires_at
-        if decision.is_above_policy_cap and (decision.largest is None or bounds.error):
-            decision.settled_by, decision.largest = SettledBy.OUT_OF_BOUNDS, current
+    decision = Decision(spec, now, current, current, bounds, seen.rival, override, seen.policy)
+    changes = history.changes and _without_credit(remembered(history.changes, spec.up, spec.down, situation), decision)
+    situation.changes = changes
+    if order := _settle_without_metrics(decision, history.scaled_to_zero, allowance):
+        decision, failing_since = order, history.failing_since if reads_metrics(spec, override) else {}
+    else:
+        decision, failing_since = _follow_metrics(decision, situation, history, forecaster)
 
-    is_paced = decision.largest is not None or (follows_metrics and decision.settled_by is not SettledBy.DISABLED)
-    acting = decision.may_write and is_paced
-    peaks, troughs = _aged_marks(history, decision, period)
-    if not peaks or (acting and not history.acting):
-        peaks = with_peak(peaks, current, now, spec.down.window)
-        troughs = with_trough(troughs, current, now, spec.up.window)
-    if earlier.floor.replicas > bounds.floor.replicas:
-        peaks = with_peak(peaks, earlier.floor.replicas, now, spec.down.window)
-    if decision.is_above_policy_cap and bounds.cap.replicas < history.cap:
-        # The scale-down window begins when a policy's cap arrives, whatever kept the count up until then.
-        peaks = with_peak(peaks, current, now, spec.down.window)
+    acting = decision.may_write and (decision.largest is not None or decision.settled_by not in _NOT_FOLLOWING)
+    decision, peaks, troughs = _stabilize(decision, situation, history, period, earlier, acting=acting)
     is_left_below_floor = history.after_override and current < bounds.floor.replicas
     if decision.largest is not None:
-        peaks, troughs = _stabilize(decision, decision.largest, peaks, troughs)
-        _limit(decision, changes)
+        decision = _limit(decision, situation)
     elif is_left_below_floor and decision.settled_by is SettledBy.OUT_OF_BOUNDS:
-        _climb_to_floor(decision, changes)
-    _keep_frozen(decision)
-    sightings = sightings_in(spec, seen, history.known_queues)
-    busy_wait = _spare_busy_pods(decision, seen, sightings, history.busy_wait)
-    known_queues = sightings.known
-    if decision.busy and decision.busy.has_given_up:
-        # Workers that stay out of sight delay one scale-down, and not every later one.
-        known_queues -= sightings.lost
+        decision = _climb_to_floor(decision, situation)
+    if override:
+        decision = _keep_frozen(decision)
+    decision, busy_wait, known_queues = _spare_busy_pods(decision, situation, history)
 
+    # In Shadow mode, each period is compared with what the other autoscaler did.
+    if spec.mode == "Shadow" or (decision.desired != current and decision.may_write):
+        situation.expire_now()
+    decision = replace(decision, holds_until=max(now, situation.holds_until - _ROUNDING), acts_at=situation.acts_at)
     return decision, History(
         target_uid=seen.target_uid,
         decided_at=now,
@@ -112,6 +115,19 @@ def decide(
     )
 
 
+def carry_on(decision: Decision, history: History, time: float) -> History:
+    """The history as it would be had `decision` been made at every period up to `time`, which is before `holds_until`.
+
+    Call this for the periods that were skipped, or else `decide` takes them for an outage.
+    """
+    if time <= history.decided_at:
+        return history
+    if decision.largest is None:
+        return history._replace(decided_at=time, peaks=paused(history.peaks, time - history.decided_at, time))
+    (peak,), (trough,) = history.peaks, history.troughs
+    return history._replace(decided_at=time, peaks=(Mark(peak.replicas, time),), troughs=(Mark(trough.replicas, time),))
+
+
 def _without_credit(changes: tuple[Change, ...], decision: Decision) -> tuple[Change, ...]:
     """A rise lets a rate policy fall that much further, and the reverse. A count that was held keeps no such credit."""
     if decision.pin is None and not decision.freeze:
@@ -120,9 +136,42 @@ def _without_credit(changes: tuple[Change, ...], decision: Decision) -> tuple[Ch
     return tuple(change if may_rise and change.delta < 0 else change.as_intent() for change in changes)
 
 
-def _keeps_zero(decision: Decision) -> bool:
-    """Whether a count of 0 is our own choice, whoever first set it. We may leave such a zero later."""
-    return decision.may_write and decision.desired == 0 and decision.settled_by is not SettledBy.DISABLED
+def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds, override: Override | None) -> int:
+    """The count above which replicas are cut at once. Up to it, the way down to the cap obeys `behavior`."""
+    cap = bounds.cap.replicas
+    if current <= cap:
+        return cap
+    if bounds.error or override or history.after_override:
+        return current
+    return cap if earlier.cap.replicas < history.cap else max(cap, min(history.allowance, current))
+
+
+def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: int) -> Decision | None:
+    current, floor = decision.current, decision.bounds.floor.replicas
+    if decision.spec.mode == "Paused":
+        return _order(decision, SettledBy.PAUSED, current)
+    if (pin := decision.pin) is not None:
+        return _pin(decision, pin)
+    if current == 0 and not zero_is_ours and _is_switched_off(decision):
+        return _order(decision, SettledBy.DISABLED, current)
+    if current > allowance:
+        return _order(decision, SettledBy.OUT_OF_BOUNDS, allowance)
+    if current < floor:
+        return _order(decision, SettledBy.OUT_OF_BOUNDS, floor)
+    return None
+
+
+def _order(decision: Decision, settled_by: SettledBy, desired: int) -> Decision:
+    return replace(decision, settled_by=settled_by, desired=desired, is_order=True)
+
+
+def _pin(decision: Decision, replicas: int) -> Decision:
+    """Only a policy's maxReplicas binds a pin. From above that cap, the count comes down under `behavior`."""
+    cap = decision.policy.cap if decision.policy else None
+    if not (cap and replicas > cap.replicas):
+        return _order(decision, SettledBy.PINNED, replicas)
+    capped = replace(decision, bounds=Bounds(cap, cap), largest=replicas if decision.current > cap.replicas else None)
+    return _order(capped, SettledBy.PINNED, cap.replicas)
 
 
 def _is_switched_off(decision: Decision) -> bool:
@@ -133,149 +182,168 @@ def _is_switched_off(decision: Decision) -> bool:
     return spec.min_replicas > 0 and has_floor and spec.when_set_to_zero != "Resume"
 
 
-def _allowance(history: History, current: int, bounds: Bounds, earlier: Bounds, override: Override | None) -> int:
-    """The count above which replicas are cut at once. Up to it, the way down to the cap obeys `behavior`."""
-    if bounds.error or override or history.after_override:
-        return max(bounds.cap.replicas, current)
-    if earlier.cap.replicas < history.cap:
-        return bounds.cap.replicas
-    return max(bounds.cap.replicas, min(history.allowance, current))
+def _keeps_zero(decision: Decision) -> bool:
+    """Whether a count of 0 is our own choice, whoever first set it. We may leave such a zero later."""
+    return decision.may_write and decision.desired == 0 and decision.settled_by is not SettledBy.DISABLED
 
 
-def _settle_without_metrics(decision: Decision, zero_is_ours: bool, allowance: int) -> bool:
-    spec, current, bounds = decision.spec, decision.current, decision.bounds
-    if spec.mode == "Paused":
-        decision.settled_by = SettledBy.PAUSED
-    elif decision.pin is not None:
-        _pin(decision, decision.pin)
-    elif current == 0 and not zero_is_ours and _is_switched_off(decision):
-        decision.settled_by = SettledBy.DISABLED
-    elif current > allowance:
-        decision.settled_by, decision.desired = SettledBy.OUT_OF_BOUNDS, allowance
-    elif current < bounds.floor.replicas:
-        decision.settled_by, decision.desired = SettledBy.OUT_OF_BOUNDS, bounds.floor.replicas
-    else:
-        return False
-    return True
+def _follow_metrics(
+    decision: Decision, situation: Situation, history: History, forecaster: Foresight | None
+) -> tuple[Decision, Mapping[str, float]]:
+    """Also returns since when each metric with a fallback has been failing."""
+    bounds, outlook = decision.bounds, None
+    proposals, failing_since = propose(situation, history.failing_since, history.overtaken)
+    may_sleep = decision.spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(proposals)
+    if may_sleep:
+        let_sleep(proposals, situation)
+    if forecaster:
+        # It learns from every period, and what it expects moves on with the time.
+        situation.expire_now()
+        outlook = forecaster.outlook(proposals, situation)
+    decision = _take_largest(decision, tuple(proposals), outlook)
+    if not (may_sleep and decision.largest == 0):
+        decision = _keep_failing_pods(decision, situation)
+    if (decision.largest is None or bounds.error) and decision.is_above_policy_cap:
+        decision = replace(decision, settled_by=SettledBy.OUT_OF_BOUNDS, largest=decision.current)
+    return decision, failing_since
 
 
-def _pin(decision: Decision, replicas: int) -> None:
-    """Only a policy's maxReplicas binds a pin. From above that cap, the count comes down under `behavior`."""
-    decision.settled_by, decision.desired = SettledBy.PINNED, replicas
-    cap = decision.policy.cap if decision.policy else None
-    if cap and replicas > cap.replicas:
-        decision.bounds, decision.desired = Bounds(cap, cap), cap.replicas
-        if decision.current > cap.replicas:
-            decision.largest = replicas
-
-
-def _climb_to_floor(decision: Decision, changes: tuple[Change, ...]) -> None:
-    """No window holds this back, since the floor is no metric that might change its mind."""
-    rules, floor = decision.spec.up, decision.bounds.floor.replicas
-    rate = rate_limit(rules, decision.current, changes, decision.time, up=True)
-    if rate.policy and rate.replicas < floor:
-        decision.stabilized, decision.rate = floor, rate
-        decision.desired, decision.limited_by = rate.replicas, Reason.SCALE_UP_LIMIT
-
-
-def _keep_frozen(decision: Decision) -> None:
-    freeze, current, desired = decision.freeze, decision.current, decision.desired
-    if freeze and (desired < current or (desired > current and freeze.stops_rises)):
-        decision.unfrozen, decision.desired = desired, current
-
-
-def _take_largest(decision: Decision) -> None:
-    if not decision.proposals:
-        decision.largest = decision.bounds.floor.replicas
-        return
-    counted = [proposal for proposal in decision.proposals if proposal.replicas is not None]
-    decision.largest_proposal = max(counted, key=lambda proposal: proposal.replicas or 0, default=None)
-    largest = decision.largest_proposal.replicas if decision.largest_proposal else None
-    if largest is not None and decision.outlook and (ahead := decision.outlook.replicas) and ahead > largest:
-        largest, decision.led_by_forecast = ahead, True
+def _take_largest(decision: Decision, proposals: Sequence[Proposal], outlook: Outlook | None) -> Decision:
+    if not proposals:
+        return replace(decision, outlook=outlook, largest=decision.bounds.floor.replicas)
+    first, largest = None, None
+    for proposal in proposals:
+        if proposal.replicas is not None and (largest is None or proposal.replicas > largest):
+            first, largest = proposal, proposal.replicas
+    decision = replace(decision, proposals=proposals, outlook=outlook, largest_proposal=first, largest=largest)
+    if largest is not None and outlook and (ahead := outlook.replicas) and ahead > largest:
+        decision, largest = replace(decision, largest=ahead, led_by_forecast=True), ahead
     # At 0, metrics that ask for nothing do not make up for one that failed: it may be the one that has work.
-    if largest is None or (largest < max(decision.current, 1) and decision.failures):
-        decision.settled_by = SettledBy.HELD_BY_FAILURE
-    elif 0 < largest < (decision.spec.min_active_replicas or 0):
-        decision.largest, decision.raised_to_min_active = decision.spec.min_active_replicas, True
-    else:
-        decision.largest = largest
+    if largest is None or (largest < (decision.current or 1) and decision.failures):
+        return replace(decision, settled_by=SettledBy.HELD_BY_FAILURE, largest=None)
+    if 0 < largest < (decision.spec.min_active_replicas or 0):
+        return replace(decision, largest=decision.spec.min_active_replicas, raised_to_min_active=True)
+    return decision
 
 
-def _keep_failing_pods(decision: Decision, situation: Situation) -> None:
+def _keep_failing_pods(decision: Decision, situation: Situation) -> Decision:
     asked, floor = decision.largest, decision.bounds.floor.replicas
     if asked is None or not decision.proposals or decision.current <= floor:
-        return
+        return decision
     hold = hold_for_failing_pods(asked, situation)
-    if hold and hold.replicas > floor:
-        decision.failing_pods, decision.largest = hold, hold.replicas
+    return replace(decision, failing_pods=hold, largest=hold.replicas) if hold and hold.replicas > floor else decision
 
 
-def _spare_busy_pods(decision: Decision, seen: Observation, sightings: Sightings, wait: Wait) -> Wait:
-    if decision.settled_by is SettledBy.HELD_BY_FAILURE:
-        return wait
-    is_order = decision.largest is None or decision.settled_by is SettledBy.PINNED
-    if is_order and not 0 < decision.desired < decision.current:
-        return NO_WAIT
-    spare = mark_before_cut if is_order else spare_busy_pods
-    decision.busy, wait = spare(decision.spec, seen, sightings, decision.desired, wait, decision.time)
-    if decision.busy and decision.busy.holds:
-        decision.desired, decision.limited_by = decision.busy.replicas, Reason.PODS_BUSY
-    return wait
+def _stabilize(
+    decision: Decision, situation: Situation, history: History, period: float, earlier: Bounds, *, acting: bool
+) -> tuple[Decision, Marks, Marks]:
+    """Move the windows on, and hold the count to what they allow. `earlier` is the bounds at the last decision."""
+    current, now, floor, cap = decision.current, decision.time, decision.bounds.floor, decision.bounds.cap
+    up, down, is_blind = decision.spec.up.window, decision.spec.down.window, decision.is_blind
 
-
-def _aged_marks(history: History, decision: Decision, period: float) -> tuple[Marks, Marks]:
-    """The windows' marks, with the time that must not count taken out."""
-    now = decision.time
     elapsed = now - history.decided_at
     # A decision may be a little late. After a longer gap or a restart, only the last period counts as observed.
     unobserved = elapsed - period if history.restored or elapsed > 2 * period + 2 else 0.0
-    return (
-        paused(history.peaks, elapsed if decision.is_blind else unobserved, now),
-        paused(history.troughs, unobserved, now),
-    )
+    peaks = paused(history.peaks, elapsed if is_blind else unobserved, now)
+    troughs = paused(history.troughs, unobserved, now)
+    if not peaks or (acting and not history.acting):
+        peaks, troughs = with_peak(peaks, current, now, down), with_trough(troughs, current, now, up)
+    if earlier.floor.replicas > floor.replicas:
+        peaks = with_peak(peaks, earlier.floor.replicas, now, down)
+    if cap.replicas < history.cap and decision.is_above_policy_cap:
+        # The scale-down window begins when a policy's cap arrives, whatever kept the count up until then.
+        peaks = with_peak(peaks, current, now, down)
+
+    if (wanted := decision.largest) is not None:
+        if current > cap.replicas:
+            wanted = min(wanted, cap.replicas)
+        if is_blind:
+            wanted = max(wanted, current)
+        troughs = with_trough(troughs, wanted, now, up)
+        if wanted < current and decision.freeze:
+            # The scale-down window begins only when the freeze ends.
+            peaks, stabilized = with_peak(peaks, current, now, down), wanted
+        else:
+            peaks = with_peak(peaks, wanted, now, down)
+            stabilized = stabilize(current, peaks, troughs)
+        held_by = until = None
+        if stabilized < wanted:
+            held_by, until = Reason.SCALE_UP_STABILIZED, held_until(stabilized, wanted, troughs, up)
+        elif stabilized > wanted:
+            held_by, until = Reason.SCALE_DOWN_STABILIZED, held_until(stabilized, wanted, peaks, down)
+        decision = replace(decision, stabilized=stabilized, stabilized_by=held_by, stabilized_until=until)
+    if len(peaks) > 1 or len(troughs) > 1:
+        # A window is running. Its progress is stored as it goes, so that frequent restarts cannot hold it for ever.
+        situation.expire_now()
+    return decision, peaks, troughs
 
 
-def _stabilize(decision: Decision, largest: int, peaks: Marks, troughs: Marks) -> tuple[Marks, Marks]:
-    spec, current, cap, now = decision.spec, decision.current, decision.bounds.cap.replicas, decision.time
-    wanted = min(largest, cap) if current > cap else largest
-    if decision.is_blind:
-        wanted = max(wanted, current)
-    troughs = with_trough(troughs, wanted, now, spec.up.window)
-    if decision.freeze and wanted < current:
-        # The scale-down window begins only when the freeze ends.
-        decision.stabilized = wanted
-        return with_peak(peaks, current, now, spec.down.window), troughs
-    peaks = with_peak(peaks, wanted, now, spec.down.window)
-
-    stabilized = decision.stabilized = stabilize(current, peaks, troughs)
-    if stabilized < wanted:
-        decision.stabilized_by = Reason.SCALE_UP_STABILIZED
-        decision.stabilized_until = held_until(stabilized, wanted, troughs, spec.up.window)
-    elif stabilized > wanted:
-        decision.stabilized_by = Reason.SCALE_DOWN_STABILIZED
-        decision.stabilized_until = held_until(stabilized, wanted, peaks, spec.down.window)
-    return peaks, troughs
-
-
-def _limit(decision: Decision, changes: tuple[Change, ...]) -> None:
+def _limit(decision: Decision, situation: Situation) -> Decision:
     spec, current, stabilized = decision.spec, decision.current, decision.stabilized
     floor, cap = decision.bounds.floor.replicas, decision.bounds.cap.replicas
     assert stabilized is not None and decision.largest is not None
-    decision.desired, decision.limited_by = stabilized, Reason.DESIRED_WITHIN_RANGE
+    desired, rate = stabilized, None
+    limited_by = Reason.TOO_MANY_REPLICAS if current > cap and decision.largest > cap else Reason.DESIRED_WITHIN_RANGE
 
     if stabilized > current:
-        decision.rate = rate_limit(spec.up, current, changes, decision.time, up=True)
-        most = min(decision.rate.replicas, cap)
-        if stabilized > most:
-            decision.desired = most
-            decision.limited_by = Reason.SCALE_UP_LIMIT if most < cap else Reason.TOO_MANY_REPLICAS
+        rate = rate_limit(spec.up, current, situation.changes, situation, up=True)
+        if rate.replicas < min(stabilized, cap):
+            return _climb(decision, rate, situation)
+        if stabilized > cap:
+            desired, limited_by = cap, Reason.TOO_MANY_REPLICAS
     elif stabilized < current:
-        decision.rate = rate_limit(spec.down, current, changes, decision.time, up=False)
-        fewest = max(decision.rate.replicas, floor)
-        if stabilized < fewest:
-            decision.desired = fewest
-            decision.limited_by = Reason.SCALE_DOWN_LIMIT if fewest > floor else Reason.TOO_FEW_REPLICAS
+        rate = rate_limit(spec.down, current, situation.changes, situation, up=False)
+        if stabilized < (fewest := max(rate.replicas, floor)):
+            desired, limited_by = fewest, Reason.SCALE_DOWN_LIMIT if fewest > floor else Reason.TOO_FEW_REPLICAS
+    return replace(decision, desired=desired, rate=rate, limited_by=limited_by)
 
-    if current > cap and decision.largest > cap and decision.limited_by is Reason.DESIRED_WITHIN_RANGE:
-        decision.limited_by = Reason.TOO_MANY_REPLICAS
+
+def _climb_to_floor(decision: Decision, situation: Situation) -> Decision:
+    """No window holds this back, since the floor is no metric that might change its mind."""
+    floor = decision.bounds.floor.replicas
+    rate = rate_limit(decision.spec.up, decision.current, situation.changes, situation, up=True)
+    if rate.policy and rate.replicas < floor:
+        return _climb(replace(decision, stabilized=floor), rate, situation)
+    return decision
+
+
+def _climb(decision: Decision, rate: RateLimit, situation: Situation) -> Decision:
+    """One step of a scale-up that a rate policy limits. Waiting for the next period would stretch every step."""
+    if rate.until:
+        situation.act_at(rate.until)
+    return replace(decision, desired=rate.replicas, rate=rate, limited_by=Reason.SCALE_UP_LIMIT)
+
+
+def _keep_frozen(decision: Decision) -> Decision:
+    freeze, current, desired = decision.freeze, decision.current, decision.desired
+    if freeze and (desired < current or (desired > current and freeze.stops_rises)):
+        return replace(decision, unfrozen=desired, desired=current)
+    return decision
+
+
+def _spare_busy_pods(
+    decision: Decision, situation: Situation, history: History
+) -> tuple[Decision, Wait, frozenset[str]]:
+    """Also returns the History's `busy_wait` and `known_queues`."""
+    spec, seen, desired, wait = decision.spec, situation.seen, decision.desired, history.busy_wait
+    sightings = sightings_in(spec, seen, history.known_queues)
+    if not (sightings.workers or spec.busy_pods) and wait is NO_WAIT:
+        return decision, wait, sightings.known
+    if decision.settled_by is SettledBy.HELD_BY_FAILURE:
+        return decision, wait, sightings.known
+    if decision.is_order and not 0 < desired < decision.current:
+        return decision, NO_WAIT, sightings.known
+    spare = mark_before_cut if decision.is_order else spare_busy_pods
+    busy, wait = spare(spec, seen, sightings, desired, wait, decision.time)
+    if busy or desired < decision.current:
+        # Pods use up their time, and marks are written and settle.
+        situation.expire_now()
+    if not busy:
+        return decision, wait, sightings.known
+    if busy.look_again and decision.may_write:
+        situation.act_at(decision.time + SETTLING_SECONDS)
+    if busy.holds:
+        decision = replace(decision, desired=busy.replicas, limited_by=Reason.PODS_BUSY)
+    # Workers that stay out of sight delay one scale-down, and not every later one.
+    known = sightings.known - sightings.lost if busy.has_given_up else sightings.known
+    return replace(decision, busy=busy), wait, known

@@ -1,9 +1,12 @@
 """The record of one decision. Status, events, metrics and `explain` are all rendered from it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from operator import attrgetter
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Struct
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import Reason
@@ -31,42 +34,77 @@ class SettledBy(Enum):
     PROPOSALS = auto()
 
 
-@dataclass(slots=True)
-class Decision:
-    spec: AutoscalerSpec
-    time: float
+class News(NamedTuple):
+    """Annotates a field of a Decision that is news only in part, or not at all."""
+
+    # From the field's value, unless that is None, to the part that is news.
+    part: Callable[[Any], object] | None
+
+
+_DETAIL = News(None)
+
+
+def _failures_and_notes(proposals: Sequence[Proposal]) -> tuple[object, ...]:
+    found: tuple[object, ...] = ()
+    for index, each in enumerate(proposals):
+        if each.failure:
+            found += ((each.metric.type, each.failure_reason, each.replicas),)
+        elif each.sample and each.sample.note:
+            found += (index,)
+    return found
+
+
+class Decision(Struct, frozen=True):
+    """Each field is part of `news` unless its annotation says otherwise."""
+
+    spec: Annotated[AutoscalerSpec, _DETAIL]
+    time: Annotated[float, _DETAIL]
     current: int
     desired: int
     bounds: Bounds
     rival: str | None = None
-    settled_by: SettledBy = SettledBy.PROPOSALS
-    proposals: Sequence[Proposal] = ()
-    # When time alone could first change a proposal, or what failing pods make of them.
-    proposals_expire_at: float = math.inf
-    # The first of the largest proposals; None when the Autoscaler runs on schedules alone.
-    largest_proposal: Proposal | None = None
-    outlook: Outlook | None = None
-    # Whether the forecast asked for more than any metric.
-    led_by_forecast: bool = False
-    # What raised `largest` above the metrics and the forecast, if anything did.
-    raised_to_min_active: bool = False
-    failing_pods: FailingPods | None = None
-    # The count after each stage, where the decision got that far.
-    largest: int | None = None
-    stabilized: int | None = None
-    # The window that held the count, and until when.
-    stabilized_by: Reason | None = None
-    stabilized_until: float | None = None
-    rate: RateLimit | None = None
-    # What busy pods made of a scale-down, and the deletion costs to write.
-    busy: Sparing | None = None
-    # The reason of the ScalingLimited condition.
-    limited_by: Reason | None = None
     # An override counts only while the mode is Active.
     override: Override | None = None
-    policy: Policy | None = None
+    policy: Annotated[Policy | None, News(lambda policy: policy.names)] = None
+    settled_by: SettledBy = SettledBy.PROPOSALS
+    # Whether the mode, a pin or the bounds settled the count, so that no metric could change it.
+    is_order: bool = False
+    proposals: Annotated[Sequence[Proposal], News(_failures_and_notes)] = ()
+    # The first of the largest proposals; None when the Autoscaler runs on schedules alone.
+    largest_proposal: Annotated[Proposal | None, _DETAIL] = None
+    outlook: Annotated[Outlook | None, _DETAIL] = None
+    # Whether the forecast asked for more than any metric.
+    led_by_forecast: Annotated[bool, _DETAIL] = False
+    # What raised `largest` above the metrics and the forecast, if anything did.
+    raised_to_min_active: Annotated[bool, _DETAIL] = False
+    failing_pods: Annotated[FailingPods | None, News(lambda hold: hold.is_outage)] = None
+    # The count after each stage, where the decision got that far.
+    largest: Annotated[int | None, _DETAIL] = None
+    stabilized: Annotated[int | None, _DETAIL] = None
+    # The window that held the count, and until when.
+    stabilized_by: Reason | None = None
+    stabilized_until: Annotated[float | None, _DETAIL] = None
+    rate: Annotated[RateLimit | None, _DETAIL] = None
+    # What busy pods made of a scale-down, and the deletion costs to write.
+    busy: Annotated[Sparing | None, News(lambda busy: busy.holds and (busy.refusal, bool(busy.overdue)))] = None
+    # The reason of the ScalingLimited condition.
+    limited_by: Reason | None = None
     # The count that a freeze kept the target from.
-    unfrozen: int | None = None
+    unfrozen: Annotated[int | None, News(lambda _: True)] = None
+    # Before this time, the same spec and observation give the same decision, and `carry_on` gives the history.
+    # It is `time` itself for a decision that has to be made at every period.
+    holds_until: Annotated[float, _DETAIL] = -math.inf
+    # When to decide again, even if the next period has not come. It is never before `holds_until`.
+    acts_at: Annotated[float, _DETAIL] = math.inf
+
+    @property
+    def news(self) -> tuple[object, ...]:
+        """What a status must show at once. Its repr is the same in every process."""
+        news: tuple[object, ...] = _whole_news(self)
+        for name, part in _PARTIAL_NEWS:
+            if (value := getattr(self, name)) is not None:
+                news += (name, part(value))
+        return news
 
     @property
     def pin(self) -> int | None:
@@ -108,4 +146,11 @@ class Decision:
         if self.largest is None:
             return True
         # Whatever it might have asked for, a policy's cap would not allow it.
-        return not self.is_above_policy_cap and (bool(self.failures) or self.bounds.error is not None)
+        return (self.bounds.error is not None or bool(self.failures)) and not self.is_above_policy_cap
+
+
+_ANNOTATED = {
+    name: hint.__metadata__[0] for name, hint in Decision.__annotations__.items() if hasattr(hint, "__metadata__")
+}
+_whole_news = attrgetter(*(name for name in Decision.__struct_fields__ if name not in _ANNOTATED))
+_PARTIAL_NEWS = [(name, news.part) for name, news in _ANNOTATED.items() if news.part]

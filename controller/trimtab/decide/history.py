@@ -1,7 +1,7 @@
 """What an Autoscaler remembers from one decision to the next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
@@ -32,8 +32,7 @@ class Change(NamedTuple):
         return pod.created_at is not None and pod.created_at > self.time - 1
 
 
-@dataclass(frozen=True, slots=True)
-class History:
+class History(NamedTuple):
     target_uid: str
     decided_at: float
     # The cap at that time, and the count that may remain above it while `behavior` brings it down.
@@ -49,9 +48,9 @@ class History:
     changes: tuple[Change, ...] = ()
     scaled_to_zero: bool = False
     # When each failing metric that has a fallback began to fail, by its key.
-    failing_since: Mapping[str, float] = field(default_factory=dict)
+    failing_since: Mapping[str, float] = MappingProxyType({})
     # The rise that was made while a metric had yet to answer, by that metric's key. It is not stored.
-    overtaken: Mapping[str, Change] = field(default_factory=dict)
+    overtaken: Mapping[str, Change] = MappingProxyType({})
     busy_wait: Wait = NO_WAIT
     # The keys of the metrics whose workers have been seen.
     known_queues: frozenset[str] = frozenset()
@@ -61,12 +60,11 @@ class History:
     def with_change(self, change: Change) -> "History":
         reached_zero = change.before + change.delta == 0
         # A zero stays ours until we see replicas again, in case the write that leaves it is lost.
-        return replace(self, changes=(*self.changes, change), scaled_to_zero=self.scaled_to_zero or reached_zero)
+        return self._replace(changes=(*self.changes, change), scaled_to_zero=self.scaled_to_zero or reached_zero)
 
     def shifted(self, seconds: float) -> "History":
         """The same ages, on a clock that has jumped by `seconds`."""
-        return replace(
-            self,
+        return self._replace(
             decided_at=self.decided_at + seconds,
             peaks=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.peaks),
             troughs=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.troughs),

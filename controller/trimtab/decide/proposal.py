@@ -12,6 +12,7 @@ from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
 from trimtab.decide.history import Change
 from trimtab.decide.observation import NO_ANSWER_YET, Failure, Observation, Sample, fault_of
+from trimtab.decide.timing import Timing
 
 # The HPA's default period. It is also the span assumed for a reading that states none.
 HPA_PERIOD = 15.0
@@ -96,27 +97,18 @@ class Proposal:
 
 
 @dataclass(slots=True)
-class Situation:
-    """What every metric's proposal depends on."""
+class Situation(Timing):
+    """What every rule of one decision may look at."""
 
     spec: AutoscalerSpec
     seen: Observation
-    changes: Sequence[Change]
-    now: float
-    # The first time at which a rule's question about the time would get another answer.
-    expires_at: float = math.inf
-
-    def has_reached(self, moment: float) -> bool:
-        """Rules ask about the time only through this, so that `expires_at` covers them all."""
-        if self.now >= moment:
-            return True
-        self.expires_at = min(self.expires_at, moment)
-        return False
+    # Our own recent changes, oldest first.
+    changes: Sequence[Change] = ()
 
     def fault_of(self, sample: Sample) -> Failure | None:
         fault = fault_of(sample, self.now, self.seen.max_age)
-        if fault is None and (stale_at := sample.time + self.seen.max_age) < self.expires_at:
-            self.expires_at = stale_at
+        if fault is None and (stale_at := sample.time + self.seen.max_age) < self.holds_until:
+            self.holds_until = stale_at
         return fault
 
     def within_tolerance(self, ratio: float) -> bool:
@@ -126,7 +118,7 @@ class Situation:
     def start_of(self, sample: Sample) -> float:
         """When the span that a sample covers began. A timestamp from the future counts as now."""
         if sample.time > self.now:
-            self.expires_at = self.now
+            self.expire_now()
         return min(sample.time, self.now) - (sample.window or HPA_PERIOD)
 
     def multiply(self, proposal: Proposal, ratio: float, pods: int, reading_start: float) -> Proposal:

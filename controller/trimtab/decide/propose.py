@@ -31,8 +31,7 @@ def before(rise: Change, situation: Situation) -> Situation:
 
 def still_overtaken(overtaken: Mapping[str, Change], decision: Decision) -> Mapping[str, Change]:
     """An entry lasts until its metric has answered, and no window or write stands between that answer and the count."""
-    change = decision.change
-    rise = change if change and change.delta > 0 else None
+    rise = decision.change if decision.desired > decision.current else None
     if not (rise or overtaken):
         return overtaken
     late = {each.metric.key for each in decision.proposals if each.is_late}
@@ -155,11 +154,16 @@ def propose(
         propose_one = propose_whole_workload if isinstance(block, WorkloadMetric) else propose_per_pod
         proposal = propose_one(metric, reading, situation)
         if overtaken and (rise := overtaken.get(metric.key)):
+            situation.expire_now()
             earlier = propose_one(metric, reading, before(rise, situation))
             if (earlier.replicas or 0) > max(proposal.replicas or 0, situation.seen.replicas):
-                proposal, situation.expires_at = earlier, situation.now
+                proposal = earlier
         proposals.append(proposal)
-        if proposal.failure and isinstance(block, WorkloadMetric) and (fallback := block.fallback):
+        if not proposal.failure:
+            continue
+        # Each period's failure is counted.
+        situation.expire_now()
+        if isinstance(block, WorkloadMetric) and (fallback := block.fallback):
             since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
             proposal.fallback_at = since + fallback.failure_duration_seconds
             if situation.has_reached(proposal.fallback_at):

@@ -2,6 +2,8 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -84,6 +86,15 @@ def window_at(schedule: Schedule, now: float) -> Window:
         raise ScheduleError(crons)
     start, end = crons[0].gap_at(now, "start"), crons[1].gap_at(now, "end")
     return Window(True, end.next) if start.last > end.last else Window(False, start.next)
+
+
+def next_change(schedules: Iterable[Schedule], now: float) -> float:
+    """When one of them next opens or closes. One that cannot be read never does."""
+    soonest = math.inf
+    for schedule in schedules:
+        with suppress(ScheduleError):
+            soonest = min(soonest, window_at(schedule, now).until)
+    return soonest
 
 
 def needs_search(schedule: Schedule, now: float) -> bool:

@@ -1,7 +1,7 @@
 """A history to and from its stored form. What a successor reads back holds at least as long as the original."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from trimtab.api import INT32_MAX
 from trimtab.api.autoscaler import AutoscalerSpec
@@ -20,6 +20,9 @@ from trimtab.decide.behavior import Marks, coarsened
 from trimtab.decide.history import Change, History, Mark
 
 STORED_MARKS = 12
+# A change to any field of a History is stored at once, except for these: they have rules below, or are not stored.
+_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "overtaken", "busy_wait", "restored")
+_other_fields = attrgetter(*(name for name in History._fields if name not in _COMPARED_APART))
 
 
 class CorruptHistoryError(ValueError):
@@ -84,7 +87,7 @@ def restore(stored: StoredHistory, now: float) -> History:
 def with_unrecorded_rise(history: History, before: int, after: int, now: float) -> History:
     """Count a rise as made just now. It was made no later, so the count moves no sooner than it would have."""
     peaks = (*(mark for mark in history.peaks if mark.replicas > after), Mark(after, now))
-    return replace(history, peaks=peaks).with_change(Change(now, before, after - before, certain=False))
+    return history._replace(peaks=peaks).with_change(Change(now, before, after - before, certain=False))
 
 
 def salvage(status: AutoscalerStatus, spec: AutoscalerSpec, target_uid: str, now: float) -> History:
@@ -134,11 +137,4 @@ def envelope_covers(stored: History, live: History, spec: AutoscalerSpec, curren
         return False
     if max(live.troughs[-1].replicas, current) < stored.troughs[-1].replicas and spec.up.window > 0:
         return False
-    return (
-        live.changes[-1:] in ((), stored.changes[-1:])
-        and live.after_override == stored.after_override
-        and live.known_queues == stored.known_queues
-        and live.failing_since == stored.failing_since
-        and (live.target_uid, live.acting, live.scaled_to_zero, live.cap, live.allowance)
-        == (stored.target_uid, stored.acting, stored.scaled_to_zero, stored.cap, stored.allowance)
-    )
+    return live.changes[-1:] in ((), stored.changes[-1:]) and _other_fields(live) == _other_fields(stored)

@@ -74,7 +74,7 @@ def test_a_proposal_stops_at_the_partitions(current, lag, partitions, replicas, 
     target = {"kind": "Deployment", "name": "web", "apiVersion": "apps/v1"}
     spec = AutoscalerSpec(scale_target_ref=target, min_replicas=0, max_replicas=100, metrics=[metric()])
     sample = Sample(lag * 1000, 0, partitions=partitions)
-    proposal = propose_whole_workload(metric(), sample, Situation(spec, Observation(current, [sample]), (), 0))
+    proposal = propose_whole_workload(metric(), sample, Situation(0, spec, Observation(current, [sample])))
     assert (proposal.replicas, proposal.basis) == (replicas, basis)
 
 
