@@ -19,10 +19,9 @@ import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.course import Score
 from trimtab.tools.simulate.csv_input.reader import read_csv
 from trimtab.tools.simulate.replay import replay
-from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.trace import ReplayScore, Trace
 from trimtab.tools.simulate.workload import Workload
 
 MEAN_REPLICAS = 20
@@ -57,7 +56,7 @@ def measure(recorded: Trace) -> Iterator[Result]:
     trace = Trace.of(recorded.times, recorded.values * (MEAN_REPLICAS * WORKLOAD.capacity / mean))
 
     @cache
-    def reactive(window: int, target: int) -> Score:
+    def reactive(window: int, target: int) -> ReplayScore:
         behavior = {"scaleDown": {"stabilizationWindowSeconds": 60 * window}}
         return replay(_spec(target, behavior=behavior), trace, WORKLOAD).score(after=scored_from)
 
@@ -67,11 +66,11 @@ def measure(recorded: Trace) -> Iterator[Result]:
         yield Result(target, ours.replica_hours * 3600 / (trace.end - scored_from), ours.unserved, reference)
 
 
-def unserved_at(hours: float, window: int, reactive: Callable[[int, int], Score]) -> float:
+def unserved_at(hours: float, window: int, reactive: Callable[[int, int], ReplayScore]) -> float:
     """Linear between the two targets whose cost brackets `hours`. Infinite if even the highest costs more."""
     targets = REACTIVE_TARGETS
 
-    def at(place: int) -> Score:
+    def at(place: int) -> ReplayScore:
         return reactive(window, targets[place])
 
     if at(0).replica_hours > hours:

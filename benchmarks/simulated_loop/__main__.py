@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from benchmarks.simulated_loop.cases import REPORTED, Case, seeded_case
-from benchmarks.simulated_loop.contest import START, Result, Summary, hpa_courses, run, trimtab_course
+from benchmarks.simulated_loop.contest import START, Result, Summary, hpa_timelines, run, trimtab_course
 
 _GROUPINGS: tuple[Callable[[Case], str], ...] = (
     attrgetter("shape"),
@@ -46,7 +46,7 @@ def _print_cases(title: str, results: Sequence[Result]) -> None:
 def _print_counts(case: Case, forecast: bool) -> None:
     _print_cases("Case", [run(case, forecast)])
     click.echo("\nReplicas and ready pods: Trimtab's, then the HPA's at each phase.\nsecond  needed")
-    courses, last = [trimtab_course(case, forecast), *hpa_courses(case)], None
+    courses, last = [trimtab_course(case, forecast), *hpa_timelines(case)], None
     for second in range(0, int(case.seconds), 5):
         places = [(each, int(np.searchsorted(each.edges, START + second, side="right")) - 1) for each in courses]
         counts = "".join(f"{each.replicas[at]:7.0f}/{each.ready[at]:<3.0f}" for each, at in places)

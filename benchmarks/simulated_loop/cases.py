@@ -10,10 +10,8 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.tools.simulate.course import Course
-from trimtab.tools.simulate.meter import replayed_metric
-from trimtab.tools.simulate.trace import Floats, Trace
-from trimtab.tools.simulate.workload import Crash, Sampling, Workload
+from trimtab.tools.simulate.trace import Floats, Timeline, Trace
+from trimtab.tools.simulate.workload import Crash, Sampling, Workload, replayed_metric
 from trimtab.tools.simulate.world import World
 
 Shape = Literal["spike", "ramp", "second wave", "fall"]
@@ -196,9 +194,9 @@ class Outcome(NamedTuple):
 
 
 def score(case: Case, world: World) -> Outcome:
-    return outcome_of(case, world.course())
+    return outcome_of(case, world.timeline())
 
 
-def outcome_of(case: Case, course: Course) -> Outcome:
-    total, needed = course.score(), math.ceil(round(course.load.max() / case.load_on_target, 6))
-    return Outcome(total.unserved, total.replica_hours * 3600, float(course.replicas.max()) / needed)
+def outcome_of(case: Case, timeline: Timeline) -> Outcome:
+    total, needed = timeline.score(), math.ceil(round(timeline.load.max() / case.load_on_target, 6))
+    return Outcome(total.unserved, total.replica_hours * 3600, float(timeline.replicas.max()) / needed)

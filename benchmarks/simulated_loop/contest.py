@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.simulated_loop.cases import REQUEST_MILLICORES, Case, Outcome, outcome_of
 from benchmarks.simulated_loop.hpa import PERIOD, Hpa
-from trimtab.tools.simulate.course import Course
 from trimtab.tools.simulate.replay import replay
+from trimtab.tools.simulate.trace import Timeline
 
 START = 1_800_000_000.0
 # Whether an HPA looks just before a new sample or just after is luck, so its figures are the mean of several phases.
@@ -20,7 +20,7 @@ HPA_PHASES = 3
 NEGLIGIBLE = 0.001
 
 
-def hpa_course(case: Case, phase: float) -> Course:
+def hpa_course(case: Case, phase: float) -> Timeline:
     world, hpa = case.world(START), Hpa(case.spec, REQUEST_MILLICORES)
     for now in np.arange(START + phase, START + case.seconds, PERIOD).tolist():
         world.advance(now)
@@ -28,18 +28,18 @@ def hpa_course(case: Case, phase: float) -> Course:
         if desired != world.replicas:
             world.scale(desired)
     world.advance(START + case.seconds)
-    return world.course()
+    return world.timeline()
 
 
 @cache
-def hpa_courses(case: Case) -> list[Course]:
+def hpa_timelines(case: Case) -> list[Timeline]:
     first = random.Random(f"phase {case.seed}").random()
     return [hpa_course(case, (first + index) * PERIOD / HPA_PHASES) for index in range(HPA_PHASES)]
 
 
-def trimtab_course(case: Case, forecast: bool = False) -> Course:
+def trimtab_course(case: Case, forecast: bool = False) -> Timeline:
     spec = case.autoscaler(forecast={}) if forecast else case.autoscaler()
-    return replay(spec, case.trace(START), case.workload).course
+    return replay(spec, case.trace(START), case.workload).timeline
 
 
 class Result(NamedTuple):
@@ -62,7 +62,7 @@ class Result(NamedTuple):
 
 
 def run(case: Case, forecast: bool = False) -> Result:
-    theirs = [outcome_of(case, course) for course in hpa_courses(case)]
+    theirs = [outcome_of(case, timeline) for timeline in hpa_timelines(case)]
     mean = Outcome(*map(fmean, zip(*theirs, strict=True)))
     return Result(case, mean, outcome_of(case, trimtab_course(case, forecast)))
 

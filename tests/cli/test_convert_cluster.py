@@ -4,9 +4,8 @@ from contextlib import suppress
 import pytest
 
 from tests.tools.convert.converting import SAMPLES, Converted, holder, hpa, scaled_object, trigger, workload
-from trimtab.manifests import read_manifests
-from trimtab.manifests.files import parse_manifests
-from trimtab.manifests.output import to_yaml
+from trimtab.manifests.documents import to_yaml
+from trimtab.manifests.files import parse_manifests, read_manifests
 from trimtab.tools.sandbox.client import RequestError
 
 pytestmark = pytest.mark.xdist_group("cli")

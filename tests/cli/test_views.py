@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from trimtab.api.status import AutoscalerStatus
+from trimtab.terminal import duration
 from trimtab.tools.views.assessment import Assessment, Leadership
 from trimtab.tools.views.explanation import explanation_lines
 from trimtab.tools.views.fleet import fleet_lines
-from trimtab.tools.views.text import duration
 
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.chart import ROOT
-from trimtab.cli.extras import MODULES
+from trimtab.extras import MODULES
 
 ABSENT = [module for modules in MODULES.values() for module in modules]
 

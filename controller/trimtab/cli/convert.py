@@ -5,8 +5,8 @@ import sys
 import click
 
 from trimtab.api.names import is_dns_label, is_dns_subdomain
+from trimtab.terminal import printable
 from trimtab.tools.kubectl import Kubectl, cluster_options, listing_options, namespace_name
-from trimtab.tools.views.text import printable
 
 
 def _service_account(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[str, str]:
@@ -74,11 +74,11 @@ def convert(
     if not cluster and not files and sys.stdin.isatty():
         raise click.UsageError("give a file, a folder, - for standard input, or --cluster")
 
-    from trimtab.cli.convert_cluster import convert_cluster
-    from trimtab.manifests import read_manifests
+    from trimtab.manifests.documents import to_yaml
     from trimtab.manifests.draft import Options
-    from trimtab.manifests.output import to_yaml
+    from trimtab.manifests.files import read_manifests
     from trimtab.tools.convert import conversion
+    from trimtab.tools.convert.cluster import convert_cluster
     from trimtab.tools.convert.conversion import report
 
     options = Options(shadow, namespace, keda_namespace, service_account, prometheus_url)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from trimtab.cli.extras import require_extra
+from trimtab.extras import require_extra
 
 
 @click.command()

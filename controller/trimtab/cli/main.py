@@ -4,15 +4,12 @@ import click
 
 from trimtab.cli.convert import convert
 from trimtab.cli.demo import demo
-from trimtab.cli.explain import explain
 from trimtab.cli.overrides import freeze, pin, release
-from trimtab.cli.report import report
 from trimtab.cli.run import run
-from trimtab.cli.simulate import simulate
-from trimtab.cli.status import status
+from trimtab.cli.simulate import simulate, tune
 from trimtab.cli.take_over import take_over
-from trimtab.cli.tune import tune
 from trimtab.cli.validate import validate
+from trimtab.cli.views import explain, report, status
 
 
 @click.group(

@@ -16,10 +16,10 @@ from pydantic import ValidationError
 from trimtab.api import API_VERSION, GROUP
 from trimtab.api.model import describe_errors
 from trimtab.api.scaling_override import ScalingOverrideSpec
-from trimtab.cli.overrides_in_force import OVERRIDES, Listed, list_overrides
 from trimtab.decide.words import plural
-from trimtab.tools.kubectl import Kubectl, KubectlError, UnknownKindError
-from trimtab.tools.views.text import printable
+from trimtab.terminal import printable
+from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
+from trimtab.tools.views.overrides import OVERRIDES, Listed, list_overrides
 
 Json = dict[str, Any]
 _CONFIRMATION_SECONDS = 10
@@ -89,14 +89,14 @@ def end(kubectl: Kubectl, name: str | None, *, everything: bool) -> None:
 def _overrides(kubectl: Kubectl) -> list[Listed]:
     try:
         return list_overrides(kubectl)
-    except UnknownKindError:
+    except MissingCrdError:
         raise KubectlError("this cluster has no ScalingOverride resource; upgrade Trimtab and its CRDs") from None
 
 
 def _scalers(kubectl: Kubectl) -> list[Json]:
     try:
         found: list[Json] = kubectl.get(f"autoscalers.{GROUP}")["items"]
-    except UnknownKindError:
+    except MissingCrdError:
         raise KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context") from None
     # Their CRD, or the right to them, may be missing.
     with suppress(KubectlError):

@@ -1,16 +1,69 @@
+"""`trimtab simulate` and `trimtab tune`."""
+
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
-from trimtab.cli.extras import require_extra
+from trimtab.extras import require_extra
 from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.option_types import load, moment, sample_window, seconds
 
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_NUMBER = r"\d{1,12}(?:\.\d+)?"
+_LONGEST = 3660 * 86400
 FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def seconds(value: Any) -> float:
+    text = str(value).strip()
+    if re.fullmatch(_NUMBER, text):
+        text += "s"
+    if not re.fullmatch(f"(?:{_NUMBER}[smhdw] ?)+", text):
+        raise click.BadParameter(f"{value!r} is not a duration such as 90s, 3m, 1h30m or 14d")
+    total = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(f"({_NUMBER})([smhdw])", text))
+    if total > _LONGEST:
+        raise click.BadParameter(f"{value!r} is longer than 10 years")
+    return total
+
+
+def sample_window(value: Any) -> float:
+    window = seconds(value)
+    if window and not 10 <= window <= 3600:
+        raise click.BadParameter(f"{value!r} must be from 10s to 1h, or 0 for exact readings")
+    return window
+
+
+def load(value: Any) -> float:
+    from trimtab.api.quantity import QuantityError, to_nano
+
+    try:
+        amount = to_nano(value) / 10**9
+    except QuantityError as error:
+        raise click.BadParameter(f"{value!r} is {error}") from None
+    if not 0 < amount <= 1e18:
+        raise click.BadParameter(f"{value!r} must be greater than 0, and at most 1e18")
+    return amount
+
+
+def share(value: Any) -> float:
+    # A bare 0.5 could be a half or half a percent.
+    match = re.fullmatch(r"(\d*\.?\d+) ?%|0", str(value).strip())
+    if not match or float(match[1] or 0) >= 100:
+        raise click.BadParameter(f"{value!r} is not a percentage under 100 with its sign, such as 0.5%")
+    return float(match[1] or 0) / 100
+
+
+def moment(value: Any) -> datetime:
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is not a time such as 2027-03-01T09:00:00Z") from None
+
 
 _SHARED = [
     click.option("--trace", type=FILE, help="A CSV file of times and total load."),
@@ -111,7 +164,55 @@ def simulate(score_after: float, timeline: Path | None, report: Path | None, out
         require_extra("report", "--report")
     use_one_math_thread()
     from trimtab.tools.simulate.command import run
-    from trimtab.tools.simulate.inputs import Options
+    from trimtab.tools.simulate.inputs import ReplayOptions
 
     with plain_errors():
-        run(Options(**shared), score_after, timeline, report, output == "json")
+        run(ReplayOptions(**shared), score_after, timeline, report, output == "json")
+
+
+def _time_short(value: str) -> dict[str, float]:
+    if value.strip().endswith("%"):
+        return {"share_short": share(value)}
+    if re.fullmatch(r"[\d.]*[1-9][\d.]*", value.strip()):
+        raise click.BadParameter(f"{value!r} needs a unit, such as 30m or 0.5%")
+    return {"seconds_short": seconds(value)}
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("file", metavar="AUTOSCALER.yaml")
+@click.option("--max-unserved", type=share, default="0.1%", metavar="PERCENT", help="The limit on unserved load.")
+@click.option(
+    "--max-time-short",
+    type=_time_short,
+    metavar="DURATION|PERCENT",
+    help="A limit on how long capacity is short, over the whole trace, such as 1h or 0.5%.",
+)
+@click.option("--holdout", type=share, default="30%", metavar="PERCENT", help="The end of the trace, kept for a check.")
+@replay_options
+@click.option("--jobs", type=click.IntRange(1, 61), metavar="N", help="Replays at a time.  [default: the cores, to 8]")
+@click.option("--report", type=FILE, metavar="OUT.html", help="Write a page with cost against unserved load.")
+def tune(
+    file: str,
+    max_unserved: float,
+    max_time_short: dict[str, float] | None,
+    holdout: float,
+    jobs: int | None,
+    report: Path | None,
+    **shared: Any,
+) -> None:
+    """Search target, windows and forecast for the cheapest spec within limits on unserved load and time short.
+
+    The spec goes to stdout, and the findings to stderr. If nothing meets the limits, the exit status is 1.
+    """
+    if report:
+        require_extra("report", "--report")
+    use_one_math_thread()
+    from trimtab.tools.simulate.inputs import ReplayOptions
+    from trimtab.tools.simulate.tuning import TuningGoal, run
+
+    if not 0.05 <= holdout <= 0.9:
+        raise click.BadParameter("must be between 5% and 90%", param_hint="'--holdout'")
+    goal = TuningGoal(max_unserved, **max_time_short or {})
+    with plain_errors():
+        if not run(ReplayOptions(files=[file], **shared), goal, holdout, jobs, report):
+            raise click.exceptions.Exit(1)

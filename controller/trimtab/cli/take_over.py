@@ -11,9 +11,9 @@ import click
 
 from trimtab.keda import take_over as plan
 from trimtab.keda.take_over import Step, survey
+from trimtab.terminal import printable
 from trimtab.tools.kubectl import Kubectl, context_options, namespace_name
-from trimtab.tools.views.reading import read_scalers
-from trimtab.tools.views.text import printable
+from trimtab.tools.views.assessment import read_scalers
 
 _NAMES_AT_ONCE = 25
 _COMMANDS_AT_ONCE = 8

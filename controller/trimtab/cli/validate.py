@@ -4,7 +4,7 @@ import time
 
 import click
 
-from trimtab.tools.views.text import printable
+from trimtab.terminal import printable
 
 
 @click.command()
@@ -17,7 +17,7 @@ def validate(files: tuple[str, ...], skip_promql: bool) -> None:
 
     The exit status is 1 if there is a fault, or no Kubernetes object at all. Warnings do not change it.
     """
-    from trimtab.manifests import read_manifests
+    from trimtab.manifests.files import read_manifests
     from trimtab.tools.validate import objects
 
     found = objects.validate(read_manifests(files), time.time(), promql=not skip_promql)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from trimtab.api.keda import KEDA_GROUP, NOT_SERVED_REASON
+from trimtab.terminal import wrapped
 from trimtab.tools.kubectl import Kubectl, KubectlError
 from trimtab.tools.views.assessment import Assessment, Json
-from trimtab.tools.views.text import wrapped
 
 _SCALER_KINDS = {"ScaledObject": "Autoscaler", "ScaledJob": "JobScaler"}
 _UNSEEN = "no controller has said why; is its namespace in the chart's keda.namespaces?"

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_LEASE
 from trimtab.api.names import SCALER_LABEL, prefix_of
 from trimtab.keda.overview import SCALED, Served, read_served
-from trimtab.tools.kubectl import Kubectl, KubectlError, UnknownKindError
-from trimtab.tools.views.assessment import Json, Leadership
-from trimtab.tools.views.reading import read_scalers
+from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
+from trimtab.tools.views.assessment import Json, Leadership, read_scalers
 
 API_SERVICE = "v1beta1.external.metrics.k8s.io"
 JOB_LABEL = "scaledjob.keda.sh/name"
@@ -41,7 +40,7 @@ def survey(kubectl: Kubectl, keda_namespace: str) -> Survey:
     beside_keda = replace(kubectl, namespace=keda_namespace)
     try:
         objects = everywhere.get(SCALED)["items"]
-    except UnknownKindError:
+    except MissingCrdError:
         raise KubectlError("this cluster has none of KEDA's resources; check --context") from None
     names = [f"{plural}.{KEDA_GROUP}" for plural in _PLURALS]
     crds = kubectl.run("get", ["customresourcedefinitions", *names], {"output": "json", "show-managed-fields": "true"})

@@ -14,7 +14,7 @@ from trimtab.keda.translate.triggers import PER_POD, SCHEDULES, WHOLE_WORKLOAD
 from trimtab.manifests.draft import Draft, Options
 from trimtab.manifests.inputs import Inputs
 from trimtab.manifests.manifest import Manifest, ManifestError
-from trimtab.manifests.validation import Findings, Metadata, validated
+from trimtab.manifests.validation import Findings, ManifestMetadata, validated
 from trimtab.sources.languages.promql import promql_fault
 
 KINDS = ("ScaledObject", "ScaledJob", *authentication.KINDS)
@@ -85,7 +85,7 @@ def _conversion_faults(draft: Draft) -> list[str]:
 def _draft(manifest: Manifest, inputs: Inputs) -> Draft:
     # The metadata has been checked already.
     annotations = manifest.get("metadata", "annotations")
-    metadata = Metadata.model_construct(
+    metadata = ManifestMetadata.model_construct(
         name=manifest.name,
         namespace=manifest.namespace,
         annotations={k: str(v) for k, v in annotations.items()} if isinstance(annotations, dict) else {},

@@ -1,4 +1,4 @@
-"""YAML or JSON text to its documents, as kubectl reads them, with the line and the likely cause of any fault."""
+"""YAML and JSON, read and written with the meaning that kubectl gives them. A fault comes with its line."""
 
 import json
 import math
@@ -208,3 +208,25 @@ def _syntax_fault(error: yaml.YAMLError, document: str) -> tuple[int, str]:
             if sign.match(line):
                 return offset, cause
     return mark.line, f"not valid YAML at column {mark.column + 1}: {error.problem} {error.context or ''}".rstrip()
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    style = None
+    if not text.replace("\n", "").isprintable() or not isinstance(plain_scalar(text), str):
+        style = '"'  # PyYAML alone would leave y, 1e3 and 0o17 bare
+    elif "\n" in text:
+        style = "|"
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
+_Dumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
+
+
+def to_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

@@ -14,7 +14,7 @@ from trimtab.manifests.hpa import ROUND_TRIP_PREFIX
 from trimtab.manifests.inputs import Inputs
 from trimtab.manifests.manifest import FieldPath, Manifest
 from trimtab.manifests.sources import Source
-from trimtab.manifests.validation import Metadata, checked_metadata, validated, without_nulls
+from trimtab.manifests.validation import ManifestMetadata, checked_metadata, validated, without_nulls
 
 Json = dict[str, Any]
 
@@ -69,7 +69,7 @@ class Remark(NamedTuple):
 @dataclass
 class Draft:
     manifest: Manifest
-    metadata: Metadata
+    metadata: ManifestMetadata
     options: Options
     inputs: Inputs
     spec: Json = field(default_factory=dict)

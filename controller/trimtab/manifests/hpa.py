@@ -1,17 +1,23 @@
-"""The spec of an HPA of any version, as autoscaling/v2 spells it."""
+"""An HPA of any version, or an Autoscaler, to a checked AutoscalerSpec."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import RootModel
 
+from trimtab.api import API_VERSION, GROUP, VERSION
+from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.behavior import Behavior
 from trimtab.api.label_selector import LabelSelector
 from trimtab.api.metrics import ObjectReference
 from trimtab.api.model import Model, PositiveCount, one_block_per_type
 from trimtab.api.quantity import PositiveQuantity, Quantity
 from trimtab.manifests.documents import json_documents
-from trimtab.manifests.manifest import Manifest
+from trimtab.manifests.files import read_manifests
+from trimtab.manifests.manifest import Manifest, ManifestError
 from trimtab.manifests.validation import checked_metadata, validated, without_nulls
 
 Json = dict[str, Any]
@@ -168,3 +174,41 @@ def _annotation(manifest: Manifest, key: str) -> Any:
 def _lower_initials(value: Any) -> Any:
     """The API server writes this annotation with Go's field names: ScaleUp, not scaleUp."""
     return json.loads(json.dumps(value), object_hook=lambda old: {key[:1].lower() + key[1:]: old[key] for key in old})
+
+
+@dataclass(frozen=True)
+class NamedSpec:
+    name: str
+    namespace: str | None
+    spec: AutoscalerSpec
+    manifest: Manifest
+
+
+def is_hpa(manifest: Manifest) -> bool:
+    return manifest.kind == "HorizontalPodAutoscaler"
+
+
+def is_autoscaler(manifest: Manifest) -> bool:
+    return (manifest.group, manifest.kind) == (GROUP, "Autoscaler")
+
+
+def named_spec(manifest: Manifest) -> NamedSpec:
+    if is_hpa(manifest):
+        given = v2_spec(manifest)
+    elif manifest.version == VERSION:
+        checked_metadata(manifest)
+        given = manifest.body["spec"]
+    else:
+        raise manifest.error(("apiVersion",), f"must be {API_VERSION}")
+    return NamedSpec(manifest.name, manifest.namespace, validated(AutoscalerSpec, given, manifest, ("spec",)), manifest)
+
+
+def read_autoscalers(paths: Iterable[str | Path]) -> list[NamedSpec]:
+    """Every HPA and Autoscaler, passing over other kinds. The first fault is raised."""
+    found = []
+    for manifest in read_manifests(paths):
+        if isinstance(manifest, ManifestError):
+            raise manifest
+        if is_hpa(manifest) or is_autoscaler(manifest):
+            found.append(named_spec(manifest))
+    return found

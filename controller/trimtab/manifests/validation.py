@@ -122,7 +122,7 @@ def _fields(annotation: Any) -> dict[str, Any]:
     return {name: kind for argument in get_args(annotation) for name, kind in _fields(argument).items()}
 
 
-class Metadata(Model):
+class ManifestMetadata(Model):
     name: DnsSubdomain
     namespace: DnsLabel | None = None
     labels: dict[Annotated[str, Field(pattern=LABEL_KEY)], LabelValue] = Field(default_factory=dict)
@@ -144,12 +144,12 @@ class Metadata(Model):
 class _Envelope(Model):
     api_version: str
     kind: str
-    metadata: Metadata
+    metadata: ManifestMetadata
     spec: dict[str, Any]
     status: Any = None
 
 
-def checked_metadata(manifest: Manifest) -> Metadata:
+def checked_metadata(manifest: Manifest) -> ManifestMetadata:
     """Checks all of the object but the fields of its spec."""
     for path in (("metadata", "name"), ("metadata", "namespace"), ("metadata", "labels"), ("spec",)):
         refuse_placeholders(manifest, path)

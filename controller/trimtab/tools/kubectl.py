@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from trimtab.api.names import is_dns_label
-from trimtab.tools.views.text import printable
+from trimtab.terminal import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _UNKNOWN_TYPE = "the server doesn't have a resource type"
@@ -19,7 +19,7 @@ class KubectlError(click.ClickException):
     """What kubectl said."""
 
 
-class UnknownKindError(KubectlError):
+class MissingCrdError(KubectlError):
     """The cluster has no such CRD."""
 
 
@@ -64,7 +64,7 @@ class Kubectl:
             # Its log lines, such as "E1231 15:04:05.000", repeat the message that follows them.
             lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line[1:5].isdigit()]
             message = "\n".join(map(printable, lines)).removeprefix("error: ")
-            raise (UnknownKindError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
+            raise (MissingCrdError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
         return done.stdout
 
 

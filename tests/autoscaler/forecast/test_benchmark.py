@@ -8,11 +8,11 @@ from click.testing import CliRunner
 
 from benchmarks.forecast import REACTIVE_TARGETS, Result, main, unserved_at
 from tests.autoscaler.forecast.rig import DAY, HOUR, MONDAY, bursts
-from trimtab.tools.simulate.course import Score
+from trimtab.tools.simulate.trace import ReplayScore
 
 
 def reactive(window, target):
-    return Score(100 + 1000 / target, target**2, 0, 0)
+    return ReplayScore(100 + 1000 / target, target**2, 0, 0)
 
 
 @pytest.mark.parametrize("hours", [110, 110.1, 113, 120, 133, 500])

@@ -73,7 +73,7 @@ def test_pods_at_their_cpu_limit_are_taken_to_hide_more():
 def test_what_it_has_asked_for_stays_even_with_no_scale_down_window():
     case = Case("ramp", "total rate", window=15, base=10, peak=30, seconds=300)
     spec = case.autoscaler(forecast={}, behavior={"scaleDown": {"stabilizationWindowSeconds": 0}})
-    counts = replay(spec, case.trace(START), case.workload).course.replicas
+    counts = replay(spec, case.trace(START), case.workload).timeline.replicas
     assert list(counts) == sorted(counts)
 
 

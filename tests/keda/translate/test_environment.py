@@ -14,9 +14,9 @@ from tests.tools.convert.converting import (
     uses_login,
     workload,
 )
-from trimtab.manifests import Manifest
 from trimtab.manifests.draft import Options
 from trimtab.manifests.inputs import ObjectKey
+from trimtab.manifests.manifest import Manifest
 from trimtab.tools.convert.conversion import convert
 
 IMPORTS = {"envFrom": [{"configMapRef": {"name": "settings"}}, {"secretRef": {"name": "login"}}]}

@@ -19,9 +19,10 @@ from tests.tools.convert.converting import (
 )
 from trimtab.api.schedule import Schedule
 from trimtab.decide.schedules import window_at
-from trimtab.manifests import Manifest, read_manifests
+from trimtab.manifests.documents import to_yaml
 from trimtab.manifests.draft import Options
-from trimtab.manifests.output import to_yaml
+from trimtab.manifests.files import read_manifests
+from trimtab.manifests.manifest import Manifest
 from trimtab.tools.convert.conversion import convert, report
 
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from tests.tools.convert.converting import SAMPLES, Converted, hpa
-from trimtab.manifests import ManifestError, read_autoscalers, read_manifests
-from trimtab.manifests.files import MAX_BYTES, parse_manifests
-from trimtab.manifests.output import to_yaml
+from trimtab.manifests.documents import to_yaml
+from trimtab.manifests.files import MAX_BYTES, parse_manifests, read_manifests
+from trimtab.manifests.hpa import read_autoscalers
+from trimtab.manifests.manifest import ManifestError
 
 HPAS = (SAMPLES / "hpas.yaml").read_text(encoding="utf-8")
 WEB = to_yaml(hpa())

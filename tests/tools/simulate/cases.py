@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from tests.support.builders import autoscaler, deployment
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.manifests.output import to_yaml
+from trimtab.manifests.documents import to_yaml
 from trimtab.tools.simulate.trace import Trace
 
 # A Monday, at midnight UTC.

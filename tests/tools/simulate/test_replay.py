@@ -12,7 +12,7 @@ from trimtab.tools.simulate.episodes import worst_episodes
 from trimtab.tools.simulate.replay import replay
 from trimtab.tools.simulate.trace import Trace
 from trimtab.tools.simulate.workload import Workload
-from trimtab.tools.simulate.world import Pods
+from trimtab.tools.simulate.world import SimulatedPods
 
 QUEUE = external_metric(average_value="10")
 PER_POD = {
@@ -106,7 +106,7 @@ def test_every_mode_is_replayed_as_active(mode):
 
 
 def test_the_newest_pods_go_first():
-    pods = Pods(2, startup=100, now=0)
+    pods = SimulatedPods(2, startup=100, now=0)
     for now, count in [(0, 5), (10, 9), (20, 4)]:
         pods.advance(now)
         pods.scale(count)

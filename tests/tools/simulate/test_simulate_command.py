@@ -11,7 +11,7 @@ import pytest
 from tests.support.builders import as_hpa, cpu_metric, external_metric
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
 from trimtab.cli.simulate import simulate
-from trimtab.tools.simulate.output import terminal
+from trimtab.tools.simulate import words
 
 EXAMPLES = Path(__file__).parents[3] / "deploy/examples/traces"
 QUEUE = external_metric(average_value="10")
@@ -114,8 +114,8 @@ def test_the_report_is_offline_and_gives_reasons(run):
     run("--report", "out.html", specs=[manifest(QUEUE, maxReplicas=3), manifest(QUEUE, name="roomy", minReplicas=4)])
     page = Page("out.html")
     assert page.tags.count("svg") == 3
-    for words in ("2026-03-02 00:02 UTC, for 5m", "67% because the count was at maxReplicas 3", "never short"):
-        assert words in page.text
+    for said in ("2026-03-02 00:02 UTC, for 5m", "67% because the count was at maxReplicas 3", "never short"):
+        assert said in page.text
     assert not re.search(r'https?:|<script|<link|src=|href="[^#]|url\([^#]', Path("out.html").read_text("utf-8"))
 
 
@@ -166,5 +166,5 @@ def test_bad_options_name_their_cause(run, args, cause):
 
 
 def test_long_work_shows_progress(run, monkeypatch):
-    monkeypatch.setattr(terminal, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(words, "_SECONDS_BETWEEN_LINES", 0)
     assert run("--sync-period", "1", loads=[20] * 50).stderr.splitlines()[-2:] == ["Replaying: 67%", "Replaying: 100%"]

@@ -5,9 +5,8 @@ import yaml
 
 from tests.support.builders import as_hpa, cpu_metric, external_metric
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
-from trimtab.cli.simulate import simulate
-from trimtab.cli.tune import tune
-from trimtab.tools.simulate.tune.search import Bracket
+from trimtab.cli.simulate import simulate, tune
+from trimtab.tools.simulate.search import Bracket
 
 QUEUE = external_metric(average_value="20")
 # The load doubles without warning, so serving it all takes a target of half a pod's capacity.

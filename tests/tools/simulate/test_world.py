@@ -8,9 +8,8 @@ from tests.support.builders import cpu_metric, external_metric
 from tests.tools.simulate.cases import START, changes, invoke, manifest, minutes, spec, write_csv, write_yaml
 from tests.tools.simulate.test_replay import PER_POD, QUEUE, resource
 from trimtab.cli.simulate import simulate
-from trimtab.tools.simulate.meter import replayed_metric
 from trimtab.tools.simulate.replay import decision_times, replay
-from trimtab.tools.simulate.workload import Crash, Sampling, Workload
+from trimtab.tools.simulate.workload import Crash, Sampling, Workload, replayed_metric
 from trimtab.tools.simulate.world import World
 
 CORES = resource("cpu", "1")

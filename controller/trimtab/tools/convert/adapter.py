@@ -59,7 +59,7 @@ class Naming(Model):
     as_: str = Field(default="", alias="as")
 
 
-class Rule(Model):
+class AdapterRule(Model):
     series_query: str
     series_filters: tuple[Filter, ...] = ()
     resources: Resources = Resources()
@@ -68,8 +68,8 @@ class Rule(Model):
 
 
 class Config(Model):
-    custom_rules: tuple[Rule, ...] = Field(default=(), alias="rules")
-    external_rules: tuple[Rule, ...] = ()
+    custom_rules: tuple[AdapterRule, ...] = Field(default=(), alias="rules")
+    external_rules: tuple[AdapterRule, ...] = ()
     resource_rules: Any = None
 
 
@@ -150,7 +150,7 @@ def matchers_of(selector: LabelSelector | None) -> list[Matcher]:
     ]
 
 
-def label_for(kind: str, group: str, rule: Rule) -> str | None:
+def label_for(kind: str, group: str, rule: AdapterRule) -> str | None:
     """The label that holds the name of an object of this kind."""
     singular = kind.lower()
     spellings = (singular, f"{singular}s", f"{singular}es", f"{singular[:-1]}ies")
@@ -161,7 +161,7 @@ def label_for(kind: str, group: str, rule: Rule) -> str | None:
     return _filled(rule.resources.template, fields) or None
 
 
-def query_for(series: str, matchers: list[Matcher], group_by: str, rule: Rule) -> str:
+def query_for(series: str, matchers: list[Matcher], group_by: str, rule: AdapterRule) -> str:
     fields = {".Series": series, ".LabelMatchers": ",".join(map(str, matchers)), ".GroupBy": group_by}
     fields |= {f".LabelValuesByName.{each.label}": each.value for each in matchers}
     return _filled(rule.metrics_query, fields).strip()
@@ -190,7 +190,7 @@ def _filled(template: str, fields: Mapping[str, str]) -> str:
 # Prometheus at hand, the renaming is run backwards.
 
 
-def series_behind(metric: str, rule: Rule) -> tuple[str, bool] | None:
+def series_behind(metric: str, rule: AdapterRule) -> tuple[str, bool] | None:
     """The series, and whether the rule names it outright, which shows that it exists."""
     try:
         selector = parse(rule.series_query)
@@ -217,11 +217,11 @@ def _selects(operator: MatchOp, value: str, series: str) -> bool:
     return matches == (operator in (MatchOp.Re, MatchOp.Equal))
 
 
-def _template(rule: Rule) -> str:
+def _template(rule: AdapterRule) -> str:
     return rule.name.as_ or ("$1" if re.compile(rule.name.matches).groups else "$0")
 
 
-def _renamed(series: str, rule: Rule) -> str | None:
+def _renamed(series: str, rule: AdapterRule) -> str | None:
     match = re.search(rule.name.matches or ".*", series)
     if match is None or not all(
         re.search(each.is_, series) if each.is_ else not re.search(each.is_not, series) for each in rule.series_filters
@@ -233,7 +233,7 @@ def _renamed(series: str, rule: Rule) -> str | None:
     )
 
 
-def _unrenamed(metric: str, rule: Rule) -> list[str]:
+def _unrenamed(metric: str, rule: AdapterRule) -> list[str]:
     """Guesses, which the caller checks by renaming them: the pattern, with the metric's parts in its groups."""
     literals = [re.escape(text) for text in _GROUP_REFERENCE.split(_template(rule))[::3]]
     match = re.fullmatch(f"({_NAME}*)".join(literals), metric)
@@ -296,7 +296,7 @@ def _as_query(block: Served, config: Config, draft: Draft, adapter: Adapter) -> 
     return {"type": "Prometheus", "prometheus": converted}
 
 
-def _candidates(block: Served, rules: Sequence[Rule], namespace: str | None) -> Iterator[_Candidate]:
+def _candidates(block: Served, rules: Sequence[AdapterRule], namespace: str | None) -> Iterator[_Candidate]:
     """Each query that may be the metric's, the likeliest first."""
     name = block.metric.name.lower() if isinstance(block, ExternalMetric) else block.metric.name
     for rule in reversed(rules):
@@ -315,7 +315,7 @@ def _candidates(block: Served, rules: Sequence[Rule], namespace: str | None) -> 
             return
 
 
-def _subject(block: Served, rule: Rule) -> list[Matcher] | None:
+def _subject(block: Served, rule: AdapterRule) -> list[Matcher] | None:
     """None if the rule's series describe no objects of that kind."""
     if isinstance(block, ExternalMetric):
         return []
@@ -327,7 +327,7 @@ def _subject(block: Served, rule: Rule) -> list[Matcher] | None:
     return [Matcher(label, "=", described.name)] if label else None
 
 
-def _in_namespace(block: Served, rule: Rule, namespace: str | None) -> list[Matcher]:
+def _in_namespace(block: Served, rule: AdapterRule, namespace: str | None) -> list[Matcher]:
     if not rule.resources.namespaced or (
         isinstance(block, ObjectMetric) and block.described_object.kind == "Namespace"
     ):

@@ -5,20 +5,62 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from trimtab.api.metrics import ExternalMetric, MetricSpec
+from trimtab.api.model import Model
 from trimtab.keda.translate import authentication
 from trimtab.keda.translate.http_add_on import convert_http_scaled_object
 from trimtab.keda.translate.scaled_job import convert_scaled_job
 from trimtab.keda.translate.scaled_object import convert_scaled_object
-from trimtab.manifests.autoscalers import is_hpa
-from trimtab.manifests.draft import Draft, Json, Options, Remark, start_draft
+from trimtab.manifests.draft import NO_BEHAVIOR, Draft, Json, Options, Remark, start_draft
+from trimtab.manifests.hpa import is_hpa, v2_spec
 from trimtab.manifests.inputs import Inputs, ObjectKey
 from trimtab.manifests.manifest import Manifest, ManifestError
 from trimtab.manifests.sources import secret
-from trimtab.tools.convert.adapter import Adapter
-from trimtab.tools.convert.hpa import convert_hpa, scaled_object_behind
+from trimtab.manifests.validation import validated
+from trimtab.tools.convert.adapter import Adapter, replace_with_queries
 
+_ADAPTER_SETTINGS = "metric-config."
+_DATADOG_METRIC = "datadogmetric@"
 _CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "ScaledJob", "HTTPScaledObject")
 _MOST_NAMES = 10
+
+
+class _Metrics(Model):
+    metrics: tuple[MetricSpec, ...] = ()
+
+
+def convert_hpa(draft: Draft, adapter: Adapter) -> None:
+    for key in draft.metadata.annotations:
+        if key.startswith(_ADAPTER_SETTINGS):
+            raise draft.manifest.error(
+                ("metadata", "annotations", key),
+                "kube-metrics-adapter reads these annotations from HPAs alone, so the metric would vanish with the"
+                " HPA; replace it with a Prometheus metric",
+            )
+    draft.spec = v2_spec(draft.manifest)
+    if "behavior" not in draft.spec:
+        draft.remark(("spec", "behavior"), NO_BEHAVIOR)
+    given = {"metrics": draft.spec.get("metrics")}
+    metrics = validated(_Metrics, given, draft.manifest, ("spec",)).metrics
+    for index, metric in enumerate(metrics):
+        if isinstance(metric.block, ExternalMetric) and metric.block.metric.name.lower().startswith(_DATADOG_METRIC):
+            draft.remark(
+                ("spec", "metrics", index),
+                "Datadog's Cluster Agent stops refreshing a DatadogMetric once no HPA names it; before you cut over,"
+                ' annotate it with external-metrics.datadoghq.com/always-active: "true"',
+            )
+    replace_with_queries(metrics, draft, adapter)
+
+
+def scaled_object_behind(hpa: Manifest) -> str | None:
+    """The name of the ScaledObject for which KEDA made this HPA."""
+    owners = hpa.get("metadata", "ownerReferences")
+    for index in range(len(owners) if isinstance(owners, list) else 0):
+        if hpa.get("metadata", "ownerReferences", index, "kind") == "ScaledObject":
+            return str(owners[index].get("name"))
+    # Tools that tidy a dump drop the owners, and keep the labels.
+    name = hpa.get("metadata", "labels", "scaledobject.keda.sh/name")
+    return None if name is None else str(name)
 
 
 class Canaries:

@@ -12,42 +12,15 @@ import numpy as np
 
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision
-from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.inputs import Inputs, Options, about_result, load
-from trimtab.tools.simulate.output import words
-from trimtab.tools.simulate.output.terminal import progress, table, tell
+from trimtab.tools.simulate import SimulationError, words
+from trimtab.tools.simulate.inputs import ReplayInputs, ReplayOptions, about_result, load
 from trimtab.tools.simulate.replay import Replay, decision_times, replay
+from trimtab.tools.simulate.words import progress, table, tell
 
 COLUMNS = ("timestamp", "demand", "replicas", "ready", "capacity", "unserved", "autoscaler", "reason")
 
 
-def write_timeline(path: Path, replays: Mapping[str, Replay], reasons: Mapping[str, Mapping[float, str]]) -> None:
-    """`reasons` has, for each replay, the summaries of its decisions of note by their time."""
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        for label, done in replays.items():
-            writer.writerows(_rows(_as_cell_text(label), done, reasons[label]))
-
-
-def _rows(label: str, done: Replay, reasons: Mapping[float, str]) -> Iterator[list[str]]:
-    course, times = done.course, decision_times(done.spec, done.trace, done.workload)
-    figures = np.column_stack([course.load, course.replicas, course.ready, course.capacity, course.shortfall])
-    stretch, cells = -1, []
-    for time, index in zip(map(float, times), np.searchsorted(course.edges, times, side="right") - 1, strict=True):
-        if index != stretch:
-            stretch, cells = index, [f"{figure:.12g}" for figure in figures[index].tolist()]
-        stamp = datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
-        yield [stamp, *cells, label, _as_cell_text(reasons.get(time, ""))]
-
-
-def _as_cell_text(text: str) -> str:
-    """On one line, and never a formula to a spreadsheet."""
-    text = " ".join(text.split())
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
-
-
-def run(options: Options, score_after: float, timeline: Path | None, report: Path | None, as_json: bool) -> None:
+def run(options: ReplayOptions, score_after: float, timeline: Path | None, report: Path | None, as_json: bool) -> None:
     inputs = load(options, [timeline, report])
     after = inputs.trace.start + score_after
     if after >= inputs.trace.end:
@@ -73,12 +46,12 @@ def run(options: Options, score_after: float, timeline: Path | None, report: Pat
     if timeline:
         write_timeline(timeline, replays, reasons)
     if report:
-        from trimtab.tools.simulate.output.report import write_report  # matplotlib is slow to load
+        from trimtab.tools.simulate.pages import write_report  # matplotlib is slow to load
 
         write_report(report, inputs, replays, after, notes)
 
 
-def _replay_all(inputs: Inputs, keep: Callable[[str, Decision, bool], bool]) -> dict[str, Replay]:
+def _replay_all(inputs: ReplayInputs, keep: Callable[[str, Decision, bool], bool]) -> dict[str, Replay]:
     replays, count = {}, len(inputs.subjects)
     with progress("Replaying") as advance:
         for subject in inputs.subjects:
@@ -96,7 +69,7 @@ def _replay_all(inputs: Inputs, keep: Callable[[str, Decision, bool], bool]) -> 
     return replays
 
 
-def _as_text(inputs: Inputs, replays: Mapping[str, Replay], after: float) -> str:
+def _as_text(inputs: ReplayInputs, replays: Mapping[str, Replay], after: float) -> str:
     lines = words.setting(inputs.trace, inputs.workload)
     if after > inputs.trace.start:
         lines.append(f"Scored from {words.clock(after)} UTC.")
@@ -108,3 +81,29 @@ def _as_json(replays: Mapping[str, Replay], after: float, notes: list[str]) -> s
     keys = ("replicaHours", "unservedShare", "secondsShort", "changes")
     results = [{"name": label} | dict(zip(keys, done.score(after), strict=True)) for label, done in replays.items()]
     return json.dumps({"results": results, "notes": notes}, indent=2)
+
+
+def write_timeline(path: Path, replays: Mapping[str, Replay], reasons: Mapping[str, Mapping[float, str]]) -> None:
+    """`reasons` has, for each replay, the summaries of its decisions of note by their time."""
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for label, done in replays.items():
+            writer.writerows(_rows(_as_cell_text(label), done, reasons[label]))
+
+
+def _rows(label: str, done: Replay, reasons: Mapping[float, str]) -> Iterator[list[str]]:
+    timeline, times = done.timeline, decision_times(done.spec, done.trace, done.workload)
+    figures = np.column_stack([timeline.load, timeline.replicas, timeline.ready, timeline.capacity, timeline.shortfall])
+    stretch, cells = -1, []
+    for time, index in zip(map(float, times), np.searchsorted(timeline.edges, times, side="right") - 1, strict=True):
+        if index != stretch:
+            stretch, cells = index, [f"{figure:.12g}" for figure in figures[index].tolist()]
+        stamp = datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+        yield [stamp, *cells, label, _as_cell_text(reasons.get(time, ""))]
+
+
+def _as_cell_text(text: str) -> str:
+    """On one line, and never a formula to a spreadsheet."""
+    text = " ".join(text.split())
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -11,8 +11,8 @@ from trimtab.api.reasons import Reason
 from trimtab.decide import narrate
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.proposal import Basis
-from trimtab.tools.simulate.meter import replayed_metric, sampler_for, saturates
 from trimtab.tools.simulate.replay import Replay, decision_times
+from trimtab.tools.simulate.workload import replayed_metric, sampler_for, saturates
 
 # Shortfalls this close together are one episode to a person on call.
 _SHORTEST_BREAK = 300
@@ -34,9 +34,9 @@ class Episode:
 
 
 def worst_episodes(done: Replay, count: int, after: float) -> list[Episode]:
-    course = done.course
-    edges = np.maximum(course.edges, after)
-    lost = course.shortfall * np.diff(edges)
+    timeline = done.timeline
+    edges = np.maximum(timeline.edges, after)
+    lost = timeline.shortfall * np.diff(edges)
     short = np.flatnonzero(lost)
     if not len(short):
         return []
@@ -44,14 +44,14 @@ def worst_episodes(done: Replay, count: int, after: float) -> list[Episode]:
     episodes = []
     for stretches in sorted(np.split(short, breaks), key=lambda each: -lost[each].sum())[:count]:
         start, end = float(edges[stretches[0]]), float(edges[stretches[-1] + 1])
-        deepest = stretches[np.argmax(course.shortfall[stretches])]
+        deepest = stretches[np.argmax(timeline.shortfall[stretches])]
         episodes.append(
             Episode(
                 start,
                 end,
                 share=float(lost[stretches].sum() / lost.sum()),
-                load=float(course.load[deepest]),
-                capacity=float(course.capacity[deepest]),
+                load=float(timeline.load[deepest]),
+                capacity=float(timeline.capacity[deepest]),
                 causes=_causes(done, start, end),
                 decisions=_telling_decisions(done, start, end),
             )
@@ -73,13 +73,13 @@ def _telling_decisions(done: Replay, start: float, end: float) -> list[Decision]
 
 def _causes(done: Replay, start: float, end: float) -> list[tuple[str, float]]:
     """Load that the pods already asked for could have served is put down to start-up, and the rest to the decision."""
-    course, ticks = done.course, decision_times(done.spec, done.trace.until(end), done.workload)
-    edges = np.unique(np.clip(np.concatenate([course.edges, ticks]), start, end))
-    stretches = np.searchsorted(course.edges, edges[:-1], side="right") - 1
+    timeline, ticks = done.timeline, decision_times(done.spec, done.trace.until(end), done.workload)
+    edges = np.unique(np.clip(np.concatenate([timeline.edges, ticks]), start, end))
+    stretches = np.searchsorted(timeline.edges, edges[:-1], side="right") - 1
     decided_at = ticks[np.searchsorted(ticks, edges[:-1], side="right") - 1]
-    ordered = course.replicas[stretches] * done.workload.capacity
-    shortfall = course.shortfall[stretches]
-    not_ordered = np.clip(course.load[stretches] - ordered, 0, shortfall)
+    ordered = timeline.replicas[stretches] * done.workload.capacity
+    shortfall = timeline.shortfall[stretches]
+    not_ordered = np.clip(timeline.load[stretches] - ordered, 0, shortfall)
     seen_in_time = done.trace.at(decided_at) > ordered
     seconds = np.diff(edges)
 

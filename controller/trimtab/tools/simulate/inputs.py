@@ -12,12 +12,19 @@ import numpy as np
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.kinds.prometheus import PrometheusMetric
 from trimtab.api.metrics import ResourceMetric
-from trimtab.manifests import ManifestError, NamedSpec, is_hpa, read_autoscalers
+from trimtab.manifests.hpa import NamedSpec, is_hpa, read_autoscalers
+from trimtab.manifests.manifest import ManifestError
 from trimtab.tools.simulate import SimulationError
 from trimtab.tools.simulate.csv_input.cells import CsvOptions
 from trimtab.tools.simulate.csv_input.reader import read_csv
 from trimtab.tools.simulate.csv_input.times import zone_named
-from trimtab.tools.simulate.meter import (
+from trimtab.tools.simulate.replay import Replay, period_of
+from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.words import amount, duration
+from trimtab.tools.simulate.workload import (
+    Sampler,
+    Sampling,
+    Workload,
     check_replayable,
     is_latency,
     replayed_metric,
@@ -25,16 +32,12 @@ from trimtab.tools.simulate.meter import (
     saturates,
     target_load,
 )
-from trimtab.tools.simulate.output.words import amount, duration
-from trimtab.tools.simulate.replay import Replay, period_of
-from trimtab.tools.simulate.trace import Trace
-from trimtab.tools.simulate.workload import Sampler, Sampling, Workload
 
 MOST_SPECS = 32
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReplayedSpec:
     label: str
     given: NamedSpec
     # With only the metric that the trace records, which has this index in the given spec.
@@ -42,128 +45,9 @@ class Subject:
     metric_index: int
 
 
-def read_subjects(
-    paths: Sequence[str], metric_number: int | None, period: int | None, idle_latency: float | None
-) -> list[Subject]:
-    found = []
-    for path in paths:
-        try:
-            in_file = read_autoscalers([path])
-        except ManifestError as error:
-            raise SimulationError(str(error)) from None
-        if not in_file:
-            raise SimulationError(f"{path}: no Autoscaler or HPA is there; for a ScaledObject, run trimtab convert")
-        found += in_file
-    if len(found) > MOST_SPECS:
-        raise SimulationError(f"{len(found):,} specs are given, and at most {MOST_SPECS} can be compared")
-    return [_subject(*pair, metric_number, period, idle_latency) for pair in zip(_labels(found), found, strict=True)]
-
-
-def _labels(found: Sequence[NamedSpec]) -> list[str]:
-    """The first way of naming them that tells all apart."""
-    names = [each.name for each in found]
-    for labels in (names, [Path(each.manifest.source).name for each in found]):
-        if max(Counter(labels).values()) == 1:
-            return labels
-    return [f"{name} ({number})" for number, name in enumerate(names, 1)]
-
-
-def _subject(
-    label: str, given: NamedSpec, metric_number: int | None, period: int | None, idle_latency: float | None
-) -> Subject:
-    fields, index = given.spec.to_json(), 0
-    metrics = fields.get("metrics", [])
-    try:
-        if metric_number and len(metrics) > 1:
-            if metric_number > len(metrics):
-                raise SimulationError(f"--metric is {metric_number}, and the spec has {len(metrics)} metrics")
-            index = metric_number - 1
-            fields["metrics"] = [metrics[index]]
-        if period:
-            fields["syncPeriodSeconds"] = period
-        spec = _checked(fields)
-        check_replayable(spec, idle_latency)
-    except SimulationError as error:
-        raise SimulationError(f"{given.manifest.place()}: {given.manifest.title}: {error}") from None
-    return Subject(label, given, spec, index)
-
-
-def _checked(fields: dict[str, object]) -> AutoscalerSpec:
-    try:
-        return AutoscalerSpec.model_validate(fields)
-    except ValueError:
-        raise SimulationError("minReplicas is 0, and the metric named by --metric cannot wake the workload") from None
-
-
-def about_trace(trace: Trace) -> Iterator[str]:
-    if len(trace.values) >= 100 and np.mean(np.diff(trace.values) > 0) > 0.95:
-        yield "the values hardly ever stop rising; if they are a counter's, export its rate instead"
-    if len(gaps := trace.gaps()):
-        yield (
-            f"the last value is held through gaps in the trace: {len(gaps):,}, "
-            f"the longest with {duration(gaps.max())} between samples"
-        )
-
-
-def about_specs(subjects: Sequence[Subject], workload: Workload) -> Iterator[str]:
-    for subject in subjects:
-        yield from (f"{subject.label}: {caveat}" for caveat in _about_spec(subject, workload))
-    blocks = [replayed_metric(subject.spec) for subject in subjects]
-    with_units = sorted({block.label for block in blocks if block and block.goal.form == "AverageValue"})
-    if len(with_units) > 1:
-        yield f"the one trace stands for different metrics, which must share its unit: {'; '.join(with_units)}"
-
-
-def about_result(label: str, done: Replay) -> Iterator[str]:
-    most = done.spec.max_replicas
-    if done.trace.values.min() > most * done.workload.capacity:
-        yield f"{label}: the load is never within reach of {most} pods; check that --capacity has the trace's unit"
-    if saturates(replayed_metric(done.spec), done.workload) and done.score().unserved:
-        yield (
-            f"{label}: an overloaded pod shows no more CPU than its capacity, so a large rise is met in several steps"
-            + ("" if done.workload.request else "; if pods may use more than they request, pass --request")
-        )
-    outlook = done.last_outlook
-    if done.spec.forecast and not done.forecast_led:
-        yield f"{label}: the forecast never set the count" + (f"; at the end, {outlook.grounds}" if outlook else "")
-
-
-def _about_spec(subject: Subject, workload: Workload) -> Iterator[str]:
-    spec, block = subject.spec, replayed_metric(subject.spec)
-    if is_hpa(subject.given.manifest):
-        yield f"the HPA's spec is replayed as Trimtab would run it, with a decision every {period_of(spec)} s"
-    if spec.mode != "Active":
-        yield f"its mode is {spec.mode}, and it is replayed as if Active"
-    elif spec.pinned_replicas is not None:
-        yield f"pinnedReplicas holds it at {spec.pinned_replicas}, whatever the load"
-    if workload.initial_replicas == 0 and spec.min_replicas > 0:
-        yield "a target that starts at 0 replicas stays there, unless minReplicas is 0"
-    if block is None:
-        return
-    if len(subject.given.spec.effective_metrics) > 1:
-        yield f"only {block.label} is replayed; the other metrics could add replicas"
-    if isinstance(block, ResourceMetric) and block.name == "memory":
-        yield "memory is replayed as a total that spreads over the pods, which few programs' memory does"
-    if workload.sampling.window is None and (sampler := sampler_for(block, workload.sampling)):
-        yield f"CPU samples are taken to cover {duration(sampler.window)}; if yours do not, pass --sample-window"
-    if is_latency(block):
-        yield "latency is replayed as that of a single queue, which rises steeply as the pods near their capacity"
-    target = target_load(block, workload)
-    against = f"its target is {amount(target)} per pod, and a pod serves {amount(workload.capacity)}"
-    if saturates(block, workload) and target * (1 + spec.up.tolerance) >= workload.capacity:
-        yield (
-            f"{against}, so even a pod at its limit is within tolerance and CPU never adds replicas; "
-            "if pods may use more than they request, pass --request"
-        )
-    elif target > workload.capacity:
-        yield f"{against}, so pods are overloaded even on target; check the unit of --capacity"
-    elif target < workload.capacity / 50:
-        yield f"{against}, so pods are nearly idle on target; check the unit of --capacity"
-
-
 @dataclass(frozen=True)
-class Inputs:
-    subjects: list[Subject]
+class ReplayInputs:
+    subjects: list[ReplayedSpec]
     trace: Trace
     # The file's name or the query.
     origin: str
@@ -172,7 +56,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Options:
+class ReplayOptions:
     files: Sequence[str]
     capacity: float
     startup: float
@@ -200,7 +84,7 @@ class Options:
     idle_latency: float | None = None
 
 
-def load(options: Options, outputs: Sequence[Path | None]) -> Inputs:
+def load(options: ReplayOptions, outputs: Sequence[Path | None]) -> ReplayInputs:
     if (options.trace is None) == (options.prometheus is None):
         raise SimulationError("name the load with either --trace FILE or --prometheus URL")
     if options.time_zone:
@@ -233,10 +117,129 @@ def load(options: Options, outputs: Sequence[Path | None]) -> Inputs:
         throttled=not options.no_cpu_limit,
     )
     remarks += [*about_trace(trace), *about_specs(subjects, workload)]
-    return Inputs(subjects, trace, origin, workload, remarks)
+    return ReplayInputs(subjects, trace, origin, workload, remarks)
 
 
-def _from_prometheus(options: Options, subjects: Sequence[Subject], remarks: list[str]) -> tuple[Trace, str]:
+def read_subjects(
+    paths: Sequence[str], metric_number: int | None, period: int | None, idle_latency: float | None
+) -> list[ReplayedSpec]:
+    found = []
+    for path in paths:
+        try:
+            in_file = read_autoscalers([path])
+        except ManifestError as error:
+            raise SimulationError(str(error)) from None
+        if not in_file:
+            raise SimulationError(f"{path}: no Autoscaler or HPA is there; for a ScaledObject, run trimtab convert")
+        found += in_file
+    if len(found) > MOST_SPECS:
+        raise SimulationError(f"{len(found):,} specs are given, and at most {MOST_SPECS} can be compared")
+    return [_subject(*pair, metric_number, period, idle_latency) for pair in zip(_labels(found), found, strict=True)]
+
+
+def _labels(found: Sequence[NamedSpec]) -> list[str]:
+    """The first way of naming them that tells all apart."""
+    names = [each.name for each in found]
+    for labels in (names, [Path(each.manifest.source).name for each in found]):
+        if max(Counter(labels).values()) == 1:
+            return labels
+    return [f"{name} ({number})" for number, name in enumerate(names, 1)]
+
+
+def _subject(
+    label: str, given: NamedSpec, metric_number: int | None, period: int | None, idle_latency: float | None
+) -> ReplayedSpec:
+    fields, index = given.spec.to_json(), 0
+    metrics = fields.get("metrics", [])
+    try:
+        if metric_number and len(metrics) > 1:
+            if metric_number > len(metrics):
+                raise SimulationError(f"--metric is {metric_number}, and the spec has {len(metrics)} metrics")
+            index = metric_number - 1
+            fields["metrics"] = [metrics[index]]
+        if period:
+            fields["syncPeriodSeconds"] = period
+        spec = _checked(fields)
+        check_replayable(spec, idle_latency)
+    except SimulationError as error:
+        raise SimulationError(f"{given.manifest.place()}: {given.manifest.title}: {error}") from None
+    return ReplayedSpec(label, given, spec, index)
+
+
+def _checked(fields: dict[str, object]) -> AutoscalerSpec:
+    try:
+        return AutoscalerSpec.model_validate(fields)
+    except ValueError:
+        raise SimulationError("minReplicas is 0, and the metric named by --metric cannot wake the workload") from None
+
+
+def about_trace(trace: Trace) -> Iterator[str]:
+    if len(trace.values) >= 100 and np.mean(np.diff(trace.values) > 0) > 0.95:
+        yield "the values hardly ever stop rising; if they are a counter's, export its rate instead"
+    if len(gaps := trace.gaps()):
+        yield (
+            f"the last value is held through gaps in the trace: {len(gaps):,}, "
+            f"the longest with {duration(gaps.max())} between samples"
+        )
+
+
+def about_specs(subjects: Sequence[ReplayedSpec], workload: Workload) -> Iterator[str]:
+    for subject in subjects:
+        yield from (f"{subject.label}: {caveat}" for caveat in _about_spec(subject, workload))
+    blocks = [replayed_metric(subject.spec) for subject in subjects]
+    with_units = sorted({block.label for block in blocks if block and block.goal.form == "AverageValue"})
+    if len(with_units) > 1:
+        yield f"the one trace stands for different metrics, which must share its unit: {'; '.join(with_units)}"
+
+
+def about_result(label: str, done: Replay) -> Iterator[str]:
+    most = done.spec.max_replicas
+    if done.trace.values.min() > most * done.workload.capacity:
+        yield f"{label}: the load is never within reach of {most} pods; check that --capacity has the trace's unit"
+    if saturates(replayed_metric(done.spec), done.workload) and done.score().unserved:
+        yield (
+            f"{label}: an overloaded pod shows no more CPU than its capacity, so a large rise is met in several steps"
+            + ("" if done.workload.request else "; if pods may use more than they request, pass --request")
+        )
+    outlook = done.last_outlook
+    if done.spec.forecast and not done.forecast_led:
+        yield f"{label}: the forecast never set the count" + (f"; at the end, {outlook.grounds}" if outlook else "")
+
+
+def _about_spec(subject: ReplayedSpec, workload: Workload) -> Iterator[str]:
+    spec, block = subject.spec, replayed_metric(subject.spec)
+    if is_hpa(subject.given.manifest):
+        yield f"the HPA's spec is replayed as Trimtab would run it, with a decision every {period_of(spec)} s"
+    if spec.mode != "Active":
+        yield f"its mode is {spec.mode}, and it is replayed as if Active"
+    elif spec.pinned_replicas is not None:
+        yield f"pinnedReplicas holds it at {spec.pinned_replicas}, whatever the load"
+    if workload.initial_replicas == 0 and spec.min_replicas > 0:
+        yield "a target that starts at 0 replicas stays there, unless minReplicas is 0"
+    if block is None:
+        return
+    if len(subject.given.spec.effective_metrics) > 1:
+        yield f"only {block.label} is replayed; the other metrics could add replicas"
+    if isinstance(block, ResourceMetric) and block.name == "memory":
+        yield "memory is replayed as a total that spreads over the pods, which few programs' memory does"
+    if workload.sampling.window is None and (sampler := sampler_for(block, workload.sampling)):
+        yield f"CPU samples are taken to cover {duration(sampler.window)}; if yours do not, pass --sample-window"
+    if is_latency(block):
+        yield "latency is replayed as that of a single queue, which rises steeply as the pods near their capacity"
+    target = target_load(block, workload)
+    against = f"its target is {amount(target)} per pod, and a pod serves {amount(workload.capacity)}"
+    if saturates(block, workload) and target * (1 + spec.up.tolerance) >= workload.capacity:
+        yield (
+            f"{against}, so even a pod at its limit is within tolerance and CPU never adds replicas; "
+            "if pods may use more than they request, pass --request"
+        )
+    elif target > workload.capacity:
+        yield f"{against}, so pods are overloaded even on target; check the unit of --capacity"
+    elif target < workload.capacity / 50:
+        yield f"{against}, so pods are nearly idle on target; check the unit of --capacity"
+
+
+def _from_prometheus(options: ReplayOptions, subjects: Sequence[ReplayedSpec], remarks: list[str]) -> tuple[Trace, str]:
     from trimtab.tools.simulate.prometheus_trace import RangeQuery, query_trace  # aiohttp is slow to load
 
     assert options.prometheus is not None

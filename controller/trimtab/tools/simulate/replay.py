@@ -15,11 +15,15 @@ from trimtab.decide.forecast.forecaster import Forecaster
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import History
 from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.course import Course, Score
-from trimtab.tools.simulate.meter import check_replayable, replayed_metric, sampler_for, target_load
-from trimtab.tools.simulate.samplers import MetricsServer
-from trimtab.tools.simulate.trace import Floats, Trace
-from trimtab.tools.simulate.workload import Workload
+from trimtab.tools.simulate.trace import Floats, ReplayScore, Timeline, Trace
+from trimtab.tools.simulate.workload import (
+    MetricsServerSampler,
+    Workload,
+    check_replayable,
+    replayed_metric,
+    sampler_for,
+    target_load,
+)
 from trimtab.tools.simulate.world import World
 
 MOST_DECISIONS = 20_000_000
@@ -33,15 +37,15 @@ class Replay:
     spec: AutoscalerSpec
     workload: Workload
     trace: Trace
-    course: Course
+    timeline: Timeline
     # Of those that changed the count, or gave a new reason not to while capacity was short: the ones that were kept.
     decisions: list[Decision]
     # In how many decisions the forecast asked for more than the metric, and what it said last.
     forecast_led: int
     last_outlook: Outlook | None
 
-    def score(self, after: float = -math.inf, until: float = math.inf) -> Score:
-        return self.course.score(after, until)
+    def score(self, after: float = -math.inf, until: float = math.inf) -> ReplayScore:
+        return self.timeline.score(after, until)
 
 
 def replay(
@@ -62,7 +66,7 @@ def replay(
     forecaster = Forecaster(spec) if spec.forecast else None
     history: History | None = None
     kept: list[Decision] = []
-    last_excuse, forecast_led = None, 0
+    last_limits, forecast_led = None, 0
 
     for first in range(0, len(ticks), _BATCH):
         batch = ticks[first : first + _BATCH]
@@ -73,17 +77,17 @@ def replay(
                 forecaster.learn(decision)
                 forecaster.fit_if_due(now)
                 forecast_led += decision.led_by_forecast
-            excuse = _excuse(decision) if world.load > world.ready * workload.capacity else None
+            limits = _limiting_rules(decision) if world.load > world.ready * workload.capacity else None
             if change := decision.change:
                 history = history.with_change(change)
                 world.scale(decision.desired)
-            if (change or (excuse and excuse != last_excuse)) and keep(decision, excuse is not None):
+            if (change or (limits and limits != last_limits)) and keep(decision, limits is not None):
                 kept.append(decision)
-            last_excuse = excuse
+            last_limits = limits
         progress(len(batch) / len(ticks))
 
     world.advance(trace.end)
-    return Replay(spec, workload, trace, world.course(), kept, forecast_led, decision.outlook)
+    return Replay(spec, workload, trace, world.timeline(), kept, forecast_led, decision.outlook)
 
 
 def as_active(spec: AutoscalerSpec) -> AutoscalerSpec:
@@ -105,7 +109,7 @@ def decision_times(spec: AutoscalerSpec, trace: Trace, workload: Workload | None
             f"limit is {MOST_DECISIONS:,}; check the trace's first and last time, or set a longer syncPeriodSeconds"
         )
     sampler = workload and sampler_for(replayed_metric(spec), workload.sampling)
-    if workload is None or not isinstance(sampler, MetricsServer):
+    if workload is None or not isinstance(sampler, MetricsServerSampler):
         return trace.start + period * np.arange(count, dtype=np.float64)
     # The period counts from just after a renewal: from each one, if it is the shorter of the two.
     cycle = max(sampler.interval, period)
@@ -114,7 +118,7 @@ def decision_times(spec: AutoscalerSpec, trace: Trace, workload: Workload | None
     return np.append(trace.start, times[(times > trace.start) & (times < trace.end)])
 
 
-def _excuse(decision: Decision) -> tuple[object, ...]:
+def _limiting_rules(decision: Decision) -> tuple[object, ...]:
     return (
         decision.settled_by,
         decision.stabilized_by,

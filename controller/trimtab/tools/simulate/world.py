@@ -10,11 +10,20 @@ from trimtab.api.metrics import ContainerResourceMetric, Metric, ResourceMetric,
 from trimtab.api.pod import Pod, Requests
 from trimtab.decide.observation import Observation, Reading, Sample
 from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.course import Course
-from trimtab.tools.simulate.meter import is_cpu, is_latency, latency, sampler_for, saturates
-from trimtab.tools.simulate.samplers import Counter, MetricsServer, Prometheus, Rate, Totals
-from trimtab.tools.simulate.trace import Trace
-from trimtab.tools.simulate.workload import Workload
+from trimtab.tools.simulate.trace import Timeline, Trace
+from trimtab.tools.simulate.workload import (
+    Counter,
+    MetricsServerSampler,
+    PrometheusSampler,
+    Rate,
+    Totals,
+    Workload,
+    is_cpu,
+    is_latency,
+    latency,
+    sampler_for,
+    saturates,
+)
 
 # How long before a replay its first pods became ready.
 _AGE_OF_FIRST_PODS = 3600.0
@@ -50,7 +59,7 @@ class Cohort:
         return min(turn for turn in (self.running_at, self.ready_at, self.recovered_at, math.inf) if turn > now)
 
 
-class Pods:
+class SimulatedPods:
     """As in a ReplicaSet, a scale-down takes unready pods first, and then the newest."""
 
     def __init__(self, replicas: int, startup: float, now: float, pending: float = math.inf) -> None:
@@ -144,8 +153,8 @@ class Counters:
         block: Metric | None,
         trace: Trace,
         workload: Workload,
-        pods: Pods,
-        sampler: MetricsServer | Prometheus | None,
+        pods: SimulatedPods,
+        sampler: MetricsServerSampler | PrometheusSampler | None,
     ) -> None:
         self._workload, self._pods, self._sampler = workload, pods, sampler
         self._is_cpu, self._is_latency = is_cpu(block), is_latency(block)
@@ -267,7 +276,9 @@ class World:
         self._milli_per_unit = request_milli / workload.full_utilization if relative else 1000
         self._sampler = sampler_for(block, workload.sampling)
         self._requests = self._requests_of(request_milli)
-        self._pods = Pods(replicas, workload.startup, trace.start, _SECONDS_PENDING if self._sampler else math.inf)
+        self._pods = SimulatedPods(
+            replicas, workload.startup, trace.start, _SECONDS_PENDING if self._sampler else math.inf
+        )
         self._counters = Counters(block, trace, workload, self._pods, self._sampler)
         self._names = dict(enumerate(names))
         self._listed: tuple[int, list[Pod], dict[Cohort, tuple[object, list[Pod]]]] = (-1, [], {})
@@ -308,9 +319,9 @@ class World:
     def remove_pod(self, name: str) -> None:
         self._pods.remove(next(serial for serial in self._pods.serials() if self._name(serial) == name))
 
-    def course(self) -> Course:
+    def timeline(self) -> Timeline:
         """What has happened, on the assumption that nothing else does until the trace ends."""
-        return Course.of(self._trace, self._pods.counts, self._workload.capacity)
+        return Timeline.of(self._trace, self._pods.counts, self._workload.capacity)
 
     def observe(self) -> Observation:
         if self._block is None:
@@ -381,7 +392,7 @@ class World:
 
     def _sample(self, rate: Rate) -> Sample:
         amount = self._milli(rate.per_second)
-        if not isinstance(self._sampler, Prometheus):
+        if not isinstance(self._sampler, PrometheusSampler):
             return Sample(amount, rate.time, rate.window)
         # The answer to a query bears the time of the query.
         return Sample(amount, self.now, rate.window if self._is_cpu or self._workload.sampling.states_window else 0.0)

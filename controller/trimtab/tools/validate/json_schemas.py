@@ -7,7 +7,7 @@ from typing import Any
 
 from trimtab.api import API_VERSION, GROUP, VERSION
 from trimtab.api.crd import Schema
-from trimtab.tools.validate.resources import Resource, resources
+from trimtab.tools.validate.objects import KindSchema, resources
 
 _TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
 _METADATA = {
@@ -21,7 +21,7 @@ def files() -> dict[str, str]:
     return {f"{GROUP}/{kind.lower()}_{VERSION}.json": _text(kind, each) for kind, each in resources().items()}
 
 
-def _text(kind: str, resource: Resource) -> str:
+def _text(kind: str, resource: KindSchema) -> str:
     spec = resource.spec.model_json_schema(ref_template="#/definitions/{model}")
     definitions = spec.pop("$defs", {}) | {"spec": spec}
     head = {

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
-from trimtab.api import API_VERSION, GROUP
+from trimtab.api import API_VERSION, GROUP, crd
 from trimtab.api.crd import Schema
 from trimtab.api.model import DnsLabel, DnsSubdomain, Model, Rule
 from trimtab.api.names import is_label_key, is_label_value
@@ -16,7 +17,6 @@ from trimtab.keda import validate as keda
 from trimtab.manifests.manifest import FieldPath, Manifest, ManifestError
 from trimtab.manifests.validation import Findings, refuse_placeholders, unknown_field, validated
 from trimtab.tools.validate.meaning import check_meaning
-from trimtab.tools.validate.resources import resources
 
 _MOST_ANNOTATION_BYTES = 256 * 2**10
 _MOST_OBJECT_BYTES = 3 * 2**19
@@ -27,6 +27,21 @@ _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d
 _INTEGER_LIMIT = 2**63
 # In a Job's command, ${NAME} is the shell's and not a template's.
 _JOB_FIELDS = ("jobTemplate", "jobTargetRef")
+
+
+class KindSchema(NamedTuple):
+    spec: type[Model]
+    schema: crd.Schema
+
+
+@cache
+def resources() -> dict[str, KindSchema]:
+    """By kind. The model of a kind's spec is the class <Kind>Spec."""
+    found = {}
+    for definition in crd.definitions():
+        kind, (version,) = definition["spec"]["names"]["kind"], definition["spec"]["versions"]
+        found[kind] = KindSchema(getattr(crd, f"{kind}Spec"), version["schema"]["openAPIV3Schema"])
+    return found
 
 
 def _key(text: str) -> str:
@@ -102,59 +117,6 @@ class _Object(Model):
     status: Any = None
 
 
-def check_metadata(manifest: Manifest) -> None:
-    for key in ("name", "namespace", "labels"):
-        refuse_placeholders(manifest, ("metadata", key))
-    body = manifest.body
-    if len(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) > _MOST_OBJECT_BYTES:
-        raise manifest.error((), "is larger than the 1.5 MiB that a cluster stores")
-    if manifest.get("metadata", "namespace") == "":
-        body = body | {"metadata": body["metadata"] | {"namespace": None}}
-    validated(_Object, body, manifest, ())
-
-
-def structure_faults(value: Any, schema: Schema, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
-    if isinstance(value, dict):
-        yield from _field_faults(value, schema, path)
-    elif isinstance(value, list) and "items" in schema:
-        for index, item in enumerate(value):
-            yield from structure_faults(item, schema["items"], (*path, index))
-        yield from _repeats(value, schema, path)
-    elif path[0] == "status":
-        return  # the API server drops a manifest's status, once it has checked the fields' names
-    elif isinstance(value, str):
-        if schema.get("format") == "date-time" and not _DATE_TIME.fullmatch(value):
-            yield path, "must be a time such as 2027-03-01T09:00:00Z"
-        elif value not in schema.get("enum", [value]):
-            yield path, f"must be one of {', '.join(schema['enum'])}"
-        elif "type" not in schema and "pattern" in schema and not re.fullmatch(schema["pattern"], value):
-            yield path, "must be a quantity such as 5, 0.1, 250m or 1Gi"
-    elif schema.get("type") == "integer" and isinstance(value, int) and abs(value) >= _INTEGER_LIMIT:
-        yield path, "is too large"
-
-
-def _field_faults(value: dict[str, Any], schema: Schema, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
-    fields = schema.get("properties")
-    for name, child in value.items():
-        if fields is None:
-            yield from structure_faults(child, schema.get("additionalProperties", {}), (*path, name))
-        elif name in fields:
-            yield from structure_faults(child, fields[name], (*path, name))
-        elif not schema.get("x-kubernetes-preserve-unknown-fields"):
-            yield (*path, name), unknown_field(name, list(fields))
-
-
-def _repeats(items: list[Any], schema: Schema, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
-    if schema.get("x-kubernetes-list-type") not in ("map", "set") or path[0] == "status":
-        return
-    keys = schema.get("x-kubernetes-list-map-keys", [])
-    first: dict[str, int] = {}
-    for index, item in enumerate(items):
-        earlier = first.setdefault(repr([item.get(key) for key in keys] or item), index)
-        if earlier != index:
-            yield (*path, index, *keys[:1]), f"must be unique, and {path[-1]}[{earlier}] has it too"
-
-
 def validate(found: Iterable[Manifest | ManifestError], now: float, *, promql: bool = True) -> Findings:
     everything, findings = list(found), Findings()
     nearby = keda.NearbyInputs(each for each in everything if isinstance(each, Manifest))
@@ -208,3 +170,56 @@ def _check_ours(manifest: Manifest, findings: Findings, now: float, *, promql: b
     spec = validated(resource.spec, manifest.get("spec"), manifest, ("spec",))
     findings.faults += [manifest.say(*fault) for fault in structure_faults(manifest.body, resource.schema)]
     check_meaning(spec, manifest, findings, now, promql=promql)
+
+
+def check_metadata(manifest: Manifest) -> None:
+    for key in ("name", "namespace", "labels"):
+        refuse_placeholders(manifest, ("metadata", key))
+    body = manifest.body
+    if len(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) > _MOST_OBJECT_BYTES:
+        raise manifest.error((), "is larger than the 1.5 MiB that a cluster stores")
+    if manifest.get("metadata", "namespace") == "":
+        body = body | {"metadata": body["metadata"] | {"namespace": None}}
+    validated(_Object, body, manifest, ())
+
+
+def structure_faults(value: Any, schema: Schema, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
+    if isinstance(value, dict):
+        yield from _field_faults(value, schema, path)
+    elif isinstance(value, list) and "items" in schema:
+        for index, item in enumerate(value):
+            yield from structure_faults(item, schema["items"], (*path, index))
+        yield from _repeats(value, schema, path)
+    elif path[0] == "status":
+        return  # the API server drops a manifest's status, once it has checked the fields' names
+    elif isinstance(value, str):
+        if schema.get("format") == "date-time" and not _DATE_TIME.fullmatch(value):
+            yield path, "must be a time such as 2027-03-01T09:00:00Z"
+        elif value not in schema.get("enum", [value]):
+            yield path, f"must be one of {', '.join(schema['enum'])}"
+        elif "type" not in schema and "pattern" in schema and not re.fullmatch(schema["pattern"], value):
+            yield path, "must be a quantity such as 5, 0.1, 250m or 1Gi"
+    elif schema.get("type") == "integer" and isinstance(value, int) and abs(value) >= _INTEGER_LIMIT:
+        yield path, "is too large"
+
+
+def _field_faults(value: dict[str, Any], schema: Schema, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    fields = schema.get("properties")
+    for name, child in value.items():
+        if fields is None:
+            yield from structure_faults(child, schema.get("additionalProperties", {}), (*path, name))
+        elif name in fields:
+            yield from structure_faults(child, fields[name], (*path, name))
+        elif not schema.get("x-kubernetes-preserve-unknown-fields"):
+            yield (*path, name), unknown_field(name, list(fields))
+
+
+def _repeats(items: list[Any], schema: Schema, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    if schema.get("x-kubernetes-list-type") not in ("map", "set") or path[0] == "status":
+        return
+    keys = schema.get("x-kubernetes-list-map-keys", [])
+    first: dict[str, int] = {}
+    for index, item in enumerate(items):
+        earlier = first.setdefault(repr([item.get(key) for key in keys] or item), index)
+        if earlier != index:
+            yield (*path, index, *keys[:1]), f"must be unique, and {path[-1]}[{earlier}] has it too"

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from trimtab.api.day import DAY, Span, with_lengths
+from trimtab.terminal import duration, printable, table
 from trimtab.tools.views.assessment import Assessment, Json
-from trimtab.tools.views.text import duration, printable, table
 from trimtab.tools.views.timeline import peaks
 
 HEADINGS = ("NAMESPACE", "NAME", "RECORDED", "REPLICA-HOURS", "CORE-HOURS", "GPU-HOURS", "AT-CAP", "BLOCKED", "IDLE")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from trimtab.terminal import clock, duration, moment, relative, wrapped
 from trimtab.tools.views.assessment import CANNOT_TELL, Assessment, Json, no_leader_in_words
-from trimtab.tools.views.text import clock, duration, moment, relative, wrapped
 from trimtab.tools.views.timeline import timeline
 
 _Entry = tuple[str, str]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from trimtab.terminal import duration, table, wrapped
 from trimtab.tools.views.assessment import CANNOT_TELL, Assessment, no_leader_in_words
-from trimtab.tools.views.text import duration, table, wrapped
 
 # On a narrow terminal these give way, in this order.
 _OPTIONAL_COLUMNS = ("TARGET", "RANGE")

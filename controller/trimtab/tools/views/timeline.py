@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from trimtab.api.day import DAY, Span, with_lengths
-from trimtab.tools.views.text import duration
+from trimtab.terminal import duration
 
 _BARS = "_▁▂▃▄▅▆▇█"
 _COLUMNS = 48

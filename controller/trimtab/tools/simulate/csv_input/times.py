@@ -90,11 +90,11 @@ def is_time(text: str) -> bool:
     return DATE.fullmatch(text) is not None or _per_second(_count(text) or 0) is not None
 
 
-def time_reader(first: Cell, options: CsvOptions, remarks: list[str]) -> "Counts | Dates":
-    return Dates(options, remarks) if _count(first.text) is None else Counts(first, options, remarks)
+def time_reader(first: Cell, options: CsvOptions, remarks: list[str]) -> "NumericTimes | WrittenTimes":
+    return WrittenTimes(options, remarks) if _count(first.text) is None else NumericTimes(first, options, remarks)
 
 
-class Counts:
+class NumericTimes:
     """Epoch times, a spreadsheet's day numbers, or seconds from 0."""
 
     def __init__(self, first: Cell, options: CsvOptions, remarks: list[str]) -> None:
@@ -123,7 +123,7 @@ class Counts:
         return _from_local(local, np.full(len(local), np.nan), self._options.time_zone, self._remarks, cell_at)
 
 
-class Dates:
+class WrittenTimes:
     """Written dates. Which day each means is settled at the end."""
 
     def __init__(self, options: CsvOptions, remarks: list[str]) -> None:

@@ -1,12 +1,14 @@
-"""Charts as inline SVG. They hold no text of the user's: legends and titles are the page's."""
+"""HTML pages that need no network and run no script. Their charts are inline SVG, with no text of the user's."""
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
+from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -14,24 +16,58 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from trimtab.tools.simulate.course import Course, Score
-from trimtab.tools.simulate.episodes import Episode
-from trimtab.tools.simulate.trace import Floats
+from trimtab.decide import narrate
+from trimtab.manifests.documents import to_yaml
+from trimtab.tools.simulate import words
+from trimtab.tools.simulate.episodes import Episode, worst_episodes
+from trimtab.tools.simulate.inputs import ReplayInputs
+from trimtab.tools.simulate.replay import Replay
+from trimtab.tools.simulate.trace import Floats, ReplayScore, Timeline
 
 COLORS = {"load": "#1f2937", "capacity": "#bfdbfe", "short": "#dc2626", "replicas": "#2563eb", "forecast": "#d97706"}
 _MUTED = "#6b7280"
 _MOST_STEPS = 1000
 _DAY = 86400
+_EPISODES = 5
 
 
-def overview(course: Course, episodes: Sequence[Episode]) -> Markup:
+def write_report(
+    path: Path, inputs: ReplayInputs, replays: Mapping[str, Replay], after: float, notes: Sequence[str]
+) -> None:
+    sections = [
+        {
+            "label": label,
+            "timeline": done.timeline,
+            "episodes": worst_episodes(done, _EPISODES, after),
+            "spec": to_yaml(done.spec.to_json()),
+        }
+        for label, done in replays.items()
+    ]
+    rows = [(label, words.score_cells(done.score(after))) for label, done in replays.items()]
+    write_page(path, "report.html", inputs=inputs, rows=rows, sections=sections, after=after, notes=notes)
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    charts = {"COLORS": COLORS, "overview": overview, "close_up": close_up}
+    page = pages.get_template(template).render(values, words=words, charts=charts, summary=narrate.summary)
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def overview(timeline: Timeline, episodes: Sequence[Episode]) -> Markup:
     figure = Figure(figsize=(11, 3.7), layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=(2.4, 1))
-    start, end = course.edges[0], course.edges[-1]
-    _draw_load(above, course, start, end)
+    start, end = timeline.edges[0], timeline.edges[-1]
+    _draw_load(above, timeline, start, end)
     for number, episode in enumerate(episodes, 1):
         _pin(above, str(number), (episode.start + episode.end) / 2 / _DAY, episode.load)
-    edges, replicas = _steps(course, course.replicas, start, end, np.maximum)
+    edges, replicas = _steps(timeline, timeline.replicas, start, end, np.maximum)
     below.stairs(replicas, edges, baseline=None, color=COLORS["replicas"], linewidth=1)
     below.yaxis.set_major_locator(MaxNLocator(3, integer=True))
     _style(above, "load")
@@ -40,18 +76,20 @@ def overview(course: Course, episodes: Sequence[Episode]) -> Markup:
     return _svg(figure)
 
 
-def close_up(course: Course, episode: Episode) -> Markup:
+def close_up(timeline: Timeline, episode: Episode) -> Markup:
     figure = Figure(figsize=(4.2, 1.8), layout="constrained")
     axes, margin = figure.subplots(), max((episode.end - episode.start) / 2, 300)
-    start, end = max(episode.start - margin, course.edges[0]), min(episode.end + margin, course.edges[-1])
-    _draw_load(axes, course, start, end)
+    start, end = max(episode.start - margin, timeline.edges[0]), min(episode.end + margin, timeline.edges[-1])
+    _draw_load(axes, timeline, start, end)
     _style(axes, "")
     _time_axis(axes, start, end, 6)
     axes.xaxis.get_offset_text().set_visible(False)
     return _svg(figure)
 
 
-def trade_off(reacting: Sequence[Score], forecasting: Sequence[Score], pins: dict[str, Score], limit: float) -> Markup:
+def trade_off(
+    reacting: Sequence[ReplayScore], forecasting: Sequence[ReplayScore], pins: dict[str, ReplayScore], limit: float
+) -> Markup:
     figure = Figure(figsize=(11, 4), layout="constrained")
     axes = figure.subplots()
     for scores, color in ((reacting, COLORS["replicas"]), (forecasting, COLORS["forecast"])):
@@ -75,10 +113,10 @@ def trade_off(reacting: Sequence[Score], forecasting: Sequence[Score], pins: dic
     return _svg(figure)
 
 
-def _draw_load(axes: Axes, course: Course, start: float, end: float) -> None:
-    edges, load = _steps(course, course.load, start, end, np.maximum)
-    _, capacity = _steps(course, course.capacity, start, end, np.minimum)
-    _, shortfall = _steps(course, course.shortfall, start, end, np.maximum)
+def _draw_load(axes: Axes, timeline: Timeline, start: float, end: float) -> None:
+    edges, load = _steps(timeline, timeline.load, start, end, np.maximum)
+    _, capacity = _steps(timeline, timeline.capacity, start, end, np.minimum)
+    _, shortfall = _steps(timeline, timeline.shortfall, start, end, np.maximum)
     axes.stairs(capacity, edges, fill=True, color=COLORS["capacity"], linewidth=0)
     axes.stairs(load, edges, baseline=None, color=COLORS["load"], linewidth=0.8)
     short = shortfall > 0
@@ -91,10 +129,10 @@ def _draw_load(axes: Axes, course: Course, start: float, end: float) -> None:
     axes.yaxis.set_major_formatter(EngFormatter(sep="") if load.max() >= 10_000 else "{x:,g}")
 
 
-def _steps(course: Course, values: Floats, start: float, end: float, worst: np.ufunc) -> tuple[Floats, Floats]:
+def _steps(timeline: Timeline, values: Floats, start: float, end: float, worst: np.ufunc) -> tuple[Floats, Floats]:
     """Edges in days, and each step's value. Where there are too many to draw, one shows the worst that it covers."""
-    first, last = np.searchsorted(course.edges, start, side="right") - 1, np.searchsorted(course.edges, end)
-    edges, values = course.edges[first : last + 1], values[first:last]
+    first, last = np.searchsorted(timeline.edges, start, side="right") - 1, np.searchsorted(timeline.edges, end)
+    edges, values = timeline.edges[first : last + 1], values[first:last]
     if len(values) > _MOST_STEPS:
         marks = np.linspace(start, end, _MOST_STEPS, endpoint=False)
         firsts = np.unique(np.searchsorted(edges, marks, side="right") - 1)

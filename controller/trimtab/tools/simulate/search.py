@@ -1,4 +1,4 @@
-"""Choose on the first part of a trace, and check the choice on the rest."""
+"""The search for the cheapest spec within limits: it chooses on the first part of a trace, and checks on the rest."""
 
 import math
 import multiprocessing
@@ -10,18 +10,107 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.tools.simulate.course import Score
-from trimtab.tools.simulate.replay import period_of, replay
-from trimtab.tools.simulate.trace import Trace
-from trimtab.tools.simulate.tune.settings import Family, Settings, Space
-from trimtab.tools.simulate.workload import Workload
+import numpy as np
+from pydantic.alias_generators import to_camel
 
+from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.metrics import BLOCKS, Metric, ResourceMetric
+from trimtab.api.model import Model
+from trimtab.decide.forecast.load import measures_load
+from trimtab.tools.simulate import SimulationError
+from trimtab.tools.simulate.replay import period_of, replay
+from trimtab.tools.simulate.trace import ReplayScore, Trace
+from trimtab.tools.simulate.words import significant
+from trimtab.tools.simulate.workload import Workload, replayed_metric, saturates
+
+_DOWN_WINDOWS = (60, 300, 900, 3600)
+_UP_WINDOWS = (0, 60, 180)
+_PERCENTS_OF_CAPACITY = range(4, 101, 2)
+_LONGEST_LEAD = 3600
 # A safer spec is offered if it costs at most this much more, and removes at least this much of either shortage.
 _SMALL_EXTRA_COST = 0.05
 _WORTHWHILE_CUT = 0.25
 Fields = dict[str, Any]
 _LONGEST_SURVEY_PERIOD = 60
+
+
+class Family(NamedTuple):
+    """Everything but the target."""
+
+    down_window: int
+    up_window: int
+    forecast: bool
+
+
+class Candidate(NamedTuple):
+    family: Family
+    # A percentage of requests, or a quantity per pod.
+    target: int | str
+
+
+class SearchSpace:
+    def __init__(self, spec: AutoscalerSpec, workload: Workload, time_zone: str | None) -> None:
+        block = replayed_metric(spec)
+        if block is None:
+            raise SimulationError("the spec runs on schedules alone, so it has no target to tune")
+        if spec.pinned_replicas is not None:
+            raise SimulationError("pinnedReplicas overrides all that could be tuned; remove it")
+        self.targets = _targets(block, workload, spec.up.tolerance)
+        if not self.targets:
+            raise SimulationError("no target fits; check --capacity, --request and the scale-up tolerance")
+        self.families = [
+            Family(down, spec.up.window, forecast)
+            for forecast in ((False, True) if measures_load(spec.effective_metrics[0]) else (False,))
+            for down in sorted({*_DOWN_WINDOWS, spec.down.window})
+        ]
+        self.up_windows = [window for window in _UP_WINDOWS if window != spec.up.window]
+        lead = min(max(round(workload.startup), 1), _LONGEST_LEAD)
+        zone = {"timeZone": time_zone} if time_zone else {}
+        self._forecast = zone | spec.forecast.to_json() if spec.forecast else {"leadSeconds": lead} | zone
+
+    def safer_than(self, settings: Candidate) -> list[Candidate]:
+        """Its neighbours: the next two lower targets, and the next longer scale-down window."""
+        family, target = settings
+        lower = self.targets[: self.targets.index(target)][-2:]
+        longer = [window for window in _DOWN_WINDOWS if window > family.down_window][:1]
+        return [Candidate(family, each) for each in lower] + [
+            Candidate(family._replace(down_window=window), target) for window in longer
+        ]
+
+    def applied(self, settings: Candidate, spec: AutoscalerSpec, metric_index: int = 0) -> dict[str, Any]:
+        """The spec's fields with these settings."""
+        fields, family = as_written(spec), settings.family
+        fields["metrics"] = [as_written(metric) for metric in spec.effective_metrics]
+        metric = fields["metrics"][metric_index]
+        metric[to_camel(BLOCKS[metric["type"]])]["target"] = (
+            {"type": "Utilization", "averageUtilization": settings.target}
+            if isinstance(settings.target, int)
+            else {"type": "AverageValue", "averageValue": settings.target}
+        )
+        behavior = fields.setdefault("behavior", {})
+        behavior.setdefault("scaleDown", {})["stabilizationWindowSeconds"] = family.down_window
+        if family.up_window != spec.up.window:
+            behavior.setdefault("scaleUp", {})["stabilizationWindowSeconds"] = family.up_window
+        fields.pop("forecast", None)
+        return fields | ({"forecast": self._forecast} if family.forecast else {})
+
+
+def as_written(model: Model) -> dict[str, Any]:
+    """Without the defaults that its author left out."""
+    return model.model_dump(mode="json", exclude_none=True, exclude_unset=True)
+
+
+def _targets(block: Metric, workload: Workload, tolerance: float) -> list[int | str]:
+    """In rising order. A CPU target must leave room: pods at their limit have to exceed it by the tolerance."""
+    throttled = saturates(block, workload)
+    shares = [each / 100 for each in _PERCENTS_OF_CAPACITY if not throttled or each * (1 + tolerance) < 98]
+    loads = workload.capacity * np.array(shares)
+    if block.goal.form == "Utilization":
+        percents = np.unique(np.floor(np.round(100 * loads / workload.full_utilization, 6)))
+        return [int(percent) for percent in percents if 1 <= percent < 2**31]
+    if isinstance(block, ResourceMetric) and block.name == "cpu":
+        return [f"{milli:.0f}m" for milli in np.unique(np.round(loads * 1000)) if milli]
+    return list(dict.fromkeys(significant(load, 3) for load in np.round(loads, 3) if load))
 
 
 class Bracket:
@@ -53,16 +142,16 @@ class Limits(NamedTuple):
     unserved: float
     seconds_short: float = math.inf
 
-    def met_by(self, score: Score) -> bool:
+    def met_by(self, score: ReplayScore) -> bool:
         return score.unserved <= self.unserved and score.seconds_short <= self.seconds_short
 
-    def rank(self, score: Score) -> tuple[float, ...]:
+    def rank(self, score: ReplayScore) -> tuple[float, ...]:
         """Lower is better: nearer to the limits first, and then cheaper."""
         excess = max(score.unserved - self.unserved, 0), max(score.seconds_short - self.seconds_short, 0)
         return *excess, score.replica_hours, score.unserved, score.changes
 
 
-def is_safer_for_little(score: Score, than: Score) -> bool:
+def is_safer_for_little(score: ReplayScore, than: ReplayScore) -> bool:
     pairs = [(score.unserved, than.unserved), (score.seconds_short, than.seconds_short)]
     return (
         score.replica_hours <= than.replica_hours * (1 + _SMALL_EXTRA_COST)
@@ -72,8 +161,8 @@ def is_safer_for_little(score: Score, than: Score) -> bool:
 
 
 class Scores(NamedTuple):
-    fitted: Score
-    held_out: Score
+    fitted: ReplayScore
+    held_out: ReplayScore
 
 
 Runner = Callable[[Sequence[Fields], Trace], Iterator[Scores]]
@@ -100,13 +189,13 @@ def _scores(trace: Trace, workload: Workload, split: float, fields: Fields) -> S
 
 
 class Trial(NamedTuple):
-    settings: Settings
+    settings: Candidate
     period: int
-    score: Score
+    score: ReplayScore
 
 
 class Offer(NamedTuple):
-    settings: Settings
+    settings: Candidate
     scores: Scores
 
 
@@ -114,7 +203,7 @@ class Offer(NamedTuple):
 class Tuning:
     trials: list[Trial]
     # The cheapest within the limits, or else the closest to them. None where that is the given spec.
-    best: Settings | None
+    best: Candidate | None
     given: Scores
     tuned: Scores
     # Whether the tuned spec meets the limits on the fitted part.
@@ -125,7 +214,7 @@ class Tuning:
 @dataclass
 class Search:
     spec: AutoscalerSpec
-    space: Space
+    space: SearchSpace
     limits: Limits
     run: Runner
     # Called with the estimated share of the work that each step completes.
@@ -171,12 +260,14 @@ class Search:
             )
         self.progress(share)
 
-    def _try(self, due: Sequence[Settings], trace: Trace, period: int) -> Iterator[Trial]:
+    def _try(self, due: Sequence[Candidate], trace: Trace, period: int) -> Iterator[Trial]:
         specs = [self.space.applied(settings, self.spec) | {"syncPeriodSeconds": period} for settings in due]
         for settings, scores in zip(due, self.run(specs, trace), strict=True):
             yield Trial(settings, period, scores.fitted)
 
-    def _find_targets(self, guesses: Mapping[Family, Settings | None], trace: Trace, period: int, share: float) -> None:
+    def _find_targets(
+        self, guesses: Mapping[Family, Candidate | None], trace: Trace, period: int, share: float
+    ) -> None:
         """For each family, close in on the highest target that stays within the limits."""
         targets = self.space.targets
         brackets = {
@@ -184,7 +275,7 @@ class Search:
             for family, guess in guesses.items()
         }
         share_each = share / len(brackets) / (3 if any(guesses.values()) else len(targets).bit_length())
-        while due := [Settings(family, targets[b.next]) for family, b in brackets.items() if b.next is not None]:
+        while due := [Candidate(family, targets[b.next]) for family, b in brackets.items() if b.next is not None]:
             for trial in self._try(due, trace, period):
                 self._trials.append(trial)
                 brackets[trial.settings.family].tell(self.limits.met_by(trial.score))
@@ -192,6 +283,6 @@ class Search:
                 share = max(share - share_each, 0.0)
         self.progress(share)
 
-    def _best(self, trials: Iterable[Trial]) -> Settings:
+    def _best(self, trials: Iterable[Trial]) -> Candidate:
         # Of two with the same score, the one without a forecast is simpler.
         return min(trials, key=lambda trial: (self.limits.rank(trial.score), trial.settings.family.forecast)).settings

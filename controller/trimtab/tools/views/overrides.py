@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from trimtab.api import GROUP
+from trimtab.terminal import clock, printable
 from trimtab.tools.kubectl import Kubectl, KubectlError
-from trimtab.tools.views.text import clock, printable
 
 if TYPE_CHECKING:
     from trimtab.api.scaling_override import ScalingOverrideSpec

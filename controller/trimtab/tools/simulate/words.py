@@ -1,17 +1,21 @@
-"""Figures as people read them."""
+"""Figures as people read them, and tables and progress on the terminal."""
 
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import numpy as np
 
-from trimtab.tools.simulate.course import Score
-from trimtab.tools.simulate.trace import Trace
+from trimtab.tools.simulate.trace import ReplayScore, Trace
 from trimtab.tools.simulate.workload import Workload
 
 SCORE_HEADINGS = ("Replica-hours", "Load unserved", "Time short", "Changes")
+_SECONDS_BETWEEN_LINES = 5
 
 
-def score_cells(score: Score) -> tuple[str, ...]:
+def score_cells(score: ReplayScore) -> tuple[str, ...]:
     hours = f"{score.replica_hours:,.{1 if score.replica_hours >= 10 else 2}f}"
     return hours, percent(score.unserved), duration(score.seconds_short), f"{score.changes:,}"
 
@@ -55,3 +59,35 @@ def setting(trace: Trace, workload: Workload) -> list[str]:
         f"and its peak {amount(trace.values.max())}.",
         f"A pod serves {amount(workload.capacity)}{request} and takes {duration(workload.startup)} to start.",
     ]
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first column is text, and the others are figures. Never cut to the terminal's width."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    )
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(what: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each further share of the work. Work that ends soon shows nothing."""
+    live = sys.stderr.isatty()
+    done, shown, due = 0.0, "", time.monotonic() + (1 if live else _SECONDS_BETWEEN_LINES)
+
+    def advance(share: float) -> None:
+        nonlocal done, shown, due
+        done = min(done + share, 1.0)
+        if time.monotonic() >= due:
+            shown, due = f"{what}: {done:.0%}", time.monotonic() + (0.2 if live else _SECONDS_BETWEEN_LINES)
+            print(shown, end="\r" if live else "\n", file=sys.stderr, flush=True)
+
+    try:
+        yield advance
+    finally:
+        if live and shown:
+            print(" " * len(shown), end="\r", file=sys.stderr, flush=True)

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trimtab.api.names import is_dns_subdomain
-from trimtab.manifests import Manifest, ManifestError
 from trimtab.manifests.draft import Options, Remark
 from trimtab.manifests.files import objects_in
 from trimtab.manifests.inputs import ObjectKey
+from trimtab.manifests.manifest import Manifest, ManifestError
 from trimtab.tools.convert.conversion import Result, convert
-from trimtab.tools.kubectl import Kubectl, KubectlError, UnknownKindError
+from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
 
 _KEDA = ("scaledobjects.keda.sh", "scaledjobs.keda.sh")
 _NAMES_AT_ONCE = 200
@@ -20,7 +20,7 @@ def convert_cluster(kubectl: Kubectl, selector: str | None, adapter_namespace: s
     found = list(objects_in(kubectl.get("horizontalpodautoscalers.v2.autoscaling", selector=selector), "cluster"))
     for resource in _KEDA:
         try:
-            with suppress(UnknownKindError):
+            with suppress(MissingCrdError):
                 found += objects_in(kubectl.get(resource, selector=selector), "cluster")
         except KubectlError as error:
             found.append(ManifestError(f"cluster: {resource} could not be read: {error.message}"))

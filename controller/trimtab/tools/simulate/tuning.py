@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 import click
 
 from trimtab.api import API_VERSION
-from trimtab.manifests.output import to_yaml
-from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.course import Score
-from trimtab.tools.simulate.inputs import Inputs, Options, Subject, load
-from trimtab.tools.simulate.output import words
-from trimtab.tools.simulate.output.terminal import progress, table, tell
-from trimtab.tools.simulate.output.words import amount, clock, duration, percent
+from trimtab.manifests.documents import to_yaml
+from trimtab.tools.simulate import SimulationError, words
+from trimtab.tools.simulate.inputs import ReplayedSpec, ReplayInputs, ReplayOptions, load
 from trimtab.tools.simulate.replay import decision_times
-from trimtab.tools.simulate.tune.search import Limits, Scores, Search, Tuning, runner
-from trimtab.tools.simulate.tune.settings import Settings, Space, as_written
+from trimtab.tools.simulate.search import Candidate, Limits, Scores, Search, SearchSpace, Tuning, as_written, runner
+from trimtab.tools.simulate.trace import ReplayScore
+from trimtab.tools.simulate.words import amount, clock, duration, percent, progress, table, tell
 
 _WIDTH, _HEIGHT = 64, 12
 _MOST_JOBS = 8
@@ -26,7 +23,47 @@ _FEWEST_DECISIONS_FOR_A_POOL = 5000
 _STALE_ANNOTATIONS = ("kubectl.kubernetes.io/last-applied-configuration", "autoscaling.alpha.kubernetes.io/")
 
 
-def text_plot(points: Sequence[tuple[str, Score]], limit: float) -> str:
+class TuningGoal(NamedTuple):
+    unserved: float
+    # Time short, as a share of the trace or in seconds over all of it.
+    share_short: float = math.inf
+    seconds_short: float = math.inf
+
+    def limits(self, part: float, of_seconds: float) -> Limits:
+        """For a share of the trace."""
+        return Limits(self.unserved, round(part * min(self.share_short * of_seconds, self.seconds_short), 6))
+
+
+def run(options: ReplayOptions, goal: TuningGoal, holdout: float, jobs: int | None, report: Path | None) -> bool:
+    """Whether a spec meets the limits on the fitted part, and so is printed."""
+    inputs = load(options, [report])
+    if len(inputs.subjects) > 1:
+        names = ", ".join(subject.label for subject in inputs.subjects)
+        raise SimulationError(f"tune takes one Autoscaler or HPA, and these are given: {names}")
+    subject, trace = inputs.subjects[0], inputs.trace
+    space = SearchSpace(subject.spec, inputs.workload, options.time_zone)
+    split = trace.end - holdout * (trace.end - trace.start)
+    if not trace.until(split).values.any():
+        raise SimulationError("the part of the trace to fit on has no load; use a longer trace or a smaller --holdout")
+    for remark in inputs.remarks:
+        tell(f"Note: {remark}")
+
+    limits, held_out_limits = (goal.limits(part, trace.end - trace.start) for part in (1 - holdout, holdout))
+    short = len(decision_times(subject.spec, trace)) < _FEWEST_DECISIONS_FOR_A_POOL
+    jobs = jobs or (1 if short else min(os.cpu_count() or 1, _MOST_JOBS))
+    with runner(inputs.workload, split, jobs) as run_replays, progress("Tuning") as advance:
+        tuning = Search(subject.spec, space, limits, run_replays, advance).tune(trace, split)
+
+    sentences = list(verdict(tuning, inputs, split, limits, held_out_limits))
+    manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if tuning.found else ""
+    _tell_result(inputs, tuning, goal.unserved, sentences)
+    click.echo(manifest.encode(), nl=False)  # UTF-8, as kubectl reads it, whatever the locale
+    if report:
+        _write_report(report, inputs, tuning, goal.unserved, sentences, manifest)
+    return tuning.found
+
+
+def text_plot(points: Sequence[tuple[str, ReplayScore]], limit: float) -> str:
     """Each point is a character and a score. Later ones cover earlier ones."""
     top = max(limit, *(score.unserved for _, score in points)) or 0.01
     cheapest, dearest = (pick(score.replica_hours for _, score in points) for pick in (min, max))
@@ -46,7 +83,9 @@ def text_plot(points: Sequence[tuple[str, Score]], limit: float) -> str:
     return "\n".join([f"{'unserved':>10}", *lines, f"{'':>10} +{'-' * _WIDTH}", axis])
 
 
-def verdict(tuning: Tuning, inputs: Inputs, split: float, limits: Limits, held_out_limits: Limits) -> Iterator[str]:
+def verdict(
+    tuning: Tuning, inputs: ReplayInputs, split: float, limits: Limits, held_out_limits: Limits
+) -> Iterator[str]:
     trace, (fitted, held_out) = inputs.trace, tuning.tuned
     best = _in_words(tuning.best) if tuning.best else "the given spec"
     yield (
@@ -84,11 +123,11 @@ def verdict(tuning: Tuning, inputs: Inputs, split: float, limits: Limits, held_o
         yield f"Safer, for {extra} more replica-hours: {_in_words(settings)}. Its fitted part has {_shortage(safer)}."
 
 
-def _shortage(score: Score) -> str:
+def _shortage(score: ReplayScore) -> str:
     return f"{percent(score.unserved)} unserved and {duration(score.seconds_short)} short"
 
 
-def _in_words(settings: Settings) -> str:
+def _in_words(settings: Candidate) -> str:
     family, target = settings
     return (
         f"a target of {target}{'%' if isinstance(target, int) else ' per pod'}, "
@@ -97,54 +136,14 @@ def _in_words(settings: Settings) -> str:
     )
 
 
-def _cause(inputs: Inputs, split: float, option: str) -> str:
+def _cause(inputs: ReplayInputs, split: float, option: str) -> str:
     most, peak = inputs.subjects[0].spec.max_replicas, float(inputs.trace.until(split).values.max())
     if peak > most * inputs.workload.capacity:
         return f"The peak of {amount(peak)} is more than maxReplicas {most} can serve: raise that, or {option}."
     return f"Try a higher minReplicas, a schedule, looser scale-up policies or caps, or a higher {option}."
 
 
-class Goal(NamedTuple):
-    unserved: float
-    # Time short, as a share of the trace or in seconds over all of it.
-    share_short: float = math.inf
-    seconds_short: float = math.inf
-
-    def limits(self, part: float, of_seconds: float) -> Limits:
-        """For a share of the trace."""
-        return Limits(self.unserved, round(part * min(self.share_short * of_seconds, self.seconds_short), 6))
-
-
-def run(options: Options, goal: Goal, holdout: float, jobs: int | None, report: Path | None) -> bool:
-    """Whether a spec meets the limits on the fitted part, and so is printed."""
-    inputs = load(options, [report])
-    if len(inputs.subjects) > 1:
-        names = ", ".join(subject.label for subject in inputs.subjects)
-        raise SimulationError(f"tune takes one Autoscaler or HPA, and these are given: {names}")
-    subject, trace = inputs.subjects[0], inputs.trace
-    space = Space(subject.spec, inputs.workload, options.time_zone)
-    split = trace.end - holdout * (trace.end - trace.start)
-    if not trace.until(split).values.any():
-        raise SimulationError("the part of the trace to fit on has no load; use a longer trace or a smaller --holdout")
-    for remark in inputs.remarks:
-        tell(f"Note: {remark}")
-
-    limits, held_out_limits = (goal.limits(part, trace.end - trace.start) for part in (1 - holdout, holdout))
-    short = len(decision_times(subject.spec, trace)) < _FEWEST_DECISIONS_FOR_A_POOL
-    jobs = jobs or (1 if short else min(os.cpu_count() or 1, _MOST_JOBS))
-    with runner(inputs.workload, split, jobs) as run_replays, progress("Tuning") as advance:
-        tuning = Search(subject.spec, space, limits, run_replays, advance).tune(trace, split)
-
-    sentences = list(verdict(tuning, inputs, split, limits, held_out_limits))
-    manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if tuning.found else ""
-    _tell_result(inputs, tuning, goal.unserved, sentences)
-    click.echo(manifest.encode(), nl=False)  # UTF-8, as kubectl reads it, whatever the locale
-    if report:
-        _write_report(report, inputs, tuning, goal.unserved, sentences, manifest)
-    return tuning.found
-
-
-def _manifest(subject: Subject, space: Space, tuning: Tuning, period: int | None) -> dict[str, Any]:
+def _manifest(subject: ReplayedSpec, space: SearchSpace, tuning: Tuning, period: int | None) -> dict[str, Any]:
     given = subject.given
     spec = space.applied(tuning.best, given.spec, subject.metric_index) if tuning.best else as_written(given.spec)
     annotations = given.manifest.get("metadata", "annotations") or {}
@@ -179,14 +178,14 @@ def _rows(tuning: Tuning) -> list[tuple[str, tuple[str, ...]]]:
     ]
 
 
-def _scores_of(tuning: Tuning, limit: float, *, forecast: bool) -> list[Score]:
+def _scores_of(tuning: Tuning, limit: float, *, forecast: bool) -> list[ReplayScore]:
     """Leaves out the trials far above the limit, which would flatten the chart."""
     worst = max(5 * limit, tuning.given.fitted.unserved, 2 * tuning.tuned.fitted.unserved) or 1.0
     scores = [trial.score for trial in tuning.trials if trial.settings.family.forecast == forecast]
     return [score for score in scores if score.unserved <= worst]
 
 
-def _tell_result(inputs: Inputs, tuning: Tuning, limit: float, sentences: list[str]) -> None:
+def _tell_result(inputs: ReplayInputs, tuning: Tuning, limit: float, sentences: list[str]) -> None:
     named = _named(tuning)
     points = [("f", score) for score in _scores_of(tuning, limit, forecast=True)]
     points += [(".", score) for score in _scores_of(tuning, limit, forecast=False)]
@@ -197,11 +196,13 @@ def _tell_result(inputs: Inputs, tuning: Tuning, limit: float, sentences: list[s
     tell("\n\n".join([setting, f"{text_plot(points, limit)}\n{'':12}{key}", table(rows), "\n".join(sentences)]))
 
 
-def _write_report(path: Path, inputs: Inputs, tuning: Tuning, limit: float, verdict: list[str], manifest: str) -> None:
-    from trimtab.tools.simulate.output import charts, report  # matplotlib is slow to load
+def _write_report(
+    path: Path, inputs: ReplayInputs, tuning: Tuning, limit: float, verdict: list[str], manifest: str
+) -> None:
+    from trimtab.tools.simulate import pages  # matplotlib is slow to load
 
     pins = {name: scores.fitted for name, scores in _named(tuning).items()}
     reacting, forecasting = (_scores_of(tuning, limit, forecast=each) for each in (False, True))
-    chart = charts.trade_off(reacting, forecasting, pins, limit)
+    chart = pages.trade_off(reacting, forecasting, pins, limit)
     parts = {"verdict": verdict, "rows": _rows(tuning), "chart": chart, "manifest": manifest}
-    report.write_page(path, "tuning.html", inputs=inputs, notes=inputs.remarks, **parts)
+    pages.write_page(path, "tuning.html", inputs=inputs, notes=inputs.remarks, **parts)

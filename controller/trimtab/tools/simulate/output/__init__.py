@@ -1,1 +1,0 @@
-"""Results as terminal text, CSV and HTML."""
