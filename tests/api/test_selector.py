@@ -81,3 +81,9 @@ def test_parsing_and_matching_agree_with_the_api_server(api, namespace):
             ours = {name for name, labels in labelled.items() if Selector.parse(text).matches(labels)}
             assert ours == {item["metadata"]["name"] for item in listed["items"]}, text
     assert 20 < refused < 150
+
+
+def test_a_selector_with_too_many_terms_is_refused():
+    assert len(Selector.parse(",".join(f"!a{n}" for n in range(64))).requirements) == 64
+    with pytest.raises(SelectorError, match="more than 64 terms"):
+        Selector.parse(",".join(f"!a{n}" for n in range(65)))

@@ -81,7 +81,8 @@ class MetricIdentifier(Model):
         return self.selector.text if self.selector else ""
 
     def __str__(self) -> str:
-        return f"{self.name}{{{self.selector_text}}}" if self.selector_text else self.name
+        labels = self.selector_text if len(self.selector_text) <= 256 else self.selector_text[:253] + "..."
+        return f"{self.name}{{{labels}}}" if labels else self.name
 
 
 class ObjectReference(Model):

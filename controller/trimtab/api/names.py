@@ -34,7 +34,7 @@ def is_dns_subdomain(text: str) -> bool:
 
 
 def is_label_key(text: str) -> bool:
-    return len(text.rpartition("/")[0]) <= 253 and re.fullmatch(LABEL_KEY, text) is not None
+    return len(text) <= 317 and len(text.rpartition("/")[0]) <= 253 and re.fullmatch(LABEL_KEY, text) is not None
 
 
 def is_label_value(text: str) -> bool:

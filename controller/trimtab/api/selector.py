@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from trimtab.api.names import is_label_key, is_label_value
@@ -10,6 +10,8 @@ from trimtab.api.names import is_label_key, is_label_value
 Operator = Literal["in", "notin", "exists", "absent", ">", "<"]
 
 MAX_LENGTH = 16_384
+# Each term may be tried on every pod of a namespace.
+MAX_TERMS = 64
 _WORD = r"[^\s,()!=<>]"
 _TERM = re.compile(
     rf"""\s*+(?:
@@ -42,14 +44,18 @@ class Requirement:
     key: str
     operator: Operator
     values: tuple[str, ...] = ()
+    _value_set: frozenset[str] = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_value_set", frozenset(self.values))
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         value = labels.get(self.key)
         match self.operator:
             case "in":
-                return value in self.values
+                return value in self._value_set
             case "notin":
-                return value not in self.values
+                return value not in self._value_set
             case "exists":
                 return value is not None
             case "absent":
@@ -100,6 +106,8 @@ class Selector:
             term = _TERM.match(text, position)
             if term is None:
                 raise SelectorError(f"expected a term such as app=web at character {position + 1}")
+            if len(requirements) == MAX_TERMS:
+                raise SelectorError(f"has more than {MAX_TERMS} terms")
             requirements.append(_requirement(term))
             position, more = term.end(), bool(term["end"])
         return cls.of(requirements)

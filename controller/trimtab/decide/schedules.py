@@ -1,10 +1,11 @@
 """Whether a schedule's window is open, and when that next changes."""
 
 import math
-from collections import deque
+from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
+from heapq import nlargest
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -13,7 +14,8 @@ from cronsim import CronSim, CronSimError
 
 from trimtab.api.schedule import Schedule
 
-_LONGER_THAN_ANY_CLOCK_CHANGE = 3 * 3600
+# Five Mondays in February come every 28 years, or 40 across the turn of a century.
+_LONGEST_GAP_YEARS = 41
 
 
 class ScheduleError(ValueError):
@@ -33,13 +35,44 @@ class _Gap(NamedTuple):
     next: float
 
 
+class Firings(CronSim):
+    """CronSim tries each day of up to 50 years. This passes over the months in which the expression cannot fire."""
+
+    def __init__(self, expression: str, start: datetime, *, reverse: bool = False) -> None:
+        super().__init__(expression, start, reverse)
+        # A month's first weekday and its length settle whether any of its days match.
+        self._fires_in_shape: dict[tuple[int, int], bool] = {}
+
+    def advance_month(self) -> None:
+        if month := self._month_to_skip_to(1):
+            self.dt = datetime(*month, 1, tzinfo=self.dt.tzinfo)
+
+    def reverse_month(self) -> None:
+        if month := self._month_to_skip_to(-1):
+            self.dt = datetime(*month, monthrange(*month)[1], 23, 59, 59, tzinfo=self.dt.tzinfo)
+
+    def _month_to_skip_to(self, direction: int) -> tuple[int, int] | None:
+        if self.dt.month in self.months and self.match_day(self.dt.date()):
+            return None
+        for months in range(_LONGEST_GAP_YEARS * 12):
+            year, index = divmod(self.dt.year * 12 + self.dt.month - 1 + direction * months, 12)
+            if index + 1 in self.months and self._fires_in(year, index + 1):
+                return (year, index + 1) if months else None
+        raise StopIteration
+
+    def _fires_in(self, year: int, month: int) -> bool:
+        shape = monthrange(year, month)
+        if shape not in self._fires_in_shape:
+            self._fires_in_shape[shape] = any(self.match_day(date(year, month, day + 1)) for day in range(shape[1]))
+        return self._fires_in_shape[shape]
+
+
 class _Cron:
-    """An expression in a zone. Finding a rare firing, or that there is none, is slow, so the answers are kept."""
+    """An expression in a zone, with the gaps that were last asked about."""
 
     def __init__(self, expression: str, zone: tzinfo) -> None:
         self._expression, self._zone = expression, zone
-        # A decision also asks about the time of the one before it.
-        self._gaps: deque[_Gap] = deque(maxlen=3)
+        self._gaps: list[_Gap] = []
         self.fault: str | None = None
 
     def knows(self, now: float) -> bool:
@@ -51,7 +84,8 @@ class _Cron:
                 return gap
         try:
             if self.fault is None:
-                self._gaps.appendleft(self._search(now))
+                # Each decision also asks about the time of the one before it, which must not push out the present.
+                self._gaps = [self._search(now), *nlargest(2, self._gaps)]
                 return self._gaps[0]
         except CronSimError as error:
             self.fault = f"is not a cron expression ({str(error).lower()})"
@@ -60,13 +94,12 @@ class _Cron:
         raise ScheduleError(f"{field}: {self._expression!r} {self.fault}")
 
     def _search(self, now: float) -> _Gap:
-        earlier, moment, later = (
-            datetime.fromtimestamp(now + steps * _LONGER_THAN_ANY_CLOCK_CHANGE, self._zone) for steps in (-1, 0, 1)
-        )
-        # Searching backwards from inside a repeated hour misses a firing in its first pass, so start before it.
-        start = moment if earlier.utcoffset() == later.utcoffset() else earlier
-        first = next(CronSim(self._expression, start, reverse=True))
-        last, following = first.timestamp(), CronSim(self._expression, first)
+        # CronSim takes a sixth field for seconds, and splits on more characters than the CRD's pattern does.
+        if len(self._expression.split()) != 5:
+            raise CronSimError("wrong number of fields")
+        first = next(Firings(self._expression, datetime.fromtimestamp(now, self._zone), reverse=True))
+        # Searching backwards from inside a repeated hour misses the later firings of its first pass.
+        last, following = first.timestamp(), Firings(self._expression, first)
         while (firing := next(following).timestamp()) <= now:
             last = firing
         return _Gap(last, firing)
@@ -98,7 +131,7 @@ def next_change(schedules: Iterable[Schedule], now: float) -> float:
 
 
 def needs_search(schedule: Schedule, now: float) -> bool:
-    """Whether `window_at` has to search the calendar, which can take tens of milliseconds."""
+    """Whether `window_at` has to search the calendar, which can take a millisecond or two."""
     crons = _crons_of(schedule) if schedule.start else ()
     if isinstance(crons, str) or not crons:
         return False

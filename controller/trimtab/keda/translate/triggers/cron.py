@@ -2,20 +2,20 @@
 
 import re
 from datetime import UTC, datetime
-from itertools import islice, pairwise
-
-from cronsim import CronSim
+from heapq import merge
+from itertools import islice, pairwise, repeat, takewhile
 
 from trimtab.api.names import is_dns_label
 from trimtab.api.schedule import Schedule
-from trimtab.decide.schedules import ScheduleError, window_at
+from trimtab.decide.schedules import Firings, ScheduleError, window_at
 from trimtab.keda.translate.trigger import Trigger
 from trimtab.manifests.draft import Json
 from trimtab.manifests.validation import validated
 
-# Fixed, so that the output does not depend on the day. It is a Monday.
-_EPOCH = datetime(2024, 1, 1, tzinfo=UTC)
-_FIRINGS_COMPARED = 200
+# Fixed, so that the output does not depend on the day. A weekend, a month and a year begin a few firings after it.
+_EPOCH = datetime(2021, 12, 31, 20, tzinfo=UTC)
+_HORIZON = datetime(2026, 1, 1, tzinfo=UTC)
+_FIRINGS_COMPARED = 72
 
 
 def cron_schedule(trigger: Trigger) -> Json:
@@ -63,9 +63,6 @@ def _expression(trigger: Trigger, key: str) -> str:
 
 
 def _take_turns(start: str, end: str) -> bool:
-    starts, ends = (list(islice(CronSim(each, _EPOCH), _FIRINGS_COMPARED)) for each in (start, end))
-    horizon = min(starts[-1], ends[-1])
-    firings = sorted([(time, "start") for time in starts] + [(time, "end") for time in ends])
-    return all(
-        first[0] != second[0] and first[1] != second[1] for first, second in pairwise(firings) if second[0] <= horizon
-    )
+    starts, ends = (zip(Firings(text, _EPOCH), repeat(text)) for text in (start, end))
+    firings = takewhile(lambda firing: firing[0] < _HORIZON, islice(merge(starts, ends), _FIRINGS_COMPARED))
+    return all(first[0] != second[0] and first[1] != second[1] for first, second in pairwise(firings))
