@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.core import NOW, cpu, first_decision, ingress, per_pod, pods, queue, rules, spec, total
 from trimtab.decide.core import decide
-from trimtab.decide.history import Change, History, Mark
+from trimtab.decide.history import Change, History, PastProposal
 from trimtab.decide.observation import Observation, Sample
 
 
@@ -90,7 +90,7 @@ def test_whole_workload_metric(metric, replicas, ready, value, proposal):
 )
 def test_stabilization(replicas, up, down, past, proposal, stabilized):
     autoscaler = spec(queue(), up=rules(window=up, tolerance=0), down=rules(window=down, tolerance=0))
-    ancient = (Mark(1, 0),)
+    ancient = (PastProposal(1, 0),)
     history = History("", NOW - max(past), 100, 100, acting=True, peaks=ancient, troughs=ancient)
     for age, value in [*past.items(), (0, proposal)]:
         seen = Observation(replicas, [total(value, NOW - age)])

@@ -5,7 +5,7 @@ import pytest
 from tests.support.core import DOWN, NOW, Run, queue, rules, spec
 from trimtab.api.status import AutoscalerStatus, StoredHistory
 from trimtab.decide.history import Change
-from trimtab.decide.storage import STORED_MARKS, CorruptHistoryError, restore, salvage, store
+from trimtab.decide.storage import STORED_PROPOSALS, CorruptHistoryError, restore, salvage, store
 
 
 def test_a_spike_that_is_over_adds_no_more_replicas():
@@ -101,7 +101,7 @@ def test_the_stored_history_stays_small_under_a_week_long_window():
     for value in range(3000, 2000, -1):
         run.step(value, pods=())
     stored = store(run.history)
-    assert len(stored.peaks) == STORED_MARKS
+    assert len(stored.peaks) == STORED_PROPOSALS
     assert (stored.peaks[0].replicas, stored.peaks[-1].replicas) == (3000, 2001)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.core import NOW
 from trimtab.api.status import AutoscalerStatus, DecisionStatus, ScaleChange
-from trimtab.decide.history import Change, History, Mark
+from trimtab.decide.history import Change, History, PastProposal
 from trimtab.decide.storage import moment, store, unreported_change
 
 INTENT = Change(NOW + 0.0004, 2, 3, certain=False)
@@ -15,7 +15,7 @@ def listed(time):
 
 
 def found(change=INTENT, decided_at=INTENT.time, current=2, recent=None, uid="web", replicas=5):
-    marks = (Mark(5, decided_at),)
+    marks = (PastProposal(5, decided_at),)
     status = AutoscalerStatus(
         current_replicas=current,
         decision=DecisionStatus(time=moment(int(decided_at)), summary="asks for 5", steps=()),

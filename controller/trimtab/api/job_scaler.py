@@ -7,7 +7,8 @@ from pydantic import AwareDatetime, Field
 from pydantic.alias_generators import to_camel
 
 from trimtab.api.autoscaler import BOUNDS_IN_ORDER, Mode
-from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, WorkloadMetric, deciding
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, deciding
 from trimtab.api.model import Count, Model, Rule
 from trimtab.api.schedule import Schedules
 from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange

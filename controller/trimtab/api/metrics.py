@@ -16,13 +16,12 @@ from trimtab.api.metric_base import (
     HAS_AVERAGE,
     ONE_VALUE,
     TYPE_NAMES_ITS_FIELD,
+    Metric,
     MetricName,
     MetricTarget,
+    TargetType,
+    WorkloadMetric,
 )
-from trimtab.api.metric_base import Metric as Metric
-from trimtab.api.metric_base import SourcedMetric as SourcedMetric
-from trimtab.api.metric_base import TargetType as TargetType
-from trimtab.api.metric_base import WorkloadMetric as WorkloadMetric
 from trimtab.api.model import Block, DnsLabel, Model, PathSegment, Rule, union_of
 
 # With no quotes, square brackets or braces there is no string, list or map, and so no loop: each sign is one step.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from trimtab.api import INT32_MAX
 from trimtab.api.day import FORMAT, Span, pack, unpack
-from trimtab.api.metrics import BLOCKS, ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import BLOCKS, ResourceMetric
 from trimtab.api.pod import Requests
 from trimtab.api.quantity import format_milli
 from trimtab.api.status import (

@@ -5,63 +5,64 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimtab.api.behavior import Direction, ScalingPolicy
-from trimtab.decide.history import Change, Mark
+from trimtab.decide.history import Change, PastProposal
 from trimtab.decide.timing import Timing
 
-Marks = tuple[Mark, ...]
-MAX_MARKS = 512
+# Oldest first. Peaks hold a scale-down back, and troughs a scale-up.
+PastProposals = tuple[PastProposal, ...]
+MAX_PROPOSALS = 512
 MAX_CHANGES = 128
 # Changes also tell which count a lagging reading describes, so they outlive short policies.
 _SHORTEST_MEMORY = 660
 
 
-def with_peak(peaks: Marks, replicas: int, now: float, window: float) -> Marks:
+def with_peak(peaks: PastProposals, replicas: int, now: float, window: float) -> PastProposals:
     if peaks and peaks[0].replicas <= replicas:
-        return (Mark(replicas, now),)
-    kept = [mark for mark in peaks if mark.replicas > replicas and now - mark.time < window]
-    return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
+        return (PastProposal(replicas, now),)
+    kept = [each for each in peaks if each.replicas > replicas and now - each.time < window]
+    return coarsened((*kept, PastProposal(replicas, now)), MAX_PROPOSALS)
 
 
-def with_trough(troughs: Marks, replicas: int, now: float, window: float) -> Marks:
+def with_trough(troughs: PastProposals, replicas: int, now: float, window: float) -> PastProposals:
     if troughs and troughs[0].replicas >= replicas:
-        return (Mark(replicas, now),)
-    kept = [mark for mark in troughs if mark.replicas < replicas and now - mark.time < window]
-    return coarsened((*kept, Mark(replicas, now)), MAX_MARKS)
+        return (PastProposal(replicas, now),)
+    kept = [each for each in troughs if each.replicas < replicas and now - each.time < window]
+    return coarsened((*kept, PastProposal(replicas, now)), MAX_PROPOSALS)
 
 
-def paused(marks: Marks, seconds: float, now: float) -> Marks:
-    """The marks as if the last `seconds` had not passed."""
+def paused(past: PastProposals, seconds: float, now: float) -> PastProposals:
+    """The same proposals, aged as if the last `seconds` had not passed."""
     if seconds <= 0:
-        return marks
-    return tuple(Mark(mark.replicas, min(mark.time + seconds, now)) for mark in marks)
+        return past
+    return tuple(PastProposal(each.replicas, min(each.time + seconds, now)) for each in past)
 
 
-def coarsened(marks: Marks, most: int) -> Marks:
-    """At most `most` marks that hold at least as long: a merged pair has the earlier count and the later time."""
-    if len(marks) <= most:
-        return marks
-    merged = list(marks)
+def coarsened(past: PastProposals, most: int) -> PastProposals:
+    """At most `most` proposals that hold at least as long: a merged pair has the earlier count and the later time."""
+    if len(past) <= most:
+        return past
+    merged = list(past)
 
     def extra_replica_seconds(index: int) -> float:
         earlier, later = merged[index : index + 2]
         return abs(earlier.replicas - later.replicas) * (later.time - earlier.time)
 
     while len(merged) > most:
-        # The last mark is renewed at every decision, so a count merged into it would never expire.
+        # The last proposal is renewed at every decision, so a count merged into it would never expire.
         cheapest = min(range(len(merged) - 2), key=extra_replica_seconds)
-        merged[cheapest : cheapest + 2] = [Mark(merged[cheapest].replicas, merged[cheapest + 1].time)]
+        merged[cheapest : cheapest + 2] = [PastProposal(merged[cheapest].replicas, merged[cheapest + 1].time)]
     return tuple(merged)
 
 
-def stabilize(current: int, peaks: Marks, troughs: Marks) -> int:
+def stabilize(current: int, peaks: PastProposals, troughs: PastProposals) -> int:
     """Both must already hold the present proposal."""
     return min(max(current, troughs[0].replicas), peaks[0].replicas)
 
 
-def held_until(stabilized: int, proposal: int, marks: Marks, window: float) -> float:
+def held_until(stabilized: int, proposal: int, past: PastProposals, window: float) -> float:
     """When the count can next move toward the proposal, if proposals stay as they are."""
-    holding = [m for m in marks if (m.replicas >= stabilized if proposal < stabilized else m.replicas <= stabilized)]
-    return (holding or marks)[-1].time + window
+    holding = [m for m in past if (m.replicas >= stabilized if proposal < stabilized else m.replicas <= stabilized)]
+    return (holding or past)[-1].time + window
 
 
 class RateLimit(NamedTuple):

@@ -31,12 +31,17 @@ _MARKING_SECONDS = 10.0
 _UNKNOWN_PODS = ""
 
 
-# Remembers the queues whose workers have been seen, so that losing sight of them is doubt. A login that has never seen
-# the workers is taken at its count. But one that has seen them, and now cannot, has met an outage, a failover or a
-# change of rights, and they are still at work.
+class RemovalOrder(Enum):
+    """How the target's controller chooses the pods that go."""
+
+    BY_COST = auto()
+    BY_ORDINAL = auto()
+    # The pods have several owners, among which a Deployment shares out a change by their sizes.
+    ROLLOUT = auto()
+    UNKNOWN = auto()
 
 
-class Sightings(NamedTuple):
+class WorkersSeen(NamedTuple):
     # What each queue says of its workers. One that is out of sight casts doubt on them all.
     workers: tuple[Workers, ...] = ()
     # The keys of the queues whose workers have been seen, now or earlier, and of those that now show none.
@@ -46,10 +51,173 @@ class Sightings(NamedTuple):
     awaited: bool = False
 
 
-_NONE = Sightings()
+_NONE = WorkersSeen()
 
 
-def sightings_in(spec: AutoscalerSpec, seen: Observation, known_before: frozenset[str]) -> Sightings:
+class ScaleDownWait(NamedTuple):
+    """What is remembered of a scale-down under way. It is not stored: a restart can only make the wait longer."""
+
+    # Since when each pod has been busy or in doubt at every decision, while a scale-down was wanted.
+    since: Mapping[str, float] = MappingProxyType({})
+    marked: frozenset[str] = frozenset()
+    marks_changed_at: float = -math.inf
+    # Since when a pin or a lowered maxReplicas has waited.
+    cut_since: float = math.inf
+
+    def shifted(self, seconds: float) -> "ScaleDownWait":
+        since = {name: time + seconds for name, time in self.since.items()}
+        return ScaleDownWait(since, self.marked, self.marks_changed_at + seconds, self.cut_since + seconds)
+
+
+NO_WAIT = ScaleDownWait()
+
+
+@dataclass(frozen=True, slots=True)
+class BusyPodsHold:
+    """What busy pods made of a decision's count."""
+
+    wanted: int
+    replicas: int
+    # The pods that are kept, and those that have used up their time.
+    busy: Sequence[str] = ()
+    doubtful: Sequence[str] = ()
+    overdue: Sequence[str] = ()
+    # When the first of the kept pods will have used up its time.
+    until: float | None = None
+    # Idle pods that stay although the count is higher than wanted, and what may be the reason.
+    idle_left: int = 0
+    order: RemovalOrder | None = None
+    refusal: str | None = None
+    # The deletion costs to write, by pod. None removes the annotation.
+    costs: Mapping[str, int | None] = field(default_factory=dict)
+    # Marks or a reading are on their way, so a decision soon will get further.
+    look_again: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.replicas > self.wanted
+
+    @property
+    def has_given_up(self) -> bool:
+        """Whether every pod that it waited for has used up its time."""
+        return bool(self.overdue) and not (self.busy or self.doubtful)
+
+
+def spare_busy_pods(
+    spec: AutoscalerSpec, seen: Observation, found: WorkersSeen, wanted: int, wait: ScaleDownWait, now: float
+) -> tuple[BusyPodsHold | None, ScaleDownWait]:
+    """None if busy pods have no bearing on the decision, and no marks are left to take off."""
+    current, workers = seen.replicas, found.workers
+    longest = (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
+    if not isinstance(seen.pods, Sequence):
+        if wanted >= current or all(each.all_idle for each in workers):
+            return None, wait._replace(since={})
+        began = wait.since.get(_UNKNOWN_PODS, now)
+        holding = BusyPodsHold(wanted, current, until=began + longest) if now - began < longest else None
+        return holding, wait._replace(since={_UNKNOWN_PODS: began})
+    if not (workers or spec.busy_pods or wait.marked):
+        return None, NO_WAIT
+
+    pods = [pod for pod in seen.pods if not pod.terminating and not pod.finished]
+    marked = frozenset(pod.name for pod in pods if is_marked(pod))
+    changed_at = wait.marks_changed_at if marked == wait.marked else now
+    busy, doubtful = set(), set()
+    if wanted < current:
+        for more_busy, more_doubtful in (
+            *(pods_at_work(each, seen.pods) for each in workers),
+            _signal(spec, seen, now),
+        ):
+            busy |= more_busy
+            doubtful |= more_doubtful
+    since = {pod.name: wait.since.get(pod.name, now) for pod in pods if pod.name in busy or pod.name in doubtful}
+    wait = ScaleDownWait(since, marked, changed_at)
+    if not since:
+        # Until the pods of an earlier scale-down are gone, its marks are still needed.
+        needed = len(pods) > wanted and order_of(pods) is RemovalOrder.BY_COST
+        costs = {} if needed or seen.deletion_cost_refusal else _costs(pods, set())
+        return (BusyPodsHold(wanted, wanted, costs=costs) if costs else None), wait
+
+    order = order_of(pods)
+    may_mark = order is RemovalOrder.BY_COST and not seen.deletion_cost_refusal
+
+    def plan(spared: set[str]) -> tuple[set[str], int]:
+        """The pods to mark, and the lowest count that is safe once they are."""
+        if not (may_mark and spared):
+            return set(), fewest_replicas(pods, spared, current)
+        marks = {pod.name for pod in pods_to_mark(pods, spared, len(pods) - wanted)}
+        return marks, fewest_replicas(with_marks(pods, marks), spared, current)
+
+    spared = set(since)
+    marks, reachable = plan(spared)
+    # A pod that has used up its time still stays while idle ones can go in its place.
+    if reachable >= current:
+        spared = {name for name in since if now - since[name] < longest}
+        marks, reachable = plan(spared)
+
+    # An Autoscaler that only watches sets no marks, and gives the count that they would allow.
+    acts = spec.mode == "Active" and seen.rival is None
+    settled = now - changed_at >= SETTLING_SECONDS or not spared
+    safe = fewest_replicas(pods, spared, current) if acts else reachable
+    replicas = min(current, max(wanted, safe)) if settled else current
+    costs = _costs(pods, marks) if acts and may_mark and spared and replicas == current else {}
+    return BusyPodsHold(
+        wanted,
+        replicas,
+        busy=sorted(spared & busy),
+        doubtful=sorted(spared - busy),
+        overdue=sorted(since.keys() - spared),
+        until=min((since[name] + longest for name in spared), default=None),
+        idle_left=max(min(replicas, len(pods)) - max(len(spared), wanted), 0),
+        order=order,
+        refusal=seen.deletion_cost_refusal,
+        costs=costs,
+        look_again=bool(costs) or not settled or max(reachable, wanted) < replicas,
+    ), wait
+
+
+def mark_before_cut(
+    spec: AutoscalerSpec, seen: Observation, found: WorkersSeen, wanted: int, wait: ScaleDownWait, now: float
+) -> tuple[BusyPodsHold | None, ScaleDownWait]:
+    """A pin or a lowered maxReplicas may be all that saves a database, so it waits for no job. Idle pods go first."""
+    began = min(wait.cut_since, now)
+    hold: BusyPodsHold | None = BusyPodsHold(wanted, seen.replicas, look_again=True)
+    if not found.awaited:
+        hold, wait = spare_busy_pods(spec, seen, found, wanted, wait, now)
+    if hold and hold.look_again and hold.replicas == seen.replicas:
+        # The time stays used up, in case the write has to be tried again.
+        return (hold if now - began < _MARKING_SECONDS else None), wait._replace(cut_since=began)
+    return None, wait._replace(cut_since=math.inf)
+
+
+def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[str], set[str]]:
+    """The pods that spec.busyPods.metric calls busy, and those of which it says nothing."""
+    if not (spec.busy_pods and spec.busy_pods.metric and isinstance(seen.pods, Sequence)):
+        return set(), set()
+    readings = readings_by_metric(spec, seen)
+    samples = next((reading for metric, reading in readings if metric.name == spec.busy_pods.metric), None)
+    amounts = {
+        name: sample.amount
+        for name, sample in (samples.items() if isinstance(samples, Mapping) else ())
+        if isinstance(sample, Sample) and not fault_of(sample, now, seen.max_age)
+    }
+    threshold = to_milli(spec.busy_pods.threshold or 0)
+    return (
+        {name for name, amount in amounts.items() if amount > threshold},
+        {pod.name for pod in seen.pods if pod.phase == "Running" and pod.name not in amounts},
+    )
+
+
+def _costs(pods: Sequence[Pod], marks: set[str]) -> dict[str, int | None]:
+    changes = zip(pods, with_marks(pods, marks), strict=True)
+    return {pod.name: after.deletion_cost for pod, after in changes if after.deletion_cost != pod.deletion_cost}
+
+
+def workers_seen(spec: AutoscalerSpec, seen: Observation, known_before: frozenset[str]) -> WorkersSeen:
+    """What the queues say of their workers. A queue that used to tell of them, and no longer does, is in doubt.
+
+    A login that has never seen the workers is taken at its count. One that has seen them, and now cannot, has met an
+    outage, a failover or a change of rights, and they are still at work.
+    """
     signal = spec.busy_pods and spec.busy_pods.metric
     if not (known_before or signal or _tells_of_workers(seen.readings)):
         return _NONE
@@ -67,7 +235,7 @@ def sightings_in(spec: AutoscalerSpec, seen: Observation, known_before: frozense
                 workers.append(Workers(doubt=True))
                 lost.add(key)
                 awaited |= is_pending
-    return Sightings(tuple(workers), frozenset(known), frozenset(lost), awaited)
+    return WorkersSeen(tuple(workers), frozenset(known), frozenset(lost), awaited)
 
 
 def _tells_of_workers(readings: Sequence[Reading]) -> bool:
@@ -97,22 +265,14 @@ def _queues(metric: MetricSpec, reading: Reading) -> list[tuple[MetricSpec, Work
 # cost that the pod had before.
 
 
-class Order(Enum):
-    BY_COST = auto()
-    BY_ORDINAL = auto()
-    # The pods have several owners, among which a Deployment shares out a change by their sizes.
-    ROLLOUT = auto()
-    UNKNOWN = auto()
-
-
-def order_of(pods: Sequence[Pod]) -> Order:
+def order_of(pods: Sequence[Pod]) -> RemovalOrder:
     if len({pod.owner_uid for pod in pods}) > 1:
-        return Order.ROLLOUT
+        return RemovalOrder.ROLLOUT
     if all(pod.owner_kind in ("ReplicaSet", "ReplicationController") for pod in pods):
-        return Order.BY_COST
+        return RemovalOrder.BY_COST
     if all(pod.owner_kind == "StatefulSet" and pod.name.rpartition("-")[2].isdecimal() for pod in pods):
-        return Order.BY_ORDINAL
-    return Order.UNKNOWN
+        return RemovalOrder.BY_ORDINAL
+    return RemovalOrder.UNKNOWN
 
 
 def fewest_replicas(pods: Sequence[Pod], spared: Collection[str], current: int) -> int:
@@ -120,9 +280,9 @@ def fewest_replicas(pods: Sequence[Pod], spared: Collection[str], current: int) 
     if not spared:
         return 0
     match order_of(pods):
-        case Order.BY_COST:
+        case RemovalOrder.BY_COST:
             return len(pods) - len(_ahead_of(spared, pods))
-        case Order.BY_ORDINAL:
+        case RemovalOrder.BY_ORDINAL:
             ordinals = {pod.name: int(pod.name.rpartition("-")[2]) for pod in pods}
             # spec.ordinals.start is no higher than this, even while pods at either end are missing.
             start = max(0, min(min(ordinals.values()), max(ordinals.values()) + 1 - current))
@@ -139,7 +299,7 @@ def pods_to_mark(pods: Sequence[Pod], spared: Collection[str], count: int) -> li
     choice = [pod for pod in pods if pod.name in helped]
     # Each new mark takes time to settle, so pods that keep taking short jobs would put the scale-down off for ever.
     choice = [pod for pod in choice if is_marked(pod)] or choice
-    choice.sort(key=lambda pod: (_health(pod), own_cost(pod) or 0, -(pod.created_at or 0), pod.name))
+    choice.sort(key=lambda pod: (_removal_rank(pod), own_cost(pod) or 0, -(pod.created_at or 0), pod.name))
     return choice[: max(count - len(ahead_anyway), 0)]
 
 
@@ -171,172 +331,14 @@ def _mark(pod: Pod) -> int | None:
 
 def _ahead_of(spared: Collection[str], pods: Sequence[Pod]) -> set[str]:
     """A ReplicaSet ranks by phase, then readiness, then cost. Readiness can change at any moment, so it is no help."""
-    health = min(_health(pod) for pod in pods if pod.name in spared)
+    rank = min(_removal_rank(pod) for pod in pods if pod.name in spared)
     cost = min(pod.deletion_cost or 0 for pod in pods if pod.name in spared)
     return {
         pod.name
         for pod in pods
-        if _health(pod)[0] < health[0] or (_health(pod) <= health and (pod.deletion_cost or 0) < cost)
+        if _removal_rank(pod)[0] < rank[0] or (_removal_rank(pod) <= rank and (pod.deletion_cost or 0) < cost)
     }
 
 
-def _health(pod: Pod) -> tuple[int, bool]:
+def _removal_rank(pod: Pod) -> tuple[int, bool]:
     return _PHASES.get(pod.phase, 0), pod.ready == "True"
-
-
-class Wait(NamedTuple):
-    """What is remembered of a scale-down under way. It is not stored: a restart can only make the wait longer."""
-
-    # Since when each pod has been busy or in doubt at every decision, while a scale-down was wanted.
-    since: Mapping[str, float] = MappingProxyType({})
-    marked: frozenset[str] = frozenset()
-    marks_changed_at: float = -math.inf
-    # Since when a pin or a lowered maxReplicas has waited.
-    cut_since: float = math.inf
-
-    def shifted(self, seconds: float) -> "Wait":
-        since = {name: time + seconds for name, time in self.since.items()}
-        return Wait(since, self.marked, self.marks_changed_at + seconds, self.cut_since + seconds)
-
-
-NO_WAIT = Wait()
-
-
-@dataclass(frozen=True, slots=True)
-class Sparing:
-    """What busy pods made of a decision's count."""
-
-    wanted: int
-    replicas: int
-    # The pods that are kept, and those that have used up their time.
-    busy: Sequence[str] = ()
-    doubtful: Sequence[str] = ()
-    overdue: Sequence[str] = ()
-    # When the first of the kept pods will have used up its time.
-    until: float | None = None
-    # Idle pods that stay although the count is higher than wanted, and what may be the reason.
-    idle_left: int = 0
-    order: Order | None = None
-    refusal: str | None = None
-    # The deletion costs to write, by pod. None removes the annotation.
-    costs: Mapping[str, int | None] = field(default_factory=dict)
-    # Marks or a reading are on their way, so a decision soon will get further.
-    look_again: bool = False
-
-    @property
-    def holds(self) -> bool:
-        return self.replicas > self.wanted
-
-    @property
-    def has_given_up(self) -> bool:
-        """Whether every pod that it waited for has used up its time."""
-        return bool(self.overdue) and not (self.busy or self.doubtful)
-
-
-def spare_busy_pods(
-    spec: AutoscalerSpec, seen: Observation, sightings: Sightings, wanted: int, wait: Wait, now: float
-) -> tuple[Sparing | None, Wait]:
-    """None if busy pods have no bearing on the decision, and no marks are left to take off."""
-    current, workers = seen.replicas, sightings.workers
-    longest = (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
-    if not isinstance(seen.pods, Sequence):
-        if wanted >= current or all(each.all_idle for each in workers):
-            return None, wait._replace(since={})
-        began = wait.since.get(_UNKNOWN_PODS, now)
-        holding = Sparing(wanted, current, until=began + longest) if now - began < longest else None
-        return holding, wait._replace(since={_UNKNOWN_PODS: began})
-    if not (workers or spec.busy_pods or wait.marked):
-        return None, NO_WAIT
-
-    pods = [pod for pod in seen.pods if not pod.terminating and not pod.finished]
-    marked = frozenset(pod.name for pod in pods if is_marked(pod))
-    changed_at = wait.marks_changed_at if marked == wait.marked else now
-    busy, doubtful = set(), set()
-    if wanted < current:
-        for more_busy, more_doubtful in (
-            *(pods_at_work(each, seen.pods) for each in workers),
-            _signal(spec, seen, now),
-        ):
-            busy |= more_busy
-            doubtful |= more_doubtful
-    since = {pod.name: wait.since.get(pod.name, now) for pod in pods if pod.name in busy or pod.name in doubtful}
-    wait = Wait(since, marked, changed_at)
-    if not since:
-        # Until the pods of an earlier scale-down are gone, its marks are still needed.
-        needed = len(pods) > wanted and order_of(pods) is Order.BY_COST
-        costs = {} if needed or seen.deletion_cost_refusal else _costs(pods, set())
-        return (Sparing(wanted, wanted, costs=costs) if costs else None), wait
-
-    order = order_of(pods)
-    may_mark = order is Order.BY_COST and not seen.deletion_cost_refusal
-
-    def plan(spared: set[str]) -> tuple[set[str], int]:
-        """The pods to mark, and the lowest count that is safe once they are."""
-        if not (may_mark and spared):
-            return set(), fewest_replicas(pods, spared, current)
-        marks = {pod.name for pod in pods_to_mark(pods, spared, len(pods) - wanted)}
-        return marks, fewest_replicas(with_marks(pods, marks), spared, current)
-
-    spared = set(since)
-    marks, reachable = plan(spared)
-    # A pod that has used up its time still stays while idle ones can go in its place.
-    if reachable >= current:
-        spared = {name for name in since if now - since[name] < longest}
-        marks, reachable = plan(spared)
-
-    # An Autoscaler that only watches sets no marks, and gives the count that they would allow.
-    acts = spec.mode == "Active" and seen.rival is None
-    settled = now - changed_at >= SETTLING_SECONDS or not spared
-    safe = fewest_replicas(pods, spared, current) if acts else reachable
-    replicas = min(current, max(wanted, safe)) if settled else current
-    costs = _costs(pods, marks) if acts and may_mark and spared and replicas == current else {}
-    return Sparing(
-        wanted,
-        replicas,
-        busy=sorted(spared & busy),
-        doubtful=sorted(spared - busy),
-        overdue=sorted(since.keys() - spared),
-        until=min((since[name] + longest for name in spared), default=None),
-        idle_left=max(min(replicas, len(pods)) - max(len(spared), wanted), 0),
-        order=order,
-        refusal=seen.deletion_cost_refusal,
-        costs=costs,
-        look_again=bool(costs) or not settled or max(reachable, wanted) < replicas,
-    ), wait
-
-
-def mark_before_cut(
-    spec: AutoscalerSpec, seen: Observation, sightings: Sightings, wanted: int, wait: Wait, now: float
-) -> tuple[Sparing | None, Wait]:
-    """A pin or a lowered maxReplicas may be all that saves a database, so it waits for no job. Idle pods go first."""
-    began = min(wait.cut_since, now)
-    sparing: Sparing | None = Sparing(wanted, seen.replicas, look_again=True)
-    if not sightings.awaited:
-        sparing, wait = spare_busy_pods(spec, seen, sightings, wanted, wait, now)
-    if sparing and sparing.look_again and sparing.replicas == seen.replicas:
-        # The time stays used up, in case the write has to be tried again.
-        return (sparing if now - began < _MARKING_SECONDS else None), wait._replace(cut_since=began)
-    return None, wait._replace(cut_since=math.inf)
-
-
-def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[str], set[str]]:
-    """The pods that spec.busyPods.metric calls busy, and those of which it says nothing."""
-    if not (spec.busy_pods and spec.busy_pods.metric and isinstance(seen.pods, Sequence)):
-        return set(), set()
-    readings = readings_by_metric(spec, seen)
-    samples = next((reading for metric, reading in readings if metric.name == spec.busy_pods.metric), None)
-    amounts = {
-        name: sample.amount
-        for name, sample in (samples.items() if isinstance(samples, Mapping) else ())
-        if isinstance(sample, Sample) and not fault_of(sample, now, seen.max_age)
-    }
-    threshold = to_milli(spec.busy_pods.threshold or 0)
-    return (
-        {name for name, amount in amounts.items() if amount > threshold},
-        {pod.name for pod in seen.pods if pod.phase == "Running" and pod.name not in amounts},
-    )
-
-
-def _costs(pods: Sequence[Pod], marks: set[str]) -> dict[str, int | None]:
-    changes = zip(pods, with_marks(pods, marks), strict=True)
-    return {pod.name: after.deletion_cost for pod, after in changes if after.deletion_cost != pod.deletion_cost}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.reasons import Reason
 from trimtab.decide.behavior import (
-    Marks,
+    PastProposals,
     RateLimit,
     held_until,
     paused,
@@ -18,16 +18,23 @@ from trimtab.decide.behavior import (
     with_trough,
 )
 from trimtab.decide.bounds import Bounds, bounds_at
-from trimtab.decide.busy_pods import NO_WAIT, SETTLING_SECONDS, Wait, mark_before_cut, sightings_in, spare_busy_pods
+from trimtab.decide.busy_pods import (
+    NO_WAIT,
+    SETTLING_SECONDS,
+    ScaleDownWait,
+    mark_before_cut,
+    spare_busy_pods,
+    workers_seen,
+)
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight, Outlook
-from trimtab.decide.history import Change, History, Mark
+from trimtab.decide.history import Change, History, PastProposal
 from trimtab.decide.observation import Observation
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
 from trimtab.decide.policy import Policy, all_schedules, bounds_under
 from trimtab.decide.proposal import Proposal, Situation
-from trimtab.decide.propose import has_no_work, let_sleep, propose, still_overtaken
+from trimtab.decide.propose import has_no_work, let_sleep, propose, rises_before_answer
 from trimtab.decide.schedules import next_change
 
 # Some rules compare ages where `holds_until` is a time, and the two can round differently.
@@ -75,7 +82,7 @@ def decide(
     allowance = _allowance(history, current, own, own_earlier, override)
 
     decision = Decision(spec, now, current, current, bounds, seen.rival, override, seen.policy)
-    changes = history.changes and _without_credit(remembered(history.changes, spec.up, spec.down, situation), decision)
+    changes = history.changes and _only_tightening(remembered(history.changes, spec.up, spec.down, situation), decision)
     situation.changes = changes
     if order := _settle_without_metrics(decision, history.scaled_to_zero, allowance):
         decision, failing_since = order, history.failing_since if reads_metrics(spec, override) else {}
@@ -109,7 +116,7 @@ def decide(
         changes=changes,
         scaled_to_zero=current == 0 and (history.scaled_to_zero or _keeps_zero(decision)),
         failing_since=failing_since,
-        overtaken=still_overtaken(history.overtaken, decision),
+        early_rises=rises_before_answer(history.early_rises, decision),
         busy_wait=busy_wait,
         known_queues=known_queues,
     )
@@ -125,11 +132,17 @@ def carry_on(decision: Decision, history: History, time: float) -> History:
     if decision.largest is None:
         return history._replace(decided_at=time, peaks=paused(history.peaks, time - history.decided_at, time))
     (peak,), (trough,) = history.peaks, history.troughs
-    return history._replace(decided_at=time, peaks=(Mark(peak.replicas, time),), troughs=(Mark(trough.replicas, time),))
+    return history._replace(
+        decided_at=time, peaks=(PastProposal(peak.replicas, time),), troughs=(PastProposal(trough.replicas, time),)
+    )
 
 
-def _without_credit(changes: tuple[Change, ...], decision: Decision) -> tuple[Change, ...]:
-    """A rise lets a rate policy fall that much further, and the reverse. A count that was held keeps no such credit."""
+def _only_tightening(changes: tuple[Change, ...], decision: Decision) -> tuple[Change, ...]:
+    """Under a pin or a freeze, earlier changes only tighten the rate policies.
+
+    A policy counts from the replicas at the start of its period, so a recent rise would otherwise allow a deeper fall
+    when the hold ends, and the reverse.
+    """
     if decision.pin is None and not decision.freeze:
         return changes
     may_rise = decision.pin is None and decision.freeze and not decision.freeze.stops_rises
@@ -192,7 +205,7 @@ def _follow_metrics(
 ) -> tuple[Decision, Mapping[str, float]]:
     """Also returns since when each metric with a fallback has been failing."""
     bounds, outlook = decision.bounds, None
-    proposals, failing_since = propose(situation, history.failing_since, history.overtaken)
+    proposals, failing_since = propose(situation, history.failing_since, history.early_rises)
     may_sleep = decision.spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(proposals)
     if may_sleep:
         let_sleep(proposals, situation)
@@ -236,7 +249,7 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> Decision:
 
 def _stabilize(
     decision: Decision, situation: Situation, history: History, period: float, earlier: Bounds, *, acting: bool
-) -> tuple[Decision, Marks, Marks]:
+) -> tuple[Decision, PastProposals, PastProposals]:
     """Move the windows on, and hold the count to what they allow. `earlier` is the bounds at the last decision."""
     current, now, floor, cap = decision.current, decision.time, decision.bounds.floor, decision.bounds.cap
     up, down, is_blind = decision.spec.up.window, decision.spec.down.window, decision.is_blind
@@ -299,7 +312,7 @@ def _limit(decision: Decision, situation: Situation) -> Decision:
 
 
 def _climb_to_floor(decision: Decision, situation: Situation) -> Decision:
-    """No window holds this back, since the floor is no metric that might change its mind."""
+    """No window holds this back, since a floor does not fluctuate as a metric does."""
     floor = decision.bounds.floor.replicas
     rate = rate_limit(decision.spec.up, decision.current, situation.changes, situation, up=True)
     if rate.policy and rate.replicas < floor:
@@ -323,27 +336,27 @@ def _keep_frozen(decision: Decision) -> Decision:
 
 def _spare_busy_pods(
     decision: Decision, situation: Situation, history: History
-) -> tuple[Decision, Wait, frozenset[str]]:
+) -> tuple[Decision, ScaleDownWait, frozenset[str]]:
     """Also returns the History's `busy_wait` and `known_queues`."""
     spec, seen, desired, wait = decision.spec, situation.seen, decision.desired, history.busy_wait
-    sightings = sightings_in(spec, seen, history.known_queues)
-    if not (sightings.workers or spec.busy_pods) and wait is NO_WAIT:
-        return decision, wait, sightings.known
+    found = workers_seen(spec, seen, history.known_queues)
+    if not (found.workers or spec.busy_pods) and wait is NO_WAIT:
+        return decision, wait, found.known
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
-        return decision, wait, sightings.known
+        return decision, wait, found.known
     if decision.is_order and not 0 < desired < decision.current:
-        return decision, NO_WAIT, sightings.known
+        return decision, NO_WAIT, found.known
     spare = mark_before_cut if decision.is_order else spare_busy_pods
-    busy, wait = spare(spec, seen, sightings, desired, wait, decision.time)
+    busy, wait = spare(spec, seen, found, desired, wait, decision.time)
     if busy or desired < decision.current:
         # Pods use up their time, and marks are written and settle.
         situation.expire_now()
     if not busy:
-        return decision, wait, sightings.known
+        return decision, wait, found.known
     if busy.look_again and decision.may_write:
         situation.act_at(decision.time + SETTLING_SECONDS)
     if busy.holds:
         decision = replace(decision, desired=busy.replicas, limited_by=Reason.PODS_BUSY)
     # Workers that stay out of sight delay one scale-down, and not every later one.
-    known = sightings.known - sightings.lost if busy.has_given_up else sightings.known
+    known = found.known - found.lost if busy.has_given_up else found.known
     return replace(decision, busy=busy), wait, known

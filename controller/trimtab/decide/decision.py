@@ -12,7 +12,7 @@ from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.reasons import Reason
 from trimtab.decide.behavior import RateLimit
 from trimtab.decide.bounds import Bounds
-from trimtab.decide.busy_pods import Sparing
+from trimtab.decide.busy_pods import BusyPodsHold
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
 from trimtab.decide.overrides import Override, pin_of
@@ -86,7 +86,7 @@ class Decision(Struct, frozen=True):
     stabilized_until: Annotated[float | None, _DETAIL] = None
     rate: Annotated[RateLimit | None, _DETAIL] = None
     # What busy pods made of a scale-down, and the deletion costs to write.
-    busy: Annotated[Sparing | None, News(lambda busy: busy.holds and (busy.refusal, bool(busy.overdue)))] = None
+    busy: Annotated[BusyPodsHold | None, News(lambda busy: busy.holds and (busy.refusal, bool(busy.overdue)))] = None
     # The reason of the ScalingLimited condition.
     limited_by: Reason | None = None
     # The count that a freeze kept the target from.

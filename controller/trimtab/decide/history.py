@@ -5,12 +5,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
-from trimtab.decide.busy_pods import NO_WAIT, Wait
+from trimtab.decide.busy_pods import NO_WAIT, ScaleDownWait
 
 
-class Mark(NamedTuple):
-    """A past proposal."""
-
+class PastProposal(NamedTuple):
     replicas: int
     time: float
 
@@ -43,16 +41,16 @@ class History(NamedTuple):
     # Whether an override held the count, or left it below the floor. Both bounds are then reached under `behavior`.
     after_override: bool = False
     # The proposals that can still decide a window, oldest first: peaks fall and troughs rise.
-    peaks: tuple[Mark, ...] = ()
-    troughs: tuple[Mark, ...] = ()
+    peaks: tuple[PastProposal, ...] = ()
+    troughs: tuple[PastProposal, ...] = ()
     changes: tuple[Change, ...] = ()
     scaled_to_zero: bool = False
     # When each failing metric that has a fallback began to fail, by its key.
     failing_since: Mapping[str, float] = MappingProxyType({})
-    # The rise that was made while a metric had yet to answer, by that metric's key. It is not stored.
-    overtaken: Mapping[str, Change] = MappingProxyType({})
-    busy_wait: Wait = NO_WAIT
-    # The keys of the metrics whose workers have been seen.
+    # A scale-up that was made before a slow metric had answered, by that metric's key. It is not stored.
+    early_rises: Mapping[str, Change] = MappingProxyType({})
+    busy_wait: ScaleDownWait = NO_WAIT
+    # The keys of the queue metrics that have ever told of their workers.
     known_queues: frozenset[str] = frozenset()
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
@@ -66,10 +64,10 @@ class History(NamedTuple):
         """The same ages, on a clock that has jumped by `seconds`."""
         return self._replace(
             decided_at=self.decided_at + seconds,
-            peaks=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.peaks),
-            troughs=tuple(Mark(mark.replicas, mark.time + seconds) for mark in self.troughs),
+            peaks=tuple(PastProposal(each.replicas, each.time + seconds) for each in self.peaks),
+            troughs=tuple(PastProposal(each.replicas, each.time + seconds) for each in self.troughs),
             changes=tuple(change._replace(time=change.time + seconds) for change in self.changes),
             failing_since={key: since + seconds for key, since in self.failing_since.items()},
-            overtaken={key: rise._replace(time=rise.time + seconds) for key, rise in self.overtaken.items()},
+            early_rises={key: rise._replace(time=rise.time + seconds) for key, rise in self.early_rises.items()},
             busy_wait=self.busy_wait.shifted(seconds),
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trimtab.api.job_scaler import JobScalerSpec
-from trimtab.api.metrics import MetricSpec, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import MetricSpec
 from trimtab.decide.bounds import Bounds, bounds_at
 from trimtab.decide.observation import DEFAULT_MAX_AGE, Failure, Reading, Sample, fault_of
 from trimtab.decide.overrides import Override

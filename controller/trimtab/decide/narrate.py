@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from trimtab.api.reasons import Reason
 from trimtab.api.status import PodGroup, Step
 from trimtab.decide.bounds import Bound, Bounds
-from trimtab.decide.busy_pods import Order, Sparing
+from trimtab.decide.busy_pods import BusyPodsHold, RemovalOrder
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
@@ -26,10 +26,10 @@ from trimtab.decide.words import (
 
 _MOST_NAMES = 3
 _WHY_IDLE_PODS_STAY = {
-    Order.BY_COST: "the idle pods cannot be put ahead of one that is unready or has a lower deletion cost",
-    Order.BY_ORDINAL: "a StatefulSet removes its last pods first",
-    Order.ROLLOUT: "during a rollout there is no choosing which pods go",
-    Order.UNKNOWN: "there is no choosing which pods of this kind of workload go",
+    RemovalOrder.BY_COST: "the idle pods cannot be put ahead of one that is unready or has a lower deletion cost",
+    RemovalOrder.BY_ORDINAL: "a StatefulSet removes its last pods first",
+    RemovalOrder.ROLLOUT: "during a rollout there is no choosing which pods go",
+    RemovalOrder.UNKNOWN: "there is no choosing which pods of this kind of workload go",
 }
 _POD_EXAMPLES = 3
 # Counts that the value and the target alone do not explain.
@@ -44,64 +44,6 @@ _SURPRISING = (
     Basis.PREDATES_CHANGE,
 )
 _RATE_REASONS = (Reason.SCALE_UP_LIMIT, Reason.SCALE_DOWN_LIMIT)
-
-
-def sparing_in_words(sparing: Sparing) -> str:
-    if sparing.order is None and sparing.look_again:
-        return "the workers are being asked who is idle, so that idle pods go first"
-    if sparing.order is None:
-        return "workers are busy and the target's pods are not known, so none is removed"
-    causes = []
-    if sparing.busy:
-        causes.append(f"{_pods(sparing.busy, 'has', 'have')} work in hand")
-    if sparing.doubtful:
-        causes.append(f"{_pods(sparing.doubtful, 'is', 'are')} not known to be idle")
-    if sparing.overdue:
-        causes.append(f"{_pods(sparing.overdue, 'has', 'have')} used up busyPods.maxWaitSeconds")
-    words = ", and ".join(causes)
-    if not sparing.holds:
-        return words if sparing.overdue else f"{words}, so idle pods go first"
-    words += f", which holds it at {sparing.replicas}"
-    if sparing.look_again:
-        return f"{words} while idle pods are marked to go first"
-    if not sparing.idle_left:
-        return words
-    if sparing.order is Order.BY_COST and sparing.refusal:
-        return f"{words}; idle pods cannot be marked to go first: {sparing.refusal}"
-    return f"{words}; {_WHY_IDLE_PODS_STAY[sparing.order]}"
-
-
-def _pods(names: Sequence[str], one: str, several: str) -> str:
-    if len(names) == 1:
-        return f"pod {names[0]} {one}"
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return f"pods {', '.join(names[:_MOST_NAMES])}{more} {several}"
-
-
-def forecast_in_words(decision: Decision) -> str:
-    outlook = decision.outlook
-    assert outlook
-    if outlook.proposal is None or outlook.lead is None:
-        return f"the forecast from before the controller's restart asks for {outlook.replicas}"
-    total = amount_in_words(outlook.proposal, outlook.amount)
-    if outlook.proposal.utilization is not None:
-        request = outlook.proposal.usage_on_target * 100 / outlook.proposal.metric.block.goal.amount
-        total = f"{outlook.amount / request:.1f} pods' requests"
-    label = outlook.proposal.metric.block.label
-    asked = f"{outlook.replicas}{', one for each partition' if outlook.replicas == outlook.proposal.partitions else ''}"
-    return f"{label}, forecast to total up to {total} within {outlook.lead.seconds} s, asks for {asked}"
-
-
-def forecast_steps(decision: Decision) -> tuple[Step, ...]:
-    outlook = decision.outlook
-    if outlook is None:
-        return ()
-    if outlook.replicas is None:
-        return (Step(stage="Forecast", message=f"the forecast abstains: {outlook.grounds}"),)
-    message = f"{forecast_in_words(decision)}; {outlook.grounds}"
-    if outlook.lead and outlook.lead.origin:
-        message += f"; it looks ahead by {outlook.lead.origin}"
-    return (Step(stage="Forecast", replicas=outlook.replicas, message=message),)
 
 
 def summary(decision: Decision) -> str:
@@ -129,7 +71,7 @@ def _cause(decision: Decision) -> str:
     if decision.limited_by is not Reason.DESIRED_WITHIN_RANGE:
         causes.append(limit_in_words(decision))
     if decision.busy and decision.busy.overdue and not decision.busy.holds:
-        causes.append(sparing_in_words(decision.busy))
+        causes.append(busy_pods_in_words(decision.busy))
     return "; ".join(causes)
 
 
@@ -207,7 +149,7 @@ def window_in_words(decision: Decision) -> str:
 
 def limit_in_words(decision: Decision) -> str:
     if decision.busy and decision.busy.holds:
-        return sparing_in_words(decision.busy)
+        return busy_pods_in_words(decision.busy)
     if decision.limited_by is Reason.TOO_MANY_REPLICAS:
         return f"limited by {cap_in_words(decision.bounds.cap)}"
     if decision.limited_by is Reason.TOO_FEW_REPLICAS:
@@ -329,4 +271,62 @@ def _busy_pods_steps(decision: Decision) -> tuple[Step, ...]:
     if not (busy and (busy.holds or busy.order)):
         return ()
     until = moment(round(busy.until)) if busy.holds and busy.until else None
-    return (Step(stage="BusyPods", replicas=busy.replicas, message=sparing_in_words(busy), until=until),)
+    return (Step(stage="BusyPods", replicas=busy.replicas, message=busy_pods_in_words(busy), until=until),)
+
+
+def busy_pods_in_words(hold: BusyPodsHold) -> str:
+    if hold.order is None and hold.look_again:
+        return "the workers are being asked who is idle, so that idle pods go first"
+    if hold.order is None:
+        return "workers are busy and the target's pods are not known, so none is removed"
+    causes = []
+    if hold.busy:
+        causes.append(f"{_pods(hold.busy, 'has', 'have')} work in hand")
+    if hold.doubtful:
+        causes.append(f"{_pods(hold.doubtful, 'is', 'are')} not known to be idle")
+    if hold.overdue:
+        causes.append(f"{_pods(hold.overdue, 'has', 'have')} used up busyPods.maxWaitSeconds")
+    words = ", and ".join(causes)
+    if not hold.holds:
+        return words if hold.overdue else f"{words}, so idle pods go first"
+    words += f", which holds it at {hold.replicas}"
+    if hold.look_again:
+        return f"{words} while idle pods are marked to go first"
+    if not hold.idle_left:
+        return words
+    if hold.order is RemovalOrder.BY_COST and hold.refusal:
+        return f"{words}; idle pods cannot be marked to go first: {hold.refusal}"
+    return f"{words}; {_WHY_IDLE_PODS_STAY[hold.order]}"
+
+
+def _pods(names: Sequence[str], one: str, several: str) -> str:
+    if len(names) == 1:
+        return f"pod {names[0]} {one}"
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return f"pods {', '.join(names[:_MOST_NAMES])}{more} {several}"
+
+
+def forecast_in_words(decision: Decision) -> str:
+    outlook = decision.outlook
+    assert outlook
+    if outlook.proposal is None or outlook.lead is None:
+        return f"the forecast from before the controller's restart asks for {outlook.replicas}"
+    total = amount_in_words(outlook.proposal, outlook.amount)
+    if outlook.proposal.utilization is not None:
+        request = outlook.proposal.usage_on_target * 100 / outlook.proposal.metric.block.goal.amount
+        total = f"{outlook.amount / request:.1f} pods' requests"
+    label = outlook.proposal.metric.block.label
+    asked = f"{outlook.replicas}{', one for each partition' if outlook.replicas == outlook.proposal.partitions else ''}"
+    return f"{label}, forecast to total up to {total} within {outlook.lead.seconds} s, asks for {asked}"
+
+
+def forecast_steps(decision: Decision) -> tuple[Step, ...]:
+    outlook = decision.outlook
+    if outlook is None:
+        return ()
+    if outlook.replicas is None:
+        return (Step(stage="Forecast", message=f"the forecast abstains: {outlook.grounds}"),)
+    message = f"{forecast_in_words(decision)}; {outlook.grounds}"
+    if outlook.lead and outlook.lead.origin:
+        message += f"; it looks ahead by {outlook.lead.origin}"
+    return (Step(stage="Forecast", replicas=outlook.replicas, message=message),)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from trimtab.api.metrics import ContainerResourceMetric, Metric, MetricSpec, ResourceMetric
+from trimtab.api.metric_base import Metric
+from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure, PodSamples, Reading, Sample
@@ -68,132 +69,6 @@ class PodGroups:
             self.unready.append(pod)
         elif why in (LeftOut.MISSING, LeftOut.BAD_SAMPLE, LeftOut.PARTIAL_SAMPLE):
             self.missing.append(pod)
-
-
-def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situation: Situation) -> PodGroups:
-    is_cpu = isinstance(block, ResourceMetric) and block.name == "cpu"
-    is_whole_pod = not isinstance(block, ContainerResourceMetric)
-    groups, faults, partial = PodGroups(), [], []
-    if situation.seen.foreign_pods:
-        groups.left_out[LeftOut.FOREIGN] = list(situation.seen.foreign_pods)
-
-    for pod in pods:
-        sample = samples.get(pod.name)
-        if pod.terminating:
-            groups.leave_out(pod, LeftOut.TERMINATING)
-        elif pod.finished:
-            groups.leave_out(pod, LeftOut.FINISHED)
-        elif pod.phase == "Pending" or (is_cpu and isinstance(sample, Sample) and _is_starting(pod, sample, situation)):
-            groups.leave_out(pod, LeftOut.UNREADY)
-            if is_serving(pod) and isinstance(sample, Sample) and not situation.fault_of(sample):
-                groups.newly_ready.append((pod, sample))
-        elif sample is None:
-            groups.leave_out(pod, LeftOut.MISSING)
-        elif fault := sample if isinstance(sample, Failure) else situation.fault_of(sample):
-            groups.leave_out(pod, LeftOut.BAD_SAMPLE)
-            faults.append(Failure(f"pod {pod.name}: {fault.message}"))
-        else:
-            assert isinstance(sample, Sample)
-            if not (is_whole_pod and sample.containers) or sample.containers.keys() == pod.requests.containers.keys():
-                groups.add_sampled(pod, sample.amount, sample, situation)
-            elif _unsampled_containers(pod, sample):
-                partial.append((pod, sample))
-            else:
-                groups.add_sampled(pod, _usage(block, pod, sample), sample, situation)
-
-    if partial:
-        _add_partial(groups, block, partial, situation)
-    if len(faults) > _TOLERATED_BAD_SHARE * (len(groups.sampled) + len(groups.missing)):
-        groups.doubt = faults[0]
-    return groups
-
-
-def _add_partial(groups: PodGroups, block: Metric, partial: list[tuple[Pod, Sample]], situation: Situation) -> None:
-    """Such pods count as missing. With no whole sample at all, the ready ones are measured by what they do show."""
-    is_all_there_is = not groups.sampled
-    if is_all_there_is:
-        pod, sample = partial[0]
-        groups.doubt = Failure(
-            f"container {_unsampled_containers(pod, sample)[0]} of pod {pod.name} has no sample;"
-            " if that lasts, use a ContainerResource metric"
-        )
-    for pod, sample in partial:
-        covered = {name: each for name, each in pod.requests.containers.items() if name in (sample.containers or ())}
-        if is_all_there_is and covered and is_serving(pod):
-            part = pod._replace(requests=replace(pod.requests, containers=covered))
-            groups.add_sampled(part, _usage(block, pod, sample), sample, situation)
-        else:
-            groups.leave_out(pod, LeftOut.PARTIAL_SAMPLE)
-            groups.partial_usage += _usage(block, pod, sample)
-
-
-def _unsampled_containers(pod: Pod, sample: Sample) -> list[str]:
-    return [name for name in pod.requests.containers if name not in (sample.containers or ())]
-
-
-def _usage(block: Metric, pod: Pod, sample: Sample) -> int:
-    """The usage that the pod's requests are for. They do not cover a debug container, for example."""
-    if block.goal.form != "Utilization" or pod.requests.pod_level is not None or not sample.containers:
-        return sample.amount
-    return sum(amount for name, amount in sample.containers.items() if name in pod.requests.containers)
-
-
-def _is_starting(pod: Pod, sample: Sample, situation: Situation) -> bool:
-    """Whether the pod's CPU may still be that of its start-up."""
-    if pod.ready is None or pod.started_at is None:
-        return True
-    if pod.ready == "False":
-        return not was_ready(pod) or is_young(pod, situation)
-    return sample.time < pod.ready_changed_at + sample.window and is_young(pod, situation)
-
-
-# What the CPU of pods with a limit says of the pods that have just joined them. A limit hides part of the load, so a
-# scale-up takes several steps. A new pod's first CPU sample includes its start-up, and the HPA takes the pod for idle
-# until a whole sample window has passed, which delays each step. But the older pods' usage shows how much the new ones
-# took off them.
-
-
-class Established(NamedTuple):
-    """The pods whose samples are usable."""
-
-    pods: int
-    # Totals.
-    usage: int
-    limit: int
-    # The earliest start and the earliest end of their samples.
-    start: float
-    end: float
-
-
-class Span(NamedTuple):
-    """A part of a sample's window, in which that many pods served."""
-
-    pods: int
-    seconds: float
-
-
-def total_usage(older: Established, newly_ready: Sequence[tuple[Pod, Sample]]) -> int:
-    """The CPU that the older and the newly ready pods use together."""
-    latest = older.end - _LEAST_SHARE * (older.end - older.start)
-    joined = [(at, sample) for pod, sample in newly_ready if (at := pod.ready_changed_at + _ROUTING_DELAY) <= latest]
-    edges = [older.start, *sorted(max(at, older.start) for at, _ in joined), older.end]
-    spans = [Span(older.pods + n, end - start) for n, (start, end) in enumerate(pairwise(edges))]
-    each = steady_total(older.usage / older.pods, spans, older.limit / older.pods) / spans[-1].pods
-    # A pod that gets no traffic, as with long-lived connections, shows that in its own sample.
-    own = (sample.amount * sample.window / max(sample.time - at, 1.0) for at, sample in joined)
-    return max(older.usage, int(each * older.pods + sum(min(each, usage) for usage in own)))
-
-
-def steady_total(usage: float, spans: Sequence[Span], limit: float) -> float:
-    """The steady total that gives each pod this mean usage. While pods were too few, they used only their limit."""
-    spans = sorted(span for span in spans if span.seconds > 0)
-    used = min(usage, limit) * sum(seconds for _, seconds in spans)
-    for index, (pods, seconds) in enumerate(spans):
-        total = used / sum(length / count for count, length in spans[index:])
-        if total <= limit * pods or index == len(spans) - 1:
-            break
-        used -= limit * seconds
-    return min(total, limit * spans[-1].pods)
 
 
 class _NoRequestError(Exception):
@@ -286,22 +161,92 @@ def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> N
         situation.multiply(proposal, cautious, sampled + len(doubtful), groups.reading_start)
 
 
-def _overload_of_new_pods(block: Metric, groups: PodGroups) -> int:
-    """The CPU that newly ready pods use, beyond what the sampled pods show."""
-    if not groups.newly_ready:
-        return 0
-    container = block.container if isinstance(block, ContainerResourceMetric) else None
-    limits = [pod.requests.cpu_limit(container) for pod in groups.sampled]
-    if None in limits:
-        return 0
-    older = Established(len(limits), groups.usage, sum(filter(None, limits)), groups.reading_start, groups.reading_end)
-    return total_usage(older, groups.newly_ready) - groups.usage
+def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situation: Situation) -> PodGroups:
+    is_cpu = isinstance(block, ResourceMetric) and block.name == "cpu"
+    is_whole_pod = not isinstance(block, ContainerResourceMetric)
+    groups, faults, partial = PodGroups(), [], []
+    if situation.seen.foreign_pods:
+        groups.left_out[LeftOut.FOREIGN] = list(situation.seen.foreign_pods)
+
+    for pod in pods:
+        sample = samples.get(pod.name)
+        if pod.terminating:
+            groups.leave_out(pod, LeftOut.TERMINATING)
+        elif pod.finished:
+            groups.leave_out(pod, LeftOut.FINISHED)
+        elif pod.phase == "Pending" or (is_cpu and isinstance(sample, Sample) and _is_starting(pod, sample, situation)):
+            groups.leave_out(pod, LeftOut.UNREADY)
+            if is_serving(pod) and isinstance(sample, Sample) and not situation.fault_of(sample):
+                groups.newly_ready.append((pod, sample))
+        elif sample is None:
+            groups.leave_out(pod, LeftOut.MISSING)
+        elif fault := sample if isinstance(sample, Failure) else situation.fault_of(sample):
+            groups.leave_out(pod, LeftOut.BAD_SAMPLE)
+            faults.append(Failure(f"pod {pod.name}: {fault.message}"))
+        else:
+            assert isinstance(sample, Sample)
+            if not (is_whole_pod and sample.containers) or sample.containers.keys() == pod.requests.containers.keys():
+                groups.add_sampled(pod, sample.amount, sample, situation)
+            elif _unsampled_containers(pod, sample):
+                partial.append((pod, sample))
+            else:
+                groups.add_sampled(pod, _usage(block, pod, sample), sample, situation)
+
+    if partial:
+        _add_partial(groups, block, partial, situation)
+    if len(faults) > _TOLERATED_BAD_SHARE * (len(groups.sampled) + len(groups.missing)):
+        groups.doubt = faults[0]
+    return groups
+
+
+def _add_partial(groups: PodGroups, block: Metric, partial: list[tuple[Pod, Sample]], situation: Situation) -> None:
+    """Such pods count as missing. With no whole sample at all, the ready ones are measured by what they do show."""
+    is_all_there_is = not groups.sampled
+    if is_all_there_is:
+        pod, sample = partial[0]
+        groups.doubt = Failure(
+            f"container {_unsampled_containers(pod, sample)[0]} of pod {pod.name} has no sample;"
+            " if that lasts, use a ContainerResource metric"
+        )
+    for pod, sample in partial:
+        covered = {name: each for name, each in pod.requests.containers.items() if name in (sample.containers or ())}
+        if is_all_there_is and covered and is_serving(pod):
+            part = pod._replace(requests=replace(pod.requests, containers=covered))
+            groups.add_sampled(part, _usage(block, pod, sample), sample, situation)
+        else:
+            groups.leave_out(pod, LeftOut.PARTIAL_SAMPLE)
+            groups.partial_usage += _usage(block, pod, sample)
+
+
+def _unsampled_containers(pod: Pod, sample: Sample) -> list[str]:
+    return [name for name in pod.requests.containers if name not in (sample.containers or ())]
+
+
+def _usage(block: Metric, pod: Pod, sample: Sample) -> int:
+    """The usage that the pod's requests are for. They do not cover a debug container, for example."""
+    if block.goal.form != "Utilization" or pod.requests.pod_level is not None or not sample.containers:
+        return sample.amount
+    return sum(amount for name, amount in sample.containers.items() if name in pod.requests.containers)
+
+
+def _is_starting(pod: Pod, sample: Sample, situation: Situation) -> bool:
+    """Whether the pod's CPU may still be that of its start-up."""
+    if pod.ready is None or pod.started_at is None:
+        return True
+    if pod.ready == "False":
+        return not was_ready(pod) or is_young(pod, situation)
+    return sample.time < pod.ready_changed_at + sample.window and is_young(pod, situation)
 
 
 def _requests(block: Metric, groups: PodGroups) -> dict[str, int]:
     assert isinstance(block, ResourceMetric)
-    requests = {pod.name: _request(block, pod) for pod in (*groups.sampled, *groups.unready, *groups.missing)}
-    total = sum(requests[pod.name] or 0 for pod in groups.sampled)
+    requests, previous, request = {}, None, None
+    for pod in (*groups.sampled, *groups.unready, *groups.missing):
+        # The pods of one template share one Requests.
+        if pod.requests is not previous:
+            previous, request = pod.requests, _request(block, pod)
+        requests[pod.name] = request
+    total = sum([requests[pod.name] or 0 for pod in groups.sampled])
     if total == 0:
         raise _NoRequestError(f"the pods request 0 {block.name}; raise the request, or use an AverageValue target")
     # A pod that lacks the named container weighs as much as an average one, not nothing.
@@ -326,3 +271,63 @@ def _request(block: ResourceMetric, pod: Pod) -> int | None:
             raise _NoRequestError(f"container {name} of pod {pod.name} has no {block.name} request; {_SET_ONE}")
         total += requested[block.name]
     return total
+
+
+# A CPU limit hides part of the load, so a scale-up takes several steps. A new pod's first sample includes its start-up,
+# and the HPA takes that pod for idle until a whole sample window has passed, which delays each step. The rest of this
+# file works out what the new pods carry from how much they took off the older ones.
+
+
+class SampledPods(NamedTuple):
+    """The pods whose samples are usable."""
+
+    pods: int
+    # Totals.
+    usage: int
+    limit: int
+    # The earliest start and the earliest end of their samples.
+    start: float
+    end: float
+
+
+class ServingSpan(NamedTuple):
+    """A part of a sample's window, in which that many pods served."""
+
+    pods: int
+    seconds: float
+
+
+def _overload_of_new_pods(block: Metric, groups: PodGroups) -> int:
+    """The CPU that newly ready pods use, beyond what the sampled pods show."""
+    if not groups.newly_ready:
+        return 0
+    container = block.container if isinstance(block, ContainerResourceMetric) else None
+    limits = [pod.requests.cpu_limit(container) for pod in groups.sampled]
+    if None in limits:
+        return 0
+    older = SampledPods(len(limits), groups.usage, sum(filter(None, limits)), groups.reading_start, groups.reading_end)
+    return total_usage(older, groups.newly_ready) - groups.usage
+
+
+def total_usage(older: SampledPods, newly_ready: Sequence[tuple[Pod, Sample]]) -> int:
+    """The CPU that the older and the newly ready pods use together."""
+    latest = older.end - _LEAST_SHARE * (older.end - older.start)
+    joined = [(at, sample) for pod, sample in newly_ready if (at := pod.ready_changed_at + _ROUTING_DELAY) <= latest]
+    edges = [older.start, *sorted(max(at, older.start) for at, _ in joined), older.end]
+    spans = [ServingSpan(older.pods + n, end - start) for n, (start, end) in enumerate(pairwise(edges))]
+    each = steady_total(older.usage / older.pods, spans, older.limit / older.pods) / spans[-1].pods
+    # A pod that gets no traffic, as with long-lived connections, shows that in its own sample.
+    own = (sample.amount * sample.window / max(sample.time - at, 1.0) for at, sample in joined)
+    return max(older.usage, int(each * older.pods + sum(min(each, usage) for usage in own)))
+
+
+def steady_total(usage: float, spans: Sequence[ServingSpan], limit: float) -> float:
+    """The steady total that gives each pod this mean usage. While pods were too few, they used only their limit."""
+    spans = sorted(span for span in spans if span.seconds > 0)
+    used = min(usage, limit) * sum(seconds for _, seconds in spans)
+    for index, (pods, seconds) in enumerate(spans):
+        total = used / sum(length / count for count, length in spans[index:])
+        if total <= limit * pods or index == len(spans) - 1:
+            break
+        used -= limit * seconds
+    return min(total, limit * spans[-1].pods)

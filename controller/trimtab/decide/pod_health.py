@@ -19,7 +19,7 @@ RECOVERY_PERIOD = 60.0
 WAIT_FOR_NODES = 900.0
 
 
-class Health(Enum):
+class PodState(Enum):
     READY = auto()
     STARTING = auto()
     UNSCHEDULABLE = auto()
@@ -59,19 +59,19 @@ def was_ready(pod: Pod) -> bool:
     return pod.started_at is not None and pod.ready_changed_at >= pod.started_at + INITIAL_READINESS_DELAY
 
 
-def health_of(pod: Pod, situation: Situation) -> Health:
+def state_of(pod: Pod, situation: Situation) -> PodState:
     if pod.terminating or pod.finished:
-        return Health.GONE
+        return PodState.GONE
     if is_serving(pod):
         recovering = pod.restarted and not situation.has_reached(pod.ready_changed_at + RECOVERY_PERIOD)
-        return Health.FAILING if recovering else Health.READY
+        return PodState.FAILING if recovering else PodState.READY
     if pod.unschedulable:
-        return Health.UNSCHEDULABLE
+        return PodState.UNSCHEDULABLE
     if pod.restarted or pod.cannot_start:
-        return Health.FAILING
+        return PodState.FAILING
     if pod.phase == "Pending" or (not was_ready(pod) and is_young(pod, situation)):
-        return Health.STARTING
-    return Health.FAILING
+        return PodState.STARTING
+    return PodState.FAILING
 
 
 def hold_for_failing_pods(asked: int, situation: Situation) -> FailingPods | None:
@@ -79,18 +79,18 @@ def hold_for_failing_pods(asked: int, situation: Situation) -> FailingPods | Non
     current, pods = situation.seen.replicas, situation.seen.pods
     if isinstance(pods, Failure):
         return FailingPods(current, is_outage=True, unknown=pods.message) if asked < current else None
-    if isinstance(pods, Violation) or all(is_serving(pod) and not pod.restarted for pod in pods):
+    if isinstance(pods, Violation) or not [pod for pod in pods if pod.restarted or not is_serving(pod)]:
         return None
-    by_health: dict[Health, list[Pod]] = {health: [] for health in Health}
+    by_state: dict[PodState, list[Pod]] = {state: [] for state in PodState}
     for pod in pods:
-        by_health[health_of(pod, situation)].append(pod)
+        by_state[state_of(pod, situation)].append(pod)
 
-    failing, ready = by_health[Health.FAILING], len(by_health[Health.READY])
-    is_outage = len(failing) >= max(ready, 1) and len(failing) >= len(by_health[Health.STARTING])
+    failing, ready = by_state[PodState.FAILING], len(by_state[PodState.READY])
+    is_outage = len(failing) >= max(ready, 1) and len(failing) >= len(by_state[PodState.STARTING])
     if not ready:
         # With nothing serving, a metric that the pods report is silent whatever the reason.
-        failing += [pod for pod in by_health[Health.STARTING] if pod.started_at is not None]
-        failing += [pod for pod in by_health[Health.UNSCHEDULABLE] if _may_get_a_node(pod, situation)]
+        failing += [pod for pod in by_state[PodState.STARTING] if pod.started_at is not None]
+        failing += [pod for pod in by_state[PodState.UNSCHEDULABLE] if _may_get_a_node(pod, situation)]
     if not failing or (asked >= current and not is_outage):
         return None
     hold = FailingPods(max(asked, current), [pod.name for pod in failing], len(failing) + ready, is_outage)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from trimtab.api.metrics import MetricSpec, ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
@@ -12,34 +13,36 @@ from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change
 from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.decide.per_pod import propose_per_pod
-from trimtab.decide.pod_health import Health, health_of, is_serving, is_young, was_ready
+from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
 from trimtab.decide.tolerance import is_tolerated
 
-# Makes the count independent of the order in which metrics answer. A quick metric may raise the count while a slow one
-# is still being read. Set against the new count, the slow one could fall within tolerance, or find no pods, and so ask
-# for less than it would have. It is also judged as things were before.
 
-
-def before(rise: Change, situation: Situation) -> Situation:
-    pods = situation.seen.pods
-    if isinstance(pods, Sequence):
-        pods = [pod for pod in pods if not rise.precedes(pod)]
-    seen = situation.seen._replace(replicas=rise.before, pods=pods)
-    return replace(situation, seen=seen, changes=[each for each in situation.changes if each.time < rise.time])
-
-
-def still_overtaken(overtaken: Mapping[str, Change], decision: Decision) -> Mapping[str, Change]:
-    """An entry lasts until its metric has answered, and no window or write stands between that answer and the count."""
-    rise = decision.change if decision.desired > decision.current else None
-    if not (rise or overtaken):
-        return overtaken
-    late = {each.metric.key for each in decision.proposals if each.is_late}
-    if rise:
-        return dict.fromkeys(late, rise) | dict(overtaken)
-    if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:
-        return overtaken
-    return {key: each for key, each in overtaken.items() if key in late}
+def propose(
+    situation: Situation, failing_since: Mapping[str, float], early_rises: Mapping[str, Change]
+) -> tuple[list[Proposal], dict[str, float]]:
+    """The proposals in the spec's order, and since when each metric with a fallback has been failing."""
+    proposals, still_failing = [], {}
+    for metric, reading in zip(situation.spec.effective_metrics, situation.seen.readings, strict=True):
+        block = metric.block
+        propose_one = propose_whole_workload if isinstance(block, WorkloadMetric) else propose_per_pod
+        proposal = propose_one(metric, reading, situation)
+        if early_rises and (rise := early_rises.get(metric.key)):
+            situation.expire_now()
+            earlier = propose_one(metric, reading, _as_it_was_before(rise, situation))
+            if (earlier.replicas or 0) > max(proposal.replicas or 0, situation.seen.replicas):
+                proposal = earlier
+        proposals.append(proposal)
+        if not proposal.failure:
+            continue
+        # Each period's failure is counted.
+        situation.expire_now()
+        if isinstance(block, WorkloadMetric) and (fallback := block.fallback):
+            since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
+            proposal.fallback_at = since + fallback.failure_duration_seconds
+            if situation.has_reached(proposal.fallback_at):
+                proposal.settle(Basis.FALLBACK, fallback.replicas)
+    return proposals, still_failing
 
 
 def propose_whole_workload(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
@@ -93,7 +96,7 @@ def _follow_value(proposal: Proposal, sample: Sample, situation: Situation) -> P
         counted = sum(_bears_the_load(pod, start, situation) for pod in live)
     else:
         # Failing pods keep their replicas at a later stage.
-        counted = sum(health_of(pod, situation) in (Health.READY, Health.STARTING) for pod in live)
+        counted = sum(state_of(pod, situation) in (PodState.READY, PodState.STARTING) for pod in live)
     return situation.multiply(proposal, ratio, counted, start)
 
 
@@ -134,8 +137,8 @@ def _only_failing_pods(situation: Situation) -> bool:
     pods = situation.seen.pods
     if not isinstance(pods, Sequence):
         return False
-    found = {health_of(pod, situation) for pod in pods}
-    return Health.READY not in found and not found.isdisjoint((Health.FAILING, Health.UNSCHEDULABLE))
+    found = {state_of(pod, situation) for pod in pods}
+    return PodState.READY not in found and not found.isdisjoint((PodState.FAILING, PodState.UNSCHEDULABLE))
 
 
 def _is_memory_with_room(proposal: Proposal, situation: Situation) -> bool:
@@ -144,28 +147,30 @@ def _is_memory_with_room(proposal: Proposal, situation: Situation) -> bool:
     return is_memory and not proposal.failure and ratio is not None and ratio <= 1.0 + situation.spec.up.tolerance
 
 
-def propose(
-    situation: Situation, failing_since: Mapping[str, float], overtaken: Mapping[str, Change]
-) -> tuple[list[Proposal], dict[str, float]]:
-    """The proposals in the spec's order, and since when each metric with a fallback has been failing."""
-    proposals, still_failing = [], {}
-    for metric, reading in zip(situation.spec.effective_metrics, situation.seen.readings, strict=True):
-        block = metric.block
-        propose_one = propose_whole_workload if isinstance(block, WorkloadMetric) else propose_per_pod
-        proposal = propose_one(metric, reading, situation)
-        if overtaken and (rise := overtaken.get(metric.key)):
-            situation.expire_now()
-            earlier = propose_one(metric, reading, before(rise, situation))
-            if (earlier.replicas or 0) > max(proposal.replicas or 0, situation.seen.replicas):
-                proposal = earlier
-        proposals.append(proposal)
-        if not proposal.failure:
-            continue
-        # Each period's failure is counted.
-        situation.expire_now()
-        if isinstance(block, WorkloadMetric) and (fallback := block.fallback):
-            since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
-            proposal.fallback_at = since + fallback.failure_duration_seconds
-            if situation.has_reached(proposal.fallback_at):
-                proposal.settle(Basis.FALLBACK, fallback.replicas)
-    return proposals, still_failing
+def _as_it_was_before(rise: Change, situation: Situation) -> Situation:
+    """Keeps the count independent of the order in which metrics answer.
+
+    A quick metric may raise the count while a slow one is still being read. Set against the new count, the slow one
+    could fall within tolerance, or find no pods, and ask for less than it would have. So it is judged both ways.
+    """
+    pods = situation.seen.pods
+    if isinstance(pods, Sequence):
+        pods = [pod for pod in pods if not rise.precedes(pod)]
+    seen = situation.seen._replace(replicas=rise.before, pods=pods)
+    return replace(situation, seen=seen, changes=[each for each in situation.changes if each.time < rise.time])
+
+
+def rises_before_answer(early_rises: Mapping[str, Change], decision: Decision) -> Mapping[str, Change]:
+    """The next `History.early_rises`.
+
+    An entry lasts until its metric has answered, and no window or write stands between that answer and the count.
+    """
+    rise = decision.change if decision.desired > decision.current else None
+    if not (rise or early_rises):
+        return early_rises
+    late = {each.metric.key for each in decision.proposals if each.is_late}
+    if rise:
+        return dict.fromkeys(late, rise) | dict(early_rises)
+    if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:
+        return early_rises
+    return {key: each for key, each in early_rises.items() if key in late}

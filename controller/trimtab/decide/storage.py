@@ -16,12 +16,12 @@ from trimtab.api.status import (
     StoredHistory,
     StoredProposal,
 )
-from trimtab.decide.behavior import Marks, coarsened
-from trimtab.decide.history import Change, History, Mark
+from trimtab.decide.behavior import PastProposals, coarsened
+from trimtab.decide.history import Change, History, PastProposal
 
-STORED_MARKS = 12
+STORED_PROPOSALS = 12
 # A change to any field of a History is stored at once, except for these: they have rules below, or are not stored.
-_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "overtaken", "busy_wait", "restored")
+_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "early_rises", "busy_wait", "restored")
 _other_fields = attrgetter(*(name for name in History._fields if name not in _COMPARED_APART))
 
 
@@ -34,9 +34,9 @@ def moment(seconds: float) -> datetime:
 
 
 def store(history: History) -> StoredHistory:
-    def proposals(marks: Marks) -> tuple[StoredProposal, ...]:
-        coarse = coarsened(marks, STORED_MARKS)
-        return tuple(StoredProposal(replicas=mark.replicas, time=moment(mark.time)) for mark in coarse)
+    def proposals(past: PastProposals) -> tuple[StoredProposal, ...]:
+        coarse = coarsened(past, STORED_PROPOSALS)
+        return tuple(StoredProposal(replicas=each.replicas, time=moment(each.time)) for each in coarse)
 
     return StoredHistory(
         format=FORMAT,
@@ -62,10 +62,10 @@ def restore(stored: StoredHistory, now: float) -> History:
     # A history from the future was written by a clock ahead of ours. Its ages still hold.
     ahead = max(0.0, stored.decided_at.timestamp() - now)
 
-    def marks(proposals: tuple[StoredProposal, ...]) -> Marks:
+    def past(proposals: tuple[StoredProposal, ...]) -> PastProposals:
         # The last proposal may have been repeated, unrecorded, until a moment ago.
-        earlier = (Mark(proposal.replicas, proposal.time.timestamp()) for proposal in proposals[:-1])
-        return (*earlier, Mark(proposals[-1].replicas, now + ahead))
+        earlier = (PastProposal(proposal.replicas, proposal.time.timestamp()) for proposal in proposals[:-1])
+        return (*earlier, PastProposal(proposals[-1].replicas, now + ahead))
 
     return History(
         target_uid=stored.target_uid,
@@ -74,8 +74,8 @@ def restore(stored: StoredHistory, now: float) -> History:
         allowance=stored.cap.allowance,
         acting=stored.acting,
         after_override=bool(stored.after_override),
-        peaks=marks(stored.peaks),
-        troughs=marks(stored.troughs),
+        peaks=past(stored.peaks),
+        troughs=past(stored.troughs),
         changes=tuple(Change(c.time.timestamp(), c.from_replicas, c.delta, c.certain) for c in stored.changes),
         scaled_to_zero=stored.scaled_to_zero,
         failing_since={failure.metric: failure.since.timestamp() for failure in stored.failures},
@@ -86,7 +86,7 @@ def restore(stored: StoredHistory, now: float) -> History:
 
 def with_unrecorded_rise(history: History, before: int, after: int, now: float) -> History:
     """Count a rise as made just now. It was made no later, so the count moves no sooner than it would have."""
-    peaks = (*(mark for mark in history.peaks if mark.replicas > after), Mark(after, now))
+    peaks = (*(each for each in history.peaks if each.replicas > after), PastProposal(after, now))
     return history._replace(peaks=peaks).with_change(Change(now, before, after - before, certain=False))
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from trimtab.decide.pod_health import Health, health_of
+from trimtab.decide.pod_health import PodState, state_of
 from trimtab.decide.proposal import Proposal, Situation
 
 
@@ -27,8 +27,8 @@ def _is_scaling_up(situation: Situation, unmeasured_from: float) -> bool:
         return False
     added = filter(last.precedes, pods)
     return any(
-        (health := health_of(pod, situation)) is Health.STARTING
-        or (health is Health.READY and pod.ready_changed_at > unmeasured_from)
+        (state := state_of(pod, situation)) is PodState.STARTING
+        or (state is PodState.READY and pod.ready_changed_at > unmeasured_from)
         for pod in added
     )
 

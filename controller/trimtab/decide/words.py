@@ -1,6 +1,7 @@
 """Words that Autoscalers and JobScalers share: for a metric's proposal, an override and a policy."""
 
-from trimtab.api.metrics import ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import ResourceMetric
 from trimtab.api.status import Step
 from trimtab.decide.bounds import Bound
 from trimtab.decide.decision import Decision

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from trimtab.api.metrics import WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.reasons import Reason
 from trimtab.autoscaler.outcome import problems
 from trimtab.autoscaler.reconciler import Reconciler

@@ -13,7 +13,7 @@ from tests.support.core import queue
 from trimtab.api.forecast import FORMAT, DemandHistorySpec
 from trimtab.decide.forecast.archive import Archive, pack, unpack
 from trimtab.decide.forecast.forecaster import Forecaster
-from trimtab.decide.forecast.series import KEPT_MINUTES, Series, Snapshot, decode, encode
+from trimtab.decide.forecast.series import KEPT_MINUTES, DemandSeries, Snapshot, decode, encode
 
 FIRST = int(MONDAY // 60)
 
@@ -111,7 +111,7 @@ def test_damaged_minutes_are_refused(minutes):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_ring_holds_exactly_the_latest_minutes(seed):
-    rng, series, known, now = np.random.default_rng(seed), Series(), {}, FIRST
+    rng, series, known, now = np.random.default_rng(seed), DemandSeries(), {}, FIRST
     for _ in range(200):
         now += int(rng.choice([1, 1, 1, 2, -3, 500, 9000, KEPT_MINUTES + 5], p=[0.2] * 4 + [0.06] * 3 + [0.02]))
         code = int(rng.integers(1, 2**16))
@@ -122,7 +122,7 @@ def test_the_ring_holds_exactly_the_latest_minutes(seed):
 
 
 def test_an_older_record_fills_gaps_only_and_none_of_the_future():
-    series = Series()
+    series = DemandSeries()
     series.put(FIRST + 1, 7)
     assert series.fill(Snapshot(FIRST, np.array([1, 2, 3, 4, 5], np.uint16)), now=FIRST + 2) == 2
     assert series.between(FIRST, FIRST + 5).tolist() == [1, 7, 3, 0, 0]

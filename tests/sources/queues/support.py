@@ -20,7 +20,7 @@ from trimtab.api.connection import secret_keys_in
 from trimtab.api.metric_source import BLOCKS, MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.pod import Pod, Requests
-from trimtab.decide.busy_pods import sightings_in
+from trimtab.decide.busy_pods import workers_seen
 from trimtab.decide.observation import Observation, Sample
 from trimtab.decide.workers import pods_at_work
 from trimtab.sources.interface import Measured, Setup, load
@@ -102,7 +102,7 @@ class Reader:
     async def workers(self, **fields):
         """As a decision makes them out, which remembers earlier readings."""
         sample = Sample(0, 0, workers=(await self.measure(**fields)).workers)
-        seen = sightings_in(spec(metric_spec(self._kind, **fields)), Observation(1, [sample]), self._known_queues)
+        seen = workers_seen(spec(metric_spec(self._kind, **fields)), Observation(1, [sample]), self._known_queues)
         self._known_queues = seen.known
         (workers,) = seen.workers
         return workers

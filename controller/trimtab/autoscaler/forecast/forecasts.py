@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.forecast import ForecastStatus
-from trimtab.api.metrics import SourcedMetric
+from trimtab.api.metric_base import SourcedMetric
 from trimtab.autoscaler.store import Autoscaler, status_of
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.decision import Decision

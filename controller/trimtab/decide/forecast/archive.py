@@ -9,7 +9,7 @@ import numpy as np
 
 from trimtab.api.forecast import MOST_SERIES, StoredSeries
 from trimtab.decide.forecast.learner import Learner
-from trimtab.decide.forecast.series import DAY, KEPT_MINUTES, Series, Snapshot
+from trimtab.decide.forecast.series import DAY, KEPT_MINUTES, DemandSeries, Snapshot
 from trimtab.decide.storage import moment
 
 _OUT_OF_DATE = f"it has no reading from the last {KEPT_MINUTES // DAY} days"
@@ -37,7 +37,7 @@ def unpack(stored: StoredSeries) -> Snapshot:
 
 class _Former(NamedTuple):
     label: str
-    series: Series
+    series: DemandSeries
 
 
 class Contents(NamedTuple):
@@ -84,7 +84,7 @@ class Archive:
             if learner := learners.get(each.key):
                 learner.remember(past, minute)
             else:
-                self._former.setdefault(each.key, _Former(each.metric, Series())).series.fill(past, minute)
+                self._former.setdefault(each.key, _Former(each.metric, DemandSeries())).series.fill(past, minute)
             ends.append(past.end)
         self._prune(minute)
         return max(ends, default=None)

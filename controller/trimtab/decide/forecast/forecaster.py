@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
 from trimtab.api.forecast import MOST_SERIES
-from trimtab.api.metrics import WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.pod import Pod
 from trimtab.decide.decision import Decision
 from trimtab.decide.forecast.learner import Expectation, Fit, Learner
 from trimtab.decide.forecast.load import demand_key, measures_load, share_of_a_replica
-from trimtab.decide.forecast.model import LEAST_HISTORY, Model, Reacting, Score, Setting
+from trimtab.decide.forecast.model import LEAST_HISTORY, Backtest, DemandModel, Reacting, Setting
 from trimtab.decide.forecast.near_term import NearTerm, can_rise
 from trimtab.decide.forecast.outlook import Lead, Outlook
 from trimtab.decide.forecast.series import DAY, HOUR
@@ -180,14 +180,14 @@ def _outlook(learner: Learner, proposal: Proposal, minute: int, asleep: bool, le
     return Outlook("Predictable", _verdict(model.score), replicas, proposal, round(expected.peak), lead)
 
 
-def _wakes(proposal: Proposal, model: Model, expected: Expectation) -> bool:
+def _wakes(proposal: Proposal, model: DemandModel, expected: Expectation) -> bool:
     """Only a pattern wakes a workload. A margin for noise would never let it sleep."""
     block, rise = proposal.metric.block, expected.patterned_rise
     assert isinstance(block, WorkloadMetric) and proposal.amount is not None
     return rise > max(block.activation_milli - proposal.amount, _FAINT * model.ceiling)
 
 
-def _verdict(score: Score) -> str:
+def _verdict(score: Backtest) -> str:
     span = f"{score.minutes / DAY:.0f} days" if score.minutes >= 2 * DAY else f"{score.minutes / HOUR:.1f} hours"
     if score.is_good:
         return f"over the last {span} it did {score.over_reacting:.0%} better than reacting"

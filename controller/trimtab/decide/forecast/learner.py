@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from trimtab.api.metrics import MetricSpec
 from trimtab.decide.forecast.load import share_of_a_replica, total_of
-from trimtab.decide.forecast.model import LIFETIME, MEMORY, Model, Setting, fit
-from trimtab.decide.forecast.series import HOUR, Series, Snapshot, decode, encode
+from trimtab.decide.forecast.model import LIFETIME, MEMORY, DemandModel, Setting, fit
+from trimtab.decide.forecast.series import HOUR, DemandSeries, Snapshot, decode, encode
 from trimtab.decide.proposal import Proposal
 
 # Pods above this share of their target are needed, whoever added them.
@@ -51,8 +51,8 @@ class Expectation(NamedTuple):
 class Fit(NamedTuple):
     """`run` shares nothing with the learner, so any thread may call it. `adopt` takes its result."""
 
-    run: Callable[[], Model | None]
-    adopt: Callable[[Model | None], None]
+    run: Callable[[], DemandModel | None]
+    adopt: Callable[[DemandModel | None], None]
 
 
 class Learner:
@@ -63,8 +63,8 @@ class Learner:
 
     def __init__(self, metric: MetricSpec, setting: Setting) -> None:
         self.metric, self.setting = metric, setting
-        self.series = Series()
-        self.model: Model | None = None
+        self.series = DemandSeries()
+        self.model: DemandModel | None = None
         self._fresh = range(0)
         self._peak = 0
         self._baseline: Baseline | None = None
@@ -100,10 +100,10 @@ class Learner:
             self._fresh = range(0)
         self._memo = None
 
-    def model_for(self, minute: int) -> Model | None:
+    def model_for(self, minute: int) -> DemandModel | None:
         return self.model if self.model and 0 <= minute - self.model.first < LIFETIME else None
 
-    def expect(self, model: Model, minute: int, total: int) -> Expectation:
+    def expect(self, model: DemandModel, minute: int, total: int) -> Expectation:
         code = self._code(minute, total)
         if self._memo is None or self._memo[:2] != (minute, code):
             codes = self.series.between(minute - MEMORY, minute + 1)
@@ -120,13 +120,13 @@ class Learner:
         wait = min(max(int(len(past.codes) * _GROWTH), _SHORTEST_BETWEEN_FITS), LONGEST_BETWEEN_FITS)
         self._fresh = range(minute, minute + wait)
 
-        def adopt(model: Model | None) -> None:
+        def adopt(model: DemandModel | None) -> None:
             if setting.since == self.setting.since:
                 self._adopt(model)
 
         return Fit(lambda: fit(past, setting), adopt)
 
-    def _adopt(self, model: Model | None) -> None:
+    def _adopt(self, model: DemandModel | None) -> None:
         self.model, self._memo = model, None
 
     def _has(self, minute: int) -> bool:

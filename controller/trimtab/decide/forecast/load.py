@@ -3,7 +3,8 @@
 import hashlib
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.metrics import MetricSpec, ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import MetricSpec, ResourceMetric
 from trimtab.decide.proposal import LeftOut, Proposal
 
 

@@ -171,7 +171,7 @@ class Reacting(NamedTuple):
     window_minutes: int
 
 
-class Score(NamedTuple):
+class Backtest(NamedTuple):
     """The share of the loss that the forecast would have saved. Negative where it would have added to it."""
 
     over_reacting: float
@@ -189,7 +189,9 @@ class Score(NamedTuple):
         return self.beats_reacting and self.over_headroom > -_CLEAR_MARGIN
 
 
-def score(demand: Floats, rows: Indices, forecast: Floats, outcome: Floats, scale: Floats, reacting: Reacting) -> Score:
+def score(
+    demand: Floats, rows: Indices, forecast: Floats, outcome: Floats, scale: Floats, reacting: Reacting
+) -> Backtest:
     followed = _followed(demand[rows], reacting)
     alone = _held(followed, rows, reacting.window_minutes)
     helped = _held(np.maximum(followed, forecast), rows, reacting.window_minutes)
@@ -199,7 +201,7 @@ def score(demand: Floats, rows: Indices, forecast: Floats, outcome: Floats, scal
         return float(loss((outcome - capacity) / scale).mean()) + rounding
 
     ours, theirs = loss_of(helped), [loss_of(headroom * alone) for headroom in _HEADROOMS]
-    return Score(1 - ours / theirs[0], 1 - ours / min(theirs), int(rows[-1] - rows[0]) + 1)
+    return Backtest(1 - ours / theirs[0], 1 - ours / min(theirs), int(rows[-1] - rows[0]) + 1)
 
 
 def _followed(demand: Floats, reacting: Reacting) -> Floats:
@@ -233,7 +235,7 @@ class Setting(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class DemandModel:
     # The minute of the fit, and for it and each one after, the rise that patterns bring and the usual margin.
     first: int
     rises: Floats
@@ -242,7 +244,7 @@ class Model:
     weights: Floats
     ceiling: float
     # How it did on the latest minutes, when fitted to those before them.
-    score: Score
+    score: Backtest
 
     def predict(self, demand: Floats, minute: int) -> tuple[float, float]:
         """The upper quantile of the peak ahead, and the patterns' part in it. `demand` ends with `minute`."""
@@ -252,7 +254,7 @@ class Model:
         return max(now + rise + margin, 0.0), rise
 
 
-def fit(past: Snapshot, setting: Setting) -> Model | None:
+def fit(past: Snapshot, setting: Setting) -> DemandModel | None:
     """A model for the last minute of `past` and those after it. None if there is too little to learn from."""
     if len(past.codes) < LEAST_HISTORY:
         return None
@@ -285,7 +287,7 @@ def fit(past: Snapshot, setting: Setting) -> Model | None:
 
     coming = patterns[now - first :][:LIFETIME] * weights[COUNT:-1]
     rises, margins = coming[:, :-1].sum(axis=1), coming[:, -1] + weights[-1]
-    return Model(now, rises, margins, weights[:COUNT], ceiling, result)
+    return DemandModel(now, rises, margins, weights[:COUNT], ceiling, result)
 
 
 def _ceiling(demand: Floats) -> float:

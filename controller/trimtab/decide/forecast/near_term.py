@@ -7,12 +7,13 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from trimtab.api.forecast import ForecastReason
-from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, PodsMetric, ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, PodsMetric, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.decide.forecast.load import measures_load, share_of_a_replica
 from trimtab.decide.forecast.outlook import Lead, Outlook
 from trimtab.decide.observation import PodSamples, Reading, Sample
-from trimtab.decide.per_pod import Span, steady_total
+from trimtab.decide.per_pod import ServingSpan, steady_total
 from trimtab.decide.pod_health import is_serving, was_ready
 from trimtab.decide.proposal import Basis, Proposal, Situation, round_up
 
@@ -103,10 +104,10 @@ def _cpu_level(
     spans, until = [], end
     for time, delta in sorted(turns, reverse=True):
         if time < end:
-            spans.append(Span(max(serving, 1), until - time))
+            spans.append(ServingSpan(max(serving, 1), until - time))
             until = time
         serving -= delta
-    spans.append(Span(max(serving, 1), until - start if window else 1.0))
+    spans.append(ServingSpan(max(serving, 1), until - start if window else 1.0))
     container = block.container if isinstance(block, ContainerResourceMetric) else None
     usage, limit = sum(sample.amount for sample in used) / len(used), settled[-1].requests.cpu_limit(container)
     total = steady_total(usage, spans, limit or math.inf)

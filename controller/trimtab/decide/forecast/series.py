@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
         return self.first + len(self.codes)
 
 
-class Series:
+class DemandSeries:
     """A ring that holds the latest `KEPT_MINUTES`."""
 
     __slots__ = ("_ring", "end")

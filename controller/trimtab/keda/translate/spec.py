@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from trimtab.api.behavior import Behavior
-from trimtab.api.metrics import TargetType
+from trimtab.api.metric_base import TargetType
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
 from trimtab.manifests.manifest import Manifest
 

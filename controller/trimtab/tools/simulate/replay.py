@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trimtab.api.autoscaler import DEFAULT_SYNC_PERIOD, AutoscalerSpec
-from trimtab.api.metrics import WorkloadMetric
+from trimtab.api.metric_base import WorkloadMetric
 from trimtab.decide.bounds import bounds_at
 from trimtab.decide.core import decide
 from trimtab.decide.decision import Decision

@@ -14,7 +14,8 @@ import numpy as np
 from pydantic.alias_generators import to_camel
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.metrics import BLOCKS, Metric, ResourceMetric
+from trimtab.api.metric_base import Metric
+from trimtab.api.metrics import BLOCKS, ResourceMetric
 from trimtab.api.model import Model
 from trimtab.decide.forecast.load import measures_load
 from trimtab.tools.simulate import SimulationError

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.metrics import Metric, ResourceMetric
+from trimtab.api.metric_base import Metric
+from trimtab.api.metrics import ResourceMetric
 from trimtab.tools.simulate import SimulationError
 
 Sampler = Literal["metrics-server", "prometheus"]

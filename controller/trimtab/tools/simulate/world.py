@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from trimtab.api.metrics import ContainerResourceMetric, Metric, ResourceMetric, WorkloadMetric
+from trimtab.api.metric_base import Metric, WorkloadMetric
+from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
 from trimtab.api.pod import Pod, Requests
 from trimtab.decide.observation import Observation, Reading, Sample
 from trimtab.tools.simulate import SimulationError
