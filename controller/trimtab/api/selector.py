@@ -101,7 +101,8 @@ class Selector:
     def parse(cls, text: str) -> "Selector":
         if len(text) > MAX_LENGTH:
             raise SelectorError(f"longer than {MAX_LENGTH} characters")
-        requirements, position, more = [], 0, bool(text.strip())
+        requirements: list[Requirement] = []
+        position, more = 0, bool(text.strip())
         while more:
             term = _TERM.match(text, position)
             if term is None:
