@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test test-fast lint bench bench-loop generate lock image-check
+.PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check
 
 demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
@@ -14,6 +14,10 @@ test: $(INSTALLED)
 
 test-fast: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --fast -n 2 $(ARGS)
+
+# Fresh seeds of the whole controller's simulation. ARGS="--hours 1000" runs more.
+chaos: $(INSTALLED)
+	$(BIN)/python -m tests.simulation $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

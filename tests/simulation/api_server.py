@@ -227,8 +227,9 @@ class ApiServer:
     def restore(self, snapshot):
         """The version goes back too. A watch from a later one is accepted, and is silent until that is passed."""
         self.end_watches()
-        (self.version, saved), before = snapshot, self.objects
-        self.objects = defaultdict(dict, {kind: dict(objects) for kind, objects in saved.items()})
+        (self.version, saved), before = snapshot, self.objects.copy()
+        self.objects.clear()
+        self.objects |= {kind: dict(objects) for kind, objects in saved.items()}
         self.compact()
         for kind in kinds():
             for key in before[kind] | self.objects[kind]:

@@ -12,7 +12,7 @@ import itertools
 EPOCH = 1803891600
 # Where the monotonic clock starts. The controller takes 0 for "never".
 BOOT = 1000.0
-_MOST_TURNS_IN_AN_INSTANT = 20_000
+_MOST_TURNS_WITHOUT_A_WAIT = 20_000
 _process = contextvars.ContextVar("process", default=None)
 
 
@@ -58,27 +58,59 @@ def current_process():
     return _process.get()
 
 
+class _Call:
+    """In place of asyncio's handles, which would take a fifth of the simulation's time."""
+
+    __slots__ = ("arguments", "callback", "context", "time")
+
+    def __init__(self, callback, arguments, context, time):
+        self.callback, self.arguments, self.time = callback, arguments, time
+        self.context = contextvars.copy_context() if context is None else context
+
+    def cancel(self):
+        self.callback = self.arguments = None
+
+    def cancelled(self):
+        return self.callback is None
+
+    def when(self):
+        return self.time
+
+
 class Loop(asyncio.BaseEventLoop):
-    def __init__(self):
+    """`on_error` gets what a callback raises, unless that is of a process which has been killed."""
+
+    def __init__(self, on_error):
         super().__init__()
-        self.now = BOOT
+        self.now, self._on_error = BOOT, on_error
         self._timers, self._order, self._turns = [], itertools.count(), 0
         self._outside = contextvars.Context()
+        # All that is left for it comes from the garbage collector, at no particular time.
+        self.set_exception_handler(lambda loop, context: None)
 
     def time(self):
         return self.now
 
     def later(self, seconds, callback, *args):
         """For the world around the processes, which goes on while they are frozen."""
-        return self.call_at(self.now + seconds, callback, *args, context=self._outside)
+        call = _Call(callback, args, self._outside, self.now + seconds)
+        heapq.heappush(self._timers, (call.time, next(self._order), call))
+        return call
 
     def call_at(self, when, callback, *args, context=None):
-        timer = asyncio.TimerHandle(when, callback, args, self, context)
-        heapq.heappush(self._timers, (when, next(self._order), timer))
-        return timer
+        call = _Call(callback, args, context, when)
+        heapq.heappush(self._timers, (when, next(self._order), call))
+        return call
+
+    def call_later(self, delay, callback, *args, context=None):
+        return self.call_at(self.now + delay, callback, *args, context=context)
+
+    def call_soon(self, callback, *args, context=None):
+        self._ready.append(call := _Call(callback, args, context, self.now))
+        return call
 
     def create_task(self, coro, **options):
-        task = super().create_task(coro, **options)
+        task = asyncio.Task(coro, loop=self, **options)
         if process := _process.get():
             process._own(task)
         return task
@@ -94,27 +126,34 @@ class Loop(asyncio.BaseEventLoop):
     async def getaddrinfo(self, host, port, **options):
         return [(2, 1, 6, "", ("127.0.0.1", port))]
 
-    def _timer_handle_cancelled(self, handle):
-        pass
-
     def _run_once(self):
         ready, timers = self._ready, self._timers
-        if not ready:
-            while timers[0][2]._cancelled:
-                heapq.heappop(timers)
-            if timers[0][0] > self.now:
-                self.now, self._turns = timers[0][0], 0
-        self._turns += 1
-        if self._turns > _MOST_TURNS_IN_AN_INSTANT:
-            self._turns = 0
-            raise AssertionError(f"something spins without waiting: {ready[0] if ready else timers[0][2]}")
-        while timers and timers[0][0] <= self.now:
-            ready.append(heapq.heappop(timers)[2])
-        for _ in range(len(ready)):
-            handle = ready.popleft()
-            if not handle._cancelled:
-                process = handle._context.get(_process)
+        while not self._stopping:
+            if not ready:
+                while timers[0][2].callback is None:
+                    heapq.heappop(timers)
+                if timers[0][0] > self.now:
+                    self.now, self._turns = timers[0][0], 0
+            while timers and timers[0][0] <= self.now:
+                ready.append(heapq.heappop(timers)[2])
+            self._turns += 1
+            if not self._turns % 200:
+                # Work takes time after all, which ends a wait for the last fraction of a millisecond.
+                self.now += 0.001
+            if self._turns > _MOST_TURNS_WITHOUT_A_WAIT:
+                self._turns = 0
+                task = getattr(ready[0].callback, "__self__", None)
+                raise AssertionError(f"something spins without waiting: {task or ready[0].callback}")
+            for _ in range(len(ready)):
+                call = ready.popleft()
+                if call.callback is None:
+                    continue
+                process = call.context.get(_process)
                 if process and process.frozen:
-                    process._held.append(handle)
-                else:
-                    handle._run()
+                    process._held.append(call)
+                    continue
+                try:
+                    call.context.run(call.callback, *call.arguments)
+                except Exception as error:
+                    if not process or process.alive:
+                        self._on_error(error)

@@ -20,7 +20,7 @@ from tests.simulation.workloads import is_ready
 
 HOST = "http://metrics.test"
 # metrics-server takes all its samples at one instant.
-RESOLUTION = 15
+RESOLUTION, FIRST_SAMPLES = 15, 7.3
 _PART_OF_A_UNION = re.compile(r'label_replace\(\(?(.*?)\s*\)?,"(\w+)","(\d+)"', re.DOTALL)
 
 
@@ -38,7 +38,7 @@ class Metrics:
         self._samples = []
         server.aggregated["/apis/metrics.k8s.io/v1beta1"] = self._pod_metrics
         server.aggregated["/apis/external.metrics.k8s.io/v1beta1"] = self._external_metric
-        loop.later(7.3, self._take_samples)
+        loop.later(FIRST_SAMPLES, self._take_samples)
 
     def set(self, namespace, name, value):
         self._put(self.values, namespace, name, value)

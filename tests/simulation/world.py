@@ -15,6 +15,7 @@ import gc
 import math
 import random
 import secrets
+import sys
 import time
 import traceback
 from contextlib import ExitStack
@@ -60,7 +61,7 @@ class World:
     """While it is open, `time`, `random` and `secrets` are its own. Nothing happens except during `run`."""
 
     def __init__(self, seed=0):
-        self.seed, self.loop = seed, Loop()
+        self.seed, self.loop = seed, Loop(self.fail)
         self._clock_offset = EPOCH - BOOT
         self.server = ApiServer(self.loop, self.clock)
         self.api = Api(self.server)
@@ -75,7 +76,6 @@ class World:
         self.errors = []
         self._failure, self._cleanup = None, ExitStack()
         self.metrics.listeners.append(self._on_metric)
-        self.loop.set_exception_handler(self._on_exception)
 
     def __enter__(self):
         loop, names = self.loop, random.Random(self.seed)
@@ -103,7 +103,6 @@ class World:
         with self._cleanup:
             if error:
                 error.add_note("The end of the log:\n" + "\n".join(self.log[-40:]))
-            self.loop.set_exception_handler(lambda loop, context: None)
             for replica in self.replicas:
                 replica.kill()
             self._run_loop(0.1)
@@ -184,17 +183,12 @@ class World:
         process, error = current_process(), fields.pop("exc_info", None)
         if not process or process.alive:
             details = " ".join(f"{name}={value}" for name, value in fields.items() if name != "event")
-            stack = traceback.format_exception(error) if isinstance(error, BaseException) else traceback.format_exc()
-            self.note(f"{level}: {fields['event']} {details}" + ("\n" + "".join(stack) if error else ""))
+            if error:
+                details += "\n" + "".join(traceback.format_exception(sys.exception() if error is True else error))
+            self.note(f"{level}: {fields['event']} {details}")
             if level in ("error", "exception"):
                 self.errors.append(self.log[-1])
         raise structlog.DropEvent
-
-    def _on_exception(self, loop, context):
-        """Only a callback's. What a collected object reports comes at no particular time."""
-        handle = context.get("handle")
-        if handle and not any(isinstance(each, Process) and not each.alive for each in handle._context.values()):
-            self.fail(context["exception"])
 
 
 class Replica(Process):
