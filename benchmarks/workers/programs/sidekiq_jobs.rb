@@ -4,7 +4,7 @@ require "sidekiq"
 require "socket"
 
 module FromThePodsAddress
-  def connect_nonblock(*)
+  def connect_nonblock(*, **)
     bind(Addrinfo.tcp(ENV["POD_IP"], 0)) if ENV["POD_IP"] && local_address.ip_port.zero?
     super
   end

@@ -1,14 +1,36 @@
 """Who has work in hand, as a queue knows it, and which pods those workers are."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
 
 _WORD = re.compile("[A-Za-z0-9]+")
 _MOST_WORDS = 24
+# A reader names no more workers and jobs than this. The rest are in doubt.
+MOST_WORKERS = 2000
+
+
+class HeldJob(NamedTuple):
+    """One that a queue's value counts as in hand."""
+
+    # Empty if it cannot be seen who runs it.
+    worker: str = ""
+    # How long it has run so far.
+    seconds: float | None = None
+
+
+class Shutdown(NamedTuple):
+    """What a framework's worker does with its jobs when it gets SIGTERM."""
+
+    # How long it lets them run.
+    seconds: float = math.inf
+    # Whether it does so with no help from the program.
+    is_built_in: bool = False
 
 
 class Workers(NamedTuple):
@@ -22,6 +44,9 @@ class Workers(NamedTuple):
     doubt: bool = False
     # Whether every worker is expected in one of the sets, so that a ready pod without one is in doubt.
     roll_call: bool = False
+    jobs: tuple[HeldJob, ...] = ()
+    # Set by the reader of a known framework.
+    shutdown: Shutdown | None = None
 
     @property
     def all_idle(self) -> bool:
@@ -34,19 +59,41 @@ class Workers(NamedTuple):
             self.silent | other.silent,
             self.doubt or other.doubt,
             self.roll_call or other.roll_call,
+            self.jobs + other.jobs,
+            self.shutdown if self.shutdown == other.shutdown else None,
         )
+
+
+class PodFinder:
+    """Finds a worker's pod by its address, or by whole words of its name, so that web-1 is not found in web-10."""
+
+    def __init__(self, pods: Sequence[Pod]) -> None:
+        self._known_as: dict[str, list[str]] = defaultdict(list)
+        for pod in pods:
+            self._known_as[pod.name].append(pod.name)
+            if pod.ip:
+                self._known_as[pod.ip].append(pod.name)
+        self._word_counts = {len(_WORD.findall(name)) for name in self._known_as} - {0}
+
+    def pods_of(self, worker: str) -> list[str]:
+        if found := self._known_as.get(worker):
+            return found
+        words = list(islice(_WORD.finditer(worker), _MOST_WORDS))
+        ends = (pair for count in self._word_counts for pair in zip(words, words[count - 1 :], strict=False))
+        return [name for first, last in ends for name in self._known_as.get(worker[first.start() : last.end()], ())]
+
+    def place(self, workers: frozenset[str]) -> tuple[set[str], int]:
+        """The workers' pods, and how many workers have none."""
+        homes = [self.pods_of(worker) for worker in workers]
+        return {name for names in homes for name in names}, homes.count([])
 
 
 def pods_at_work(workers: Workers, pods: Sequence[Pod]) -> tuple[set[str], set[str]]:
     """The names of the pods that have work in hand, and of those that may have."""
-    known_as: dict[str, list[str]] = defaultdict(list)
-    for pod in pods:
-        known_as[pod.name].append(pod.name)
-        if pod.ip:
-            known_as[pod.ip].append(pod.name)
-    busy, busy_elsewhere = _place(workers.busy, known_as)
-    idle, idle_elsewhere = _place(workers.idle, known_as)
-    silent, silent_elsewhere = _place(workers.silent, known_as)
+    finder = PodFinder(pods)
+    busy, busy_elsewhere = finder.place(workers.busy)
+    idle, idle_elsewhere = finder.place(workers.idle)
+    silent, silent_elsewhere = finder.place(workers.silent)
 
     named = busy | idle | silent
     unnamed = [pod for pod in pods if pod.phase == "Running" and not pod.terminating and pod.name not in named]
@@ -56,16 +103,3 @@ def pods_at_work(workers: Workers, pods: Sequence[Pod]) -> tuple[set[str], set[s
         if not workers.roll_call or len(unnamed) <= idle_elsewhere:
             unnamed = []
     return busy, (silent | {pod.name for pod in unnamed}) - busy
-
-
-def _place(workers: frozenset[str], known_as: Mapping[str, list[str]]) -> tuple[set[str], int]:
-    """The workers' pods, and how many workers have none."""
-    homes = [_pods_of(worker, known_as) for worker in workers]
-    return {name for names in homes for name in names}, homes.count([])
-
-
-def _pods_of(worker: str, known_as: Mapping[str, list[str]]) -> list[str]:
-    """Goes by whole words, so that web-1 is not found in web-10."""
-    words = list(_WORD.finditer(worker))[:_MOST_WORDS]
-    runs = (worker[first.start() : last.end()] for n, first in enumerate(words) for last in words[n:])
-    return known_as.get(worker) or [name for run in runs for name in known_as.get(run, ())]

@@ -11,6 +11,8 @@ from trimtab.decide.observation import Failure
 from trimtab.kube.client import ApiError
 
 T = TypeVar("T")
+# What decoding a server's bytes can raise.
+UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 
 class ReadError(Exception):

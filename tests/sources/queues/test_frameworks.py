@@ -5,6 +5,7 @@ import json
 import signal
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import psutil
 import pytest
@@ -166,10 +167,35 @@ async def test_a_silent_celery_worker_is_in_doubt_but_holds_no_other_queue(serve
         await soon(lambda: at_work(restarted, fleet), (set(), {pod}))
 
 
-async def test_a_celery_worker_that_answers_in_pickle_is_in_doubt(server, reader, start):
+async def test_a_celery_worker_that_answers_in_pickle_is_read(server, reader, start):
     fleet = start(Celery(server.url, task_serializer="pickle", accept_content=["pickle", "json"]), "web-1")
-    await soon(lambda: at_work(reader, fleet), (set(), {"web-1"}))
-    assert "another format than JSON" in (await reader.measure(list="celery")).note
+    await soon(lambda: at_work(reader, fleet), (set(), set()))
+    run_one(fleet)
+    await soon(lambda: reader.parts(list="celery"), {"running": 1})
+    assert await at_work(reader, fleet) == ({"web-1"}, set())
+
+
+async def test_celery_workers_with_separators_of_their_own_answer_and_log_no_error(server, reader, start):
+    options = {name: {"sep": sep} for name, sep in {"mail": "|", "video": ":"}.items()}
+    fleets = [start(Celery(server.url, name=name, broker_transport_options=options[name]), name) for name in options]
+    for fleet in fleets:
+        await soon(partial(at_work, reader, fleet), (set(), set()))
+        assert "ERROR/" not in next(iter(fleet.processes.values())).log
+
+
+@pytest.mark.parametrize(("separator", "by_hand"), [(":", True), ("|", False)])
+@pytest.mark.parametrize("framework", [{}, {"framework": "Celery"}])
+async def test_celery_tasks_at_a_priority_wake_a_workload(server, reader, separator, by_hand, framework):
+    options = {"sep": separator, "priority_steps": list(range(10))}
+    routing = {"task_default_exchange": "tasks", "task_default_routing_key": "task.mail"} if by_hand else {}
+    Celery(server.url, name="mail", broker_transport_options=options, **routing).add(*[Job("a", urgent=True)] * 10)
+    assert await reader.read(list="mail", **framework) == 10
+
+
+async def test_another_programs_list_is_not_taken_for_a_celery_priority(admin, reader):
+    admin.rpush("mail:5", "a", "b")
+    admin.hset("mail:1", "to", "someone")
+    assert await reader.read(list="mail") == await reader.read(list="mail", framework="Celery") == 0
 
 
 async def test_a_server_that_is_out_of_memory_still_asks_for_celery_workers_and_removes_none(server, admin, reader):

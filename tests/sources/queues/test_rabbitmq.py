@@ -33,7 +33,7 @@ from tests.sources.queues.support import (
 )
 from tests.support.builders import replicas
 from tests.support.waiting import eventually
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import HeldJob, Workers
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
@@ -245,7 +245,8 @@ async def test_consumers_that_hold_messages_are_busy_to_a_login_that_may_see_the
         async def workers():
             return (await monitor.measure(queue="jobs-held")).workers
 
-        await soon(workers, Workers({f"{LOOPBACK} web-1"}, {f"{LOOPBACK} web-2"}))
+        busy, idle = f"{LOOPBACK} web-1", f"{LOOPBACK} web-2"
+        await soon(workers, Workers({busy}, {idle}, jobs=(HeldJob(busy),)))
         measured = await plain.measure(queue="jobs-held")
     assert (measured.value, measured.workers) == (1, None)
     assert "monitoring tag" in measured.note

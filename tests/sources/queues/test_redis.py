@@ -24,7 +24,7 @@ from tests.sources.queues.support import (
 )
 from tests.support.builders import replicas
 from tests.support.waiting import eventually
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import HeldJob, Workers
 from trimtab.sources.kinds.redis import MOST_COUNTED_ENTRIES
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
@@ -252,4 +252,5 @@ async def test_a_streams_consumers_with_pending_entries_are_busy(server, admin, 
     admin.xreadgroup("workers", "web-1", {"jobs": ">"})
     assert "may not run XINFO CONSUMERS" in (await reader.measure(stream="jobs", group="workers")).note
     admin.execute_command("ACL", "SETUSER", USER, "+xinfo|consumers")
-    assert (await reader.measure(stream="jobs", group="workers")).workers == Workers({"web-1"}, {"web-2"})
+    workers = (await reader.measure(stream="jobs", group="workers")).workers
+    assert workers == Workers({"web-1"}, {"web-2"}, jobs=(HeldJob("web-1"),))

@@ -5,7 +5,7 @@ import time
 
 from trimtab.api.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
 from trimtab.decide.workers import Workers
-from trimtab.sources.celery_control import EXCHANGE, Inspector, MayNotAskError, Survey
+from trimtab.sources.celery_control import EXCHANGE, Inspector, MayNotAskError, Survey, count_for_silent
 from trimtab.sources.interface import Measured, Setup, Tally
 from trimtab.sources.kinds.rabbitmq.amqp import Amqp
 from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts, address_of
@@ -24,7 +24,7 @@ class RabbitMQ:
     def __init__(self, source: RabbitMQSource, setup: Setup) -> None:
         address = address_of(source, setup)
         self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
-        self._inspector = Inspector(self._broker.open_mailbox, setup.timeout)
+        self._inspector = Inspector(self._broker.open_mailbox, setup)
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
         self._ruled_out: dict[str, tuple[int | None, float]] = {}
@@ -116,9 +116,13 @@ def _with_tasks(queue: str, counts: Counts, survey: Survey) -> Measured:
     # A message cannot be read without taking it, so only a worker that holds a delayed task knows when it is due.
     tally.delayed = survey.count([queue], tally, absent, time.time())
     unreported = (counts.unacknowledged or 0) - sum(not task.acknowledged for task in survey.tasks([queue]))
-    if absent or (tally.workers and tally.workers.silent):
+    silent = tally.workers.silent if tally.workers else frozenset()
+    if absent or silent:
         # A worker of the solo pool is silent while it runs a task. So is one that is leaving, which wakes no other.
-        tally.running += max(unreported, absent if counts.ready else 0)
+        count_for_silent(silent, max(unreported, absent if counts.ready else 0), tally)
+    elif survey.lists_all("reserved", [queue]) and not survey.lists_all("scheduled", [queue]):
+        # They have come since a worker last listed its delayed tasks.
+        tally.delayed += max(unreported, 0)
     elif unreported > 0:
         # Such as tasks that a rate limit holds back.
         tally.waiting += unreported

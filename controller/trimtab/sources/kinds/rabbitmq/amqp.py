@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
+from typing import Any, cast
 from urllib.parse import quote
 
 import aio_pika
 from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage
 from aiormq import exceptions
+from aiormq.connection import TCPTransportFactory, TLSTransportFactory, TransportFactory
 from pamqp.commands import Queue
 from yarl import URL
 
@@ -18,13 +20,25 @@ from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
 from trimtab.sources.network.connections import LazyConnection, ssl_context
 from trimtab.sources.network.faults import network_fault
+from trimtab.sources.network.limited_stream import LimitedStream
 from trimtab.sources.replies import ReadError
+
+
+class _Connection(aio_pika.Connection, TransportFactory):
+    """The library would read a frame, or a message, of any size."""
+
+    async def create(self, url: URL, **options: Any) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        factory = TLSTransportFactory() if url.scheme == "amqps" else TCPTransportFactory()
+        reader, writer = await factory.create(url, **options)
+        self.stream = LimitedStream(reader)
+        return cast(asyncio.StreamReader, self.stream), writer
 
 
 class _Mailbox:
     """Lasts as long as its channel, since a queue is costly for the server to make."""
 
-    def __init__(self, channel: AbstractChannel) -> None:
+    def __init__(self, channel: AbstractChannel, stream: LimitedStream) -> None:
+        self._stream = stream
         self.channel, self.address = channel, (REPLY_EXCHANGE, new_reply_queue())
         self._replies: asyncio.Queue[Reply] = asyncio.Queue()
 
@@ -42,6 +56,9 @@ class _Mailbox:
             await exchange.publish(message, "", mandatory=False)
 
     async def receive(self, seconds: float) -> Sequence[Reply]:
+        # The limit is on what has come and not been taken.
+        if self._replies.empty():
+            self._stream.expect_reply()
         try:
             return [await asyncio.wait_for(self._replies.get(), seconds)]
         except TimeoutError:
@@ -49,6 +66,7 @@ class _Mailbox:
 
     def discard_late_replies(self) -> None:
         self._replies = asyncio.Queue()
+        self._stream.expect_reply()
 
     async def _keep(self, message: AbstractIncomingMessage) -> None:
         self._replies.put_nowait(Reply(message.headers.get("ticket"), message.content_type, message.body))
@@ -72,7 +90,7 @@ class Amqp:
 
     async def check(self) -> None:
         with _in_our_words():
-            async with self._connection.use() as connection, connection.channel(publisher_confirms=False):
+            async with self._use() as connection, connection.channel(publisher_confirms=False):
                 pass
 
     async def counts(self, queue: str, with_consumers: bool) -> Counts:
@@ -83,7 +101,7 @@ class Amqp:
                 "the queue's name has characters that AMQP does not allow; use the management API"
             ) from None
         with _in_our_words():
-            async with self._connection.use() as connection:
+            async with self._use() as connection:
                 return await _declare_passively(connection, queue)
 
     async def rate(self, queue: str, kind: str) -> float:
@@ -94,7 +112,7 @@ class Amqp:
 
     async def has_exchange(self, name: str) -> bool:
         with _in_our_words():
-            async with self._connection.use() as connection:
+            async with self._use() as connection:
                 channel = await connection.channel(publisher_confirms=False)
                 try:
                     await channel.get_exchange(name)
@@ -111,7 +129,7 @@ class Amqp:
                 try:
                     if not self._mailbox or self._mailbox[0] is not connection or self._mailbox[1].channel.is_closed:
                         # With confirmations, a message that is refused raises an error.
-                        mailbox = _Mailbox(await connection.channel(publisher_confirms=True))
+                        mailbox = _Mailbox(await connection.channel(publisher_confirms=True), connection.stream)
                         await mailbox.bind()
                         self._mailbox = connection, mailbox
                     self._mailbox[1].discard_late_replies()
@@ -119,18 +137,25 @@ class Amqp:
                 except exceptions.ChannelAccessRefused:
                     raise MayNotAskError from None
 
-    async def _dial(self) -> AbstractConnection:
+    @asynccontextmanager
+    async def _use(self) -> AsyncIterator[AbstractConnection]:
+        async with self._connection.use() as connection:
+            connection.stream.expect_reply()
+            yield connection
+
+    async def _dial(self) -> _Connection:
         url = self._url.with_host(await self._dial_at())
+        connection = _Connection(url, ssl_context=self._context, client_properties={"connection_name": "trimtab"})
+        connection.kwargs["transport_factory"] = connection
         try:
-            return await aio_pika.connect(
-                url, ssl_context=self._context, client_properties={"connection_name": "trimtab"}
-            )
+            await connection.connect()
         except (exceptions.ProbableAuthenticationError, exceptions.AuthenticationError):
             raise ReadError("the server refused the login; check username and password") from None
         except (exceptions.ConnectionClosed, exceptions.InvalidFrameError):
             raise ReadError(
                 "the server refused the connection; check the port, the virtual host and the user's access to it"
             ) from None
+        return connection
 
 
 async def _declare_passively(connection: AbstractConnection, name: str) -> Counts:

@@ -12,20 +12,21 @@ import msgspec
 
 from trimtab.api.connection import Tls
 from trimtab.concurrency.memo import Memo
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, Mailbox, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
 from trimtab.sources.network.http_endpoint import HttpEndpoint, ReplyTooLargeError
 from trimtab.sources.network.http_endpoint import Reply as HttpReply
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import UNDECODABLE, ReadError
 
 # The server deletes the queue once it has not been used for this long.
 _EXPIRY_SECONDS = 120
 _POLL_SECONDS = 0.05
 # The last two come from a proxy that lets only reads through.
 _NOT_ALLOWED = (401, 403, 405)
-_GET = {"count": 100, "ackmode": "ack_requeue_false", "encoding": "base64"}
+_REPLIES_AT_ONCE = 100
+_GET = {"count": _REPLIES_AT_ONCE, "ackmode": "ack_requeue_false", "encoding": "base64"}
 # Without this, a reply lists every consumer.
 _COLUMNS = {"columns": "type,state,messages_ready,messages_unacknowledged,consumers"}
 # The queue's own counts, which need no statistics collector. Older servers answer with none.
@@ -43,6 +44,9 @@ class _Message(msgspec.Struct):
     payload: bytes
     # Erlang sends an empty map as an empty list.
     properties: dict[str, Any] | list[Any]
+
+
+_Messages = Annotated[list[_Message], msgspec.Meta(max_length=_REPLIES_AT_ONCE)]
 
 
 class _Published(msgspec.Struct):
@@ -82,8 +86,11 @@ class ManagementMailbox:
         # Each request makes the server open a connection to itself, so they come ever more slowly.
         self._polls += 1
         await asyncio.sleep(min(seconds, _POLL_SECONDS * self._polls))
-        reply = await self._send("POST", f"queues/{self._vhost}/{self._queue}/get", _GET)
-        messages = [(dict(each.properties), each.payload) for each in msgspec.json.decode(reply, type=list[_Message])]
+        try:
+            reply = await self._send("POST", f"queues/{self._vhost}/{self._queue}/get", _GET)
+        except ReplyTooLargeError:
+            return []
+        messages = [(dict(each.properties), each.payload) for each in msgspec.json.decode(reply, type=_Messages)]
         return [
             Reply(dict(properties.get("headers", ())).get("ticket"), properties.get("content_type"), payload)
             for properties, payload in messages
@@ -179,6 +186,8 @@ class Management:
             held_by_channel = await self._channels.get(None, self._read_channels) if consumers else {}
         except ReplyTooLargeError:
             return None
+        if len(consumers) > MOST_WORKERS:
+            return Workers(doubt=True)
         held = {}
         for consumer in consumers:
             channel = dict(consumer.channel_details)
@@ -189,7 +198,10 @@ class Management:
         # The channels' counts are seconds older than the queue's, so whoever took the difference looks idle.
         if sum(count or 0 for count in held.values()) < unacknowledged:
             return Workers(busy, silent=frozenset(held) - busy, doubt=True)
-        return Workers(busy, frozenset(held) - busy)
+        # A channel's count covers all its queues, so it is this queue's only if the counts add up.
+        is_exact = sum(count or 0 for count in held.values()) == unacknowledged <= MOST_WORKERS
+        jobs = tuple(HeldJob(name) for name, count in held.items() if is_exact for _ in range(count or 0))
+        return Workers(busy, frozenset(held) - busy, jobs=jobs)
 
     async def has_exchange(self, name: str) -> bool:
         reply = await self._endpoint.ask(f"/api/exchanges/{self._vhost}/{quote(name, safe='')}", {"columns": "type"})
@@ -226,5 +238,5 @@ class Management:
             raise reply.refusal
         try:
             return msgspec.json.decode(reply.body, type=shape)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except UNDECODABLE:
             raise ReadError("the reply is not that of RabbitMQ's management API; check the url") from None

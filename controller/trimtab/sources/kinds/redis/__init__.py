@@ -3,12 +3,13 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 
 from redis import exceptions
 
 from trimtab.api.kinds.redis import Framework, RedisMetric, RedisSource
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.interface import Measured, Setup, Tally
 from trimtab.sources.kinds.redis.frameworks import Counter, Queue
 from trimtab.sources.kinds.redis.frameworks.bullmq import BullMQ
@@ -18,6 +19,7 @@ from trimtab.sources.kinds.redis.frameworks.sidekiq import Sidekiq
 from trimtab.sources.kinds.redis.session import Session, as_dict, is_wrong_type, text
 from trimtab.sources.kinds.redis.topology import Topology, topology_of
 from trimtab.sources.network.faults import network_fault
+from trimtab.sources.network.http_endpoint import ReplyTooLargeError
 from trimtab.sources.replies import ReadError
 
 _OTHER_SIZES = ("ZCARD", "SCARD", "HLEN")
@@ -33,13 +35,13 @@ _REFUSALS = {
 
 
 class Lists:
-    def __init__(self, topology: Topology, timeout: float) -> None:
+    def __init__(self, topology: Topology, setup: Setup) -> None:
         # Celery is last, because its keys have no shape of their own and so cost the most to rule out.
         self._frameworks: dict[str, Counter] = {
             "BullMQ": BullMQ(),
             "RQ": RQ(),
             "Sidekiq": Sidekiq(),
-            "Celery": Celery(topology, timeout),
+            "Celery": Celery(topology, setup),
         }
 
     async def read(self, session: Session, keys: Sequence[str], framework: Framework | None) -> Measured:
@@ -58,6 +60,12 @@ class Lists:
         if session.denied:
             denied = ", ".join(sorted(session.denied))
             tally.notes.insert(0, f"running and delayed jobs cannot all be seen: the login may not run {denied}")
+        if session.too_large:
+            replies = ", ".join(sorted(session.too_large))
+            tally.notes.append(f"running and delayed jobs cannot all be seen: the reply to {replies} is too large")
+            # Whatever was not read may be work.
+            tally.delayed += 1
+            tally.add_workers(Workers(doubt=True))
         size = sum([await _size(session, key) for key in plain])
         if queues:
             tally.waiting += size
@@ -108,7 +116,8 @@ async def read_stream(session: Session, stream: str, metric: RedisMetric) -> Mea
     # Absent before Redis 7, and nil after a deletion among the unread entries or a jump to an arbitrary ID.
     lag = group.get("lag")
     if lag is None:
-        lag = await _count_after(session, stream, group["last-delivered-id"])
+        with suppress(ReplyTooLargeError):
+            lag = await _count_after(session, stream, group["last-delivered-id"])
     # Both counts go on including entries that have been trimmed or deleted.
     unread = length if lag is None else min(lag, length)
     pending = min(group["pending"], length - unread)
@@ -119,11 +128,14 @@ async def read_stream(session: Session, stream: str, metric: RedisMetric) -> Mea
         return measured._replace(note="entries are deleted without an acknowledgement, so busy pods cannot be seen")
 
     (consumers,) = await session.attempt(("XINFO", "CONSUMERS", stream, metric.group))
+    if "XINFO CONSUMERS" in session.too_large or len(consumers or ()) > MOST_WORKERS:
+        return measured._replace(workers=Workers(doubt=True), note="busy pods cannot be seen: too many consumers")
     if consumers is None:
         return measured._replace(note="busy pods cannot be seen: the login may not run XINFO CONSUMERS")
     held = {text(each["name"]): each["pending"] for each in map(as_dict, consumers)}
     busy = frozenset(name for name, count in held.items() if count)
-    return measured._replace(workers=Workers(busy, frozenset(held) - busy))
+    jobs = islice((HeldJob(name) for name, count in held.items() for _ in range(count)), MOST_WORKERS)
+    return measured._replace(workers=Workers(busy, frozenset(held) - busy, jobs=tuple(jobs)))
 
 
 async def _count_after(session: Session, stream: str, entry: bytes) -> int | None:
@@ -139,7 +151,7 @@ async def _count_after(session: Session, stream: str, entry: bytes) -> int | Non
 class Redis:
     def __init__(self, source: RedisSource, setup: Setup) -> None:
         self._topology = topology_of(source, setup)
-        self._lists = Lists(self._topology, setup.timeout)
+        self._lists = Lists(self._topology, setup)
 
     async def close(self) -> None:
         await self._topology.close()
@@ -176,7 +188,7 @@ def _in_our_words() -> Iterator[None]:
     except exceptions.ResponseError as error:
         known = (advice for words, advice in _REFUSALS.items() if words in str(error))
         raise ReadError(next(known, "the server refused the command")) from None
-    except exceptions.InvalidResponse:
+    except (exceptions.InvalidResponse, RecursionError):
         raise ReadError("the reply is not Redis's; check the url's scheme and port") from None
     except TimeoutError:
         raise

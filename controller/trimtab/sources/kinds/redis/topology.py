@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar, cast
 
 from redis import asyncio as client
 from redis import exceptions
+from redis._parsers import _AsyncRESP2Parser
 from redis.crc import key_slot
 from yarl import URL
 
@@ -19,6 +20,7 @@ from trimtab.api.kinds.redis import RedisSource, Sentinel
 from trimtab.concurrency.memo import Memo
 from trimtab.sources.interface import Setup
 from trimtab.sources.network.connections import ssl_context
+from trimtab.sources.network.limited_stream import LimitedStream
 from trimtab.sources.replies import ReadError
 
 Command = tuple[str | bytes | int | float, ...]
@@ -50,6 +52,12 @@ class _Connection(client.Connection):
     def _connection_arguments(self) -> Mapping[str, Any]:
         return {**super()._connection_arguments(), **self._tls}
 
+    async def _connect(self) -> None:
+        await super()._connect()  # type: ignore[no-untyped-call]
+        assert self._reader
+        self.stream = LimitedStream(self._reader)
+        self._reader = cast(asyncio.StreamReader, self.stream)
+
 
 class Servers:
     """Servers that share a login."""
@@ -66,6 +74,8 @@ class Servers:
         self._guard = setup.guard
         self._options: dict[str, Any] = {
             "connection_class": _Connection,
+            # The parser of hiredis, where that is installed, would read past the limit on a reply.
+            "parser_class": _AsyncRESP2Parser,
             "db": database,
             "username": setup.text(username) if username else None,
             "password": setup.text(password) if password else None,
@@ -97,6 +107,7 @@ class Servers:
         pool = self._pools[address]
         connection = await pool.get_connection()  # type: ignore[no-untyped-call]
         try:
+            connection.stream.expect_reply()
             await connection.send_packed_command(connection.pack_commands(commands))
             replies = []
             for _ in commands:

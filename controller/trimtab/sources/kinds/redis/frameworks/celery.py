@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import math
 import re
 import secrets
 import time
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import msgspec
 from redis import exceptions
 
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import MOST_WORKERS
 from trimtab.sources.celery_control import (
     EXCHANGE,
     HEADERS,
@@ -24,18 +25,27 @@ from trimtab.sources.celery_control import (
     MayNotAskError,
     Reply,
     Survey,
+    count_for_silent,
     eta_seconds,
 )
-from trimtab.sources.interface import Tally
+from trimtab.sources.interface import Setup, Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
-from trimtab.sources.kinds.redis.session import Session, is_denial
+from trimtab.sources.kinds.redis.session import Session, is_denial, text
 from trimtab.sources.kinds.redis.topology import Command, Topology
+from trimtab.sources.network.http_endpoint import ReplyTooLargeError
+from trimtab.sources.replies import UNDECODABLE
 
 BINDINGS = "_kombu.binding."
 SEPARATOR = "\x06\x16"
+# Celery's manual suggests a colon in place of the usual separator. Any other shows in a binding.
+_USUAL_SEPARATORS = (SEPARATOR, ":")
+_MOST_SEPARATORS, _BINDINGS_SAMPLED = 6, 20
+_DOUBLED_SEPARATOR = re.compile(r"^(.{1,8})\1(?=.*pidbox$)|([^A-Za-z0-9]{1,8})\2")
+_LONGEST_BINDING = 512
+_PRIORITIES = range(1, 10)
 # An exchange apart, so that the login needs to write to none of Celery's own keys.
 _REPLY_EXCHANGE = "trimtab.replies"
-_REPLIES_AT_ONCE = 200
+_REPLIES_AT_ONCE = 50
 _UNBINDING_SECONDS = 2
 # A delayed task waits in the list like any other, and only its own text says when it is due.
 MOST_DELAYED_TASKS = 200
@@ -45,30 +55,40 @@ MOST_UNACKNOWLEDGED = 500
 _MOST_FETCHED_AT_ONCE = 100
 _PREFIX_END = re.compile("[-:_.}/]")
 _MOST_PREFIXES = 4
-_NOT_OURS_SECONDS = 10
+_MOST_ROUTES = 10_000
+_SECONDS_BETWEEN_SEARCHES = 10
+
+
+class _ReplyHeaders(msgspec.Struct):
+    ticket: str
 
 
 class _Envelope(msgspec.Struct):
     # Base 64 in the JSON.
     body: bytes
     content_type: str = msgspec.field(name="content-type")
-    headers: dict[str, Any]
+    headers: _ReplyHeaders
 
 
 class _Mailbox:
     def __init__(self, topology: Topology, prefix: str) -> None:
         self._topology, self._prefix = topology, prefix
-        self._queue, self._binding = f"{_REPLY_EXCHANGE}.{secrets.token_hex(8)}", ""
+        self._queue, self._members = f"{_REPLY_EXCHANGE}.{secrets.token_hex(8)}", [""]
         self._key, self._bindings = prefix + self._queue, f"{prefix}{BINDINGS}{_REPLY_EXCHANGE}"
         self.address = _REPLY_EXCHANGE, self._queue
 
     async def bind(self) -> None:
         # The rights to clean up are tried first.
-        workers, *_ = await self._run(("SRANDMEMBER", f"{self._prefix}{BINDINGS}{EXCHANGE}"), *self._unbinding)
-        # A worker splits a binding at the separator that it is set up with, which its own binding shows.
-        separator = ":" if workers and workers.startswith(b"::") else SEPARATOR
-        self._binding = separator.join([self._queue, "", self._queue])
-        await self._run(("SADD", self._bindings, self._binding))
+        sample = ("SRANDMEMBER", f"{self._prefix}{BINDINGS}{EXCHANGE}", _BINDINGS_SAMPLED)
+        workers, *_ = await self._run(sample, *self._unbinding)
+        # A worker splits every binding at its own separator, and fails unless that gives three parts. The middle one
+        # is not used, so it holds the others' separators twice.
+        separators = _separators_in(workers) or [SEPARATOR]
+        self._members = [
+            own.join([self._queue, "".join(2 * other for other in separators if other != own), self._queue])
+            for own in separators
+        ]
+        await self._run(("SADD", self._bindings, *self._members))
 
     async def unbind(self) -> None:
         """Later replies then go nowhere, and leave no key behind."""
@@ -93,17 +113,19 @@ class _Mailbox:
 
     async def receive(self, seconds: float) -> Sequence[Reply]:
         # A timeout that rounds to 0 would never end.
-        first, rest = await self._run(("BRPOP", self._key, max(seconds, 0.01)), ("RPOP", self._key, _REPLIES_AT_ONCE))
+        pops = ("BRPOP", self._key, max(seconds, 0.01)), ("RPOP", self._key, _REPLIES_AT_ONCE)
         replies = []
-        for raw in [*(first or ())[1:], *(rest or ())]:
-            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                envelope = msgspec.json.decode(raw, type=_Envelope)
-                replies.append(Reply(envelope.headers.get("ticket"), envelope.content_type, envelope.body))
+        with suppress(ReplyTooLargeError):
+            first, rest = await self._run(*pops)
+            for raw in [*(first or ())[1:], *(rest or ())][: _REPLIES_AT_ONCE + 1]:
+                with suppress(*UNDECODABLE):
+                    envelope = msgspec.json.decode(raw, type=_Envelope)
+                    replies.append(Reply(envelope.headers.ticket, envelope.content_type, envelope.body))
         return replies
 
     @property
     def _unbinding(self) -> tuple[Command, Command]:
-        return ("SREM", self._bindings, self._binding), ("DEL", self._key)
+        return ("SREM", self._bindings, *self._members), ("DEL", self._key)
 
     async def _run(self, *commands: Command) -> list[Any]:
         replies = await self._topology.send(commands)
@@ -156,13 +178,16 @@ class _Installation:
     routes: dict[tuple[str, str], str] = field(default_factory=dict)
     # By delivery tag, so that a message is fetched once.
     held: dict[bytes, _Held] = field(default_factory=dict)
-    surveyed_at: float = -_NOT_OURS_SECONDS
+    separators: tuple[str, ...] = _USUAL_SEPARATORS
+    surveyed_at: float = -math.inf
 
     async def survey(self, names: Sequence[str]) -> tuple[Survey, int]:
         """With the number of workers that did not answer."""
         self.surveyed_at = time.monotonic()
         survey = await self.inspector.survey(dict.fromkeys(names))
-        absent = max((survey.listeners or 0) - len(survey.workers), 0)
+        absent = min(max((survey.listeners or 0) - len(survey.workers), 0), MOST_WORKERS)
+        if len(self.routes) > _MOST_ROUTES:
+            self.routes.clear()
         missing = [each for each in self.queues.items() if each[0] not in survey.workers]
         self.queues = dict(missing[max(len(missing) - absent, 0) :])
         for name, worker in survey.workers.items():
@@ -172,8 +197,8 @@ class _Installation:
 
 
 class Celery:
-    def __init__(self, topology: Topology, timeout: float) -> None:
-        self._topology, self._timeout = topology, timeout
+    def __init__(self, topology: Topology, setup: Setup) -> None:
+        self._topology, self._setup = topology, setup
         self._installations: dict[str, _Installation] = {}
 
     async def find(self, session: Session, key: str, certain: bool) -> Queue | None:
@@ -181,22 +206,23 @@ class Celery:
         splits = [0, *islice((each.end() for each in _PREFIX_END.finditer(key[:-1])), _MOST_PREFIXES)]
         candidates = [Queue(key[:end], key[end:]) for end in splits]
         signs = [f"{prefix}{BINDINGS}{sign}" for prefix, name in candidates for sign in (name, EXCHANGE)]
-        signs += [f"{key}{SEPARATOR}{step}" for step in (3, 6, 9)]
         found = await session.attempt(*(("EXISTS", sign) for sign in signs))
         for n, queue in enumerate(candidates):
             if found[2 * n] or self._is_served(queue):
                 return queue
         for n, queue in enumerate(candidates):
-            if found[2 * n + 1] and time.monotonic() > self._at(queue.prefix).surveyed_at + _NOT_OURS_SECONDS:
+            if found[2 * n + 1] and time.monotonic() > self._at(queue.prefix).surveyed_at + _SECONDS_BETWEEN_SEARCHES:
                 with suppress(MayNotAskError, exceptions.ResponseError):
                     await self._at(queue.prefix).survey([])
                 if self._is_served(queue):
                     return queue
-        return candidates[0] if certain or any(found[-3:]) else None
+        prioritized = await _priority_lists(session, key, _USUAL_SEPARATORS)
+        return candidates[0] if certain or prioritized else None
 
     async def count(self, session: Session, prefix: str, names: Sequence[str], tally: Tally) -> None:
         here = self._at(prefix)
-        waiting = sum([await _count_waiting(session, prefix, name) for name in names])
+        await _learn_separators(session, prefix, names, here)
+        waiting = sum([await _count_waiting(session, prefix + name, here.separators) for name in names])
         tally.waiting += waiting
         held = await _read_held(session, prefix, here)
         try:
@@ -215,21 +241,23 @@ class Celery:
         # Workers that have never answered may be ours. Those known to serve other queues are not.
         strangers = absent - sum(name not in survey.workers for name in here.queues)
         later = survey.count(names, tally, strangers + len(silent), session.now)
-        tally.add_workers(Workers(silent=silent))
         # A worker that leaves puts these back in the list, where only so many can be told from work.
         if later > MOST_DELAYED_TASKS // 2:
             tally.delayed += later
         reported = {task.id for worker in survey.workers.values() for task in worker.tasks or ()}
         unreported = len(_unreported(held, here.routes, names, reported, session.now))
+        silent |= {name for name, worker in survey.serving(names).items() if worker.tasks is None}
         if silent:
             # A worker of the solo pool is silent while it runs a task. So is one that is leaving, which wakes no other.
-            tally.running += max(unreported, len(silent) if waiting else 0)
-        else:
+            count_for_silent(silent, max(unreported, len(silent) if waiting else 0), tally)
+        elif survey.lists_all("reserved", names):
             tally.stranded += unreported
+        else:
+            tally.waiting += unreported
 
     def _at(self, prefix: str) -> _Installation:
         if prefix not in self._installations:
-            inspector = Inspector(partial(open_mailbox, self._topology, prefix), self._timeout)
+            inspector = Inspector(partial(open_mailbox, self._topology, prefix), self._setup)
             self._installations[prefix] = _Installation(inspector)
         return self._installations[prefix]
 
@@ -237,15 +265,35 @@ class Celery:
         return queue.prefix in self._installations and queue.name in self._installations[queue.prefix].routes.values()
 
 
-async def _count_waiting(session: Session, prefix: str, name: str) -> int:
-    key = prefix + name
+def _separators_in(bindings: Sequence[bytes]) -> list[str]:
+    """A binding is a routing key, an empty pattern and a queue, so it has the separator twice in a row."""
+    found = (_DOUBLED_SEPARATOR.search(text(each[:_LONGEST_BINDING])) for each in bindings[:_BINDINGS_SAMPLED])
+    return sorted({match[1] or match[2] for match in found if match})[:_MOST_SEPARATORS]
+
+
+async def _learn_separators(session: Session, prefix: str, names: Sequence[str], here: _Installation) -> None:
+    """They are remembered, since a queue that is set up by hand has no binding to look at once its workers are gone."""
+    samples = (("SRANDMEMBER", f"{prefix}{BINDINGS}{name}", _BINDINGS_SAMPLED) for name in (EXCHANGE, *names))
+    found = [each for bindings in await session.attempt(*samples) for each in _separators_in(bindings or ())]
+    here.separators = tuple(dict.fromkeys([*_USUAL_SEPARATORS, *found, *here.separators]))[:_MOST_SEPARATORS]
+
+
+async def _priority_lists(session: Session, key: str, separators: Sequence[str]) -> dict[str, int]:
+    """The lengths of those that are not empty. Another program's list can have such a name, unless it has the default
+    separator, so its first entry must be a task."""
+    keys = [f"{key}{separator}{priority}" for separator in separators for priority in _PRIORITIES]
+    lengths = zip(keys, await session.attempt(*(("LLEN", each) for each in keys)), strict=True)
+    return {each: n for each, n in lengths if n and (SEPARATOR in each or await _may_hold_tasks(session, each))}
+
+
+async def _may_hold_tasks(session: Session, key: str) -> bool:
+    (first,) = await session.attempt(("LRANGE", key, -1, -1))
+    return not first or b'"delivery_tag"' in first[0]
+
+
+async def _count_waiting(session: Session, key: str, separators: Sequence[str]) -> int:
     (length,) = await session.run(("LLEN", key))
-    # Celery's manual suggests a colon in place of the usual separator. The queue's binding shows which is in use.
-    (colon,) = await session.attempt(("SISMEMBER", f"{prefix}{BINDINGS}{name}", f"{name}::{name}"))
-    others = [f"{key}{':' if colon else SEPARATOR}{priority}" for priority in range(1, 10)]
-    lengths = {key: length} | dict(
-        zip(others, await session.attempt(*(("LLEN", each) for each in others)), strict=True)
-    )
+    lengths = {key: length} | await _priority_lists(session, key, separators)
     return sum([length - await _count_not_due(session, each, length) for each, length in lengths.items() if length])
 
 
@@ -255,8 +303,8 @@ async def _count_not_due(session: Session, key: str, length: int) -> int:
     for start in range(0, length if length <= MOST_DELAYED_TASKS else 0, _TASKS_PER_PAGE):
         (page,) = await session.attempt(("LRANGE", key, -start - _TASKS_PER_PAGE, -start - 1))
         later = 0
-        for raw in page or ():
-            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        for raw in (page or ())[:_TASKS_PER_PAGE]:
+            with suppress(*UNDECODABLE):
                 later += (eta_seconds(msgspec.json.decode(raw, type=_Message).headers.eta) or 0) > session.now
         if not later:
             break
@@ -266,11 +314,16 @@ async def _count_not_due(session: Session, key: str, length: int) -> int:
 
 async def _read_held(session: Session, prefix: str, here: _Installation) -> Collection[_Held]:
     (tags,) = await session.attempt(("ZRANGE", f"{prefix}unacked_index", 0, MOST_UNACKNOWLEDGED - 1))
-    held = {tag: here.held[tag] for tag in tags or () if tag in here.held}
-    if new := [tag for tag in tags or () if tag not in held][:_MOST_FETCHED_AT_ONCE]:
+    tags = (tags or ())[:MOST_UNACKNOWLEDGED]
+    held = {tag: here.held[tag] for tag in tags if tag in here.held}
+    if new := [tag for tag in tags if tag not in held][:_MOST_FETCHED_AT_ONCE]:
         (entries,) = await session.attempt(("HMGET", f"{prefix}unacked", *new))
+        # Messages are as large as their arguments.
+        if "HMGET" in session.too_large:
+            session.too_large.remove("HMGET")
+            (entries,) = await session.attempt(("HMGET", f"{prefix}unacked", new[0]))
         for tag, entry in zip(new, entries or (), strict=False):
-            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            with suppress(*UNDECODABLE):
                 message, exchange, key = msgspec.json.decode(entry or b"", type=tuple[_Message, str | None, str])
                 held[tag] = _Held(message.headers.id, eta_seconds(message.headers.eta), exchange or "", key)
     here.held = held
@@ -284,7 +337,7 @@ def _unreported(
     reported: Collection[str],
     now: float,
 ) -> list[_Held]:
-    """Those of the queues that are due, and that no worker has owned up to."""
+    """Those of the queues that are due, and that no worker has listed."""
     return [
         each
         for each in held

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from trimtab.decide.workers import Workers
+from trimtab.decide.workers import MOST_WORKERS, HeldJob, Shutdown, Workers
 from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session, text
@@ -12,6 +12,7 @@ _KEY = re.compile("(.+?:)queue:(.+)", re.DOTALL)
 _PREFIX = "rq:"
 # A scheduler would have queued a job by then. More workers would not help if none of them runs one.
 _OVERDUE_SECONDS = 600
+_SHUTDOWN = Shutdown(is_built_in=True)
 
 
 class RQ:
@@ -43,8 +44,21 @@ class RQ:
             tally.due += due or 0
             tally.running += running or 0
             tally.stranded += (abandoned or 0) + (taken or 0) + (overdue or 0)
-            states = await session.attempt(*(("HMGET", worker, "hostname", "state") for worker in workers or ()))
-            if workers is not None and None not in states:
-                busy = frozenset(text(host) for host, state in states if state == b"busy")
-                idle = frozenset(text(host) for host, state in states if host and state != b"busy")
-                tally.add_workers(Workers(busy, idle))
+            if workers is not None:
+                await _add_workers(session, workers, tally)
+
+
+async def _add_workers(session: Session, keys: Sequence[bytes], tally: Tally) -> None:
+    states = await session.attempt(*(("HMGET", key, "hostname", "state") for key in keys[:MOST_WORKERS]))
+    if None in states:
+        return
+    # The hash of a worker that has died expires before it leaves the set.
+    hosts = [(text(host), state) for host, state in states if host or state]
+    busy = [host for host, state in hosts if state == b"busy"]
+    idle = frozenset(host for host, state in hosts if state in (b"idle", b"started", b"suspended"))
+    unknown = frozenset(host for host, _ in hosts).difference(busy, idle)
+    # A worker is listed under each of its queues, and has one job.
+    counted = tally.workers.busy if tally.workers else ()
+    jobs = tuple(HeldJob(host) for host in busy if host not in counted)
+    doubt = len(keys) > MOST_WORKERS
+    tally.add_workers(Workers(frozenset(busy), idle, unknown, doubt, jobs=jobs, shutdown=_SHUTDOWN))

@@ -4,35 +4,55 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
-from trimtab.decide.workers import Workers
+from trimtab.concurrency.budgets import give_way
+from trimtab.decide.workers import MOST_WORKERS, HeldJob, Shutdown, Workers
 from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session
+from trimtab.sources.replies import UNDECODABLE
 
 _KEY = re.compile("(.+?:|)queue:(.+)", re.DOTALL)
 # Only a job's own text says which queue it is for.
 MOST_DUE_JOBS = 500
+_LONGEST_INFO = 2**16
+# The default of its option --timeout, which a process does not report.
+_SHUTDOWN = Shutdown(seconds=25, is_built_in=True)
+# Sidekiq's own fetcher, and the reliable ones before and after Redis 6.2.
+_FETCHING = rb" cmd=(brpop|brpoplpush|blmove) "
 
 
 class _Job(msgspec.Struct):
     queue: str = "default"
+    # Of a running job.
+    run_at: float | None = None
+
+
+class _Capsule(msgspec.Struct):
+    concurrency: int
+    weights: dict[str, float]
 
 
 class _Info(msgspec.Struct):
     hostname: str
-    concurrency: int
-    queues: frozenset[str]
+    # Capsules came with Sidekiq 8.0.8. They replaced `concurrency` in 8.1.2, and replace `queues` in 9.
+    capsules: dict[str, _Capsule] = {}
+    concurrency: int = 0
+    queues: frozenset[str] = frozenset()
 
 
 class _Process(NamedTuple):
-    identity: bytes
-    info: _Info
+    key: bytes
+    host: str
+    threads: int
+    queues: frozenset[str]
     busy: int
     quiet: bool
+    reported_at: float
 
 
 class Sidekiq:
@@ -46,64 +66,98 @@ class Sidekiq:
         return queue if found else None
 
     async def count(self, session: Session, prefix: str, names: Sequence[str], tally: Tally) -> None:
+        # Sidekiq Pro takes no jobs from the queues in this set.
+        paused = await session.attempt(*(("SISMEMBER", f"{prefix}paused", name) for name in names))
+        served = [name for name, is_paused in zip(names, paused, strict=True) if not is_paused]
+        if len(served) < len(names):
+            tally.notes.append("a Sidekiq queue is paused, so only its running jobs count")
         window = ("-inf", session.now, "LIMIT", 0, MOST_DUE_JOBS)
-        for due in await session.attempt(*(("ZRANGEBYSCORE", prefix + key, *window) for key in ("schedule", "retry"))):
-            ours = _count_in(names, due or ())
+        for key in ("schedule", "retry"):
+            (due,) = await session.attempt(("ZRANGEBYSCORE", prefix + key, *window))
+            jobs = _decode_jobs(due or ())
+            ours = sum(job.queue in served for job in jobs)
             tally.due += ours
-            # Ours may be behind these. Any one process queues them all.
-            tally.delayed += not ours and len(due or ()) == MOST_DUE_JOBS
-        tally.waiting += sum(await session.run(*(("LLEN", f"{prefix}queue:{name}") for name in names)))
-
-        processes = await _processes(session, prefix)
-        if processes is None:
-            return
-        serving = [each for each in processes if not each.info.queues.isdisjoint(names)]
-        tally.running += sum(each.busy for each in serving if each.info.queues.issubset(names))
-        mixed = [prefix.encode() + each.identity for each in serving if each.busy and each.info.queues - set(names)]
-        # The hash was renamed in Sidekiq 6.5.
-        for work in await session.attempt(*(("HVALS", key + end) for key in mixed for end in (b":work", b":workers"))):
-            tally.running += _count_in(names, work or ())
-        tally.add_workers(await _workers(session, prefix, serving, processes) if serving else Workers())
+            # Ours may be behind these, or among those that cannot be decoded. Any one process queues them all.
+            tally.delayed += not ours and (len(jobs) == MOST_DUE_JOBS or len(jobs) < len(due or ()))
+        tally.waiting += sum(await session.run(*(("LLEN", f"{prefix}queue:{name}") for name in served)))
+        await _count_running(session, prefix, frozenset(names), tally)
 
 
-async def _processes(session: Session, prefix: str) -> list[_Process] | None:
+async def _count_running(session: Session, prefix: str, names: frozenset[str], tally: Tally) -> None:
     (identities,) = await session.attempt(("SMEMBERS", f"{prefix}processes"))
-    fields = ("info", "busy", "quiet")
-    states = await session.attempt(*(("HMGET", prefix.encode() + each, *fields) for each in identities or ()))
+    keys = [prefix.encode() + each for each in (identities or ())[:MOST_WORKERS]]
+    states = await session.attempt(*(("HMGET", key, "info", "busy", "quiet", "beat") for key in keys))
     if identities is None or None in states:
-        return None
-    processes = []
-    for identity, (info, busy, quiet) in zip(identities, states, strict=True):
-        # The hash of a process that has died expires before it leaves the set.
-        with suppress(msgspec.DecodeError, ValueError):
-            details = msgspec.json.decode(info or b"", type=_Info)
-            processes.append(_Process(identity, details, int(busy or 0), quiet == b"true"))
-    return processes
+        return
+    # The hash of a process that has died expires before it leaves the set.
+    alive = [(key, *state) for key, state in zip(keys, states, strict=True) if any(state)]
+    processes: list[_Process] = []
+    for each in alive:
+        await give_way()
+        processes += filter(None, [_process(*each)])
+    serving = [each for each in processes if each.queues & names]
+    jobs = await _running_jobs(session, [each for each in serving if each.busy], names)
+    tally.running += jobs.total()
+    workers = await _workers(session, prefix, serving, processes) if serving else Workers()
+    if len(processes) < len(alive) or len(keys) < len(identities):
+        tally.notes.append("some Sidekiq processes cannot be read, so their jobs cannot be seen")
+        tally.delayed += 1
+        tally.add_workers(workers._replace(doubt=True))
+    else:
+        tally.add_workers(workers._replace(jobs=tuple(islice(jobs.elements(), MOST_WORKERS)), shutdown=_SHUTDOWN))
+
+
+def _process(
+    key: bytes, info: bytes | None, busy: bytes | None, quiet: bytes | None, beat: bytes | None
+) -> _Process | None:
+    with suppress(*UNDECODABLE):
+        details = msgspec.json.decode((info or b"")[:_LONGEST_INFO], type=_Info)
+        threads = details.concurrency or sum(each.concurrency for each in details.capsules.values())
+        queues = details.queues.union(*(each.weights for each in details.capsules.values()))
+        running = int(busy or b"")
+        if threads and queues and 0 <= running <= MOST_WORKERS:
+            return _Process(key, details.hostname, threads, queues, running, quiet == b"true", float(beat or 0))
+    return None
+
+
+async def _running_jobs(session: Session, processes: Sequence[_Process], names: frozenset[str]) -> Counter[HeldJob]:
+    """One that cannot be read counts as ours."""
+    # The hash was renamed in Sidekiq 6.5.
+    ends = (b":work", b":workers")
+    hashes = await session.attempt(*(("HVALS", each.key + end) for each in processes for end in ends))
+    jobs: Counter[HeldJob] = Counter()
+    for process, new, old in zip(processes, hashes[::2], hashes[1::2], strict=True):
+        listed = _decode_jobs(new or old or ())
+        await give_way()
+        ages = [job.run_at and max(process.reported_at - job.run_at, 0) for job in listed if job.queue in names]
+        jobs.update(HeldJob(process.host, age) for age in ages)
+        jobs[HeldJob(process.host)] += max(process.busy - len(listed), 0)
+    return jobs
 
 
 async def _workers(session: Session, prefix: str, serving: list[_Process], everyone: list[_Process]) -> Workers:
-    """A process reports only every 5 or 10 s. But each of its idle threads waits in BRPOP, which shows at once."""
-    busy = frozenset(each.info.hostname for each in serving if each.busy)
-    reported_idle = frozenset(each.info.hostname for each in serving) - busy
-    clients = await session.clients(b" cmd=brpop ", beside=f"{prefix}processes")
+    """A process reports only every 5 or 10 s. But each of its idle threads waits for a job, which shows at once."""
+    busy = frozenset(each.host for each in serving if each.busy)
+    reported_idle = frozenset(each.host for each in serving) - busy
+    clients = await session.clients(_FETCHING, beside=f"{prefix}processes")
     if clients is None:
         return Workers(busy, reported_idle)
-    waiting = Counter(each["ip"] for each in clients if "b" in each["flags"])
+    waiting = Counter(each.ip for each in clients if each.blocked)
     threads: Counter[str] = Counter()
     for each in everyone:
-        threads[each.info.hostname] += each.info.concurrency
-    unreported = waiting.total() < sum(each.info.concurrency - each.busy for each in everyone if not each.quiet)
+        threads[each.host] += each.threads
+    unreported = waiting.total() < sum(each.threads - each.busy for each in everyone if not each.quiet)
     if max(waiting.values(), default=0) > max(threads.values()):
         # Several hosts share an address, as behind a proxy.
         return Workers(busy, silent=reported_idle) if unreported else Workers(busy, reported_idle)
-    all_threads = max(threads[each.info.hostname] for each in serving)
-    idle = frozenset(ip for ip, count in waiting.items() if count >= all_threads)
+    all_threads = max(threads[each.host] for each in serving)
+    idle = frozenset(ip for ip, count in waiting.most_common(MOST_WORKERS) if count >= all_threads)
     return Workers(busy, idle, doubt=unreported or any(each.busy for each in everyone))
 
 
-def _count_in(names: Sequence[str], jobs: Sequence[bytes]) -> int:
-    count = 0
-    for job in jobs:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            count += msgspec.json.decode(job, type=_Job).queue in names
-    return count
+def _decode_jobs(texts: Sequence[bytes]) -> list[_Job]:
+    jobs = []
+    for each in texts[:MOST_WORKERS]:
+        with suppress(*UNDECODABLE):
+            jobs.append(msgspec.json.decode(each, type=_Job))
+    return jobs

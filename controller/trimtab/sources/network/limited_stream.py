@@ -1,0 +1,45 @@
+"""Limits what a client library takes from a server, for libraries that would read a reply of any size."""
+
+import asyncio
+from typing import Any
+
+from trimtab.concurrency.budgets import hold
+from trimtab.sources.network.http_endpoint import MAX_REPLY_BYTES, ReplyTooLargeError
+
+# Each piece that the library reads becomes an object, which costs about this much on top of its bytes.
+_BYTES_PER_PIECE = 32
+_PIECES_PER_TURN = 500
+
+
+class LimitedStream:
+    """Stands in for a StreamReader. Reading from its buffer never waits, so this also shares the loop."""
+
+    def __init__(self, stream: asyncio.StreamReader) -> None:
+        self._stream = stream
+        self._bytes = self._pieces = 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def expect_reply(self) -> None:
+        self._bytes = self._pieces = 0
+
+    async def readexactly(self, size: int) -> bytes:
+        await self._count(size)
+        return await self._stream.readexactly(size)
+
+    async def readline(self) -> bytes:
+        line = await self._stream.readline()
+        await self._count(len(line))
+        return line
+
+    async def _count(self, size: int) -> None:
+        size = max(size, 0) + _BYTES_PER_PIECE
+        self._bytes += size
+        self._pieces += 1
+        if self._bytes > MAX_REPLY_BYTES:
+            raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+        await hold(size)
+        # A library's own task is not metered.
+        if self._pieces % _PIECES_PER_TURN == 0:
+            await asyncio.sleep(0)
