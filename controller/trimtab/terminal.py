@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+_EARLIEST, _LATEST = datetime(1, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
+
 
 def printable(text: object) -> str:
     """One line that a terminal shows as it is: escapes, controls and direction marks are spelt out."""
@@ -11,6 +13,14 @@ def printable(text: object) -> str:
         each if each.isprintable() else " " if each in "\n\t" else each.encode("unicode_escape").decode()
         for each in str(text)
     )
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def wrapped(lead: str, text: str, width: int) -> list[str]:
@@ -27,7 +37,11 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def moment(text: str) -> datetime:
-    return datetime.fromisoformat(text.upper())
+    """A time that the API server accepted. It also accepts the year 0, and offsets that leave the calendar."""
+    try:
+        return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return _LATEST if text.startswith("9999") else _EARLIEST
 
 
 def duration(seconds: float) -> str:

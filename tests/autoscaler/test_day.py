@@ -98,6 +98,25 @@ def test_format_1_still_opens():
     assert report_json(namespaces)["namespaces"][0]["workloads"][0]["blockedSeconds"] == 3600
 
 
+def test_a_report_on_a_few_minutes_fills_its_charts_and_counts_those_at_zero():
+    def lasting(count, name, namespace="shop"):
+        day = pack([Span(int(NOW), count, count, count, 0, "", count, count, 0, 0, 0, 0)], NOW)
+        it = assessed({"day": {"format": 1, "spans": day}}, 240, name=name, target=name)
+        it.metadata["namespace"] = namespace
+        return it
+
+    fleet = [lasting(6, "web"), lasting(3, "ranker", "search"), *(lasting(0, f"preview-{n}") for n in range(38))]
+    lines = report_lines(namespaces := by_namespace(fleet))
+    assert [line.split()[:4] for line in lines[1:4]] == [
+        ["(all)", "(all)", "4m", "0.60"],
+        ["shop", "(all)", "4m", "0.40"],
+        ["shop", "web", "4m", "0.40"],
+    ]
+    assert len(lines) == 8 and lines[-1].startswith("38 workloads stayed at 0 replicas")
+    html = page(namespaces, [], fleet[0].now)
+    assert "Replicas over 4m" in html and "<td>Total</td>" in html and html.count("V0h1") == 2 * 48
+
+
 @pytest.mark.parametrize("stored", [{"format": 2, "spans": ""}, {"format": 1, "spans": "not packed"}, {"format": 1}])
 def test_a_day_that_cannot_be_read_is_empty(stored):
     assert unpack(stored) == []

@@ -57,15 +57,24 @@ def test_a_reader_sees_what_the_controller_decided(cluster, api, namespace, metr
     assert "2 -> 4" in explained.partition("The last day")[2]
     assert "Compared with old since" in trimtab("explain", "old", *reader).stdout
     assert json.loads(trimtab("explain", "busy", "-o", "json").stdout)["status"]["desiredReplicas"] == 2
-    assert "Forbidden" in trimtab("status", "-A", *reader, status=1).stderr
+    assert trimtab("status", "-A", *reader, status=1).stderr.startswith("Error: (Forbidden): ")
+    problems = json.loads(trimtab("status", *reader, "--problems", "-o", "json").stdout)["items"]
+    assert [each["name"] for each in problems] == ["busy", "mail"]
 
 
 def test_mistakes_get_their_cause(trimtab, tmp_path):
     assert "No Autoscalers found" in trimtab("status").stdout
-    assert '"nothing" not found' in trimtab("explain", "nothing", status=1).stderr
+    assert "has no Autoscaler or JobScaler named nothing" in trimtab("explain", "nothing", status=1).stderr
     assert "a namespace goes after -n" in trimtab("explain", "shop/web", status=2).stderr
     assert "elsewhere" in trimtab("status", "--context", "elsewhere", status=1).stderr
     assert "cannot run kubectl" in trimtab("status", status=1, PATH=str(tmp_path)).stderr
+
+
+def test_a_mistyped_name_gets_a_suggestion(api, namespace, trimtab):
+    api.create(autoscaler(deployment(namespace, "frontend"), name="storefront"))
+    assert "did you mean storefront?" in trimtab("explain", "storfront", status=1).stderr
+    assert "did you mean storefront?" in trimtab("explain", "frontend", status=1).stderr
+    assert f"did you mean -n {namespace}?" in trimtab("explain", "storefront", "-n", "default", status=1).stderr
 
 
 def test_watch_prints_each_change_until_interrupted(api, namespace, trimtab_env):

@@ -1,3 +1,4 @@
+import pkgutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -5,11 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import trimtab.cli
 from trimtab.api.status import AutoscalerStatus
 from trimtab.terminal import duration
 from trimtab.tools.views.assessment import Assessment, Leadership
 from trimtab.tools.views.explanation import explanation_lines
 from trimtab.tools.views.fleet import fleet_lines
+from trimtab.tools.views.overrides import StoredOverride, override_lines
 
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
 
@@ -59,6 +62,7 @@ FAILING = condition("Ready", False, "FailedGetExternalMetric", "queue failed")
     ("assessment", "state", "concern"),
     [
         (assessed(condition("Ready", True, "Autoscaling")), "OK", None),
+        (assessed(currentReplicas=0, desiredReplicas=0), "Asleep", None),
         (assessed(observedGeneration=-1), "Unseen", "is Trimtab running"),
         (assessed(generation=3), "Behind", "generation 1 of the spec, which is now at 3"),
         (assessed(FAILING), "Failing", "not ready for 1m30s (FailedGetExternalMetric): queue failed"),
@@ -103,6 +107,29 @@ def test_the_fleet():
     assert "Deployment/mailer" in fleet_lines(fleet, 120, namespaces=True)[2]
 
 
+def test_problems_come_first_and_can_be_listed_alone():
+    passing = [
+        assessed(condition("ScalingLimited", True, "ScaleUpLimit"), name="rising"),
+        assessed(condition("ScalingLimited", True, "PodsBusy"), name="busy"),
+        assessed(condition("ReplicasMissing", True, "PodsStarting"), name="starting", **SHORT),
+    ]
+    fleet = [assessed(name="calm"), *passing, assessed(FAILING, name="blind")]
+    lines = fleet_lines(fleet, 200, namespaces=False)
+    assert [line.split()[0] for line in lines[1:6]] == ["blind", "calm", "rising", "busy", "starting"]
+    assert lines[-1] == "1 of 5 needs attention. --problems leaves out the rest."
+    lines = fleet_lines(fleet, 200, namespaces=False, only_problems=True)
+    assert [line.split()[0] for line in lines if line] == ["NAME", "blind", "blind", "-", "1"]
+    lines = fleet_lines(passing, 200, namespaces=False, only_problems=True, notices=["a freeze"])
+    assert lines == ["a freeze", "", "No problems in 3 scalers."]
+
+
+def test_a_freeze_that_the_user_may_not_list_is_taken_from_the_statuses():
+    fleet = [assessed(name=name, steps=[step("Mode", message="frozen by ana", until=at(60))]) for name in "ab"]
+    assert override_lines([], fleet) == ["frozen by ana"]
+    listed = StoredOverride("shop", "x", {"action": "Freeze", "until": at(60), "author": "ana", "reason": "why"})
+    assert override_lines([listed], fleet) == [str(listed)]
+
+
 def test_an_explanation_has_the_pods_the_holds_and_the_changes():
     unready = {"why": "unready", "count": 5, "examples": ["a", "b"]}
     steps = [step("Metric", None, leftOut=[unready]), step("Stabilize", until=at(200)), step("Bounds", until=at(86400))]
@@ -141,7 +168,7 @@ def test_a_shard_without_a_leader_comes_first_and_promises_nothing():
     lines = fleet_lines([orphan, led(assessed(name="mail"), True)], 300, namespaces=False, notices=["a freeze"])
     lead = "NO LEADER: Lease system/trimtab-shard-a was last renewed at 11:58:20Z (1m40s ago)."
     assert lines[0].startswith(lead) and lines[2] == "a freeze"
-    assert [line.split()[-2:] for line in lines[5:]] == [["NoLeader", "3s"], ["OK", "-"]]
+    assert [line.split()[-2:] for line in lines[5:7]] == [["NoLeader", "3s"], ["OK", "-"]]
     assert explained(orphan).startswith(lead)
     assert explained(orphan).endswith("When it will change Not until a controller leads again.")
 
@@ -196,5 +223,6 @@ def test_durations():
 
 def test_the_command_line_loads_no_heavy_library():
     heavy = "{'kopf', 'kubernetes', 'aiohttp', 'pydantic', 'numpy', 'yaml', 'rich'}"
-    code = f"import sys, trimtab.cli.main; print(sorted({heavy} & set(sys.modules)))"
+    modules = ", ".join(f"trimtab.cli.{each.name}" for each in pkgutil.iter_modules(trimtab.cli.__path__))
+    code = f"import sys, {modules}; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

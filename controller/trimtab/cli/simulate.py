@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from trimtab.extras import require_extra
+from trimtab.terminal import printable
 from trimtab.tools.simulate import SimulationError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -140,7 +141,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except SimulationError as error:
-        raise click.ClickException(str(error)) from None
+        raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
     except BrokenPipeError:
         raise
     except OSError as error:

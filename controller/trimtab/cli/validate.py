@@ -4,7 +4,7 @@ import time
 
 import click
 
-from trimtab.terminal import printable
+from trimtab.terminal import plural, printable
 
 
 @click.command()
@@ -35,4 +35,4 @@ def validate(files: tuple[str, ...], skip_promql: bool) -> None:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+    return plural(number, noun) if number else f"no {noun}s"

@@ -16,9 +16,19 @@ from trimtab.api.names import is_dns_subdomain
 from trimtab.keda.overview import SCALED, Served, keda_lines, read_served
 from trimtab.terminal import printable
 from trimtab.tools.kubectl import Command, Kubectl, KubectlError, cluster_options, listing_options
-from trimtab.tools.views.assessment import SCALERS, Assessment, no_leader_in_words, read_scalers
+from trimtab.tools.views.assessment import (
+    SCALERS,
+    Assessment,
+    assess,
+    no_leader_in_words,
+    no_such_scaler,
+    read_scalers,
+    scalers_among,
+)
+from trimtab.tools.views.costs import by_namespace, page, report_json, report_lines
 from trimtab.tools.views.explanation import explanation_lines
 from trimtab.tools.views.fleet import fleet_lines
+from trimtab.tools.views.overrides import StoredOverride, cluster_freezes, in_force, override_lines
 
 _WATCH_SECONDS = 2
 _UNLIMITED = 10_000
@@ -29,19 +39,149 @@ _OTHER_NAMES = {
 }
 
 
-def view_options(command: Command) -> Command:
+def _view_options(command: Command) -> Command:
     command = click.option("-w", "--watch", is_flag=True, help="Keep showing it until Ctrl-C.")(command)
     formats = click.Choice(["text", "wide", "json"])
     explained = "wide drops no column and wraps no line."
     return click.option("-o", "--output", type=formats, default="text", help=explained)(command)
 
 
-def none_found(kubectl: Kubectl) -> str:
+@click.command()
+@listing_options
+@cluster_options
+@click.option("--problems", is_flag=True, help="Only those that need someone.")
+@_view_options
+def status(
+    problems: bool,
+    all_namespaces: bool,
+    selector: str | None,
+    namespace: str | None,
+    context: str | None,
+    kubeconfig: str | None,
+    output: str,
+    watch: bool,
+) -> None:
+    """List Autoscalers and JobScalers, and what is failing, limited or disagreeing.
+
+    It needs kubectl, and the right to list Autoscalers.
+    """
+    kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
+    overrides: list[StoredOverride] = []
+
+    def read() -> list[Assessment]:
+        # A selector is for the scalers alone.
+        *listed, own = (
+            kubectl.get_ours(SCALERS, selector=selector) + kubectl.get_ours(["scalingoverrides"])
+            if selector
+            else kubectl.get_ours([*SCALERS, "scalingoverrides"])
+        )
+        scalers = scalers_among(listed)
+        overrides[:] = cluster_freezes(kubectl, scalers) + in_force(own if isinstance(own, list) else ())
+        return assess(kubectl, scalers)
+
+    def lines(fleet: list[Assessment], width: int) -> list[str]:
+        notices, of_keda = override_lines(overrides, fleet), keda_lines(_served(kubectl, selector, fleet), width)
+        if not fleet:
+            return [*notices, _none_found(kubectl), *of_keda]
+        return fleet_lines(fleet, width, namespaces=all_namespaces, notices=notices, only_problems=problems) + of_keda
+
+    def as_json(fleet: list[Assessment]) -> object:
+        served = _served(kubectl, selector, fleet)
+        refused = [{"object": each.title, "reason": each.fault} for each in served if each.is_refused]
+        items = [each.to_json() for each in fleet if each.is_problem or not problems]
+        return {"items": items} | ({"notServed": refused} if refused else {})
+
+    _show(read, as_json, lines, output, watch=watch)
+
+
+def _served(kubectl: Kubectl, selector: str | None, fleet: list[Assessment]) -> list[Served]:
+    try:
+        return read_served(kubectl, kubectl.get(SCALED, selector=selector)["items"], fleet)
+    except KubectlError:  # KEDA's CRDs, or the right to them, may be missing
+        return []
+
+
+class _Named(NamedTuple):
+    name: str
+    resources: Sequence[str]
+
+
+def _scaler(_context: click.Context, _parameter: click.Parameter, text: str) -> _Named:
+    kind, has_kind, name = text.rpartition("/")
+    kind = kind.lower().removesuffix(f".{GROUP}").removesuffix(f".{KEDA_GROUP}")
+    resource = _OTHER_NAMES.get(kind) or kind.removesuffix("s") + "s"
+    if not is_dns_subdomain(name) or (has_kind and resource not in SCALERS):
+        raise click.BadParameter(f"{text!r} is not an Autoscaler's name; a namespace goes after -n")
+    return _Named(name, [resource] if has_kind else SCALERS)
+
+
+@click.command()
+@click.argument("name", callback=_scaler)
+@cluster_options
+@_view_options
+def explain(
+    name: _Named, namespace: str | None, context: str | None, kubeconfig: str | None, output: str, watch: bool
+) -> None:
+    """Say why an Autoscaler or a JobScaler chose its count, and when that will change.
+
+    It needs kubectl, and the right to get the object. Where both have the name, write jobscaler/NAME for that one.
+    """
+    kubectl = Kubectl(context, kubeconfig, namespace)
+
+    def read() -> list[Assessment]:
+        if found := read_scalers(kubectl, name.name, resources=name.resources):
+            return found
+        for each in _served(kubectl, None, []):
+            if each.body["metadata"]["name"] == name.name:
+                raise KubectlError(printable(f"{each.title} is not served: {each.fault}"))
+        raise no_such_scaler(kubectl, name.name)
+
+    _show(
+        read,
+        lambda found: found[0].to_json(),
+        lambda found, width: explanation_lines(found[0], width),
+        output,
+        watch=watch,
+    )
+
+
+@click.command()
+@listing_options
+@cluster_options
+@click.option(
+    "-o", "--output", type=click.Choice(["text", "json", "html"]), default="text", help="html is one whole page."
+)
+def report(
+    all_namespaces: bool,
+    selector: str | None,
+    namespace: str | None,
+    context: str | None,
+    kubeconfig: str | None,
+    output: str,
+) -> None:
+    """Add up the last day's replica-hours, requested cores and GPUs, and time at the cap, blocked or idle.
+
+    It needs kubectl, and the right to list Autoscalers.
+    """
+    kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
+    fleet, now = read_scalers(kubectl, selector=selector, resources=["autoscalers"]), datetime.now(UTC)
+    namespaces, notes = by_namespace(fleet), no_leader_in_words((each.leadership for each in fleet), now)
+    for note in notes:
+        click.echo(printable(note), err=True)
+    if output == "json":
+        click.echo(json.dumps(report_json(namespaces), indent=2))
+    elif output == "html":
+        click.echo(page(namespaces, notes, now).encode())
+    else:
+        click.echo("\n".join(report_lines(namespaces)) if fleet else _none_found(kubectl))
+
+
+def _none_found(kubectl: Kubectl) -> str:
     where = f"namespace {kubectl.namespace}" if kubectl.namespace else "the context's namespace"
     return "No Autoscalers found." if kubectl.all_namespaces else f"No Autoscalers found in {where}; -A looks in all."
 
 
-def show(
+def _show(
     read: Callable[[], list[Assessment]],
     as_json: Callable[[list[Assessment]], object],
     as_lines: Callable[[list[Assessment], int], list[str]],
@@ -97,117 +237,3 @@ def _watch(
 def _fit_height(lines: list[str]) -> list[str]:
     room = max(shutil.get_terminal_size().lines - 1, 3)
     return lines if len(lines) <= room else [*lines[: room - 1], f"... and {len(lines) - room + 1} more lines"]
-
-
-@click.command()
-@listing_options
-@cluster_options
-@view_options
-def status(
-    all_namespaces: bool,
-    selector: str | None,
-    namespace: str | None,
-    context: str | None,
-    kubeconfig: str | None,
-    output: str,
-    watch: bool,
-) -> None:
-    """List Autoscalers and JobScalers, and what is failing, limited or disagreeing.
-
-    It needs kubectl, and the right to list Autoscalers.
-    """
-    from trimtab.tools.views.overrides import override_lines
-
-    kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
-
-    def served(fleet: list[Assessment]) -> list[Served]:
-        try:
-            return read_served(kubectl, kubectl.get(SCALED, selector=selector)["items"], fleet)
-        except KubectlError:  # KEDA's CRDs, or the right to them, may be missing
-            return []
-
-    def lines(fleet: list[Assessment], width: int) -> list[str]:
-        of_keda = keda_lines(served(fleet), width)
-        if fleet:
-            return fleet_lines(fleet, width, namespaces=all_namespaces, notices=override_lines(kubectl)) + of_keda
-        return [*override_lines(kubectl), none_found(kubectl), *of_keda]
-
-    def as_json(fleet: list[Assessment]) -> object:
-        not_served = [{"object": each.title, "reason": each.fault} for each in served(fleet) if each.is_refused]
-        return {"items": [each.to_json() for each in fleet]} | ({"notServed": not_served} if not_served else {})
-
-    show(
-        lambda: read_scalers(kubectl, selector=selector),
-        as_json,
-        lines,
-        output,
-        watch=watch,
-    )
-
-
-class _Named(NamedTuple):
-    name: str
-    resources: Sequence[str]
-
-
-def _scaler(_context: click.Context, _parameter: click.Parameter, text: str) -> _Named:
-    kind, has_kind, name = text.rpartition("/")
-    kind = kind.lower().removesuffix(f".{GROUP}").removesuffix(f".{KEDA_GROUP}")
-    resource = _OTHER_NAMES.get(kind) or kind.removesuffix("s") + "s"
-    if not is_dns_subdomain(name) or (has_kind and resource not in SCALERS):
-        raise click.BadParameter(f"{text!r} is not an Autoscaler's name; a namespace goes after -n")
-    return _Named(name, [resource] if has_kind else SCALERS)
-
-
-@click.command()
-@click.argument("name", callback=_scaler)
-@cluster_options
-@view_options
-def explain(
-    name: _Named, namespace: str | None, context: str | None, kubeconfig: str | None, output: str, watch: bool
-) -> None:
-    """Say why an Autoscaler or a JobScaler chose its count, and when that will change.
-
-    It needs kubectl, and the right to get the object. Where both have the name, write jobscaler/NAME for that one.
-    """
-    kubectl = Kubectl(context, kubeconfig, namespace)
-    show(
-        lambda: read_scalers(kubectl, name.name, resources=name.resources),
-        lambda found: found[0].to_json(),
-        lambda found, width: explanation_lines(found[0], width),
-        output,
-        watch=watch,
-    )
-
-
-@click.command()
-@listing_options
-@cluster_options
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json", "html"]), default="text", help="html is one whole page."
-)
-def report(
-    all_namespaces: bool,
-    selector: str | None,
-    namespace: str | None,
-    context: str | None,
-    kubeconfig: str | None,
-    output: str,
-) -> None:
-    """Add up the last day's replica-hours, requested cores and GPUs, and time at the cap, blocked or idle.
-
-    It needs kubectl, and the right to list Autoscalers.
-    """
-    from trimtab.tools.views.costs import by_namespace, page, report_json, report_lines
-
-    kubectl = Kubectl(context, kubeconfig, namespace, all_namespaces)
-    fleet, now = read_scalers(kubectl, selector=selector, resources=["autoscalers"]), datetime.now(UTC)
-    namespaces, notes = by_namespace(fleet), no_leader_in_words((each.leadership for each in fleet), now)
-    for note in notes:
-        click.echo(printable(note), err=True)
-    if output == "json":
-        click.echo(json.dumps(report_json(namespaces), indent=2))
-    elif output == "html":
-        click.echo(page(namespaces, notes, now).encode())
-    else:
-        click.echo("\n".join(report_lines(namespaces)) if fleet else none_found(kubectl))

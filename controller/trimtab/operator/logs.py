@@ -4,16 +4,21 @@ import logging
 import sys
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+from trimtab.terminal import printable
+
+_LOGFMT = structlog.processors.LogfmtRenderer(key_order=["time", "level", "message"])
+
+
+def _as_text(logger: WrappedLogger, name: str, record: EventDict) -> str:
+    """Records quote queries and servers' answers, which must not steer the terminal of whoever reads the log."""
+    return printable(_LOGFMT(logger, name, record))
 
 
 def configure(log_format: str, level: str) -> None:
     common: list[Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso", key="time")]
-    renderer: Processor
-    if log_format == "json":
-        renderer = structlog.processors.JSONRenderer()
-    else:
-        renderer = structlog.processors.LogfmtRenderer(key_order=["time", "level", "message"])
+    renderer: Processor = structlog.processors.JSONRenderer() if log_format == "json" else _as_text
     structlog.configure(
         processors=[*common, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=structlog.stdlib.LoggerFactory(),

@@ -1,18 +1,24 @@
 """Reaches the cluster through the user's own kubectl, which knows every way to log in and starts quickly."""
 
 import json
+import re
 import subprocess
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import click
 
+from trimtab.api import GROUP
 from trimtab.api.names import is_dns_label
 from trimtab.terminal import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-_UNKNOWN_TYPE = "the server doesn't have a resource type"
+Json = dict[str, Any]
+# click says "Error:" already. A reason such as (Forbidden) is kept.
+_PREFIX = re.compile(r"^(?:error: |Error from server(?:: | (?=\()))", re.MULTILINE)
 
 
 class KubectlError(click.ClickException):
@@ -23,6 +29,17 @@ class MissingCrdError(KubectlError):
     """The cluster has no such CRD."""
 
 
+class NotFoundError(KubectlError):
+    """There is no such object."""
+
+
+class ForbiddenError(KubectlError):
+    """The user lacks the right."""
+
+
+_ERRORS = {"doesn't have a resource type": MissingCrdError, "(NotFound)": NotFoundError, "(Forbidden)": ForbiddenError}
+
+
 @dataclass(frozen=True)
 class Kubectl:
     context: str | None = None
@@ -30,18 +47,43 @@ class Kubectl:
     namespace: str | None = None
     all_namespaces: bool = False
 
-    def get(self, resource: str, name: str | None = None, selector: str | None = None) -> dict[str, Any]:
+    def in_namespace(self, namespace: str | None) -> "Kubectl":
+        return replace(self, namespace=namespace, all_namespaces=False)
+
+    def get(self, resource: str, name: str | None = None, selector: str | None = None) -> Json:
         return self._get([resource, *([name] if name else [])], {"selector": selector})
 
-    def get_by_field(self, resource: str, selector: str) -> dict[str, Any]:
+    def get_by_field(self, resource: str, selector: str) -> Json:
         return self._get([resource], {"field-selector": selector})
 
-    def get_existing(self, resource: str, names: list[str]) -> dict[str, Any]:
+    def get_existing(self, resource: str, names: list[str]) -> Json:
         """Those of these that exist: a List, one object, or nothing."""
         return self._get([resource, *names], {"ignore-not-found": "true"})
 
-    def _get(self, arguments: list[str], flags: dict[str, str | None]) -> dict[str, Any]:
-        found: dict[str, Any] = json.loads(self.run("get", arguments, {"output": "json"} | flags) or "{}")
+    def get_path(self, api_version: str, namespace: str, *names: str) -> Json:
+        """By resource and name, which spares kubectl the discovery. Empty if there is no such thing."""
+        path = "/".join(quote(part, safe="") for part in (namespace, *names))
+        with suppress(NotFoundError):
+            raw = {"raw": f"/apis/{api_version}/namespaces/{path}"}
+            return dict(json.loads(self.in_namespace(None).run("get", [], raw)))
+        return {}
+
+    def get_ours(
+        self, resources: Sequence[str], name: str | None = None, selector: str | None = None
+    ) -> list[list[Json] | KubectlError]:
+        """For each of Trimtab's resources, its objects or what went wrong. One run of kubectl, if all can be read."""
+        arguments = [",".join(f"{each}.{GROUP}" for each in resources), *([name] if name else [])]
+        try:
+            found = self._get(arguments, {"selector": selector, "ignore-not-found": "true"})
+        except KubectlError as error:
+            if len(resources) == 1 or not isinstance(error, MissingCrdError | ForbiddenError):
+                return [error] * len(resources)
+            return [self.get_ours([each], name, selector)[0] for each in resources]
+        items = found.get("items", [found] if found else [])
+        return [[item for item in items if f"{item['kind'].lower()}s" == each] for each in resources]
+
+    def _get(self, arguments: list[str], flags: dict[str, str | None]) -> Json:
+        found: Json = json.loads(self.run("get", arguments, {"output": "json"} | flags) or "{}")
         return found
 
     def run(self, verb: str, arguments: list[str], flags: Mapping[str, str | None], stdin: str = "") -> bytes:
@@ -63,8 +105,9 @@ class Kubectl:
         if done.returncode:
             # Its log lines, such as "E1231 15:04:05.000", repeat the message that follows them.
             lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line[1:5].isdigit()]
-            message = "\n".join(map(printable, lines)).removeprefix("error: ")
-            raise (MissingCrdError if _UNKNOWN_TYPE in message else KubectlError)(message or "kubectl failed")
+            message = "\n".join(map(printable, lines))
+            kind = next((kind for sign, kind in _ERRORS.items() if sign in message), KubectlError)
+            raise kind(_PREFIX.sub("", message) or "kubectl failed")
         return done.stdout
 
 

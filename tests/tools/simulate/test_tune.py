@@ -1,9 +1,14 @@
 import json
+import subprocess
+import sys
 
+import psutil
 import pytest
 import yaml
 
 from tests.support.builders import as_hpa, cpu_metric, external_metric
+from tests.support.processes import survivors
+from tests.support.waiting import eventually
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
 from trimtab.cli.simulate import simulate, tune
 from trimtab.tools.simulate.search import Bracket
@@ -55,6 +60,27 @@ def test_the_printed_spec_is_the_cheapest_and_does_what_was_said(run, tmp_path, 
     (whole,) = json.loads(run(tuned, DOUBLING, "-o", "json", command=simulate).stdout)["results"]
     parts = [float(line.split()[3]) for line in result.stderr.splitlines() if line.startswith("tuned,")]
     assert whole["unservedShare"] == 0 and sum(parts) == pytest.approx(whole["replicaHours"], abs=0.1)
+
+
+def test_the_page_is_titled_by_the_autoscaler_and_states_the_saving(run, tmp_path):
+    result = run(manifest(QUEUE), [1000] * 100, "--report", "out.html")
+    saving = "The tuned spec takes 80% fewer replica-hours on the held-out part (25.0 to 5.00)"
+    page = (tmp_path / "out.html").read_text("utf-8")
+    assert saving in result.stderr and f"<h2>{saving}" in page and "<h1>Tuning web</h1>" in page
+
+
+@pytest.mark.slow
+def test_no_worker_outlives_a_tuning_that_is_terminated(tmp_path):
+    given = write_yaml(tmp_path / "web.yaml", manifest(QUEUE))
+    options = "--trace", write_csv(tmp_path / "load.csv", DOUBLING * 100), "--capacity=100", "--jobs=2"
+    with subprocess.Popen([sys.executable, "-m", "trimtab", "tune", given, *options]) as tuning:
+        try:
+            # Two workers, and the process that tracks their resources.
+            eventually(lambda: len(psutil.Process(tuning.pid).children()), 3)
+            family = psutil.Process(tuning.pid).children()
+        finally:
+            tuning.terminate()
+    eventually(lambda: survivors(family), [])
 
 
 def test_the_held_out_part_has_no_say_and_a_miss_there_is_told(run):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 
 from trimtab.api.names import is_dns_subdomain
 from trimtab.manifests.draft import Options, Remark
@@ -28,7 +27,7 @@ def convert_cluster(kubectl: Kubectl, selector: str | None, adapter_namespace: s
     with suppress(KubectlError):
         found += objects_in(kubectl.get("canaries.flagger.app"), "cluster")
     if adapter_namespace:
-        beside_adapter = replace(kubectl, namespace=adapter_namespace, all_namespaces=False)
+        beside_adapter = kubectl.in_namespace(adapter_namespace)
         found += objects_in(beside_adapter.get("deployments.apps,configmaps"), "cluster")
 
     asked: set[ObjectKey] = set()
@@ -49,7 +48,7 @@ def _fetch(kubectl: Kubectl, keys: set[ObjectKey], unread: list[Remark]) -> list
             groups[f"{key.kind}.{key.group}".rstrip("."), key.namespace].append(key.name)
     found: list[Manifest | ManifestError] = []
     for (resource, namespace), names in groups.items():
-        there = replace(kubectl, namespace=namespace, all_namespaces=False)
+        there = kubectl.in_namespace(namespace)
         try:
             for start in range(0, len(names), _NAMES_AT_ONCE):
                 found += objects_in(there.get_existing(resource, names[start : start + _NAMES_AT_ONCE]), "cluster")

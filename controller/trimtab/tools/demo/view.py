@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from trimtab.api.status import AutoscalerStatus, ScaleChange
+from trimtab.terminal import printable
 from trimtab.tools.demo.scenario import MAX_REPLICAS, PEAK_CORES, WORKLOAD
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -65,7 +66,7 @@ def change_cells(change: ScaleChange) -> tuple[Text, Text, Text]:
     up = change.to_replicas > change.from_replicas
     counts = f"{'up  ' if up else 'down'} {change.from_replicas:>2} -> {change.to_replicas:<2}"
     when = f"{change.time.astimezone():%H:%M:%S}"
-    return Text(when, "dim"), Text(counts, "bold green" if up else "bold magenta"), Text(change.message)
+    return Text(when, "dim"), Text(counts, "bold green" if up else "bold magenta"), Text(printable(change.message))
 
 
 def change_table(changes: Sequence[ScaleChange]) -> Table:
@@ -150,7 +151,7 @@ class Screen:
     def _decision(self) -> RenderableType:
         for condition in self.recording.status.conditions or ():
             if condition.type == "Ready" and condition.status == "False":
-                return Text.assemble((f"{condition.reason}: ", "bold red"), condition.message)
+                return Text.assemble((f"{condition.reason}: ", "bold red"), printable(condition.message))
         decision = self.recording.status.decision
         if not decision:
             return Text("None yet.", "dim")
@@ -158,7 +159,9 @@ class Screen:
         for step in decision.steps:
             count = "-" if step.replicas is None else str(step.replicas)
             table.add_row(
-                Text(_STAGE_NAMES.get(step.stage, step.stage), "dim"), Text(count, "bold"), Text(step.message)
+                Text(_STAGE_NAMES.get(step.stage, step.stage), "dim"),
+                Text(count, "bold"),
+                Text(printable(step.message)),
             )
         return table
 

@@ -2,7 +2,9 @@
 
 import math
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -174,14 +176,22 @@ def runner(workload: Workload, split: float, jobs: int) -> Iterator[Runner]:
     if jobs == 1:
         yield lambda specs, trace: map(partial(_scores, trace, workload, split), specs)
         return
-    # With the default handler, Ctrl-C ends the workers without a traceback from each.
-    pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
-    )
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_the_parent)
     try:
         yield lambda specs, trace: pool.map(partial(_scores, trace, workload, split), specs)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _end_with_the_parent() -> None:
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+    # With the default handler, Ctrl-C ends the workers without a traceback from each.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _scores(trace: Trace, workload: Workload, split: float, fields: Fields) -> Scores:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from trimtab.terminal import printable
 from trimtab.tools.simulate.trace import ReplayScore, Trace
 from trimtab.tools.simulate.workload import Workload
 
@@ -65,12 +66,12 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """The first column is text, and the others are figures. Never cut to the terminal's width."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+        "   ".join([printable(row[0]).ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
     )
 
 
 def tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,21 +1,26 @@
-"""How one Autoscaler or JobScaler is doing, judged from the object as the API server gives it."""
+"""How one Autoscaler or JobScaler is doing, judged from the object as the API server gives it.
+
+The JSON is read directly: the models would cost a third of a second, and refuse what a newer controller adds.
+"""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any, NamedTuple
+from difflib import get_close_matches
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from trimtab.api import GROUP
 from trimtab.api.day import Span, unpack
 from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
 from trimtab.terminal import clock, duration, moment
+from trimtab.tools.kubectl import Json as Json
 from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
 
 CANNOT_TELL = "Either nothing has changed since or there is no leader. The Lease that would tell cannot be read."
-Json = dict[str, Any]
 # A status is rewritten only when something in it changes, so its age matters only where the Lease cannot be read.
 OLD_AFTER_SECONDS = 600
 _IDLE_STATES = {"Paused": "Paused", "Frozen": "Frozen", "Pinned": "Pinned", "ScalingDisabled": "Disabled"}
@@ -42,7 +47,7 @@ class Leadership(NamedTuple):
     renewed_at: datetime | None = None
 
     @classmethod
-    def of(cls, lease: str, body: dict[str, Any], now: datetime) -> "Leadership":
+    def of(cls, lease: str, body: Json, now: datetime) -> "Leadership":
         """`body` is empty for a Lease that does not exist. One that was renewed in the future proves nothing."""
         spec = body.get("spec") or {}
         if not spec.get("renewTime"):
@@ -123,6 +128,11 @@ class Assessment:
     @property
     def steps(self) -> list[Json]:
         return self.status.get("decision", {}).get("steps") or []
+
+    @property
+    def override_step(self) -> Json | None:
+        """The step of the freeze or pin that holds it."""
+        return next((step for step in self.steps if step["stage"] == "Mode" and "until" in step), None)
 
     @property
     def decided_at(self) -> datetime | None:
@@ -218,7 +228,15 @@ class Assessment:
             return _LIMITS.get(limited["reason"], "Limited")
         if (able := self.condition("AbleToScale", "True")) and able["reason"].endswith("Stabilized"):
             return "Waiting"
-        return "OK"
+        return "Asleep" if self.status.get("currentReplicas") == self.status.get("desiredReplicas") == 0 else "OK"
+
+    @property
+    def is_problem(self) -> bool:
+        """Whether it needs a person. Pods that are starting, or finishing their work, and a rate limit do not."""
+        limit = (self.condition("ScalingLimited", "True") or {}).get("reason")
+        passes = self.state in ("Starting", "RateLimited") or (self.state, limit) == ("Limited", "PodsBusy")
+        # Each of those is one concern.
+        return self.has_no_leader or len(self.concerns) > int(passes)
 
     @cached_property
     def concerns(self) -> list[str]:
@@ -272,6 +290,7 @@ class Assessment:
             "maxReplicas": self.spec.get("maxReplicas"),
             "state": self.state,
             "concerns": no_leader_in_words([self.leadership], self.now) + self.concerns,
+            "problem": self.is_problem,
             "old": self.is_old,
             "status": {key: value for key, value in self.status.items() if key not in ("history", "day")},
         }
@@ -283,47 +302,60 @@ class Assessment:
 def read_scalers(
     kubectl: Kubectl, name: str | None = None, selector: str | None = None, resources: Sequence[str] = SCALERS
 ) -> list[Assessment]:
-    """A resource that cannot be read is passed over if another can: its CRD, or the right to it, may be missing."""
+    return assess(kubectl, scalers_among(kubectl.get_ours(resources, name, selector), by_name=bool(name)))
 
-    def read(resource: str) -> list[Json] | KubectlError:
-        try:
-            found = kubectl.get(f"{resource}.{GROUP}", name, selector)
-        except MissingCrdError:
-            return KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context")
-        except KubectlError as error:
-            return error
-        items: list[Json] = found.get("items", [found])
-        return items
 
-    with ThreadPoolExecutor() as pool:
-        first, *others = pool.map(read, resources)
-    more = [each for found in others if isinstance(found, list) for each in found]
-    # A list that lacks the first kind would look whole, and mislead.
-    if isinstance(first, KubectlError) and not (name and more):
-        raise first
-    scalers = [*(first if isinstance(first, list) else ()), *more]
+def scalers_among(listed: Sequence[list[Json] | KubectlError], *, by_name: bool = False) -> list[Json]:
+    """Only the first resource must be readable. For the others the CRD, or the right, may be missing."""
+    first, found = listed[0], [each for items in listed if isinstance(items, list) for each in items]
+    if not isinstance(first, KubectlError) or (by_name and found):
+        return found
+    if isinstance(first, MissingCrdError):
+        raise KubectlError("this cluster has no Autoscaler resource; install Trimtab, or check --context")
+    raise first
+
+
+def assess(kubectl: Kubectl, scalers: Sequence[Json]) -> list[Assessment]:
     named = [(each.get("status") or {}).get("lease", "") for each in scalers]
-    leases, now = read_leases(kubectl, filter(None, named)), datetime.now(UTC)
+    with ThreadPoolExecutor() as pool:
+        leases = {each.lease: each for each in pool.map(partial(_leadership, kubectl), set(filter(None, named)))}
+    now = datetime.now(UTC)
     return [Assessment(each, now, leases.get(lease)) for each, lease in zip(scalers, named, strict=True)]
 
 
-def read_leases(kubectl: Kubectl, leases: Iterable[str]) -> dict[str, Leadership]:
-    def look(lease: str) -> Leadership:
-        namespace, _, name = lease.partition("/")
-        there = replace(kubectl, namespace=namespace, all_namespaces=False)
+def _leadership(kubectl: Kubectl, lease: str) -> Leadership:
+    namespace, _, name = lease.partition("/")
+
+    def look() -> Leadership:
         try:
-            return Leadership.of(lease, there.get_existing("leases.coordination.k8s.io", [name]), datetime.now(UTC))
+            body = kubectl.get_path("coordination.k8s.io/v1", namespace, "leases", name)
         except KubectlError:
             return Leadership(lease, is_led=None)
+        return Leadership.of(lease, body, datetime.now(UTC))
 
-    def judge(lease: str) -> Leadership:
-        first = look(lease)
-        if first.is_led is not False:
-            return first
-        # This machine's clock may be wrong, but a Lease that moves has a holder.
-        time.sleep(_SECOND_LOOK_SECONDS)
-        second = look(lease)
-        return second._replace(is_led=True) if second.renewed_at not in (None, first.renewed_at) else second
+    first = look()
+    if first.is_led is not False:
+        return first
+    # This machine's clock may be wrong, but a Lease that moves has a holder.
+    time.sleep(_SECOND_LOOK_SECONDS)
+    second = look()
+    return second._replace(is_led=True) if second.renewed_at not in (None, first.renewed_at) else second
 
-    with ThreadPoolExecutor() as pool:
-        return {each.lease: each for each in pool.map(judge, set(leases))}
+
+def no_such_scaler(kubectl: Kubectl, name: str) -> KubectlError:
+    """Suggests the scaler of the workload of that name, a similar name, or another namespace."""
+
+    def hints() -> Iterator[str]:
+        with suppress(KubectlError):
+            here = scalers_among(kubectl.get_ours(SCALERS))
+            of_target = [each for each in here if each["spec"].get("scaleTargetRef", {}).get("name") == name]
+            yield from (f"did you mean {each['metadata']['name']}?" for each in of_target)
+            everywhere = replace(kubectl, namespace=None, all_namespaces=True)
+            with suppress(KubectlError):
+                for each in everywhere.get_by_field(f"autoscalers.{GROUP}", f"metadata.name={name}")["items"]:
+                    yield f"did you mean -n {each['metadata']['namespace']}?"
+            for close in get_close_matches(name, [each["metadata"]["name"] for each in here]):
+                yield f"did you mean {close}?"
+
+    hint = next(hints(), "check -n and --context")
+    return KubectlError(f"this namespace has no Autoscaler or JobScaler named {name}; {hint}")

@@ -6,8 +6,8 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from trimtab.api.day import DAY, Span, with_lengths
-from trimtab.terminal import duration, printable, table
+from trimtab.api.day import Span, with_lengths
+from trimtab.terminal import duration, plural, printable, some_of, table
 from trimtab.tools.views.assessment import Assessment, Json
 from trimtab.tools.views.timeline import peaks
 
@@ -42,8 +42,13 @@ class Cost(NamedTuple):
     blocked_seconds: float
     idle_seconds: float
 
+    @property
+    def is_nothing(self) -> bool:
+        """Whether it was at 0 replicas for all the time that is recorded."""
+        return bool(self.recorded_seconds) and not any(self[1:])
+
     def cells(self) -> list[str]:
-        hours = ("-" if each is None else f"{each:.1f}" for each in self[1:4])
+        hours = ("-" if each is None else f"{each:.{2 if 0 < each < 1 else 1}f}" for each in self[1:4])
         times = (duration(each) if each else "-" for each in (self.recorded_seconds, *self[4:]))
         return [next(times), *hours, *times]
 
@@ -79,7 +84,9 @@ def cost_of(it: Assessment) -> Cost:
 def by_namespace(fleet: Sequence[Assessment]) -> list[NamespaceCosts]:
     """The most cores first. A workload that has several Autoscalers, as when one shadows another, counts once."""
     found = []
-    ordered = sorted(fleet, key=lambda it: (it.namespace, it.mode != "Active", it.metadata.get("creationTimestamp")))
+    ordered = sorted(
+        fleet, key=lambda it: (it.namespace, it.mode != "Active", it.metadata.get("creationTimestamp", ""))
+    )
     for name, members in groupby(ordered, key=lambda it: it.namespace):
         by_target = {it.target: it for it in reversed(list(members))}
         workloads = sorted(((it, cost_of(it)) for it in by_target.values()), key=lambda w: _rank(w[1], w[0].name))
@@ -89,10 +96,22 @@ def by_namespace(fleet: Sequence[Assessment]) -> list[NamespaceCosts]:
 
 def report_lines(namespaces: Sequence[NamespaceCosts]) -> list[str]:
     rows: list[Sequence[str]] = [HEADINGS]
+    if len(namespaces) > 1:
+        rows.append(["(all)", "(all)", *_grand_total(namespaces).cells()])
     for name, total, workloads in namespaces:
-        rows.append([name, "(all)", *total.cells()])
-        rows += [[name, it.name, *cost.cells()] for it, cost in workloads]
-    return table(rows)
+        if not total.is_nothing:
+            rows.append([name, "(all)", *total.cells()])
+            rows += [[name, it.name, *cost.cells()] for it, cost in workloads if not cost.is_nothing]
+    return table(rows) + [line for text in _asleep(namespaces) for line in ("", printable(text))]
+
+
+def _asleep(namespaces: Sequence[NamespaceCosts]) -> list[str]:
+    names = [f"{each.name}/{it.name}" for each in namespaces for it, cost in each.workloads if cost.is_nothing]
+    return [f"{plural(len(names), 'workload')} stayed at 0 replicas: {some_of(names, 5)}"] if names else []
+
+
+def _grand_total(namespaces: Sequence[NamespaceCosts]) -> Cost:
+    return _total([each.total for each in namespaces] or [Cost(0, 0, None, None, 0, 0, 0)])
 
 
 def report_json(namespaces: Sequence[NamespaceCosts]) -> Json:
@@ -100,7 +119,8 @@ def report_json(namespaces: Sequence[NamespaceCosts]) -> Json:
         return [{"name": it.name, "target": it.target, **cost.to_json()} for it, cost in workloads]
 
     return {
-        "namespaces": [{"name": name, **total.to_json(), "workloads": rows(own)} for name, total, own in namespaces]
+        "total": _grand_total(namespaces).to_json(),
+        "namespaces": [{"name": name, **total.to_json(), "workloads": rows(own)} for name, total, own in namespaces],
     }
 
 
@@ -121,17 +141,22 @@ def _total(costs: Sequence[Cost]) -> Cost:
 
 
 def page(namespaces: Sequence[NamespaceCosts], notes: Sequence[str], now: datetime) -> str:
+    everything = _grand_total(namespaces)
+    # The charts share one axis, as long as the longest record.
+    seconds = max(everything.recorded_seconds, 60)
     about = (
-        f"The 24 hours up to {now:%Y-%m-%d %H:%M} UTC. Cores and GPUs are those that the pods request."
+        f"The {duration(seconds)} up to {now:%Y-%m-%d %H:%M} UTC. Cores and GPUs are those that the pods request."
         " Idle is the time for which only the floor kept the replicas. A namespace's times add up its workloads'."
     )
     lines = [_HEAD, *(f"<p>{_text(each)}</p>" for each in (*notes, about)), "<table><thead><tr>"]
-    lines += [*(f"<th>{each}</th>" for each in (*_HEADINGS, "Replicas over the day")), "</tr></thead>"]
+    lines += [*(f"<th>{each}</th>" for each in (*_HEADINGS, f"Replicas over {duration(seconds)}")), "</tr></thead>"]
+    if len(namespaces) > 1:
+        lines += ["<tbody>", _row(["Total", *everything.cells()], ""), "</tbody>"]
     for name, total, workloads in namespaces:
-        lines += ["<tbody>", _row([name, *total.cells()], "")]
-        lines += [_row([f"{it.name} ({it.target})", *cost.cells()], _chart(it)) for it, cost in workloads]
-        lines.append("</tbody>")
-    return "\n".join([*lines, "</table>", "</html>"])
+        awake = [(it, cost) for it, cost in workloads if not cost.is_nothing]
+        rows = [_row([f"{it.name} ({it.target})", *cost.cells()], _chart(it, seconds)) for it, cost in awake]
+        lines += ["<tbody>", _row([name, *total.cells()], ""), *rows, "</tbody>"] if rows else []
+    return "\n".join([*lines, "</table>", *(f"<p>{_text(each)}</p>" for each in _asleep(namespaces)), "</html>"])
 
 
 def _text(text: str) -> str:
@@ -142,9 +167,9 @@ def _row(cells: Sequence[str], chart: str) -> str:
     return f"<tr>{''.join(f'<td>{_text(cell)}</td>' for cell in cells)}<td>{chart}</td></tr>"
 
 
-def _chart(it: Assessment) -> str:
+def _chart(it: Assessment, seconds: float) -> str:
     end = it.now.timestamp()
-    counts = [peak or 0 for peak in peaks(it.day, end - DAY, end)]
+    counts = [peak or 0 for peak in peaks(it.day, end - seconds, end)]
     top = max(*counts, 1)
     outline = "".join(f"V{top - count}h1" for count in counts)
     return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trimtab.terminal import clock, duration, moment, relative, wrapped
+from trimtab.terminal import clock, duration, moment, plural, relative, wrapped
 from trimtab.tools.views.assessment import CANNOT_TELL, Assessment, Json, no_leader_in_words
 from trimtab.tools.views.timeline import timeline
 
@@ -18,7 +18,7 @@ _WHAT_ENDS = {
 
 def explanation_lines(it: Assessment, width: int) -> list[str]:
     sections = {
-        f"{it.namespace}/{it.name}: {it.target}, {it.mode}, {it.state}": _headline(it),
+        f"{it.namespace}/{it.name}: {it.target}, {it.mode}, {it.state}": _overview(it),
         "Needs attention": (("  - ", concern) for concern in it.concerns if concern != _summary(it)),
         "Steps, and the count after each": _steps(it),
         "When it will change": _outlook(it),
@@ -39,7 +39,7 @@ def _summary(it: Assessment) -> str | None:
     return summary
 
 
-def _headline(it: Assessment) -> Iterator[_Entry]:
+def _overview(it: Assessment) -> Iterator[_Entry]:
     if it.decided_at is None:
         yield "  ", "No decision yet."
         return
@@ -78,7 +78,7 @@ def _steps(it: Assessment) -> Iterator[_Entry]:
 def _left_out(group: Json) -> str:
     count, examples = group["count"], group["examples"]
     names = ", ".join(examples) + (f" and {count - len(examples)} more" if count > len(examples) else "")
-    return f"left out {count} pod{'' if count == 1 else 's'} ({group['why']}): {names}"
+    return f"left out {plural(count, 'pod')} ({group['why']}): {names}"
 
 
 def _outlook(it: Assessment) -> Iterator[_Entry]:
@@ -91,13 +91,9 @@ def _outlook(it: Assessment) -> Iterator[_Entry]:
 def _outlook_with_a_leader(it: Assessment) -> Iterator[_Entry]:
     if it.state == "Blocked":
         yield "  ", "The missing pods follow once what is in their way is put right. As for the count:"
-    for step in it.steps:
-        if step["stage"] == "Mode" and "until" in step:
-            yield (
-                "  ",
-                f"At {clock(moment(step['until']), it.now)}, when the freeze or pin ends, or on its release.",
-            )
-            return
+    if held := it.override_step:
+        yield "  ", f"At {clock(moment(held['until']), it.now)}, when the freeze or pin ends, or on its release."
+        return
     if it.steps[0]["stage"] == "Mode":
         yield "  ", "When someone changes the spec or the count; no metric is read."
         return

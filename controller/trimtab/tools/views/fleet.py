@@ -1,8 +1,8 @@
-"""The fleet at a glance: a row for each Autoscaler, and then what needs attention."""
+"""The fleet at a glance: a row for each scaler, those with a problem first, and then what needs attention."""
 
 from collections.abc import Iterator, Sequence
 
-from trimtab.terminal import duration, table, wrapped
+from trimtab.terminal import duration, plural, some_of, table, wrapped
 from trimtab.tools.views.assessment import CANNOT_TELL, Assessment, no_leader_in_words
 
 # On a narrow terminal these give way, in this order.
@@ -10,8 +10,31 @@ _OPTIONAL_COLUMNS = ("TARGET", "RANGE")
 _MOST_NAMES = 10
 
 
-def fleet_lines(fleet: Sequence[Assessment], width: int, *, namespaces: bool, notices: Sequence[str] = ()) -> list[str]:
+def fleet_lines(
+    fleet: Sequence[Assessment],
+    width: int,
+    *,
+    namespaces: bool,
+    notices: Sequence[str] = (),
+    only_problems: bool = False,
+) -> list[str]:
     """`notices` go above the table, such as the freezes and pins in force."""
+    no_leader = no_leader_in_words((each.leadership for each in fleet), fleet[0].now)
+    lines = [line for text in no_leader for line in (*wrapped("", text, width), "")]
+    if notices:
+        lines += [*(line for text in notices for line in wrapped("", text, width)), ""]
+    problems = [each for each in fleet if each.is_problem]
+    others = [each for each in fleet if not each.is_problem]
+    if only_problems and not problems:
+        return [*lines, f"No problems in {plural(len(fleet), 'scaler')}."]
+    lines += _table_and_concerns(problems if only_problems else problems + others, width, namespaces)
+    if problems and others:
+        tally = f"{len(problems)} of {len(fleet)} {'needs' if len(problems) == 1 else 'need'} attention."
+        lines += ["", *wrapped("", tally if only_problems else f"{tally} --problems leaves out the rest.", width)]
+    return lines
+
+
+def _table_and_concerns(fleet: Sequence[Assessment], width: int, namespaces: bool) -> list[str]:
     rows = [_row(each) for each in fleet]
     columns = list(rows[0])
     if not namespaces:
@@ -31,12 +54,7 @@ def fleet_lines(fleet: Sequence[Assessment], width: int, *, namespaces: bool, no
         lines += [line for concern in concerns for line in wrapped("  - ", concern, width)]
     if any(each.is_old and not each.has_no_leader for each in fleet):
         lines += ["", *wrapped("* ", f"Old. {CANNOT_TELL}", width)]
-
-    no_leader = no_leader_in_words((each.leadership for each in fleet), fleet[0].now)
-    above = [line for text in no_leader for line in (*wrapped("", text, width), "")]
-    if notices:
-        above += [*(line for text in notices for line in wrapped("", text, width)), ""]
-    return above + lines
+    return lines
 
 
 def _paragraphs(fleet: Sequence[Assessment], namespaces: bool) -> Iterator[tuple[str, list[str]]]:
@@ -49,8 +67,7 @@ def _paragraphs(fleet: Sequence[Assessment], namespaces: bool) -> Iterator[tuple
     outages = {cause: hit for cause, hit in by_failure.items() if cause and len(hit) > 1}
     for cause, hit in outages.items():
         longest = duration((hit[0].now - min(each.failing_since for each in hit)).total_seconds())
-        more = f" and {len(hit) - _MOST_NAMES} more" if len(hit) > _MOST_NAMES else ""
-        names = ", ".join(map(name, hit[:_MOST_NAMES])) + more
+        names = some_of([name(each) for each in hit], _MOST_NAMES)
         fallbacks = sum(each.condition("FallbackActive", "True") is not None for each in hit)
         effect = f"a fallback applies to {fallbacks} of them" if fallbacks else "none of them scales down meanwhile"
         yield f"{len(hit)} cannot read a metric, for up to {longest}: {names}", [cause, effect]

@@ -1,53 +1,77 @@
-"""The freezes and pins that the user can see, for `status` and the commands that make and end them."""
+"""The freezes and pins that the user can see."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from trimtab.api import GROUP
-from trimtab.terminal import clock, printable
-from trimtab.tools.kubectl import Kubectl, KubectlError
-
-if TYPE_CHECKING:
-    from trimtab.api.scaling_override import ScalingOverrideSpec
-
-OVERRIDES = f"scalingoverrides.{GROUP}"
+from trimtab.api import API_VERSION
+from trimtab.terminal import clock, moment, printable
+from trimtab.tools.kubectl import Json, Kubectl, KubectlError
+from trimtab.tools.views.assessment import Assessment
 
 
-class Listed(NamedTuple):
+class StoredOverride(NamedTuple):
+    """A ScalingOverride. Its JSON is read directly, since the models are slow to load."""
+
     namespace: str
     name: str
-    spec: "ScalingOverrideSpec"
+    spec: Json
 
     @property
-    def is_in_force(self) -> bool:
-        return self.spec.until > datetime.now(UTC)
+    def until(self) -> datetime:
+        return moment(self.spec["until"])
+
+    @property
+    def scaler(self) -> str | None:
+        return self.spec.get("name")
+
+    @property
+    def is_pin(self) -> bool:
+        return bool(self.spec["action"] == "Pin")
+
+    @property
+    def is_cluster_wide(self) -> bool:
+        return bool(self.spec.get("allNamespaces"))
 
     def __str__(self) -> str:
         spec = self.spec
-        verb = {"Freeze": "frozen", "FreezeScaleDown": "scale-down frozen", "Pin": f"pinned at {spec.replicas}"}
-        what = f"{self.namespace}/{spec.name}" if spec.name else f"namespace {self.namespace}"
-        if spec.all_namespaces:
+        verbs = {"Freeze": "frozen", "FreezeScaleDown": "scale-down frozen", "Pin": f"pinned at {spec.get('replicas')}"}
+        what = f"{self.namespace}/{self.scaler}" if self.scaler else f"namespace {self.namespace}"
+        if self.is_cluster_wide:
             what = f"all namespaces of the controller in {self.namespace}"
-        until = clock(spec.until, datetime.now(UTC))
-        return printable(f"{what}: {verb[spec.action]} by {spec.author} until {until}: {spec.reason}")
+        verb, until = verbs.get(spec["action"], spec["action"]), clock(self.until, datetime.now(UTC))
+        return printable(f"{what}: {verb} by {spec['author']} until {until}: {spec['reason']}")
 
 
-def list_overrides(kubectl: Kubectl) -> list[Listed]:
+def in_force(bodies: Iterable[Json]) -> list[StoredOverride]:
+    found = (StoredOverride(each["metadata"]["namespace"], each["metadata"]["name"], each["spec"]) for each in bodies)
+    return [each for each in found if each.until > datetime.now(UTC)]
+
+
+def controller_namespaces(scalers: Iterable[Json]) -> list[str]:
+    leases = {(each.get("status") or {}).get("lease") for each in scalers}
+    return sorted({lease.partition("/")[0] for lease in leases if lease})
+
+
+def cluster_freezes(kubectl: Kubectl, scalers: Sequence[Json]) -> list[StoredOverride]:
+    """Those that cover these scalers from their controller's namespace, which a list of their own leaves out."""
     found = []
-    for each in kubectl.get(OVERRIDES)["items"]:
-        # The models are slow to load, and most of the time there is no override.
-        from trimtab.api.scaling_override import ScalingOverrideSpec
-
-        with suppress(ValueError):
-            spec = ScalingOverrideSpec.model_validate(each["spec"], extra="ignore")
-            found.append(Listed(each["metadata"]["namespace"], each["metadata"]["name"], spec))
-    return found
+    if not kubectl.all_namespaces:
+        for home in set(controller_namespaces(scalers)) - {each["metadata"]["namespace"] for each in scalers}:
+            with suppress(KubectlError):  # not everyone may look there
+                found += kubectl.get_path(API_VERSION, home, "scalingoverrides").get("items", [])
+    return [each for each in in_force(found) if each.is_cluster_wide]
 
 
-def override_lines(kubectl: Kubectl) -> list[str]:
-    """None where the CRD or the right is missing. The status of each scaler that one covers names it all the same."""
-    try:
-        return [str(each) for each in list_overrides(kubectl) if each.is_in_force]
-    except KubectlError:
-        return []
+def override_lines(overrides: Sequence[StoredOverride], fleet: Sequence[Assessment]) -> list[str]:
+    """One that the user may not list is shown as the statuses of the scalers that it holds describe it."""
+    listed = {int(each.until.timestamp()) for each in overrides}
+    unlisted = (
+        step["message"]
+        for each in fleet
+        if (step := each.override_step)
+        and (until := moment(step["until"])) > each.now
+        and int(until.timestamp()) not in listed
+    )
+    return [*map(str, overrides), *map(printable, dict.fromkeys(unlisted))]

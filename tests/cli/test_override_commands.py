@@ -1,10 +1,15 @@
 """`freeze`, `pin` and `release` on the real API server."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from click.testing import CliRunner
 
 from tests.jobs.objects import job_scaler, jobs_of
 from tests.support.builders import autoscaler, deployment, external_metric, no_windows, replicas
+from tests.support.clusters import fresh_namespace
 from tests.support.proxy import Proxy
 from tests.support.reading import wait_for_reason
 from tests.support.waiting import consistently, eventually
@@ -85,6 +90,48 @@ def test_freeze_pin_and_release_across_a_restart(api, namespace, metrics, start_
     assert "It covers 1 Autoscaler and 1 JobScaler" in command("freeze", *WHY)
     assert "It replaces" in command("freeze", "--for", "1s", "--reason", "nearly over")
     eventually(lambda: overrides(api, namespace), [])
+
+
+def override(namespace, until, name="by-hand", **fields):
+    spec = {"action": "Freeze", "until": until, "author": "ana", "reason": "test", **fields}
+    metadata = {"namespace": namespace, "name": name}
+    return {"apiVersion": API_VERSION, "kind": "ScalingOverride", "metadata": metadata, "spec": spec}
+
+
+def test_a_namespaces_status_lists_the_clusters_freeze(cluster, api, namespace, command):
+    scaler = api.create(autoscaler(deployment(namespace), mode="Paused"))
+    with fresh_namespace(cluster) as home:
+        api.patch(scaler, {"status": {"lease": f"{home}/trimtab"}}, "status")
+        api.create(override(home, "2999-01-01T00:00:00Z", allNamespaces=True))
+        api.create(override(home, "2998-01-01T00:00:00Z", "only-there"))
+        said = command("status")
+        api.delete(api.path(API_VERSION, "ScalingOverride", home))
+    assert f"all namespaces of the controller in {home}: frozen by ana until 2999" in said and "2998-" not in said
+
+
+def test_overrides_at_the_ends_of_the_calendar_are_listed_and_released(api, namespace, command):
+    api.create(override(namespace, "9999-12-31T23:59:59-05:00"))
+    api.create(override(namespace, "0001-01-01T00:00:00+05:00", "long-over"))
+    assert "frozen by ana until 9999-12-31" in command("status")
+    assert command("release").count("Released") == 1
+
+
+def test_a_pin_outside_the_bounds_is_questioned_and_its_release_says_how_to_return(
+    api, namespace, command, trimtab_env, monkeypatch
+):
+    api.create(autoscaler(deployment(namespace), maxReplicas=12))
+    monkeypatch.setattr("trimtab.cli.overrides._CONFIRMATION_SECONDS", 0)
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"n\n")
+    typed = [sys.executable, "-m", "trimtab", "pin", "web", "400", *WHY]
+    asked = subprocess.run(typed, stdin=terminal, env=trimtab_env, capture_output=True, text=True, timeout=60)
+    os.close(keyboard), os.close(terminal)
+    assert "Pin it at 400 all the same?" in asked.stderr and overrides(api, namespace) == []
+
+    assert "400 is above its maxReplicas of 12" in command("pin", "web", "400", *WHY)
+    assert f"trimtab pin web 12 -n {namespace} --for" in command("release", "web")
+    assert "0 is below its minReplicas of 1" in command("pin", "web", "0", *WHY)
+    assert "Replicas" not in command("pin", "web", "12", *WHY) + command("release", "web")
 
 
 @pytest.mark.parametrize("status", [403, 404])
