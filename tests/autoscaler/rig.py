@@ -17,10 +17,8 @@ from trimtab.api.selector import Selector
 from trimtab.autoscaler.forecast.forecasts import Forecasts
 from trimtab.autoscaler.observer import Observer, TargetPods
 from trimtab.autoscaler.poller import Poller
-from trimtab.autoscaler.reconciler import Reconciler
-from trimtab.autoscaler.status_writer import StatusWriter
+from trimtab.autoscaler.reconciler import AutoscalerReconciler
 from trimtab.autoscaler.store import AutoscalerStore
-from trimtab.autoscaler.triggers import TargetTrigger
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.observation import Failure
 from trimtab.decide.storage import moment
@@ -29,6 +27,7 @@ from trimtab.kube.client import ApiError
 from trimtab.kube.discovery import Resource
 from trimtab.kube.targets import TargetKey
 from trimtab.runtime.cadence import Cadence
+from trimtab.runtime.control_loop import Runtime
 from trimtab.runtime.controls import Overrides, Policies
 from trimtab.runtime.write_gate import WriteGate
 from trimtab.sources.metrics_apis.resource_metrics import ResourceMetrics
@@ -142,7 +141,7 @@ class Rig:
         self.policies = Policies(None, confined=False)
         for cache in (self.overrides.cache, self.policies.cache, self.policies.namespaces):
             cache.check = lambda namespace: None
-        self._tasks = []
+        self._has_crashed = False
         self.start()
 
     def add(self, spec, replicas, name="web", namespace="shop", **values):
@@ -169,42 +168,36 @@ class Rig:
         self.policies.namespaces.put(json.dumps({"metadata": {"name": namespace, "labels": labels}}), listed=False)
 
     def start(self):
-        states, gate, leading = {}, WriteGate(), lambda: self.leading
+        term, store = lambda: int(self.leading), self.autoscalers
         hpas = SimpleNamespace(
             of=lambda target: self.hpa and SimpleNamespace(name=self.hpa),
             cache=SimpleNamespace(check=lambda namespace: None),
         )
-        statuses = StatusWriter(self.autoscalers, states, gate, self.clock, leading, refreshes_per_second=5)
+        del store.listeners[1:], store.status_listeners[:], self.overrides.listeners[:], self.policies.listeners[:]
+        recorder = SimpleNamespace(normal=self._record, warning=self._record)
+        gate = WriteGate(term, self.overrides)
+        self.runtime = Runtime(self.clock, term, gate, recorder, self.overrides, self.policies, 5, self._on_crash)
         self._resources = ResourceMetrics(self.usage, SimpleNamespace(counts=dict), TIMEOUT, cluster_wide=False)
-        cadence = Cadence(5, self.autoscalers.ours_by_namespace, lambda: None)
-        self.reconciler = Reconciler(
-            autoscalers=self.autoscalers,
-            states=states,
+        cadence = Cadence(5, store.ours_by_namespace, lambda: None)
+        self.reconciler = AutoscalerReconciler(
+            runtime=self.runtime,
+            store=store,
             targets=_Targets(self.workloads),
-            observer=_Observer(self.autoscalers, None, None, hpas, self.costs, 600, self.overrides, self.policies),
+            observer=_Observer(store, None, None, hpas, self.costs, 600, self.overrides, self.policies),
             readers=SimpleNamespace(read=self._read),
             forecasts=Forecasts(None),
             cadence=cadence,
-            poller=Poller(self._resources, cadence, self.clock, leading, lambda namespace: self.cache_version),
-            gate=gate,
-            statuses=statuses,
-            recorder=SimpleNamespace(normal=self._record, warning=self._record),
-            clock=self.clock,
-            leading=leading,
+            poller=Poller(self.runtime, self._resources, cadence, lambda namespace: self.cache_version),
         )
-        self.trigger = TargetTrigger(self.reconciler)
-        self.autoscalers.listeners[1:] = [self.reconciler.on_autoscaler_change]
-        self.overrides.listeners[:] = self.policies.listeners[:] = [self.reconciler.on_controls_change]
-        queues = (self.reconciler.queue, self.reconciler.poller.queue, statuses.queue)
-        self._tasks = [asyncio.create_task(queue.run()) for queue in queues]
-        for key in self.workloads:
-            self.reconciler.queue.add(key)
+        (self.trigger,) = self.reconciler.targets.listeners
+        self.runtime.start()
 
     async def crash(self):
-        for task in self._tasks:
-            assert not task.done(), task.exception()
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.runtime.stop()
+        assert not self._has_crashed
+
+    def _on_crash(self):
+        self._has_crashed = True
 
     async def _read(self, requester, metric):
         if metric.type == "Resource":
@@ -239,7 +232,8 @@ async def until(time):
 
 class _Store(AutoscalerStore):
     def __init__(self, rig):
-        super().__init__(None, (), Selector())
+        super().__init__(SimpleNamespace(restore_listeners=[]), (), Selector())
+        self.synced.set()
         self._rig, self.statuses_hang = rig, False
 
     def check(self, stored):
@@ -251,7 +245,9 @@ class _Store(AutoscalerStore):
             raise ApiError(409, "conflict")
         workload = self._rig.workloads[stored.key]
         workload.statuses.append((now(), status))
+        self._being_written.add(stored.key)
         workload.store(status=status)
+        self._being_written.clear()
 
 
 class _Observer(Observer):
@@ -274,6 +270,7 @@ class _DeletionCosts(dict):
 @dataclass
 class _Targets:
     workloads: dict
+    listeners: list = field(default_factory=list)
 
     async def resolve(self, group, kind):
         return Resource("apps", "v1", "deployments", "Deployment")
@@ -296,7 +293,8 @@ class _Targets:
     async def manager_of_replicas(self, resource, scale):
         return self.workloads[scale.namespace, scale.name].manager
 
-    async def write(self, resource, decided_on, replicas):
+    async def write(self, resource, decided_on, replicas, guard):
+        guard()
         workload = self.workloads[decided_on.namespace, decided_on.name]
 
         def apply():

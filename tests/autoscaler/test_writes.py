@@ -168,7 +168,6 @@ async def test_a_deposed_leader_takes_up_what_its_successor_stored():
         web.set_replicas(6, "trimtab")
         await until(60)
         rig.leading, rig.sources["queue"].value = True, 1
-        rig.reconciler.queue.add(web.key)
         await until(600)
     assert (web.changes, web.events, web.condition("ScalingLimited")["reason"]) == ([], [], "ScaleDownLimit")
 

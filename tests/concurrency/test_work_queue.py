@@ -5,7 +5,6 @@ import pytest
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
-from trimtab.runtime.status_queue import StatusQueue
 
 WEB = Key("shop", "web")
 
@@ -18,11 +17,10 @@ async def running(queue):
     task.cancel()
 
 
-def taking(seconds, starts, result=lambda: True):
+def taking(seconds, starts):
     async def work(key):
         starts.append((round(now(), 2), key.name))
         await asyncio.sleep(seconds)
-        return result()
 
     return work
 
@@ -92,24 +90,13 @@ async def test_an_error_that_escapes_ends_the_queue():
 
 
 @on_fake_time
-async def test_news_goes_at_once_and_refreshes_keep_to_their_budget_oldest_first():
-    starts = []
-    async with running(StatusQueue(taking(0, starts), refreshes_per_second=5)) as statuses:
-        for age in range(30):
-            statuses.add_refresh(Key("shop", str(age)), -age)
-        await asyncio.sleep(1)
-        statuses.add_news(Key("shop", "0"))
+async def test_a_paused_queue_keeps_its_keys_and_its_timers():
+    starts, gone, late = [], Key("shop", "gone"), Key("shop", "late")
+    async with running(WorkQueue(taking(0, starts), may_work=lambda: now() >= 50)) as queue:
+        queue.add(WEB)
+        queue.add(gone)
+        queue.add_at(late, 10)
+        await asyncio.sleep(20)
+        queue.keep_only({WEB, late})
         await asyncio.sleep(100)
-    oldest_first = [((29 - age) // 10 * 2, str(age)) for age in range(29, 0, -1)]
-    assert starts == [*oldest_first[:10], (1, "0"), *oldest_first[10:]]
-
-
-@on_fake_time
-async def test_a_status_that_is_refused_backs_off_however_often_it_has_news():
-    starts = []
-    async with running(StatusQueue(taking(0, starts, lambda: now() > 300), refreshes_per_second=5)) as statuses:
-        for _ in range(299):
-            statuses.add_news(WEB)
-            await asyncio.sleep(1)
-        await asyncio.sleep(100)
-    assert len(starts) < 35 and starts[-1] == (315, "web")
+    assert starts == [(50, "web"), (50, "late")]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.builders import deployment, replicas
 from trimtab.api.scale import InvalidScaleError
-from trimtab.kube.client import ApiError
+from trimtab.kube.client import ApiError, unguarded
 from trimtab.kube.discovery import Discovery
 from trimtab.kube.scale_client import ScaleClient
 
@@ -14,9 +14,9 @@ async def test_a_write_needs_the_version_that_was_read(api, namespace, client):
     kind = await Discovery(client).find("apps", "Deployment")
     read = await scales.read(kind, namespace, "web")
     assert (read.replicas, str(read.selector), read.uid) == (3, "app=web", web["metadata"]["uid"])
-    assert (await scales.write(kind, read, 0)).replicas == 0
+    assert (await scales.write(kind, read, 0, unguarded)).replicas == 0
     with pytest.raises(ApiError) as conflict:
-        await scales.write(kind, read, 9)
+        await scales.write(kind, read, 9, unguarded)
     assert (conflict.value.status, replicas(api, web)) == (409, 0)
 
 
@@ -25,5 +25,5 @@ async def test_an_invalid_scale_is_never_sent(api, namespace, client):
     scales, kind = ScaleClient(client), await Discovery(client).find("apps", "Deployment")
     read = await scales.read(kind, namespace, "web")
     with pytest.raises(InvalidScaleError, match=r"metadata\.resourceVersion: required; spec\.replicas: must be"):
-        await scales.write(kind, replace(read, resource_version=""), 2**31)
+        await scales.write(kind, replace(read, resource_version=""), 2**31, unguarded)
     assert "PATCH" not in {method for method, _ in client.requests}

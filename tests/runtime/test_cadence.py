@@ -27,7 +27,7 @@ def test_a_tick_follows_each_renewal_of_the_samples_at_little_extra_cost(period,
 
 def test_a_long_period_stays_long():
     found = ticks(Cadence(60, Counter(shop=1), lambda: Renewals(3.3, 15)), spec(cpu(50)))
-    assert found == approx([153.3, 213.3, 273.3, 333.3], abs=0.01)
+    assert found == approx([123.3, 183.3, 243.3, 303.3], abs=0.01)
 
 
 @pytest.mark.parametrize(("metric", "renewals"), [(cpu(50), None), (queue(), Renewals(3.3, 15))])

@@ -3,7 +3,11 @@ import asyncio
 import pytest
 
 from tests.support.fake_time import now, on_fake_time
-from trimtab.runtime.write_gate import LONGEST_RUSH, RUSH_WRITES, SLOW_WRITE, WRITES_PER_NAMESPACE, Urgency, WriteGate
+from trimtab.runtime.write_gate import BURST_WRITES, LONGEST_BURST, SLOW_WRITE, WRITES_PER_NAMESPACE, Urgency, WriteGate
+
+
+def new_gate(**options):
+    return WriteGate(lambda: 1, None, **options)
 
 
 async def write(gate, urgency, namespace="shop", seconds=0):
@@ -16,7 +20,7 @@ async def write(gate, urgency, namespace="shop", seconds=0):
 
 @on_fake_time
 async def test_scale_ups_go_first_and_a_cancelled_writer_loses_no_slot():
-    gate, order = WriteGate(slots=1), []
+    gate, order = new_gate(slots=1), []
 
     async def note(urgency):
         async with gate.slot(urgency, "shop"):
@@ -36,7 +40,7 @@ async def test_scale_ups_go_first_and_a_cancelled_writer_loses_no_slot():
 @pytest.mark.parametrize("namespaces", [1, 5])
 @on_fake_time
 async def test_scale_ups_that_hang_hold_up_no_other_namespace_and_no_status(namespaces):
-    gate = WriteGate()
+    gate = new_gate()
     hung = [asyncio.create_task(write(gate, Urgency.SCALE_UP, f"hung-{n % namespaces}", 10)) for n in range(1000)]
     await asyncio.sleep(0.1)
     others = [(Urgency.SCALE_DOWN, "other"), (Urgency.STATUS, "other"), (Urgency.STATUS, "hung-0")]
@@ -47,22 +51,22 @@ async def test_scale_ups_that_hang_hold_up_no_other_namespace_and_no_status(name
 @pytest.mark.parametrize(
     ("per_second", "seconds", "ended", "namespace", "held_back"),
     [
-        (RUSH_WRITES // 2, 5, False, "shop", False),
-        (2 * RUSH_WRITES, 5, False, "shop", True),
-        (2 * RUSH_WRITES, 5, False, "bystander", False),
-        (2 * RUSH_WRITES, 5, True, "shop", False),
-        (2 * RUSH_WRITES, LONGEST_RUSH + 5, False, "shop", False),
+        (BURST_WRITES // 2, 5, False, "shop", False),
+        (2 * BURST_WRITES, 5, False, "shop", True),
+        (2 * BURST_WRITES, 5, False, "bystander", False),
+        (2 * BURST_WRITES, 5, True, "shop", False),
+        (2 * BURST_WRITES, LONGEST_BURST + 5, False, "shop", False),
     ],
 )
 @on_fake_time
-async def test_a_rush_of_scale_writes_delays_their_statuses_for_a_while(
+async def test_a_burst_of_scale_writes_delays_their_statuses_for_a_while(
     per_second, seconds, ended, namespace, held_back
 ):
-    gate = WriteGate()
+    gate = new_gate()
     for _ in range(per_second * seconds):
         await asyncio.sleep(1 / per_second)
         await write(gate, Urgency.SCALE_UP)
     if ended:
-        gate.end_rush()
+        gate.end_burst()
     asked = now()
     assert (await write(gate, Urgency.STATUS, namespace) > asked) is held_back

@@ -109,6 +109,9 @@ class Loop(asyncio.BaseEventLoop):
         self._ready.append(call := _Call(callback, args, context, self.now))
         return call
 
+    # For the closing of an async generator that was left unfinished.
+    call_soon_threadsafe = call_soon
+
     def create_task(self, coro, **options):
         task = asyncio.Task(coro, loop=self, **options)
         if process := _process.get():

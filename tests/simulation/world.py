@@ -18,7 +18,7 @@ import secrets
 import sys
 import time
 import traceback
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -220,8 +220,8 @@ class Replica(Process):
         controller.start()
         async with asyncio.TaskGroup() as group:
             feeders = [
-                group.create_task(_feed(self._world.network, store, namespace))
-                for store in (controller.autoscalers, *(each for part in controller.parts for each in part.stores()))
+                group.create_task(_feed(self._world.network, self.client, store, namespace))
+                for store in controller.stores
                 for namespace in self.settings.namespaces or [None]
             ]
             await self._stopping.wait()
@@ -247,12 +247,21 @@ class Replica(Process):
         self.kill()
 
 
-async def _feed(network, store, namespace):
+async def _feed(network, client, store, namespace):
     """In kopf's place, with its weaknesses: a listing tells of no deletions, and only a 410 brings one about."""
-    path, version = store.resource.path(namespace), None
+    path, version, deadline = store.resource.path(namespace), None, None
+
+    def list_again():
+        """As the controller's session for kopf does after a restore."""
+        nonlocal version
+        version = None
+        with suppress(RuntimeError):
+            deadline.reschedule(0)
+
+    client.restore_listeners.append(list_again)
     while True:
         try:
-            async with asyncio.timeout(40):
+            async with asyncio.timeout(40) as deadline:
                 if version is None:
                     listing = decode(await (await _accepted(network.send("GET", path, {}))).read())
                     for body in listing["items"]:

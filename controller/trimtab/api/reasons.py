@@ -28,6 +28,7 @@ class Reason(StrEnum):
     INVALID_SPEC = "InvalidSpec"
     INVALID_SCHEDULE = "InvalidSchedule"
     INTERNAL_ERROR = "InternalError"
+    UNDECIDED = "Undecided"
 
     # AbleToScale
     SUCCEEDED_GET_SCALE = "SucceededGetScale"

@@ -1,98 +1,78 @@
 """Polls for the Autoscalers that are at rest, a namespace at a time.
 
-Most polls find the samples unchanged, or new ones that ask for the same count. A reconcile would then only repeat
-itself, so none is queued.
+Most polls find the samples unchanged, or new ones that ask for the same count. A reconcile would then change nothing,
+so none is queued. In any doubt the rest ends, and the reconciler decides.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import ResourceMetric
-from trimtab.concurrency.work_queue import Key, WorkQueue
+from trimtab.autoscaler.state import AutoscalerState
+from trimtab.concurrency.work_queue import Key
 from trimtab.decide.core import carry_on, decide
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.decide.storage import envelope_covers
-from trimtab.kube.clock import Clock
 from trimtab.runtime.cadence import Cadence
-from trimtab.runtime.readings import Readings
+from trimtab.runtime.conditions import Problem
+from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.resource_metrics import PodUsage, Reply, ResourceMetrics
 
 
 @dataclass(slots=True)
-class Repeat:
-    decision: Decision
-    history: History
-    # What it was decided on, with digests in place of replies from metrics-server, which are far larger.
-    seen: Observation
-    last_at: float
-
-    @classmethod
-    def of(cls, decision: Decision, history: History, seen: Observation) -> "Repeat | None":
-        return cls(decision, history, _digested(seen), decision.time) if decision.holds_until > decision.time else None
-
-    @property
-    def until(self) -> float:
-        return self.decision.holds_until
-
-    def is_about(self, seen: Observation) -> bool:
-        return _digested(seen) == self.seen
-
-    def extend(self, now: float, period: float, new_samples: Sequence[Reading] = ()) -> bool:
-        """Count a period as decided, unless time alone, or the new samples, could have changed the decision."""
-        if now >= self.until or not 0 <= now - self.last_at <= 2 * period:
-            return False
-        if new_samples:
-            seen = self.seen._replace(readings=new_samples)
-            old, before = self.decision, self.caught_up(self.history)
-            new, history = decide(old.spec, seen, before, now, period)
-            if (
-                new.holds_until <= now
-                or new.news != old.news
-                or not envelope_covers(before, history, old.spec, old.current)
-            ):
-                return False
-            self.decision, self.history, self.seen = new, history, _digested(seen)
-        self.last_at = now
-        return True
-
-    def caught_up(self, history: History) -> History:
-        return carry_on(self.decision, history, self.last_at)
-
-
-def _digested(seen: Observation) -> Observation:
-    digests: list[Any] = [reading.digest if type(reading) is PodUsage else reading for reading in seen.readings]
-    return seen._replace(readings=digests)
-
-
-@dataclass(slots=True)
 class Resting:
-    readings: Readings
-    repeat: Repeat
+    """An Autoscaler whose decision only new readings can change."""
+
+    state: AutoscalerState
+    decision: Decision
+    # What it was decided on, less the readings.
+    seen: Observation
     # Its pods' share of the namespace's samples, or else how to read its one metric.
     source: PodSelection | Callable[[], Awaitable[Reading]]
-    # What the decision was made on: the digest of those samples, and what the caches held about its target.
-    digest: int | None
+    # What tells whether the readings are the same: the digest of those samples, or the one reading itself.
+    readings_were: object
+    # What the caches held about its target.
     watched: object
     look_again: Callable[[], object]
     # The versions of the namespace's caches when that was last so. While they stand, there is no need to look.
     versions: object
     # On the event loop's clock.
     ends_at: float
+    # On the cluster's clock.
+    polled_at: float
     read: asyncio.Future[Reading] | None = None
 
-    def stands(self, versions: object, now: float) -> bool:
+    @property
+    def history(self) -> History:
+        """As if each poll had been a decision."""
+        assert self.state.memory.history
+        return carry_on(self.decision, self.state.memory.history, self.polled_at)
+
+    def sees_the_same(self, versions: object) -> bool:
         if versions != self.versions:
             if self.look_again() != self.watched:
                 return False
             self.versions = versions
-        return now < self.ends_at
+        return True
+
+    def take_readings(self, readings: Sequence[Reading], now: float, period: float) -> bool:
+        """Keep the decision that new readings give, unless there is more to it than new values."""
+        old, before = self.decision, self.history
+        new, history = decide(old.spec, self.seen._replace(readings=readings), before, now, period)
+        if new.holds_until <= now or (new.news, new.acts_at) != (old.news, old.acts_at):
+            return False
+        if not envelope_covers(before, history, old.spec, old.current):
+            return False
+        self.decision, self.state.memory = new, self.state.memory._replace(history=history)
+        self.state.report.restate(new, history)
+        return True
 
 
 @dataclass(slots=True)
@@ -103,96 +83,121 @@ class _Group:
     members: dict[Key, Resting] = field(default_factory=dict)
 
 
-@dataclass
-class Poller:
-    resources: ResourceMetrics
-    cadence: Cadence
-    clock: Clock
-    leading: Callable[[], bool]
-    # Changes with anything in a namespace that a decision sees.
-    versions: Callable[[str], object]
+class Poller(Reconciler):
+    """Its keys are those of the groups. `versions` changes with anything in a namespace that a decision sees."""
 
-    def __post_init__(self) -> None:
-        self.queue = WorkQueue(self._poll)
-        # Told of an Autoscaler that has to be reconciled.
-        self.listeners: list[Callable[[Key], None]] = []
-        # Told of one whose decision stands, with new values.
-        self.value_listeners: list[Callable[[Key], None]] = []
+    kind = "Poll"
+
+    def __init__(
+        self, runtime: Runtime, resources: ResourceMetrics, cadence: Cadence, versions: Callable[[str], object]
+    ) -> None:
+        self._resources, self._cadence, self._clock, self.versions = resources, cadence, runtime.clock, versions
+        self._loop, self._time = ControlLoop(runtime, self), asyncio.get_running_loop().time
+        # Told of an Autoscaler that has to be reconciled, and of one whose decision stands with new values.
+        self.on_wake: Callable[[Key], None]
+        self.on_new_values: Callable[[Key], None]
         self.decisions = 0
         self._groups: dict[Key, _Group] = {}
-        self._group_of: dict[Key, _Group] = {}
-        self._loop = asyncio.get_running_loop()
+        self._group_of: dict[Key, Key] = {}
 
-    def add(self, key: Key, spec: AutoscalerSpec, resting: Resting, next_tick: float) -> None:
+    def begin_rest(self, key: Key, resting: Resting, next_tick: float) -> None:
+        spec = resting.decision.spec
         # Those that read metrics-server follow its rhythm, so their ticks differ.
-        group_key = Key(key.namespace, f"{self.cadence.period(spec)} {isinstance(resting.source, PodSelection)}")
+        group_key = Key(key.namespace, f"{self._cadence.period(spec)} {isinstance(resting.source, PodSelection)}")
         group = self._groups.get(group_key) or self._groups.setdefault(group_key, _Group(spec))
-        group.members[key], self._group_of[key] = resting, group
-        self.queue.add_at(group_key, next_tick)
+        group.members[key], self._group_of[key] = resting, group_key
+        self._loop.add_at(group_key, next_tick)
 
-    def forget(self, key: Key) -> None:
-        if group := self._group_of.pop(key, None):
-            resting = group.members.pop(key)
-            if resting.read:
-                resting.readings.adopt(resting.read)
+    def end_rest(self, key: Key) -> None:
+        if group_key := self._group_of.pop(key, None):
+            members = self._groups[group_key].members
+            resting = members.pop(key)
+            if not members:
+                del self._groups[group_key]
+            state = resting.state
+            state.memory = state.memory._replace(history=resting.history)
+            if resting.read and state.readings:
+                state.readings.adopt(resting.read)
 
-    async def _poll(self, group_key: Key) -> None:
-        group = self._groups[group_key]
-        # A standby's Autoscalers are all queued when it takes over.
-        if not (group.members and self.leading()):
-            for key in self._groups.pop(group_key).members:
-                del self._group_of[key]
-            return
-        namespace, period, began = group_key.namespace, self.cadence.period(group.spec), self._loop.time()
-        self.queue.add_at(group_key, self.cadence.next_tick(namespace, group.spec, began))
+    def overdue(self, key: Key) -> float:
+        group_key = self._group_of.get(key)
+        return self._loop.overdue(group_key) if group_key else 0.0
+
+    def keys(self) -> Collection[Key]:
+        return self._groups
+
+    def has(self, key: Key) -> bool:
+        return key in self._groups
+
+    async def reconcile(self, key: Key) -> Due:
+        group, began = self._groups[key], self._time()
+        period, next_tick = self._cadence.period(group.spec), self._cadence.next_tick(key.namespace, group.spec, began)
         by_usage = []
-        for key, resting in list(group.members.items()):
+        for member, resting in list(group.members.items()):
             if isinstance(resting.source, PodSelection):
-                by_usage.append((key, resting, resting.source))
+                by_usage.append((member, resting, resting.source))
             elif not resting.read:
                 resting.read = asyncio.ensure_future(resting.source())
-                resting.read.add_done_callback(partial(self._take_answer, key, resting, period, began))
+                resting.read.add_done_callback(partial(self._take_answer, member, resting, period, began))
         if by_usage:
-            replies = await self.resources.read_all([want for _, _, want in by_usage])
-            self._take_replies(namespace, [member[:2] for member in by_usage], replies, period)
+            replies = await self._resources.read_all([selection for _, _, selection in by_usage])
+            versions = self.versions(key.namespace)
+            for (member, resting, _), reply in zip(by_usage, replies, strict=True):
+                digest = reply.digest if isinstance(reply, Reply) else None
+                readings = partial(_readings_of, reply, key.namespace, resting.decision.spec)
+                self._take(member, resting, digest, readings, versions, period, 0.0)
+        return Due(next_tick)
 
-    def _take_replies(
-        self, namespace: str, members: list[tuple[Key, Resting]], replies: list[Reply | Failure], period: int
-    ) -> None:
-        now, loop_time, versions = self.clock.now(), self._loop.time(), self.versions(namespace)
-        for (key, resting), reply in zip(members, replies, strict=True):
-            if not self._is_resting(key, resting):
-                continue
-            digest = reply.digest if isinstance(reply, Reply) and resting.stands(versions, loop_time) else None
-            if digest == resting.digest and resting.repeat.extend(now, period):
-                self.decisions += 1
-                continue
-            readings, resting.digest = _readings_of(reply, namespace, resting.repeat.decision.spec), digest
-            stands = digest is not None and resting.repeat.extend(now, period, readings)
-            self._conclude(key, resting, readings, 0.0, stands=stands)
+    def fail(self, key: Key, problem: Problem) -> Due:
+        for member in list(self._groups[key].members):
+            self._wake(member)
+        return Due(self._time())
 
     def _take_answer(
         self, key: Key, resting: Resting, period: int, began: float, read: asyncio.Future[Reading]
     ) -> None:
-        resting.read, has_answer = None, not (read.cancelled() or read.exception())
-        if self._is_resting(key, resting):
-            readings, now = [read.result()] if has_answer else [], self._loop.time()
-            stands = has_answer and resting.stands(self.versions(key.namespace), now)
-            stands = stands and resting.repeat.extend(self.clock.now(), period + now - began, readings)
-            self._conclude(key, resting, readings, now - began, stands=stands)
+        resting.read, answer = None, None if read.cancelled() or read.exception() else read.result()
+        readings = [] if answer is None else [answer]
+        self._take(key, resting, answer, lambda: readings, self.versions(key.namespace), period, self._time() - began)
 
-    def _is_resting(self, key: Key, resting: Resting) -> bool:
-        return key in self._group_of and self._group_of[key].members[key] is resting
+    def _take(
+        self,
+        key: Key,
+        resting: Resting,
+        readings_are: object,
+        readings: Callable[[], list[Reading]],
+        versions: object,
+        period: float,
+        delay: float,
+    ) -> None:
+        """`readings_are` is None where the read has failed."""
+        if key not in self._group_of or self._groups[self._group_of[key]].members[key] is not resting:
+            return None
+        now, is_new = self._clock.now(), readings_are != resting.readings_were
+        try:
+            stands = (
+                readings_are is not None
+                and now < resting.decision.holds_until
+                and now - resting.polled_at <= 2 * (period + delay)
+                and self._time() < resting.ends_at
+                and resting.state.clock_offset == self._clock.offset
+                and resting.sees_the_same(versions)
+                and (not is_new or resting.take_readings(readings(), now, period + delay))
+            )
+        except Exception:  # the reconcile will meet it too, and report it on the Autoscaler
+            return self._wake(key)
+        if not stands:
+            self._wake(key)
+            if resting.state.readings and (answers := readings()):
+                resting.state.readings.offer(answers, delay)
+            return None
+        resting.readings_were, resting.polled_at = readings_are, now
+        self.decisions += 1
+        return self.on_new_values(key) if is_new else None
 
-    def _conclude(self, key: Key, resting: Resting, readings: list[Reading], delay: float, *, stands: bool) -> None:
-        if stands:
-            self.decisions += 1
-        else:
-            self.forget(key)
-            if readings:
-                resting.readings.offer(readings, delay)
-        for listener in self.value_listeners if stands else self.listeners:
-            listener(key)
+    def _wake(self, key: Key) -> None:
+        self.on_wake(key)
+        self.end_rest(key)
 
 
 def _readings_of(reply: Reply | Failure, namespace: str, spec: AutoscalerSpec) -> list[Reading]:

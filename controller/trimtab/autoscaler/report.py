@@ -3,7 +3,6 @@
 import asyncio
 import zlib
 from collections import Counter
-from enum import Enum, auto
 from typing import NamedTuple
 
 import msgspec
@@ -16,23 +15,17 @@ from trimtab.autoscaler.outcome import Outcome
 from trimtab.autoscaler.shortfall import PodCount, Shortfall
 from trimtab.autoscaler.status import RECENT_CHANGES, render
 from trimtab.autoscaler.store import Autoscaler, AutoscalerStore, status_of
-from trimtab.concurrency.work_queue import Key
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.storage import envelope_covers, moment
+from trimtab.kube.cache import NotReadyError
+from trimtab.kube.clock import Clock
 from trimtab.kube.store import Body
 from trimtab.runtime.conditions import Problem
+from trimtab.runtime.status_writer import Staleness
 
 
-class Staleness(Enum):
-    CURRENT = auto()
-    # Only values differ, so it can wait for a refresh.
-    VALUES = auto()
-    # It would mislead a person or a successor, so it is written at once.
-    NEWS = auto()
-
-
-class Written(NamedTuple):
+class WrittenStatus(NamedTuple):
     """What a status was rendered from."""
 
     # The digest stands in for news that another process wrote.
@@ -44,7 +37,7 @@ class Written(NamedTuple):
     is_short: bool = False
 
 
-def staleness(written: Written, outcome: Outcome) -> Staleness:
+def staleness(written: WrittenStatus, outcome: Outcome) -> Staleness:
     if written.news != news_of(outcome):
         return Staleness.NEWS
     if written.is_short and outcome.shortfall is None:
@@ -90,14 +83,14 @@ def digest(news: tuple[object, ...]) -> str:
     return f"{zlib.crc32(repr(news).encode()):08x}"
 
 
-class SupersededError(Exception):
-    """The Autoscaler changed or went, or we no longer lead. Whatever did that has queued the next reconcile."""
-
-
 class Report:
     __slots__ = (
+        "_autoscalers",
         "_checked_status",
+        "_clock",
+        "_key",
         "_our_histories",
+        "_uid",
         "_unlisted",
         "_writing",
         "_written",
@@ -111,8 +104,15 @@ class Report:
         "shortfall",
     )
 
-    def __init__(self, autoscaler: Autoscaler, changes_made: Counter[str] | None = None) -> None:
+    def __init__(
+        self,
+        autoscalers: AutoscalerStore,
+        clock: Clock,
+        autoscaler: Autoscaler,
+        changes_made: Counter[str] | None = None,
+    ) -> None:
         """Starts from the status as it is found."""
+        self._autoscalers, self._clock, self._key, self._uid = autoscalers, clock, autoscaler.key, autoscaler.uid
         status = status_of(autoscaler)
         # What the status is rendered from. While a change is being made, it is ahead of the last reconcile's.
         self.outcome: Outcome | None = None
@@ -131,7 +131,7 @@ class Report:
                 pods.wanted, pods.existing, pods.ready, missing_since=pods.since.timestamp()
             )
         decided_at = status.decision.time.timestamp() if status.decision else 0.0
-        self._written = Written(status.digest, time=decided_at, is_short=pods is not None)
+        self._written = WrittenStatus(status.digest, time=decided_at, is_short=pods is not None)
         self._unlisted: tuple[ScaleChange, ...] = ()
         self._checked_status = autoscaler.status_json
         # The history that we found or last wrote, and any that we have sent since with no reply.
@@ -139,7 +139,7 @@ class Report:
         self._writing = asyncio.Lock()
 
     @property
-    def written(self) -> Written:
+    def written(self) -> WrittenStatus:
         return self._written
 
     @property
@@ -149,7 +149,18 @@ class Report:
         # A predecessor's digest is slow to compare with, so it gives way to the news that it stands for.
         if isinstance(self._written.news, str) and self._written.news == digest(news := news_of(self.outcome)):
             self._written = self._written._replace(news=news)
-        return Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
+        found = Staleness.NEWS if self._unlisted else staleness(self._written, self.outcome)
+        # The next decision finds the new count, which is news again.
+        return Staleness.INTERIM if found is Staleness.NEWS and self.outcome.rescaled else found
+
+    @property
+    def written_at(self) -> float:
+        # A shortfall that is not urgent keeps to the budget for refreshes, but goes first.
+        return 0.0 if self.shortfall and not self._written.is_short else self._written.time
+
+    def distrust_status(self) -> None:
+        """Someone else has written the status, so it may say anything."""
+        self._written = self._written._replace(news=None)
 
     def is_overwritten(self, autoscaler: Autoscaler) -> bool:
         """Whether someone else has written the history, as another leader or shard does."""
@@ -182,6 +193,11 @@ class Report:
         self.note_shortfall(self.shortfall)
         self.last_decision = outcome.decision or self.last_decision
 
+    def restate(self, decision: Decision, history: History) -> None:
+        """For a decision that differs from the last in its values alone."""
+        assert self.concluded
+        self.concluded.decision, self.concluded.history, self.last_decision = decision, history, decision
+
     def note_pod_count(self, counted: TargetPods, pod_count: PodCount | None) -> None:
         self.counted, self.pod_count, self.inherited_count = counted, pod_count, None
 
@@ -201,15 +217,16 @@ class Report:
         made = ScaleChange(time=moment(round(time, 3)), from_replicas=before, to_replicas=after, message=why)
         self._unlisted = (*self._unlisted[-RECENT_CHANGES:], made)
 
-    async def write(self, autoscalers: AutoscalerStore, key: Key, uid: str, now: float) -> None:
+    async def write(self) -> None:
         """Write the latest outcome, over the version of the Autoscaler that it is about and no other."""
         async with self._writing:
-            autoscaler, outcome, listed = autoscalers.get(key), self.outcome, self._unlisted
+            autoscaler, outcome, listed = self._autoscalers.get_ours(self._key), self.outcome, self._unlisted
+            now = self._clock.now()
             assert outcome
-            if not (autoscaler and autoscaler.ours and autoscaler.uid == uid) or self.is_overwritten(autoscaler):
-                raise SupersededError
+            if not (autoscaler and autoscaler.uid == self._uid) or self.is_overwritten(autoscaler):
+                raise NotReadyError
             if autoscaler.generation != outcome.generation:
-                raise SupersededError
+                raise NotReadyError
             if self.staleness is Staleness.CURRENT:
                 return
             # The shortfall can change while the write is under way.
@@ -219,10 +236,12 @@ class Report:
             before, history_hash = self._written, _history_hash(status)
             self._our_histories = (self._our_histories[0], *self._our_histories[1:][-8:], history_hash)
             # Until the reply comes, the status may be the old one or the new.
-            self._written = Written(history=before.history, time=before.time, is_short=before.is_short)
-            await autoscalers.write_status(autoscaler, status)
+            self._written = WrittenStatus(history=before.history, time=before.time, is_short=before.is_short)
+            await self._autoscalers.write_status(autoscaler, status)
             self._our_histories = (history_hash,)
-            self._written = Written(news, written_values, outcome.history_to_store or before.history, now, is_short)
+            self._written = WrittenStatus(
+                news, written_values, outcome.history_to_store or before.history, now, is_short
+            )
             self._unlisted = tuple(change for change in self._unlisted if change not in listed)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Container, Hashable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from trimtab.concurrency.fair_limit import Turns
 
 # The queue wakes at least this often, which shows that it is alive.
 _HEARTBEAT = 1.0
+# uvloop's timers are whole milliseconds, and may fire that much early.
+_TIMER_ERROR = 0.001
 
 
 class Key(NamedTuple):
@@ -33,13 +35,19 @@ class Backoff(NamedTuple):
 class WorkQueue:
     """A key is worked on by one task at a time, and one that is added meanwhile is worked on again.
 
-    Namespaces take turns. An error that escapes `work` ends `run`.
+    Namespaces take turns. While `may_work` is false no work starts, and the keys are kept. An error that escapes
+    `work` ends `run`.
     """
 
     def __init__(
-        self, work: Callable[[Key], Awaitable[None]], *, most_active: float = math.inf, per_namespace: float = math.inf
+        self,
+        work: Callable[[Key], Awaitable[None]],
+        *,
+        most_active: float = math.inf,
+        per_namespace: float = math.inf,
+        may_work: Callable[[], bool] = lambda: True,
     ) -> None:
-        self._work, self._most_active, self._per_namespace = work, most_active, per_namespace
+        self._work, self._most_active, self._per_namespace, self._may_work = work, most_active, per_namespace, may_work
         self._loop = asyncio.get_running_loop()
         # Keys to work on. Each waits in `_ready`, or else for the end of its own task.
         self._added: set[Key] = set()
@@ -60,6 +68,9 @@ class WorkQueue:
     def __len__(self) -> int:
         """The keys that wait for their turn, or are being worked on."""
         return len(self._ready) + len(self._active)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._added or key in self._active
 
     def add(self, key: Key) -> None:
         if key not in self._added:
@@ -87,12 +98,13 @@ class WorkQueue:
             if not keys:
                 keys.clear()  # which frees its table
 
-    def add_after_failure(self, key: Key, backoff: Backoff) -> None:
-        """Each call doubles the key's delay, until `reset_backoff`."""
+    def add_after_failure(self, key: Key, backoff: Backoff) -> float:
+        """Each call doubles the key's delay, until `reset_backoff`. Returns when the key is due."""
         failures = self._failures[key] = self._failures.get(key, 0) + 1
         delay = backoff.after(failures)
         # On a grid, keys that failed together are retried together, and can share requests.
-        self.add_at(key, (self._loop.time() // delay + 1) * delay)
+        self.add_at(key, time := ((self._loop.time() + 2 * _TIMER_ERROR) // delay + 1) * delay)
+        return time
 
     def is_backing_off(self, key: Key) -> bool:
         return key in self._failures and key in self._due
@@ -104,12 +116,25 @@ class WorkQueue:
         self.reset_backoff(key)
         self.cancel_delayed_add(key)
 
+    def keep_only(self, keys: Container[Key]) -> None:
+        """Of the keys that wait for their turn. A queue that is paused for good would else grow without end."""
+        waiting = list(iter(self._ready.take, None))
+        self._added.difference_update(waiting)
+        for key in waiting:
+            if key in keys:
+                self.add(key)
+
+    def stir(self) -> None:
+        """Ask `may_work` now, and not at the next heartbeat."""
+        self._stirred.set()
+
     async def run(self) -> None:
         try:
             while self._error is None:
                 self._add_due()
                 self._stirred.clear()
-                self._start_ready()
+                if self._may_work():
+                    self._start_ready()
                 wake_at = min(self._times[0] if self._times else math.inf, self.ran_at + _HEARTBEAT)
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(wake_at):
@@ -123,8 +148,7 @@ class WorkQueue:
     def _add_due(self) -> None:
         now = self.ran_at = self._loop.time()
         self.lag = max(0.0, now - self._times[0]) if self._times else 0.0
-        # uvloop's timers are whole milliseconds, and may fire that much early.
-        while self._times and self._times[0] <= now + 0.001:
+        while self._times and self._times[0] <= now + _TIMER_ERROR:
             for key in self._keys_due.pop(heapq.heappop(self._times)):
                 del self._due[key]
                 self.add(key)

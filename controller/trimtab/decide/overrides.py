@@ -23,6 +23,9 @@ class Override(NamedTuple):
     def stops_rises(self) -> bool:
         return self.action != "FreezeScaleDown"
 
+    def forbids(self, change: int) -> bool:
+        return self.action != "Pin" and (change < 0 or (change > 0 and self.stops_rises))
+
 
 def pin_of(spec: AutoscalerSpec, override: Override | None) -> int | None:
     """The count that an override, or else the spec, asks to hold."""

@@ -4,7 +4,9 @@ A Job is tied to its JobScaler by a label and has no owner reference. So deletin
 work, and one that is created again under the same name counts the Jobs that are still running.
 """
 
+import asyncio
 import hashlib
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -18,7 +20,7 @@ from trimtab.api.names import SCALER_LABEL
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.jobs import Job
 from trimtab.kube.cache import Cache
-from trimtab.kube.client import METADATA_ONLY, ApiError, Client
+from trimtab.kube.client import METADATA_ONLY, ApiError, Client, Guard
 from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Metadata, Object, Wire
 
@@ -28,6 +30,7 @@ TEMPLATE_LABEL = f"{GROUP}/job-template"
 _LONGEST_WATCH_LAG = 60
 # The Job controller's stamps are whole seconds, on another machine's clock.
 _STAMP_ERROR = 3
+_PRUNE_INTERVAL = 60
 
 
 class _Condition(Wire):
@@ -70,7 +73,7 @@ class _Family:
     """The Jobs of one JobScaler, by name."""
 
     watched: dict[str, Record] = field(default_factory=dict)
-    # Known to exist from a reply, and when that came.
+    # Known to exist from a reply, and when that came, on the monotonic clock.
     expected: dict[str, tuple[Job, float]] = field(default_factory=dict)
     gone: dict[str, Job] = field(default_factory=dict)
 
@@ -100,7 +103,9 @@ class Jobs:
         return [record for name, record in family.watched.items() if record.job.end and name not in family.gone]
 
     def watch_is_behind(self, key: Key) -> bool:
-        family, long_ago = self._families.get(key) or _Family(), self._clock.now() - _LONGEST_WATCH_LAG
+        """Whether a Job that we expect is late, or was missing from a listing."""
+        family = self._families.get(key) or _Family()
+        long_ago = max(time.monotonic() - _LONGEST_WATCH_LAG, self.cache.listed_at(key.namespace))
         return any(since < long_ago for _, since in family.expected.values())
 
     async def catch_up(self, key: Key) -> None:
@@ -111,14 +116,14 @@ class Jobs:
         for wire in msgspec.json.decode(reply, type=_List).items or ():
             self._expect(key, self._slim(wire, None).job)
 
-    async def create(self, key: Key, name: str, template: JobTemplate, digest: str) -> None:
+    async def create(self, key: Key, name: str, template: JobTemplate, digest: str, guard: Guard) -> None:
         asked_at = self._clock.now()
-        await self._post(key, name, template, digest, {})
+        await self._post(key, name, template, digest, {}, guard)
         self._expect(key, Job(name, asked_at, digest))
 
     async def try_creating(self, key: Key, template: JobTemplate, digest: str) -> None:
         """Have the API server check the template, and our right to create it."""
-        await self._post(key, f"{key.name}-0", template, digest, {"dryRun": "All"})
+        await self._post(key, f"{key.name}-0", template, digest, {"dryRun": "All"}, None)
 
     async def delete(self, key: Key, record: Record) -> None:
         options = {"propagationPolicy": "Background", "preconditions": {"uid": record.uid}}
@@ -129,27 +134,40 @@ class Jobs:
                 raise
         self._families.setdefault(key, _Family()).gone[record.job.name] = record.job
 
-    def prune(self) -> None:
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self.cache.run())
+            while True:
+                await asyncio.sleep(_PRUNE_INTERVAL)
+                self._prune()
+
+    def _prune(self) -> None:
         """Forget the Jobs that are gone, once no reading can be about them."""
-        long_ago = self._clock.now() - LONGEST_METRIC_DELAY
+        long_ago, expected_long_ago = (now - LONGEST_METRIC_DELAY for now in (self._clock.now(), time.monotonic()))
         for key, family in list(self._families.items()):
             family.gone = {name: job for name, job in family.gone.items() if (job.ended_at or 0) > long_ago}
-            if not (family.watched or family.gone or any(since > long_ago for _, since in family.expected.values())):
+            if not (
+                family.watched or family.gone or any(since > expected_long_ago for _, since in family.expected.values())
+            ):
                 del self._families[key]
 
-    async def _post(self, key: Key, name: str, template: JobTemplate, digest: str, query: dict[str, str]) -> None:
+    async def _post(
+        self, key: Key, name: str, template: JobTemplate, digest: str, query: dict[str, str], guard: Guard | None
+    ) -> None:
         body: dict[str, Any] = template.to_json()
         metadata = body.get("metadata", {})
         labels = metadata.get("labels", {}) | {SCALER_LABEL: key.name, TEMPLATE_LABEL: digest}
         body |= {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata | {"name": name, "labels": labels}}
         # Without it, a misspelt field of the template would be dropped in silence.
         query |= {"fieldValidation": "Strict"}
-        await self._client.request("POST", JOBS.path(key.namespace), query=query, body=body, accept=METADATA_ONLY)
+        await self._client.request(
+            "POST", JOBS.path(key.namespace), query=query, body=body, accept=METADATA_ONLY, guard=guard
+        )
 
     def _expect(self, key: Key, job: Job) -> None:
         family = self._families.setdefault(key, _Family())
         if job.name not in family.watched and job.name not in family.gone:
-            family.expected[job.name] = job, self._clock.now()
+            family.expected[job.name] = job, time.monotonic()
 
     def _slim(self, wire: _WireJob, _previous: Record | None) -> Record:
         """A Job's status does not say when its pod turned ready, so that is the time at which we saw it."""

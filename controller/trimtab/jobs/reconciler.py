@@ -8,11 +8,10 @@ import asyncio
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-import structlog
 from pydantic import ValidationError
 
 from trimtab.api import GROUP, VERSION
@@ -20,38 +19,35 @@ from trimtab.api.job_scaler import JobScalerSpec
 from trimtab.api.model import describe_errors
 from trimtab.api.names import prefix_of
 from trimtab.api.reasons import Reason
-from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
+from trimtab.concurrency.work_queue import Backoff, Key
 from trimtab.decide import narrate_jobs as narrate
 from trimtab.decide.jobs import Failures, JobDecision, decide_jobs
 from trimtab.decide.policy import all_schedules, with_defaults
+from trimtab.decide.schedules import next_change
 from trimtab.decide.words import plural
-from trimtab.jobs import status
 from trimtab.jobs.cache import Jobs, Record, digest_of
-from trimtab.kube.cache import NotReadyError, UnavailableError
-from trimtab.kube.client import ApiError
-from trimtab.kube.clock import Clock
+from trimtab.jobs.status import JobReport, problems_of, render
+from trimtab.kube.cache import NotReadyError
+from trimtab.kube.client import ApiError, WriteWithheldError
 from trimtab.kube.discovery import Resource
 from trimtab.kube.store import Body, Store, Stored
-from trimtab.runtime.cadence import Cadence
+from trimtab.runtime.cadence import Cadence, search_calendars
 from trimtab.runtime.conditions import Problem
-from trimtab.runtime.controls import Overrides, Policies, Scope
-from trimtab.runtime.events import EventRecorder
+from trimtab.runtime.control_loop import ControlLoop, Due, ProblemError, Reconciler, Runtime
+from trimtab.runtime.controls import Scope
 from trimtab.runtime.readings import Readings, is_complete
-from trimtab.runtime.statuses import Statuses
-from trimtab.runtime.write_gate import WRITES_PER_NAMESPACE, Urgency, WriteGate
+from trimtab.runtime.write_gate import WRITES_PER_NAMESPACE, Urgency
 from trimtab.sources.readers import Readers, Requester
 
 JOB_SCALERS = Resource(GROUP, VERSION, "jobscalers", "JobScaler")
 # Its spec, or what is wrong with that.
 JobScaler = Stored[JobScalerSpec | str]
-_WHILE_NOT_READY = Backoff(0.25, 2)
 _AFTER_REFUSAL = Backoff(1, 60)
 _MOST_DELETIONS_AT_ONCE = 16
 _NOT_ALLOWED = (
     "the controller may not create Jobs in this namespace; add the namespace to the chart's jobs.namespaces,"
     " which sets --job-namespaces"
 )
-log = structlog.get_logger()
 
 
 def parse_spec(body: Body, ours: bool) -> JobScalerSpec | str:
@@ -62,7 +58,7 @@ def parse_spec(body: Body, ours: bool) -> JobScalerSpec | str:
 
 
 @dataclass(slots=True)
-class State:
+class JobScalerState:
     """What lasts from one reconcile to the next, for one spec and one term as leader."""
 
     readings: Readings
@@ -83,62 +79,80 @@ class State:
 
 
 @dataclass
-class JobReconciler:
-    job_scalers: Store[JobScalerSpec | str]
+class JobReconciler(Reconciler):
+    kind = "JobScaler"
+
+    runtime: Runtime
+    store: Store[JobScalerSpec | str]
     # None while the controller may create no Job at all.
     jobs: Jobs | None
     readers: Readers
     cadence: Cadence
-    gate: WriteGate
-    statuses: Statuses
-    recorder: EventRecorder
-    clock: Clock
-    leading: Callable[[], bool]
     max_metric_age: float
-    overrides: Overrides
-    policies: Policies
-    states: dict[Key, State] = field(default_factory=dict)
+    states: dict[Key, JobScalerState] = field(default_factory=dict)
+    reports: dict[Key, JobReport] = field(default_factory=dict)
     started: Counter[Key] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.queue = WorkQueue(self._reconcile)
+        self.loop = ControlLoop(self.runtime, self)
         self._by_prefix: dict[Key, Key] = {}
+        self.store.listeners.append(self._on_job_scaler_change)
+        self.store.status_listeners.append(self._on_status_change)
+        for controls in (self.runtime.overrides, self.runtime.policies):
+            controls.listeners.append(self._on_controls_change)
+        if self.jobs:
+            self.jobs.listeners.append(self._on_job_end)
 
-    def take_over(self) -> None:
-        """Another leader may have started Jobs since we last did."""
-        for job_scaler in self.job_scalers.ours():
-            self._drop_state(job_scaler.key)
-            self.queue.add(job_scaler.key)
+    def keys(self) -> Collection[Key]:
+        return self.store.our_keys()
 
-    def on_job_scaler_change(self, key: Key, old: JobScaler | None, new: JobScaler | None) -> None:
-        if old is not new:
+    def has(self, key: Key) -> bool:
+        return self.store.get_ours(key) is not None
+
+    async def reconcile(self, key: Key) -> Due:
+        return await _Reconcile(self, key).run()
+
+    def fail(self, key: Key, problem: Problem) -> Due:
+        return _Reconcile(self, key).fail(problem)
+
+    def status(self, key: Key) -> JobReport | None:
+        return self.reports.get(key)
+
+    def forget(self, key: Key) -> None:
+        self._drop_state(key)
+        self._by_prefix.pop(_family_of(key), None)
+        self.reports.pop(key, None)
+        self.started.pop(key, None)
+
+    def begin_term(self) -> None:
+        for key in list(self.states):
             self._drop_state(key)
-        if new and new.ours:
-            self._by_prefix[_family_of(key)] = key
-            self.queue.add(key)
-        else:
-            self._by_prefix.pop(_family_of(key), None)
-            self.started.pop(key, None)
-            self.queue.forget(key)
-            self.statuses.forget(key)
-
-    def on_controls_change(self, scope: Scope) -> None:
-        for key in scope.among(self.states):
-            self.queue.add(key)
-
-    def on_job_end(self, family: Key) -> None:
-        """Its place is filled within a second. Jobs that end together share one decision."""
-        if key := self._by_prefix.get(family):
-            self.queue.add_at(key, math.ceil(asyncio.get_running_loop().time()))
 
     def _drop_state(self, key: Key) -> None:
         if state := self.states.pop(key, None):
             state.readings.cancel()
 
-    async def _reconcile(self, key: Key) -> None:
-        job_scaler = self.job_scalers.get(key)
-        if job_scaler and job_scaler.ours and self.leading():
-            await _Reconcile(self, job_scaler).run()
+    def _on_job_scaler_change(self, key: Key, old: JobScaler | None, new: JobScaler | None) -> None:
+        if not (new and new.ours):
+            self.forget(key)
+        elif old is not new:
+            self._drop_state(key)
+            self._by_prefix[_family_of(key)] = key
+        self.loop.add(key)
+
+    def _on_status_change(self, key: Key) -> None:
+        """What we had yet to write may be older than what another leader has written."""
+        if self.reports.pop(key, None):
+            self.loop.add(key)
+
+    def _on_controls_change(self, scope: Scope) -> None:
+        for key in scope.among(self.states):
+            self.loop.add(key)
+
+    def _on_job_end(self, family: Key) -> None:
+        """Its place is filled within a second. Jobs that end together share one decision."""
+        if key := self._by_prefix.get(family):
+            self.loop.add_at(key, math.ceil(asyncio.get_running_loop().time()))
 
 
 def _family_of(key: Key) -> Key:
@@ -146,97 +160,101 @@ def _family_of(key: Key) -> Key:
 
 
 class _Reconcile:
-    def __init__(self, shared: JobReconciler, job_scaler: JobScaler) -> None:
-        self._shared, self._job_scaler, self._key = shared, job_scaler, job_scaler.key
-        self._family, self._loop = _family_of(self._key), asyncio.get_running_loop()
+    def __init__(self, shared: JobReconciler, key: Key) -> None:
+        job_scaler, runtime = shared.store.get(key), shared.runtime
+        assert job_scaler
+        self._shared, self._runtime, self._job_scaler, self._key = shared, runtime, job_scaler, key
+        self._family, self._time = _family_of(key), asyncio.get_running_loop().time
         self._spec = spec = None if isinstance(job_scaler.spec, str) else job_scaler.spec
-        paced = spec and with_defaults(spec, shared.policies.of(self._key.namespace), shared.cadence.period(None))
-        self._next_tick = shared.cadence.next_tick(self._key.namespace, paced, self._loop.time())
-        self._requeue = partial(shared.queue.add, self._key)
-        if self._key not in shared.states:
+        paced = spec and with_defaults(spec, runtime.policies.of(key.namespace), shared.cadence.period(None))
+        self._next_tick = shared.cadence.next_tick(key.namespace, paced, self._time())
+        self._requeue = partial(shared.loop.add, key)
+        if key not in shared.states:
             readings = Readings(spec.effective_metrics if spec and spec.mode != "Paused" else (), self._requeue)
-            last, template = (
-                status.parse(shared.statuses.latest(job_scaler)),
-                digest_of(spec.job_template) if spec else "",
-            )
-            shared.states[self._key] = State(readings, template, last.last_job_number or 0, last.frozen_replicas)
-        self._state = shared.states[self._key]
-        self._override = shared.overrides.of(self._key)
+            last, template = self._job_report.latest, digest_of(spec.job_template) if spec else ""
+            shared.states[key] = JobScalerState(readings, template, last.last_job_number or 0, last.frozen_replicas)
+        self._state, self._override = shared.states[key], runtime.overrides.of(key)
 
-    async def run(self) -> None:
-        shared, spec = self._shared, self._spec
-        shared.queue.add_at(self._key, self._next_tick)
-        try:
-            if spec is None:
-                self._report(None, Problem(Reason.INVALID_SPEC, str(self._job_scaler.spec)))
-            elif not (shared.jobs and shared.jobs.cache.covers(self._key.namespace)):
-                self._report(None, Problem(Reason.JOBS_NOT_ALLOWED, _NOT_ALLOWED))
-            else:
-                await self._run_jobs(spec, shared.jobs)
-        except NotReadyError:
-            return shared.queue.add_after_failure(self._key, _WHILE_NOT_READY)
-        except (UnavailableError, ApiError) as error:
-            self._report(None, Problem(Reason.FAILED_WATCH, f"{error}; its Jobs cannot be counted, so none is started"))
-        except Exception as error:
-            problem = Problem(Reason.INTERNAL_ERROR, f"{type(error).__name__}; the controller's log has the details")
-            if problem not in self._state.problems:
-                log.exception("cannot decide", jobscaler=str(self._key))
-            self._report(None, problem)
-        return shared.queue.reset_backoff(self._key)
+    @property
+    def _job_report(self) -> JobReport:
+        reports = self._shared.reports
+        return reports.get(self._key) or reports.setdefault(self._key, JobReport(self._shared.store, self._key))
 
-    async def _run_jobs(self, spec: JobScalerSpec, jobs: Jobs) -> None:
-        shared, state, namespace = self._shared, self._state, self._key.namespace
-        may_write = spec.mode == "Active" and self._loop.time() >= state.retry_at
+    async def run(self) -> Due:
+        spec, jobs = self._spec, self._shared.jobs
+        if spec is None:
+            raise ProblemError(Reason.INVALID_SPEC, self._job_scaler.refusal or str(self._job_scaler.spec))
+        if not (jobs and jobs.cache.covers(self._key.namespace)):
+            raise ProblemError(Reason.JOBS_NOT_ALLOWED, _NOT_ALLOWED)
+        return await self._run_jobs(spec, jobs)
+
+    def fail(self, problem: Problem) -> Due:
+        self._report(None, problem)
+        return Due(self._next_tick)
+
+    async def _run_jobs(self, spec: JobScalerSpec, jobs: Jobs) -> Due:
+        shared, runtime, state, namespace = self._shared, self._runtime, self._state, self._key.namespace
+        may_write = spec.mode == "Active" and self._time() >= state.retry_at
         if may_write and not state.is_template_checked:
             await self._check_template(spec, jobs)
             may_write = state.is_template_checked
-        if schedules := all_schedules(spec.schedules, shared.policies.of(namespace)):
-            self._requeue_at(await shared.cadence.next_schedule_change(namespace, schedules, shared.clock.now()))
+        schedules = all_schedules(spec.schedules, runtime.policies.of(namespace))
+        await search_calendars(namespace, schedules, runtime.clock.now())
         read = partial(shared.readers.read, Requester(*self._key, wake=self._requeue))
         readings = await state.readings.collect(read, self._next_tick)
 
         def decide() -> JobDecision:
-            shared.job_scalers.check(self._job_scaler)
+            shared.store.check(self._job_scaler)
             jobs.cache.check(namespace)
-            shared.overrides.check(namespace)
-            shared.policies.check(namespace)
-            known, now, self._override = jobs.of(self._family), shared.clock.now(), shared.overrides.of(self._key)
+            runtime.overrides.check(namespace)
+            runtime.policies.check(namespace)
+            self._override = runtime.overrides.of(self._key)
             return decide_jobs(
                 spec,
                 readings,
-                known,
+                jobs.of(self._family),
                 state.template,
                 state.failures,
-                now,
+                runtime.clock.now(),
                 shared.max_metric_age,
                 override=self._override,
                 frozen_at=state.frozen_at,
-                policy=shared.policies.of(namespace),
+                policy=runtime.policies.of(namespace),
             )
 
         decision = decide()
-        if may_write and decision.starts and (not state.is_caught_up or jobs.watch_is_behind(self._family)):
-            await jobs.catch_up(self._family)
+        # A Job that we expect and the watch never shows would hold a place under the cap.
+        if jobs.watch_is_behind(self._family) or (may_write and decision.starts and not state.is_caught_up):
+            try:
+                await jobs.catch_up(self._family)
+            except ApiError as error:
+                message = f"{error}; its Jobs cannot be counted, so none is started"
+                raise ProblemError(Reason.FAILED_WATCH, message) from None
             state.is_caught_up, decision = True, decide()
         state.failures, state.frozen_at = decision.failures, decision.frozen_at
         started = await self._start_jobs(spec, jobs, decision) if may_write and decision.starts else 0
         if not decision.starts and state.is_template_checked:
             state.refusal, state.refusals = None, 0
-        if started or decision.override or is_complete(readings):
+        is_decided = started or decision.override or is_complete(readings)
+        if is_decided:
             self._report(decision, state.refusal, started)
-        self._requeue_at(decision.failures.retry_at or math.inf)
-        if decision.override:
-            self._requeue_at(decision.override.until)
-        if state.refusal:
-            shared.queue.add_at(self._key, state.retry_at)
         if spec.mode == "Active":
             await self._delete_old_jobs(spec, jobs)
+        moments = [next_change(schedules, decision.time), decision.failures.retry_at]
+        moments += [decision.override.until] if decision.override else []
+        tick = (
+            min(self._next_tick, state.retry_at) if state.refusal and state.retry_at > self._time() else self._next_tick
+        )
+        soonest = min((moment for moment in moments if moment and moment > decision.time), default=math.inf)
+        return Due(tick, None if is_decided else "its metrics to answer").or_sooner(soonest, runtime.clock)
 
     async def _check_template(self, spec: JobScalerSpec, jobs: Jobs) -> None:
         """A mistake shows when it is made, and not when the first work arrives."""
         try:
-            async with self._shared.gate.slot(Urgency.SCALE_UP, self._key.namespace):
+            async with self._runtime.gate.slot(Urgency.SCALE_UP, self._key.namespace):
                 await jobs.try_creating(self._family, spec.job_template, self._state.template)
+        except WriteWithheldError:
+            raise
         except ApiError as error:
             if error.status in (400, 422):
                 return self._note_refusal(error)
@@ -246,16 +264,19 @@ class _Reconcile:
     async def _start_jobs(self, spec: JobScalerSpec, jobs: Jobs, decision: JobDecision) -> int:
         state, started, errors = self._state, list[int](), list[ApiError]()
         numbers = itertools.islice(self._free_numbers(jobs), decision.starts)
+        # Under a freeze, the Jobs that start only take the places of those that have ended.
+        change = len(decision.unfinished) + decision.starts - (decision.frozen_at or 0)
+        guard = self._runtime.gate.guard_count(self._key, max(change, 0), self._override)
 
         async def create_some() -> None:
             for number in numbers:
                 state.unused_numbers.append(number)
-                async with self._shared.gate.slot(Urgency.SCALE_UP, self._key.namespace):
-                    if errors or not self._is_in_charge() or self._shared.overrides.of(self._key) != self._override:
+                async with self._runtime.gate.slot(Urgency.SCALE_UP, self._key.namespace):
+                    if errors or self._is_outdated():
                         return
                     try:
                         await jobs.create(
-                            self._family, f"{self._family.name}-{number}", spec.job_template, state.template
+                            self._family, f"{self._family.name}-{number}", spec.job_template, state.template, guard
                         )
                     except ApiError as error:
                         errors.append(error)
@@ -268,14 +289,17 @@ class _Reconcile:
             self._shared.started[self._key] += len(started)
             message = f"Started {plural(len(started), 'Job')}, up to {self._family.name}-{max(started)}"
             why = narrate.summary(decision)
-            self._shared.recorder.normal(self._job_scaler.subject, Reason.STARTED_JOBS, f"{message}; reason: {why}")
+            self._runtime.recorder.normal(self._job_scaler.subject, Reason.STARTED_JOBS, f"{message}; reason: {why}")
         taken = [error for error in errors if error.status == 409 and "already exists" in str(error)]
         # Such a name, or a reply that was lost, may stand for a Job that we have not counted.
         state.is_caught_up = not taken and all(error.refused for error in errors)
         if taken:
             state.unused_numbers.clear()
-            self._shared.queue.add(self._key)
-        elif errors:
+        if taken or any(isinstance(error, WriteWithheldError) for error in errors):
+            if started:
+                self._report(decision, state.refusal, len(started))
+            raise NotReadyError("a count of its Jobs") if taken else errors[0]
+        if errors:
             self._note_refusal(errors[0])
         else:
             state.refusal, state.refusals = None, 0
@@ -297,7 +321,7 @@ class _Reconcile:
     def _note_refusal(self, error: ApiError) -> None:
         state = self._state
         state.refusals += 1
-        state.retry_at = self._loop.time() + _AFTER_REFUSAL.after(state.refusals)
+        state.retry_at = self._time() + _AFTER_REFUSAL.after(state.refusals)
         if error.status in (400, 422):
             state.refusal = Problem(Reason.INVALID_JOB_TEMPLATE, f"the API server refuses spec.jobTemplate: {error}")
         else:
@@ -312,35 +336,32 @@ class _Reconcile:
             for record in [each for each in newest_first if each.job.end == end][limit:]
         ]
         # The next decision must not wait for this.
-        deadline = self._loop.time() + 1
+        deadline = self._time() + 1
         for batch in itertools.zip_longest(*[iter(old)] * _MOST_DELETIONS_AT_ONCE):
-            if self._loop.time() > deadline or not self._is_in_charge():
+            if self._time() > deadline or self._is_outdated():
                 return
             await asyncio.gather(*(self._delete(jobs, record) for record in batch if record))
 
     async def _delete(self, jobs: Jobs, record: Record) -> None:
         try:
-            async with self._shared.gate.slot(Urgency.SCALE_DOWN, self._key.namespace):
+            async with self._runtime.gate.slot(Urgency.SCALE_DOWN, self._key.namespace):
                 await jobs.delete(self._family, record)
+        except WriteWithheldError:
+            pass
         except ApiError as error:
-            self._shared.recorder.warning(self._job_scaler.subject, Reason.FAILED_DELETE_JOB, f"HTTP {error.status}")
+            self._runtime.recorder.warning(self._job_scaler.subject, Reason.FAILED_DELETE_JOB, f"HTTP {error.status}")
 
     def _report(self, decision: JobDecision | None, problem: Problem | None, started: int = 0) -> None:
-        shared, state, job_scaler = self._shared, self._state, self._job_scaler
-        if not self._is_in_charge():
+        if self._is_outdated():
             return
-        problems = [*([problem] if problem else ()), *(status.problems_of(decision) if decision else ())]
+        state, job_scaler, report = self._state, self._job_scaler, self._job_report
+        problems = [*([problem] if problem else ()), *(problems_of(decision) if decision else ())]
         for each in problems:
             if each.reason not in (known.reason for known in state.problems):
-                shared.recorder.warning(job_scaler.subject, *each)
-        state.decision, state.problems = decision, problems
-        previous, now = status.parse(shared.statuses.latest(job_scaler)), shared.clock.now()
-        rendered = status.render(previous, job_scaler.generation, decision, problems, started, state.last_number, now)
-        shared.statuses.update(job_scaler, rendered)
+                self._runtime.recorder.warning(job_scaler.subject, *each)
+        state.decision, state.problems, now = decision, problems, self._runtime.clock.now()
+        report.update(render(report.latest, job_scaler.generation, decision, problems, started, state.last_number, now))
 
-    def _requeue_at(self, cluster_time: float) -> None:
-        if (wait := cluster_time - self._shared.clock.now()) > 0:
-            self._shared.queue.add_at(self._key, self._loop.time() + wait + 0.01)
-
-    def _is_in_charge(self) -> bool:
-        return self._shared.states.get(self._key) is self._state and self._shared.leading()
+    def _is_outdated(self) -> bool:
+        """Whether the JobScaler has changed or gone under this reconcile."""
+        return self._shared.states.get(self._key) is not self._state

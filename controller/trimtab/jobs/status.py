@@ -1,20 +1,25 @@
 """A reconcile's result as the JobScaler's status."""
 
+import time
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from typing import Any
 
+import msgspec
 from pydantic import ValidationError
 
 from trimtab.api.job_scaler import JobScalerStatus
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.api.status import DecisionStatus, ScaleChange
+from trimtab.concurrency.work_queue import Key
 from trimtab.decide import narrate_jobs as narrate
 from trimtab.decide.jobs import JobDecision
 from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.storage import moment
 from trimtab.decide.words import plural
-from trimtab.kube.store import Body
+from trimtab.kube.store import Body, Store
 from trimtab.runtime.conditions import Problem, Verdict, merged
+from trimtab.runtime.status_writer import Staleness
 
 _RECENT_CHANGES = 8
 # The Job controller makes a pod within moments, unless something refuses it.
@@ -40,11 +45,40 @@ def problems_of(decision: JobDecision) -> list[Problem]:
     return found
 
 
-def parse(status: Body) -> JobScalerStatus:
-    """Nothing in it is needed to decide, so one that cannot be read is replaced."""
-    with suppress(ValidationError):
-        return JobScalerStatus.model_validate(status, extra="ignore")
-    return JobScalerStatus()
+class JobReport:
+    """What a JobScaler has to say in its status. That holds no history, so any leader's latest word will do."""
+
+    def __init__(self, job_scalers: Store[Any], key: Key) -> None:
+        self._job_scalers, self._key = job_scalers, key
+        self._unwritten: Body | None = None
+        self.staleness, self.written_at = Staleness.CURRENT, 0.0
+
+    @property
+    def latest(self) -> JobScalerStatus:
+        """The status as it is about to be. Nothing in it is needed to decide, so an unreadable one is replaced."""
+        with suppress(ValidationError):
+            return JobScalerStatus.model_validate(self._unwritten or self._stored(), extra="ignore")
+        return JobScalerStatus()
+
+    def update(self, status: Body) -> None:
+        stored = self._stored()
+        if _news(status) != _news(stored):
+            self._unwritten, self.staleness = status, Staleness.NEWS
+        elif self._unwritten or _values(status) != _values(stored):
+            self._unwritten, self.staleness = status, Staleness.VALUES
+
+    async def write(self) -> None:
+        job_scaler, status = self._job_scalers.get_ours(self._key), self._unwritten
+        if job_scaler and status:
+            await self._job_scalers.write_status(job_scaler, status)
+            self.written_at = time.monotonic()
+            if self._unwritten is status:
+                self._unwritten, self.staleness = None, Staleness.CURRENT
+
+    def _stored(self) -> Body:
+        job_scaler = self._job_scalers.get(self._key)
+        status: Body = msgspec.json.decode(job_scaler.status_json) if job_scaler else {}
+        return status
 
 
 def render(
@@ -76,8 +110,8 @@ def render(
             "decision": DecisionStatus(time=moment(int(now)), summary=summary, steps=narrate.steps(decision)),
         }
         if started:
-            time = moment(round(now, 3))
-            change = ScaleChange(time=time, from_replicas=running, to_replicas=running + started, message=summary)
+            at = moment(round(now, 3))
+            change = ScaleChange(time=at, from_replicas=running, to_replicas=running + started, message=summary)
             changes = (*(previous.recent_changes or ()), change)[-_RECENT_CHANGES:]
             fields |= {"recent_changes": changes, "last_scale_time": moment(int(now))}
     fields["conditions"] = merged(verdicts, previous.conditions or (), generation, moment(int(now)))
@@ -90,12 +124,12 @@ def _mode_of(decision: JobDecision) -> Reason:
     return _MODES[decision.spec.mode]
 
 
-def headline(status: Body) -> Hashable:
+def _news(status: Body) -> Hashable:
     counts = ("observedGeneration", "currentReplicas", "desiredReplicas", "frozenReplicas", "lastJobNumber")
     conditions = ((each["type"], each["status"], each["reason"]) for each in status.get("conditions", ()))
     modes = (step["message"] for step in status.get("decision", {}).get("steps", ()) if step["stage"] == "Mode")
     return (*map(status.get, counts), *conditions, *modes)
 
 
-def values(status: Body) -> object:
+def _values(status: Body) -> object:
     return status.get("startingJobs"), status.get("conditions"), status.get("decision", {}).get("steps")

@@ -4,21 +4,23 @@ import asyncio
 import itertools
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Generic, TypeVar
 
 import msgspec
 import structlog
 
-from trimtab.kube.client import JSON, METADATA_LIST, METADATA_ONLY, ApiError, Client
+from trimtab.kube.client import JSON, METADATA_LIST, METADATA_ONLY, ApiError, Client, ReplyTooLargeError, watch_events
 from trimtab.kube.discovery import Resource
-from trimtab.kube.wire import Object, Wire
+from trimtab.kube.wire import Object, Wire, is_newer
 
 W = TypeVar("W", bound=Object)
 R = TypeVar("R")
 log = structlog.get_logger()
 
 _PAGE_SIZE = 250
+# A page of objects so large that it exceeds this is asked for again in smaller parts.
+_PAGE_BYTES = 16 * 2**20
 _PAGE_TIMEOUT = 60
 # The server ends each watch after this long. One that runs on is a dead connection.
 _WATCH_SECONDS = (20, 30)
@@ -31,7 +33,7 @@ _next_version = itertools.count(1)
 
 
 class NotReadyError(Exception):
-    """The cache is filling, or has just lost its watch. Try again soon."""
+    """What was seen is not up to date, as while a cache fills. Try again soon. A message says what to wait for."""
 
 
 class UnavailableError(Exception):
@@ -81,6 +83,8 @@ class Cache(Generic[W, R]):
         self.metadata_only = shape is Object
         self.records: dict[str, dict[str, R]] = {}
         self._versions: dict[str, int] = {}
+        # By namespace, the objects of which no record could be made.
+        self._unreadable: dict[str, set[str]] = {}
         self._decode = msgspec.json.Decoder(shape).decode
         self._slim, self._on_change = slim, on_change
         self._watches = {namespace: _Watch(self, namespace) for namespace in namespaces or [""]}
@@ -114,44 +118,61 @@ class Cache(Generic[W, R]):
 
     def check(self, namespace: str) -> None:
         """Raise unless the records of this namespace are whole and up to date."""
-        watch = self._watches.get("") or self._watches[namespace]
-        if time.monotonic() < watch.live_until:
+        watch = self._watch_of(namespace)
+        if watch.is_live and namespace not in self._unreadable:
             return
         name = self.resource.qualified_name
+        if watch.is_live:
+            raise UnavailableError(f"cannot read {min(self._unreadable[namespace])}, one of the {name}")
         if watch.not_allowed:
             raise UnavailableError(f"cannot watch {name} ({watch.error}); let the controller list and watch them")
         if watch.error and time.monotonic() - watch.progressed_at > _PASSING_FAULT:
             raise UnavailableError(f"cannot watch {name} ({watch.error})")
-        raise NotReadyError
+        raise NotReadyError(f"the watch of {name}")
 
     def is_allowed(self, namespace: str) -> bool:
-        return not (self._watches.get("") or self._watches[namespace]).not_allowed
+        return not self._watch_of(namespace).not_allowed
+
+    def listed_at(self, namespace: str) -> float:
+        """When the latest whole listing began. What came and went before that, the watch may never show."""
+        return self._watch_of(namespace).listed_at
 
     @property
     def is_live(self) -> bool:
         """Whether every watch that we are allowed is up to date, and there is one."""
         allowed = [watch for watch in self._watches.values() if not watch.not_allowed]
-        return bool(allowed) and all(time.monotonic() < watch.live_until for watch in allowed)
+        return bool(allowed) and all(watch.is_live for watch in allowed)
 
     def stalled_for(self) -> float:
-        """For how long a watch that we are allowed has been neither up to date nor getting there."""
+        """For how long a watch has been neither up to date nor getting there, and has been told no reason."""
         now = time.monotonic()
-        stalled = (w for w in self._watches.values() if not w.not_allowed and now >= w.live_until)
+        stalled = (w for w in self._watches.values() if not (w.is_live or (w.error and w.error.status)))
         return max((now - watch.progressed_at for watch in stalled), default=0.0)
 
     def put(self, raw: msgspec.Raw, *, listed: bool) -> Object:
-        wire = self._decode(raw)
-        namespace, name = wire.metadata.namespace, wire.metadata.name
-        named = self.records.setdefault(namespace, {})
-        old = named.get(name)
-        # A listing is the truth even where it seems older, as after etcd was restored from a backup.
-        new = named[name] = self._slim(wire, None if listed else old)
-        if new != old:
+        """An object that cannot be taken in puts only its own namespace in doubt."""
+        try:
+            wire = self._decode(raw)
+            namespace, name = wire.metadata.namespace, wire.metadata.name
+            old = self.get(namespace, name)
+            # A listing is the truth even where it seems older, as after etcd was restored from a backup.
+            new = self.records.setdefault(namespace, {})[name] = self._slim(wire, None if listed else old)
+            self._note_readable(namespace, name)
+            if new != old:
+                self._versions[namespace] = next(_next_version)
+                self._on_change(namespace, name, old, new)
+        except Exception:
+            identity = _decode_object(raw)
+            namespace, name = identity.metadata.namespace, identity.metadata.name
+            if name not in self._unreadable.setdefault(namespace, set()):
+                log.exception("cannot read an object", kind=self.resource.kind, object=f"{namespace}/{name}")
+            self._unreadable[namespace].add(name)
             self._versions[namespace] = next(_next_version)
-            self._on_change(namespace, name, old, new)
+            return identity
         return wire
 
     def remove(self, namespace: str, name: str) -> None:
+        self._note_readable(namespace, name)
         named = self.records.get(namespace, {})
         if name in named:
             old = named.pop(name)
@@ -160,6 +181,21 @@ class Cache(Generic[W, R]):
                 del self.records[namespace], self._versions[namespace]
             self._on_change(namespace, name, old, None)
 
+    def keep_only(self, listed: Collection[tuple[str, str]], within: str) -> None:
+        for namespace, names in (*self.records.items(), *self._unreadable.items()):
+            for name in list(names) if within in ("", namespace) else ():
+                if (namespace, name) not in listed:
+                    self.remove(namespace, name)
+
+    def _note_readable(self, namespace: str, name: str) -> None:
+        if namespace in self._unreadable:
+            self._unreadable[namespace].discard(name)
+            if not self._unreadable[namespace]:
+                del self._unreadable[namespace]
+
+    def _watch_of(self, namespace: str) -> "_Watch[W, R]":
+        return self._watches.get("") or self._watches[namespace]
+
 
 class _Watch(Generic[W, R]):
     """Keeps one namespace of a cache, or all of it, up to date."""
@@ -167,7 +203,10 @@ class _Watch(Generic[W, R]):
     def __init__(self, cache: Cache[W, R], namespace: str) -> None:
         self._cache, self._namespace = cache, namespace
         self._path = cache.resource.path(namespace)
-        self._version = ""
+        self._version, self._must_list = "", True
+        # The client's count of restores when we listed. After another, the version and the records mean nothing.
+        self._restores = 0
+        self.listed_at = 0.0
         self.settled = asyncio.Event()
         self.error: ApiError | None = None
         self.live_until = 0.0
@@ -177,12 +216,22 @@ class _Watch(Generic[W, R]):
     def not_allowed(self) -> bool:
         return self.error is not None and self.error.status in _NOT_ALLOWED
 
+    @property
+    def is_live(self) -> bool:
+        return time.monotonic() < self.live_until and not self._is_of_a_lost_past
+
+    @property
+    def _is_of_a_lost_past(self) -> bool:
+        return self._restores != self._cache.client.restores
+
     async def run(self) -> None:
         failures = 0
         while True:
             try:
-                listed = not self._version
-                if listed:
+                if failures and self._version:
+                    await self._check_version()
+                listed = self._must_list or self._is_of_a_lost_past
+                while self._must_list or self._is_of_a_lost_past:
                     await self._list()
                 await self._follow(up_to_date=listed or failures == 0)
                 failures = 0
@@ -199,33 +248,47 @@ class _Watch(Generic[W, R]):
             log.warning("watch failed", path=self._path, error=str(error))
         # 504 is "too large resource version": this server is behind the one that we listed from.
         if error.status in (*_NOT_ALLOWED, 400, 410, 504):
-            self._version = ""
+            self._must_list = True
         self.error, self.live_until = error, 0.0
         self.settled.set()
 
+    async def _check_version(self) -> None:
+        """The break may have been a restore. A watch from a version in the future gets no error, and no events."""
+        client = self._cache.client
+        reply = await client.request("GET", self._path, query={"limit": "1"}, accept=METADATA_LIST)
+        if is_newer(self._version, _decode_page(reply).metadata.resource_version) and not self._is_of_a_lost_past:
+            client.note_restore()
+
     async def _list(self) -> None:
-        cache, seen = self._cache, set()
-        query = {"limit": str(_PAGE_SIZE), **cache.selection}
+        cache, client, seen = self._cache, self._cache.client, set()
+        began, restores, size, position = time.monotonic(), client.restores, _PAGE_SIZE, dict[str, str]()
         accept = METADATA_LIST if cache.metadata_only else JSON
         while True:
-            reply = await cache.client.request("GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT)
+            query = {"limit": str(size), **cache.selection, **position}
+            try:
+                reply = await client.request(
+                    "GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT, max_bytes=_PAGE_BYTES
+                )
+            except ReplyTooLargeError:
+                if size == 1:
+                    raise
+                size = max(1, size // 4)
+                continue
             page = _decode_page(reply)
             for raw in page.items or ():
                 metadata = cache.put(raw, listed=True).metadata
                 seen.add((metadata.namespace, metadata.name))
             if not page.metadata.more:
                 break
-            self.progressed_at = time.monotonic()
-            query["continue"] = page.metadata.more
-        for namespace, name, _ in list(cache.items()):
-            if self._namespace in ("", namespace) and (namespace, name) not in seen:
-                cache.remove(namespace, name)
-        self._version = page.metadata.resource_version
+            self.progressed_at, position = time.monotonic(), {"continue": page.metadata.more}
+            size = min(_PAGE_SIZE, 2 * size) if len(reply) < _PAGE_BYTES / 2 else size
+        cache.keep_only(seen, self._namespace)
+        self._version, self._restores, self.listed_at = page.metadata.resource_version, restores, began
+        self._must_list = False
 
     async def _follow(self, *, up_to_date: bool) -> None:
         cache, seconds, started = self._cache, random.randint(*_WATCH_SECONDS), time.monotonic()
         query = {
-            "watch": "true",
             "resourceVersion": self._version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
@@ -238,14 +301,11 @@ class _Watch(Generic[W, R]):
             self.progressed_at = time.monotonic()
             self.settled.set()
 
-        async with cache.client.stream("GET", self._path, query, None, accept, seconds + _WATCH_GRACE) as response:
+        async with cache.client.watch(self._path, query, accept, seconds + _WATCH_GRACE) as response:
             going_live = asyncio.get_running_loop().call_later(0 if up_to_date else _CATCH_UP, go_live)
             try:
-                unfinished = b""
-                async for chunk in response.content.iter_any():
-                    *lines, unfinished = (unfinished + chunk).split(b"\n")
-                    for line in lines:
-                        self._apply(_decode_event(line))
+                async for line in watch_events(response.content):
+                    self._apply(_decode_event(line))
             finally:
                 going_live.cancel()
         if time.monotonic() - started < seconds - 1:
@@ -255,7 +315,7 @@ class _Watch(Generic[W, R]):
 
     def _apply(self, event: _Event) -> None:
         if event.type == "ERROR":
-            self._version = ""
+            self._must_list = True
             error = msgspec.json.decode(event.object, type=_StreamError)
             raise ApiError(error.code, error.message)
         if event.type in ("ADDED", "MODIFIED"):

@@ -5,7 +5,7 @@ import os
 import ssl
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -16,6 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import msgspec
+import structlog
 from kubernetes.aio import config
 from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME
@@ -23,6 +24,7 @@ from yaml import YAMLError
 
 from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.kube.clock import Clock
+from trimtab.kube.limits import without_deep_nesting
 
 FIELD_MANAGER = "trimtab"
 JSON = "application/json"
@@ -36,6 +38,7 @@ MOST_LOOKUPS_PER_NAMESPACE = 8
 _MAX_MESSAGE = 400
 _LONGEST_RETRY_AFTER = 300
 _SILENCE_THAT_IS_AN_OUTAGE = 15
+log = structlog.get_logger()
 
 
 class LoginError(Exception):
@@ -83,6 +86,26 @@ class ApiError(Exception):
         return 400 <= self.status < 500
 
 
+class ReplyTooLargeError(ApiError):
+    pass
+
+
+class WriteWithheldError(ApiError):
+    """We did not send the write, because what it was decided on no longer holds. To a caller it is like a conflict."""
+
+    def __init__(self, awaits: str) -> None:
+        super().__init__(409, f"not sent: it is waiting for {awaits}")
+        self.awaits = awaits
+
+
+# Called just before each try of a write, however long that has waited. It may raise WriteWithheldError.
+Guard = Callable[[], None]
+
+
+def unguarded() -> None:
+    pass
+
+
 class _Status(msgspec.Struct):
     message: str
 
@@ -98,6 +121,12 @@ class Client:
         self.namespace = namespace
         # The Lease under which this process writes, as namespace/name.
         self.lease: str | None = None
+        # For every write that brings no guard of its own.
+        self.guard: Guard = unguarded
+        # How often the cluster has been seen to go back in time, and who is told when it does.
+        self.restores = 0
+        self.restore_listeners: list[Callable[[], None]] = []
+        self._watch_deadlines: set[asyncio.Timeout] = set()
         self.clock = Clock()
         # By method and status code.
         self.requests: Counter[tuple[str, int]] = Counter()
@@ -136,12 +165,22 @@ class Client:
         now = time.monotonic()
         return now - self._answering_since if now - self._answered_at < _SILENCE_THAT_IS_AN_OUTAGE else 0.0
 
+    def note_restore(self) -> None:
+        """A version has gone backwards, as when etcd is restored. A watch would wait in silence for the old one."""
+        log.warning("the cluster has gone back in time, as after a restore; listing everything again")
+        self.restores += 1
+        for deadline in self._watch_deadlines:
+            if not deadline.expired():
+                deadline.reschedule(0)
+        for listener in self.restore_listeners:
+            listener()
+
     async def get(self, path: str) -> Any:
         return self.decode(await self.request("GET", path))
 
     async def look_up(
         self, kind: str, namespace: str, path: str, *, accept: str = JSON, patience: float = 30
-    ) -> bytearray:
+    ) -> bytes | bytearray:
         """A read that a whole fleet may need at one moment. Unqueued, each would open a connection of its own.
 
         Each kind has its own queue, in which namespaces take turns, so that one which hangs delays no other.
@@ -178,18 +217,26 @@ class Client:
         accept: str = JSON,
         timeout: float = DEFAULT_TIMEOUT,
         aggregated: bool = False,
-    ) -> bytearray:
+        guard: Guard | None = None,
+        max_bytes: int = MAX_REPLY_BYTES,
+    ) -> bytes | bytearray:
         """The reply's body. `aggregated` marks an API that another server answers, with a clock of its own."""
-        reply = bytearray()
-        async with self.stream(method, path, query, body, accept, timeout, aggregated=aggregated) as response:
+        reply, guard = bytearray(), unguarded if method == "GET" else guard or self.guard
+        async with self._exchange(method, path, query, body, accept, timeout, aggregated, guard) as response:
             async for chunk in response.content.iter_any():
                 reply += chunk
-                if len(reply) > MAX_REPLY_BYTES:
-                    raise ApiError(0, f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
-        return reply
+                if len(reply) > max_bytes:
+                    raise ReplyTooLargeError(0, f"the reply is larger than {max_bytes // 2**20} MiB")
+        return reply if aggregated else await without_deep_nesting(reply)
+
+    def watch(
+        self, path: str, query: Mapping[str, str], accept: str, timeout: float
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """Read it with `watch_events`. It fails at once after a restore."""
+        return self._exchange("GET", path, {"watch": "true", **query}, None, accept, timeout, False, unguarded)
 
     @asynccontextmanager
-    async def stream(
+    async def _exchange(
         self,
         method: str,
         path: str,
@@ -197,14 +244,18 @@ class Client:
         body: object,
         accept: str,
         timeout: float,
-        *,
-        aggregated: bool = False,
+        aggregated: bool,
+        guard: Guard,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """A successful response, whose body must be read before the deadline."""
-        deadline = time.monotonic() + timeout
+        deadline, timer = time.monotonic() + timeout, asyncio.timeout(timeout)
         try:
-            async with asyncio.timeout(timeout):
-                response = await self._send_until_accepted(method, path, query, body, accept, deadline, aggregated)
+            async with timer:
+                if query and "watch" in query:
+                    self._watch_deadlines.add(timer)
+                response = await self._send_until_accepted(
+                    method, path, query, body, accept, deadline, aggregated, guard
+                )
                 async with response:
                     if response.status >= 300:
                         raise await _error_of(response)
@@ -215,6 +266,8 @@ class Client:
         except (aiohttp.ClientError, OSError) as error:
             self.requests[method, 0] += 1
             raise ApiError(0, f"the connection to the API server failed ({_cause_of(error)})") from None
+        finally:
+            self._watch_deadlines.discard(timer)
 
     async def refresh_credentials(self) -> None:
         if time.monotonic() - self._logged_in_at > 1:
@@ -231,6 +284,7 @@ class Client:
         accept: str,
         deadline: float,
         aggregated: bool,
+        guard: Guard,
     ) -> aiohttp.ClientResponse:
         parameters = [*(query or {}).items(), *([] if method == "GET" else [("fieldManager", FIELD_MANAGER)])]
         may_log_in_again = True
@@ -241,6 +295,7 @@ class Client:
             _, url, headers, _, _ = await self._api.param_serialize(
                 method, path, query_params=parameters, header_params=headers, auth_settings=["BearerToken"]
             )
+            guard()
             sent = time.monotonic()
             reply = await self._api.call_api(method, url, headers, body, _request_timeout=aiohttp.ClientTimeout())
             response: aiohttp.ClientResponse = reply.response
@@ -278,6 +333,14 @@ class Client:
         if now - self._clock_set_at > 1 and "Date" in response.headers:
             self._clock_set_at = now
             self.clock.observe(parsedate_to_datetime(response.headers["Date"]).timestamp(), sent, now)
+
+
+async def watch_events(stream: aiohttp.StreamReader) -> AsyncIterator[bytes | bytearray]:
+    unfinished = b""
+    async for chunk in stream.iter_any():
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        for line in lines:
+            yield await without_deep_nesting(line)
 
 
 def _cause_of(error: Exception) -> str:

@@ -1,7 +1,7 @@
 """Reads and writes the scale subresource. Every Scale that passes, in either direction, is validated."""
 
 from trimtab.api.scale import Scale, parse_scale
-from trimtab.kube.client import METADATA_ONLY, ApiError, Client
+from trimtab.kube.client import METADATA_ONLY, ApiError, Client, Guard
 from trimtab.kube.discovery import Resource
 
 
@@ -30,7 +30,7 @@ class ScaleClient:
         kind, path = f"{resource.qualified_name}/scale", f"{resource.path(namespace, name)}/scale"
         return parse_scale(self._client.decode(await self._client.look_up(kind, namespace, path)))
 
-    async def write(self, resource: Resource, decided_on: Scale, replicas: int) -> Scale:
+    async def write(self, resource: Resource, decided_on: Scale, replicas: int, guard: Guard) -> Scale:
         """Fails with a conflict if the target has changed since `decided_on` was read."""
         patch = {
             "metadata": {
@@ -42,4 +42,4 @@ class ScaleClient:
         }
         parse_scale(patch)
         path = f"{resource.path(decided_on.namespace, decided_on.name)}/scale"
-        return parse_scale(self._client.decode(await self._client.request("PATCH", path, body=patch)))
+        return parse_scale(self._client.decode(await self._client.request("PATCH", path, body=patch, guard=guard)))

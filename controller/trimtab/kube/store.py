@@ -7,18 +7,20 @@ against a watch of UIDs. Otherwise a rival could go unseen, or a deleted object 
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
+import structlog
 
 from trimtab.api.selector import Selector
 from trimtab.concurrency.work_queue import Key
 from trimtab.kube.cache import Cache, NotReadyError
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
+from trimtab.kube.limits import spec_refusal
 from trimtab.kube.wire import Object, Subject, is_newer
 
 S = TypeVar("S")
@@ -28,6 +30,14 @@ _PATIENCE = 3.0
 # In a busy fleet kopf is never silent.
 _LONGEST_DISAGREEMENT = 60.0
 _LONGEST_WAIT_FOR_EDIT = 3.0
+# Decoded, a spec takes about ten times its size. So the large ones of a namespace have a limit between them.
+_LARGE_SPEC_BYTES = 16 * 2**10
+LARGE_SPEC_BYTES_PER_NAMESPACE = 4 * 2**20
+_NO_ROOM = (
+    f"the specs of over {_LARGE_SPEC_BYTES // 2**10} KiB in this namespace add up to more than"
+    f" {LARGE_SPEC_BYTES_PER_NAMESPACE // 2**20} MiB; move scripts and data to a ConfigMap"
+)
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +54,8 @@ class Stored(Generic[S]):
     spec: S
     # JSON is a fraction of the size of a model.
     status_json: bytes
+    # Why the spec was not read at all. `spec` is then that of an empty one.
+    refusal: str | None = None
 
     @property
     def subject(self) -> Subject:
@@ -72,6 +84,8 @@ class Store(Generic[S]):
         self.ours_by_namespace: Counter[str] = Counter()
         # Told of an object that appeared, went, changed its spec or its shard, or has become ready to reconcile.
         self.listeners: list[Callable[[Key, Stored[S] | None, Stored[S] | None], None]] = []
+        # Told of an object whose status someone else has written.
+        self.status_listeners: list[Callable[[Key], None]] = []
         # Set once kopf has delivered all that there was at the start.
         self.synced = asyncio.Event()
         # Whether an object, by its namespace and labels, is to be left alone although it is in our shard.
@@ -84,12 +98,21 @@ class Store(Generic[S]):
         self._disputed_since: dict[Key, float] = {}
         self._delivered_at = time.monotonic()
         self._missed_since: float | None = None
+        self._being_written: set[Key] = set()
+        # By namespace and name: the sizes of the large specs that are held, and of those for which there is no room.
+        self._large: dict[str, dict[str, int]] = {}
+        self._without_room: dict[Key, int] = {}
+        client.restore_listeners.append(self._forget_all)
 
     def get(self, key: Key) -> Stored[S] | None:
         return self._objects.get(key)
 
-    def ours(self) -> Iterator[Stored[S]]:
-        return (each for each in list(self._objects.values()) if each.ours)
+    def get_ours(self, key: Key) -> Stored[S] | None:
+        stored = self._objects.get(key)
+        return stored if stored and stored.ours else None
+
+    def our_keys(self) -> list[Key]:
+        return [key for key, each in self._objects.items() if each.ours]
 
     def check(self, stored: Stored[S]) -> None:
         """Raise unless this object exists and its whole namespace is known. The listeners hear when it is."""
@@ -100,13 +123,14 @@ class Store(Generic[S]):
             raise NotReadyError
         if namespace in self._undelivered:
             self._waiting.setdefault(namespace, set()).add(stored.key)
-            raise NotReadyError
+            raise NotReadyError(f"the spec of {self.resource.kind} {min(self._undelivered[namespace])}")
         if self._outdated_until and time.monotonic() < self._outdated_until.get(stored.key, 0):
             raise NotReadyError
 
     def expect_edit(self, key: Key) -> None:
         """We are about to edit this object ourselves, so nothing must act on its present spec."""
-        self._outdated_until.setdefault(key, time.monotonic() + _LONGEST_WAIT_FOR_EDIT)
+        if key in self._objects and self._outdated_until.get(key, 0) < time.monotonic():
+            self._outdated_until[key] = time.monotonic() + _LONGEST_WAIT_FOR_EDIT
 
     def take_reply(self, edited: Body) -> None:
         self._put(edited)
@@ -153,16 +177,23 @@ class Store(Generic[S]):
             "metadata": key._asdict() | {"uid": stored.uid, "resourceVersion": stored.resource_version},
             "status": status,
         }
+        expected_version = stored.resource_version
+        self._being_written.add(key)
         try:
             reply = await self._client.request("PUT", f"{resource.path(*key)}/status", body=body, accept=METADATA_ONLY)
+            expected_version = self._client.decode(reply)["metadata"]["resourceVersion"]
+            if self._objects.get(key) is stored:
+                status_json = msgspec.json.encode(status)
+                self._objects[key] = replace(stored, resource_version=expected_version, status_json=status_json)
         except ApiError as error:
             if error.status in (404, 409):
                 with suppress(ApiError):
                     await self.fetch(key)
             raise
-        if self._objects.get(key) is stored:
-            version = self._client.decode(reply)["metadata"]["resourceVersion"]
-            self._objects[key] = replace(stored, resource_version=version, status_json=msgspec.json.encode(status))
+        finally:
+            self._being_written.discard(key)
+            if (latest := self._objects.get(key)) and is_newer(latest.resource_version, expected_version):
+                self._compare_statuses(stored, latest)
 
     async def run(self) -> None:
         await self.identities.settled()
@@ -176,6 +207,10 @@ class Store(Generic[S]):
                 if overdue and key in self._disputed_since:
                     with suppress(ApiError):
                         await self._settle_dispute(key)
+            for key, size in list(self._without_room.items()):
+                if self._has_room(key.namespace, size):
+                    with suppress(ApiError):
+                        await self.fetch(key)
 
     def _put(self, body: Body, *, even_if_older: bool = False) -> None:
         metadata = body["metadata"]
@@ -191,19 +226,62 @@ class Store(Generic[S]):
         ours = "deletionTimestamp" not in metadata and self._shard.matches(labels)
         ours = ours and not self.disowns(key.namespace, labels)
         status = msgspec.json.encode(body.get("status") or {}) if ours else b"{}"
-        if old and (old.generation, old.ours) == (metadata["generation"], ours):
-            self._objects[key] = replace(old, resource_version=version, status_json=status)
-            return
-        created, generation, spec = metadata["creationTimestamp"], metadata["generation"], self._parse(body, ours)
-        new = self._objects[key] = Stored(
-            self.resource.kind, key, uid, created, generation, version, ours, spec, status
-        )
-        self._changed(key, old, new)
+        has_room_now = key in self._without_room and self._has_room(key.namespace, self._without_room[key])
+        if old and (old.generation, old.ours) == (metadata["generation"], ours) and not has_room_now:
+            new = self._objects[key] = replace(old, resource_version=version, status_json=status)
+        else:
+            created, generation = metadata["creationTimestamp"], metadata["generation"]
+            spec, refusal = self._read_spec(key, body, ours)
+            new = self._objects[key] = Stored(
+                self.resource.kind, key, uid, created, generation, version, ours, spec, status, refusal
+            )
+            self._changed(key, old, new)
+        if old and key not in self._being_written:
+            self._compare_statuses(old, new)
+
+    def _read_spec(self, key: Key, body: Body, ours: bool) -> tuple[S, str | None]:
+        self._free_room(key)
+        spec_json = msgspec.json.encode(body.get("spec"))
+        refusal = spec_refusal(spec_json)
+        if ours and not refusal and (size := len(spec_json)) > _LARGE_SPEC_BYTES:
+            if self._has_room(key.namespace, size):
+                self._large.setdefault(key.namespace, {})[key.name] = size
+            else:
+                self._without_room[key], refusal = size, _NO_ROOM
+        if not refusal:
+            try:
+                return self._parse(body, ours), None
+            except Exception as error:
+                log.exception("cannot read a spec", **{self.resource.kind.lower(): str(key)})
+                refusal = f"spec cannot be read ({type(error).__name__}); the controller's log has the details"
+        return self._parse({"metadata": body["metadata"], "spec": {}}, False), refusal
+
+    def _has_room(self, namespace: str, size: int) -> bool:
+        return sum(self._large.get(namespace, {}).values()) + size <= LARGE_SPEC_BYTES_PER_NAMESPACE
+
+    def _free_room(self, key: Key) -> None:
+        self._without_room.pop(key, None)
+        if self._large.get(key.namespace, {}).pop(key.name, None) and not self._large[key.namespace]:
+            del self._large[key.namespace]
+
+    def _compare_statuses(self, old: Stored[S], new: Stored[S]) -> None:
+        # Ours and the API server's differ in the order of their fields.
+        is_same = old.status_json == new.status_json
+        if not (is_same or msgspec.json.decode(old.status_json) == msgspec.json.decode(new.status_json)):
+            for listener in self.status_listeners:
+                listener(new.key)
+
+    def _forget_all(self) -> None:
+        """After a restore no version or generation can be compared with ours, so we begin as a new process would."""
+        for stored in list(self._objects.values()):
+            self._remove(stored.key, stored.uid)
 
     def _remove(self, key: Key, uid: str) -> None:
         old = self._objects.get(key)
         if old and old.uid == uid:
             del self._objects[key]
+            self._free_room(key)
+            self._outdated_until.pop(key, None)
             self._changed(key, old, None)
 
     def _changed(self, key: Key, old: Stored[S] | None, new: Stored[S] | None) -> None:

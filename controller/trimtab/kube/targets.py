@@ -13,7 +13,7 @@ from trimtab.api.pod import Requests
 from trimtab.api.scale import InvalidScaleError, Scale, parse_scale
 from trimtab.api.selector import Selector
 from trimtab.kube.cache import Cache, NotReadyError, UnavailableError
-from trimtab.kube.client import ApiError, Client
+from trimtab.kube.client import ApiError, Client, Guard
 from trimtab.kube.discovery import Discovery, Resource, UnknownKindError
 from trimtab.kube.quotas import Quotas
 from trimtab.kube.scale_client import ScaleClient, manager_of_replicas
@@ -153,8 +153,9 @@ class Targets:
             message = f"cannot read the Scale of {resource.kind}/{key.name}: {advice(resource, error)}"
             raise _failure(error, message) from None
 
-    async def write(self, resource: Resource, decided_on: Scale, replicas: int) -> Scale:
-        return self._keep(resource, await self._scales.write(resource, decided_on, replicas))
+    async def write(self, resource: Resource, decided_on: Scale, replicas: int, guard: Guard) -> Scale:
+        """The guard comes from the write gate."""
+        return self._keep(resource, await self._scales.write(resource, decided_on, replicas, guard))
 
     async def manager_of_replicas(self, resource: Resource, scale: Scale) -> str | None:
         return await manager_of_replicas(self._client, resource, scale.namespace, scale.name)

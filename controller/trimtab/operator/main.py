@@ -2,11 +2,9 @@
 
 import asyncio
 import gc
-import itertools
 import time
 from typing import Any, cast
 
-import aiohttp
 import kopf
 import structlog
 
@@ -17,70 +15,12 @@ from trimtab.kube.discovery import Discovery, UnknownKindError
 from trimtab.kube.store import Store
 from trimtab.operator import endpoints, telemetry
 from trimtab.operator.controller import Controller
+from trimtab.operator.kopf_setup import kopf_session, kopf_settings
 from trimtab.operator.settings import Settings
 
 # An installer creates the CRD and the controller together, in either order.
 _CRD_PATIENCE = 10
 log = structlog.get_logger()
-
-
-class _NoDiffBase(kopf.DiffBaseStorage):
-    """kopf diffs every event, even for handlers that never see the diff. This makes that free."""
-
-    def build(self, **_: Any) -> Any:
-        return {}
-
-    def fetch(self, **_: Any) -> None:
-        return None
-
-    def store(self, **_: Any) -> None:
-        return None
-
-
-def kopf_settings() -> kopf.OperatorSettings:
-    settings = kopf.OperatorSettings()
-    settings.persistence.diffbase_storage = _NoDiffBase()
-    settings.posting.enabled = False
-    settings.scanning.disabled = True
-    # Small pages and short-lived workers keep the first listing's memory low. A timeout of 0 would spin.
-    settings.watching.chunk_size = 100
-    settings.queueing.idle_timeout = 0.1
-    settings.queueing.exit_timeout = 0.2
-    settings.watching.server_timeout = 30
-    settings.watching.client_timeout = 40
-    settings.watching.reconnect_backoff = 1
-    settings.networking.connect_timeout = 5
-    settings.networking.request_timeout = 60
-    # kopf gives up on the whole operator when these run out.
-    settings.networking.error_backoffs = itertools.repeat(2)
-    settings.process.ultimate_exiting_timeout = 10
-    return settings
-
-
-def kopf_session(client: Client) -> kopf.AiohttpSession:
-    """A session on our own credentials. It keeps 401s from kopf, which would end the operator over a passing one."""
-    configuration = client.configuration
-
-    async def authenticate(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-        request.server_hostname = configuration.tls_server_name
-        while True:
-            if token := (await configuration.auth_settings()).get("BearerToken"):
-                request.headers["Authorization"] = str(token["value"])
-            response = await send(request)
-            client.requests[request.method, response.status] += 1
-            if response.status != 401:
-                return response
-            response.release()
-            await asyncio.sleep(1)
-            await client.refresh_credentials()
-
-    session = aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=client.ssl_context),
-        headers={"User-Agent": "trimtab", "Accept-Encoding": "identity"},
-        middlewares=[authenticate],
-        proxy=configuration.proxy,
-    )
-    return kopf.AiohttpSession(server=configuration.host, aiohttp_session=session)
 
 
 class StartupError(Exception):
@@ -110,10 +50,7 @@ class _Operator:
 
     async def run(self) -> None:
         settings, controller = self._settings, self._controller
-        metrics = telemetry.registry(self._client, controller.reconciler)
-        for part in controller.parts:
-            for collector in part.collectors():
-                metrics.register(collector)
+        metrics = telemetry.registry(controller)
         try:
             server = await endpoints.serve(
                 settings.http_host,
@@ -159,9 +96,9 @@ class _Operator:
 
         @kopf.on.login(registry=registry)
         async def log_in(**_: Any) -> kopf.AiohttpSession:
-            return kopf_session(self._client)
+            return kopf_session(self._client, [store.resource.plural for store in controller.stores])
 
-        for store in (controller.autoscalers, *(store for part in controller.parts for store in part.stores())):
+        for store in controller.stores:
             _feed(store, registry)
 
         @kopf.on.cleanup(registry=registry)

@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are read off the reconciler at each scrape, so a series goes when its Autoscaler does."""
+"""Prometheus metrics. They are read off the reconcilers at each scrape, so a series goes when its object does."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,15 +11,18 @@ from prometheus_client.registry import Collector
 from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.reasons import Reason
 from trimtab.autoscaler.outcome import problems
-from trimtab.autoscaler.reconciler import Reconciler
-from trimtab.autoscaler.state import State
+from trimtab.autoscaler.reconciler import AutoscalerReconciler
+from trimtab.autoscaler.state import AutoscalerState
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.decision import Decision
 from trimtab.decide.proposal import Proposal
+from trimtab.jobs.reconciler import JobReconciler
 from trimtab.kube.client import Client
+from trimtab.operator.controller import Controller
 
-# Some scrapers overwrite `namespace` with the controller's own, so the Autoscaler's is given twice.
+# Some scrapers overwrite `namespace` with the controller's own, so the scaler's is given twice.
 _NAME = ["namespace", "autoscaler_namespace", "autoscaler"]
+_JOB_SCALER = ["namespace", "job_scaler_namespace", "job_scaler"]
 _METRIC = [*_NAME, "index", "type", "metric"]
 _UNIT = "A percentage for a Utilization target, and per pod for an AverageValue target."
 _OF_NAMESPACES = (
@@ -35,29 +38,30 @@ _OVERDUE_AFTER = 15
 _NOT_COUNTED = (Reason.FAILED_RESCALE, Reason.FAILED_CREATE_JOB, Reason.FAILED_DELETE_JOB, Reason.INVALID_JOB_TEMPLATE)
 
 
-def registry(client: Client, reconciler: Reconciler) -> CollectorRegistry:
+def registry(controller: Controller) -> CollectorRegistry:
     collectors = CollectorRegistry(auto_describe=True)
-    collectors.register(_ControllerMetrics(client, reconciler))
-    collectors.register(_AutoscalerMetrics(reconciler))
+    collectors.register(_ControllerMetrics(controller.client, controller.autoscalers))
+    collectors.register(_AutoscalerMetrics(controller.autoscalers))
+    collectors.register(_JobScalerMetrics(controller.job_scalers))
+    if controller.keda:
+        collectors.register(_NotServedMetrics(controller))
     ProcessCollector(registry=collectors)
     return collectors
 
 
-def _states(reconciler: Reconciler) -> dict[Key, State]:
+def _states(reconciler: AutoscalerReconciler) -> dict[Key, AutoscalerState]:
     # Scrapes run in a thread, so that a large one delays no decision. The copy is made without letting the loop in.
-    return reconciler.states.copy() if reconciler.leading() else {}
+    return reconciler.states.copy() if reconciler.runtime.leading() else {}
 
 
-def _overdue_seconds(reconciler: Reconciler, key: Key, state: State) -> float:
-    autoscaler = reconciler.autoscalers.get(key)
-    period = reconciler.cadence.period(autoscaler.spec.valid if autoscaler else None)
-    late = reconciler.clock.now() - state.decided_at - period
+def _overdue_seconds(reconciler: AutoscalerReconciler, key: Key) -> float:
+    late = max(reconciler.loop.overdue(key), reconciler.poller.overdue(key))
     return late if late > _OVERDUE_AFTER else 0.0
 
 
 @dataclass(eq=False)
 class _AutoscalerMetrics(Collector):
-    reconciler: Reconciler
+    reconciler: AutoscalerReconciler
 
     def collect(self) -> list[Metric]:
         states = _states(self.reconciler)
@@ -67,21 +71,23 @@ class _AutoscalerMetrics(Collector):
 @dataclass(eq=False)
 class _ControllerMetrics(Collector):
     client: Client
-    reconciler: Reconciler
+    reconciler: AutoscalerReconciler
 
     def collect(self) -> Iterator[Metric]:
         reconciler, states = self.reconciler, _states(self.reconciler)
-        ours, leading = reconciler.autoscalers.ours_by_namespace.total(), reconciler.leading()
+        ours, leading = reconciler.store.ours_by_namespace.total(), reconciler.runtime.leading()
         undecided = (
             max(0, ours - sum(state.report.concluded is not None for state in states.values())) if leading else 0
         )
-        overdue = sum(_overdue_seconds(reconciler, key, state) > 0 for key, state in states.items())
-        backlog = reconciler.statuses.queue.backlog
+        overdue = sum(_overdue_seconds(reconciler, key) > 0 for key in states)
+        backlog = reconciler.loop.statuses.backlog
         yield GaugeMetricFamily("trimtab_leader", "1 while this process may write.", int(leading))
         yield GaugeMetricFamily("trimtab_autoscalers", "Autoscalers in this shard.", ours)
         yield GaugeMetricFamily("trimtab_autoscalers_undecided", "Autoscalers that await a first decision.", undecided)
         yield GaugeMetricFamily("trimtab_autoscalers_overdue", "Autoscalers whose next decision is overdue.", overdue)
-        yield GaugeMetricFamily("trimtab_loop_lag_seconds", "How late reconciles last began.", reconciler.queue.lag)
+        yield GaugeMetricFamily(
+            "trimtab_loop_lag_seconds", "How late reconciles last began.", reconciler.loop.queue.lag
+        )
         yield GaugeMetricFamily("trimtab_status_backlog", "Statuses with news to write.", backlog)
         yield CounterMetricFamily(
             "trimtab_decisions", "Decisions made.", reconciler.decisions + reconciler.poller.decisions
@@ -99,7 +105,7 @@ class _ControllerMetrics(Collector):
         yield requests
 
 
-def _autoscalers(reconciler: Reconciler) -> list[Metric]:
+def _autoscalers(reconciler: AutoscalerReconciler) -> list[Metric]:
     def gauge(name: str, text: str, labels: list[str] = _NAME) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"trimtab_autoscaler_{name}", text, labels=labels)
 
@@ -117,7 +123,7 @@ def _autoscalers(reconciler: Reconciler) -> list[Metric]:
 
     for key, state in _states(reconciler).items():
         name, outcome = [key.namespace, *key], state.report.concluded
-        if seconds := _overdue_seconds(reconciler, key, state):
+        if seconds := _overdue_seconds(reconciler, key):
             overdue.add_metric(name, seconds)
         if outcome is None:
             continue
@@ -143,7 +149,7 @@ def _autoscalers(reconciler: Reconciler) -> list[Metric]:
     return [ready, overdue, current, desired, floor, cap, limited, value, target, failing, changes]
 
 
-def _missing_pods(states: dict[Key, State]) -> list[Metric]:
+def _missing_pods(states: dict[Key, AutoscalerState]) -> list[Metric]:
     pods = GaugeMetricFamily(
         "trimtab_autoscaler_pods", "Pods wanted, existing and ready, while too few are ready.", labels=[*_NAME, "state"]
     )
@@ -166,7 +172,7 @@ def _missing_pods(states: dict[Key, State]) -> list[Metric]:
     return [pods, blocked]
 
 
-def _namespaces(states: dict[Key, State]) -> list[Metric]:
+def _namespaces(states: dict[Key, AutoscalerState]) -> list[Metric]:
     totals: dict[str, list[float]] = {}
     for key, state in states.items():
         pod_count, outcome = state.report.pod_count, state.report.concluded
@@ -191,3 +197,45 @@ def _comparable_value(proposal: Proposal, decision: Decision) -> float | None:
         return proposal.utilization
     shared = isinstance(block, WorkloadMetric) and block.goal.form == "AverageValue"
     return proposal.amount / 1000 / (max(decision.current, 1) if shared else 1)
+
+
+@dataclass(eq=False)
+class _JobScalerMetrics(Collector):
+    reconciler: JobReconciler
+
+    def collect(self) -> Iterator[Metric]:
+        def gauge(name: str, text: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"trimtab_job_scaler_{name}", text, labels=_JOB_SCALER)
+
+        ready = gauge("ready", "1 unless something needs a person's attention.")
+        unfinished = gauge("unfinished_jobs", "Jobs that had not finished at the latest decision.")
+        held_back = gauge(
+            "held_back_jobs", "Jobs that the work needs, and that the cap or a back-off keeps from starting."
+        )
+        started = CounterMetricFamily("trimtab_job_scaler_started_jobs", "Jobs started.", labels=_JOB_SCALER)
+        for key, state in (self.reconciler.states.copy() if self.reconciler.runtime.leading() else {}).items():
+            labels = [key.namespace, *key]
+            if state.decision or state.problems:
+                ready.add_metric(labels, not state.problems)
+                started.add_metric(labels, self.reconciler.started[key])
+            if decision := state.decision:
+                unfinished.add_metric(labels, len(decision.unfinished))
+                held_back.add_metric(labels, decision.wanted - decision.starts)
+        yield from (ready, unfinished, held_back, started)
+
+
+@dataclass(eq=False)
+class _NotServedMetrics(Collector):
+    controller: Controller
+
+    def collect(self) -> Iterator[Metric]:
+        family = GaugeMetricFamily(
+            "trimtab_keda_not_served",
+            "1 for a ScaledObject or ScaledJob whose present settings cannot be used. Absent for the others.",
+            labels=["namespace", "object_namespace", "kind", "name"],
+        )
+        for each in self.controller.keda.reconcilers if self.controller.keda and self.controller.leading() else ():
+            for key, outcome in each.outcomes.copy().items():
+                if outcome.fault:
+                    family.add_metric([key.namespace, key.namespace, each.resource.kind, key.name], 1)
+        yield family

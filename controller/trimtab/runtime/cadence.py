@@ -1,19 +1,16 @@
-"""When a scaler is next due: at its period, just after new samples, or when a schedule opens or closes."""
+"""When a scaler is next due: at its period, or just after metrics-server's new samples."""
 
-import asyncio
 import math
-import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.schedule import Schedule
-from trimtab.concurrency.fair_limit import FairLimit
-from trimtab.decide.schedules import ScheduleError, needs_search, window_at
+from trimtab.concurrency.budgets import metered
+from trimtab.decide.schedules import needs_search, next_change
 
 # Namespaces with this many Autoscalers are spread over the period. The rest fall due together, to share one request.
 _BIG_NAMESPACE = 20
@@ -44,7 +41,6 @@ class Cadence:
         self, default_period: int, autoscalers_by_namespace: Counter[str], renewals: Callable[[], Renewals | None]
     ) -> None:
         self._default_period, self._sizes, self._renewals = default_period, autoscalers_by_namespace, renewals
-        self._searches = FairLimit(1, 1)
         self._fleet_size, self._counted_at = 0, -math.inf
 
     def period(self, spec: Periodic | None) -> int:
@@ -63,33 +59,23 @@ class Cadence:
         slack = min(period, renewals.interval) / 4
         renewed = _last_of(renewals.at + place * spread, renewals.interval, now + min(slack, 0.25))
         if period >= renewals.interval - slack:
-            return renewed + (period + slack) // renewals.interval * renewals.interval
+            # Counted from a fixed origin, so that all who share a period share its ticks, whenever they began.
+            every = (period + slack) // renewals.interval
+            return renewed + (every - renewed // renewals.interval % every) * renewals.interval
         tick = _last_of(renewed, period, max(now + slack, renewed)) + period
         return tick if tick < renewed + renewals.interval - slack else renewed + renewals.interval
 
-    async def next_schedule_change(self, namespace: str, schedules: Sequence[Schedule], now: float) -> float:
-        """On the cluster's clock. It also does the calendar searches for the decision, in turns with other work."""
-        soonest = math.inf
-        for schedule in schedules:
-            if needs_search(schedule, now):
-                async with self._searches.slot(namespace):
-                    began = time.process_time()
-                    _next_change(schedule, now)
-                    spent = time.process_time() - began
-                    await asyncio.sleep(spent if spent > 0.002 else 0)
-            soonest = min(soonest, _next_change(schedule, now))
-        return soonest
+
+async def search_calendars(namespace: str, schedules: Sequence[Schedule], now: float) -> None:
+    """Do ahead of a decision, in turns with other work, the searches that it would otherwise do all at once."""
+    for schedule in schedules:
+        if needs_search(schedule, now):
+            await metered(namespace, next_change, [schedule], now)
 
 
 def _last_of(origin: float, interval: float, now: float) -> float:
     """The latest of the times that lie whole intervals from the origin."""
     return origin + (now - origin) // interval * interval
-
-
-def _next_change(schedule: Schedule, now: float) -> float:
-    with suppress(ScheduleError):  # the decision reports it
-        return window_at(schedule, now).until
-    return math.inf
 
 
 @lru_cache(maxsize=4096)

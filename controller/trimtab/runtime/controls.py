@@ -22,7 +22,7 @@ from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Metadata, Object
 
 SCALING_OVERRIDES = Resource(GROUP, VERSION, "scalingoverrides", "ScalingOverride")
-_SWEEP_INTERVAL = 5
+OVERRIDE_SWEEP_SECONDS = 5
 log = structlog.get_logger()
 AUTOSCALER_POLICIES = Resource(GROUP, VERSION, "autoscalerpolicies", "AutoscalerPolicy", namespaced=False)
 _NAMESPACES = Resource("", "v1", "namespaces", "Namespace", namespaced=False)
@@ -76,22 +76,17 @@ class Overrides:
             if self.cache.is_allowed(each):
                 self.cache.check(each)
 
-    async def delete_ended(self, leading: Callable[[], bool]) -> None:
-        while True:
-            await asyncio.sleep(_SWEEP_INTERVAL)
-            for namespace, name, record in list(self.cache.items()):
-                if record and record.override.until <= self._client.clock.now() and leading():
-                    await self._delete(namespace, name, record)
-
-    async def _delete(self, namespace: str, name: str, record: _OverrideRecord) -> None:
-        # Someone may have just extended it.
-        options = {"preconditions": {"resourceVersion": record.resource_version}}
-        try:
-            await self._client.request("DELETE", SCALING_OVERRIDES.path(namespace, name), body=options)
-        except ApiError as error:
-            if error.status not in (404, 409):
-                log.warning("cannot delete an ended ScalingOverride", override=record.override.name, error=str(error))
-                await asyncio.sleep(_SWEEP_INTERVAL)
+    async def delete_ended(self) -> None:
+        for namespace, name, record in list(self.cache.items()):
+            if record and record.override.until <= self._client.clock.now():
+                # Someone may have just extended it.
+                options = {"preconditions": {"resourceVersion": record.resource_version}}
+                try:
+                    await self._client.request("DELETE", SCALING_OVERRIDES.path(namespace, name), body=options)
+                except ApiError as error:
+                    if error.status not in (404, 409):
+                        log.warning("cannot delete an ended ScalingOverride", override=name, error=str(error))
+                        await asyncio.sleep(OVERRIDE_SWEEP_SECONDS)
 
     def _slim(self, wire: _WireOverride, _previous: _OverrideRecord | None) -> _OverrideRecord | None:
         metadata = wire.metadata

@@ -212,14 +212,18 @@ async def test_a_history_goes_a_week_after_its_autoscaler_with_an_event(api, nam
     api.patch(histories["used-later"], {"metadata": {"annotations": {"trimtab.dev/saved-at": saved_at}}})
     for name in ("gone", "used-later", "replaced"):
         api.delete(fleet[name])
-    recorder = EventRecorder(client, WriteGate())
-    sweeper, standby = (OrphanSweeper(client, [namespace], recorder, lambda up=up: up) for up in (True, False))
+    recorder = EventRecorder(client, WriteGate(lambda: 1, None))
+    sweeper, offset = OrphanSweeper(client, [namespace], recorder), client.clock.offset
 
-    for who, days in [(sweeper, 6), (sweeper, 6), (standby, 8), (standby, 8), (sweeper, 8)]:
-        await who.sweep(time.time() + days * DAY)
+    async def sweep(days):
+        client.clock.offset = offset + days * DAY
+        await sweeper.sweep()
+
+    for days in (6, 6, 8):
+        await sweep(days)
     assert left() == set(fleet)
     api.create(as_in_a_backup(fleet["replaced"]))
-    await sweeper.sweep(time.time() + 8 * DAY)
+    await sweep(8)
     await recorder.flush()
     assert left() == set(fleet) - {"gone"}
     assert ["no Autoscaler gone" in message for message in event_messages(api, histories["gone"], DISCARDED)] == [True]

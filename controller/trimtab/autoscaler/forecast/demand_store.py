@@ -1,7 +1,6 @@
 """DemandHistories in the API server, and the deletion of those whose Autoscaler has not come back."""
 
-import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -24,7 +23,7 @@ SAVED_AT = f"{GROUP}/saved-at"
 # The reason of the event for anything that is dropped.
 DISCARDED = "DemandHistoryDiscarded"
 KEPT_DAYS = 7
-_SWEEP_INTERVAL = 3600
+ORPHAN_SWEEP_SECONDS = 3600
 log = structlog.get_logger()
 
 
@@ -133,28 +132,22 @@ def _explained(verb: str, error: ApiError) -> str:
 
 
 class OrphanSweeper:
-    def __init__(
-        self, client: Client, namespaces: Sequence[str], recorder: EventRecorder, leading: Callable[[], bool]
-    ) -> None:
-        self._client, self._namespaces, self._recorder, self._leading = client, namespaces, recorder, leading
+    def __init__(self, client: Client, namespaces: Sequence[str], recorder: EventRecorder) -> None:
+        self._client, self._namespaces, self._recorder = client, namespaces, recorder
         # By UID, those that had no Autoscaler at the last sweep. One sweep alone could fall within a replace.
         self._orphans: set[str] = set()
 
-    async def run(self) -> None:
-        while True:
-            await asyncio.sleep(_SWEEP_INTERVAL)
-            await self.sweep(self._client.clock.now())
-
-    async def sweep(self, now: float) -> None:
+    async def sweep(self) -> None:
+        now = self._client.clock.now()
         suspects, self._orphans = self._orphans, set()
-        for namespace in (self._namespaces or [""]) if self._leading() else ():
+        for namespace in self._namespaces or [""]:
             try:
                 reply = await self._client.request("GET", DEMAND_HISTORIES.path(namespace), accept=METADATA_LIST)
                 for item in self._client.decode(reply)["items"] or ():
                     metadata = item["metadata"]
                     if now - _last_used(metadata) > KEPT_DAYS * 86_400 and not await self._has_autoscaler(metadata):
                         self._orphans.add(metadata["uid"])
-                        if metadata["uid"] in suspects and self._leading():
+                        if metadata["uid"] in suspects:
                             await self._delete(metadata)
             except ApiError as error:
                 if error.status != 404:

@@ -12,7 +12,7 @@ import structlog
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.kinds.prometheus import PrometheusMetric
 from trimtab.autoscaler.forecast.demand_store import DISCARDED, DemandStore, StoreError
-from trimtab.autoscaler.forecast.forecasts import Shared
+from trimtab.autoscaler.forecast.forecasts import ForecastServices
 from trimtab.decide.decision import Decision
 from trimtab.decide.forecast.archive import Archive
 from trimtab.decide.forecast.forecaster import Forecaster
@@ -89,11 +89,13 @@ class _Chore:
 
 
 class Forecasting:
-    def __init__(self, shared: Shared, owner: Subject, spec: AutoscalerSpec, period: int, loading: Outlook) -> None:
-        self._shared, self._owner, self._period = shared, owner, period
+    def __init__(
+        self, services: ForecastServices, owner: Subject, spec: AutoscalerSpec, period: int, loading: Outlook
+    ) -> None:
+        self._services, self._owner, self._period = services, owner, period
         self._ended = False
         self._forecaster = Forecaster(spec, period)
-        self._store = DemandStore(shared.client, owner)
+        self._store = DemandStore(services.client, owner)
         self._archive = Archive()
         # Whether all that the stored history holds is in memory, so that a write loses nothing.
         self._has_read = False
@@ -118,7 +120,7 @@ class Forecasting:
     def end(self) -> None:
         """The Autoscaler is gone, or has no forecast any more. Either may be undone, so what is new is saved."""
         self._ended = True
-        self._shared.spawn(self._save_at_end())
+        self._services.runtime.spawn(self._save_at_end())
 
     def follow(self, spec: AutoscalerSpec, period: int) -> None:
         forecaster, self._period = self._forecaster, period
@@ -149,11 +151,11 @@ class Forecasting:
         due = min(self._reading.due, self._backfilling.due, math.inf if self._reading.error else self._saving.due)
         if now >= due or self._forecaster.wants_fit(decision.time):
             self._busy = True
-            self._shared.spawn(self._do_chores())
+            self._services.runtime.spawn(self._do_chores())
 
     async def save(self, last: bool = False) -> None:
-        async with self._shared.store_slots, self._shared.gate.slot(Urgency.REFRESH, self._owner.namespace):
-            if not (self._has_read and self._shared.leading()) or (self._ended and not last):
+        async with self._services.store_slots, self._services.runtime.gate.slot(Urgency.REFRESH, self._owner.namespace):
+            if not (self._has_read and self._services.runtime.leading()) or (self._ended and not last):
                 return
             contents = self._archive.contents(self._forecaster.learners, self._minute)
             self._report_discarded()
@@ -183,11 +185,11 @@ class Forecasting:
 
     @property
     def _in_charge(self) -> bool:
-        return not self._ended and self._shared.leading()
+        return not self._ended and self._services.runtime.leading()
 
     @property
     def _minute(self) -> int:
-        return int(self._shared.client.clock.now() // 60)
+        return int(self._services.client.clock.now() // 60)
 
     def _catch_up(self) -> None:
         self._reading.again_in(0)
@@ -217,7 +219,7 @@ class Forecasting:
             log.exception("cannot save a history", autoscaler=f"{self._owner.namespace}/{self._owner.name}")
 
     async def _read(self) -> None:
-        async with self._shared.store_slots:
+        async with self._services.store_slots:
             self._reading.again_in(math.inf)
             self._has_read = False
             try:
@@ -230,7 +232,7 @@ class Forecasting:
         self._has_read = True
         if found.unreadable:
             message = f"{found.unreadable} of the stored series cannot be read, and will be discarded"
-            self._shared.recorder.warning(self._owner, DISCARDED, message)
+            self._services.runtime.recorder.warning(self._owner, DISCARDED, message)
         if self._report_discarded() or found.unreadable or found.is_outdated:
             self._saving.again_in(0)
         elif saved_at is not None and self._saving.due == -math.inf:
@@ -240,7 +242,7 @@ class Forecasting:
     def _report_discarded(self) -> bool:
         messages = self._archive.take_discarded()
         for message in messages:
-            self._shared.recorder.warning(self._owner, DISCARDED, message)
+            self._services.runtime.recorder.warning(self._owner, DISCARDED, message)
         return bool(messages)
 
     async def _backfill(self) -> None:
@@ -249,18 +251,18 @@ class Forecasting:
         for learner in tuple(self._forecaster.learners.values()):
             if isinstance(learner.metric.block, PrometheusMetric):
                 try:
-                    async with self._shared.backfill_slots(namespace, learner.metric.block):
+                    async with self._services.backfill_slots(namespace, learner.metric.block):
                         if self._in_charge:
-                            await backfill(self._shared.sources, namespace, learner, self._minute, period)
+                            await backfill(self._services.sources, namespace, learner, self._minute, period)
                 except (ReadError, NotReadyError) as error:
                     self._backfilling.fail(str(error) or "the MetricSources are not listed yet")
         if self._backfilling.due == math.inf:
             self._backfilling.succeed()
 
     async def _fit(self) -> None:
-        forecaster, clock = self._forecaster, self._shared.client.clock
+        forecaster, clock = self._forecaster, self._services.client.clock
         if forecaster.wants_fit(clock.now()):
             # The history is copied only when its turn comes, so a long queue of fits takes no memory.
-            async with self._shared.fit_slot:
+            async with self._services.fit_slot:
                 for fit in forecaster.fits(clock.now()) if self._in_charge else ():
-                    fit.adopt(await asyncio.get_running_loop().run_in_executor(self._shared.fitter, fit.run))
+                    fit.adopt(await asyncio.get_running_loop().run_in_executor(self._services.fitter, fit.run))

@@ -3,11 +3,11 @@
 import asyncio
 import importlib
 import os
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from trimtab.api.autoscaler import AutoscalerSpec
@@ -19,20 +19,20 @@ from trimtab.decide.decision import Decision
 from trimtab.decide.forecast.outlook import Foresight, Outlook
 from trimtab.decide.proposal import Proposal, Situation
 from trimtab.kube.client import Client
-from trimtab.runtime.events import EventRecorder
-from trimtab.runtime.write_gate import WriteGate
+from trimtab.runtime.control_loop import Runtime
 from trimtab.sources.metric_sources.registry import MetricSources
+
+if TYPE_CHECKING:
+    from trimtab.autoscaler.forecast.forecasting import Forecasting
 
 
 @dataclass
-class Shared:
+class ForecastServices:
+    """What the forecasts of all Autoscalers share."""
+
     client: Client
     sources: MetricSources
-    gate: WriteGate
-    recorder: EventRecorder
-    leading: Callable[[], bool]
-    spawn: Callable[[Coroutine[Any, Any, None]], object]
-
+    runtime: Runtime
     # A thread of its own: the loop's default pool also resolves host names.
     fitter: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "forecast"))
     fit_slot: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -45,10 +45,6 @@ class Shared:
         return self._backfills.setdefault((source.namespace or namespace, source.name), asyncio.Lock())
 
 
-if TYPE_CHECKING:
-    from trimtab.autoscaler.forecast.forecasting import Forecasting
-
-
 @dataclass(frozen=True)
 class _Unchanging:
     said: Outlook
@@ -58,8 +54,8 @@ class _Unchanging:
 
 
 class Forecasts:
-    def __init__(self, shared: Shared) -> None:
-        self._shared = shared
+    def __init__(self, services: ForecastServices) -> None:
+        self._services = services
         self._running: dict[Key, Forecasting] = {}
         self._module: asyncio.Future[ModuleType] | None = None
 
@@ -70,12 +66,12 @@ class Forecasts:
             return None
         if key not in self._running:
             if self._module is None:
-                self._module = asyncio.get_running_loop().run_in_executor(self._shared.fitter, _import_forecasting)
+                self._module = asyncio.get_running_loop().run_in_executor(self._services.fitter, _import_forecasting)
             loading = _while_loading(autoscaler)
             if not self._module.done():
                 return _Unchanging(loading)
             self._running[key] = self._module.result().Forecasting(
-                self._shared, autoscaler.subject, spec, period, loading
+                self._services, autoscaler.subject, spec, period, loading
             )
         self._running[key].follow(spec, period)
         return self._running[key]

@@ -1,8 +1,6 @@
 """The MetricSources and Secrets that triggers need. Equal triggers share one source, so none has a single owner."""
 
-import asyncio
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from trimtab.api.keda import BOUND_ADDRESSES, MADE_FOR_KEDA
 from trimtab.concurrency.memo import Memo
 from trimtab.concurrency.work_queue import Key
 from trimtab.keda.serve.objects import FullMetadata, Json, KedaObject, WireKeda
-from trimtab.kube.cache import Cache, NotReadyError, UnavailableError
+from trimtab.kube.cache import Cache
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Object, Wire
@@ -27,7 +25,6 @@ _SECRETS = Resource("", "v1", "secrets", "Secret")
 _OWN_SECRET = f"{GROUP}/own-secret"
 _SHARED_LOGIN = f"{GROUP}/cluster-authentication"
 _IDENTITY_LENT_TO = f"{GROUP}/identity-lent-to"
-_SWEEP_SECONDS = 5
 log = structlog.get_logger()
 
 
@@ -57,6 +54,7 @@ class MadeSources:
         # Told of a source that has gone.
         self.listeners: list[Callable[[Key], None]] = []
         self._creations: Memo[Key, None] = Memo(keep=1)
+        self._unused: set[Key] = set()
 
     async def ensure(self, sources: Sequence[Source], secrets: Sequence[Json]) -> None:
         for secret in secrets:
@@ -68,17 +66,14 @@ class MadeSources:
                 secret_name = next((name for name in source.names_of("Secret") if (key.namespace, name) in own), None)
                 await self._creations.get(key, partial(self._create, source, secret_name))
 
-    async def sweep(self, in_use: Callable[[], Collection[Key]], leading: Callable[[], bool]) -> None:
+    async def sweep(self, in_use: Callable[[], Collection[Key]]) -> None:
         """Deletes a source when its loan is withdrawn, or when two sweeps in a row find that no scaler reads it."""
-        unused: set[Key] = set()
-        while True:
-            await asyncio.sleep(_SWEEP_SECONDS)
-            with suppress(NotReadyError, UnavailableError):
-                made = {Key(namespace, name): each for namespace, name, each in self.cache.items()} if leading() else {}
-                was_unused, unused = unused, made.keys() - in_use() if made else set()
-                for key, each in made.items():
-                    if (key in unused and key in was_unused) or self._is_withdrawn(each):
-                        await self._delete(key, each)
+        made = {Key(namespace, name): each for namespace, name, each in self.cache.items()}
+        was_unused, self._unused = self._unused, set()
+        self._unused = made.keys() - in_use() if made else set()
+        for key, each in made.items():
+            if (key in self._unused and key in was_unused) or self._is_withdrawn(each):
+                await self._delete(key, each)
 
     def _is_withdrawn(self, made: _Made) -> bool:
         """A tenant must not keep a loan by leaving a bad edit in place, under which the last good settings run on."""
@@ -89,7 +84,7 @@ class MadeSources:
             return False
         self._shared_logins.check("")
         login = self._shared_logins.get("", name)
-        return not login or tuple(entries_in(login.written.annotations.get(BOUND_ADDRESSES, ""))) != made.addresses
+        return not login or tuple(entries_in(login.definition.annotations.get(BOUND_ADDRESSES, ""))) != made.addresses
 
     async def _create(self, source: Source, secret_name: str | None) -> None:
         notes = {_OWN_SECRET: secret_name, _SHARED_LOGIN: source.shared_login, _IDENTITY_LENT_TO: source.borrower}

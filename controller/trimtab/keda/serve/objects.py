@@ -7,6 +7,7 @@ import msgspec
 from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION
 from trimtab.concurrency.work_queue import Key
 from trimtab.kube.discovery import Resource
+from trimtab.kube.limits import MAX_SPEC_BYTES, TOO_LARGE
 from trimtab.kube.wire import Condition, Metadata, Object, Subject, Wire
 from trimtab.manifests.manifest import Manifest
 
@@ -29,11 +30,11 @@ class FullMetadata(Metadata):
 class WireKeda(Object):
     metadata: FullMetadata
     kind: str = ""
-    spec: Json = {}  # noqa: RUF012  msgspec copies it
-    status: Json = {}  # noqa: RUF012
+    spec: msgspec.Raw = msgspec.Raw(b"{}")
+    status: Json = {}  # noqa: RUF012  msgspec copies it
 
 
-class Written(NamedTuple):
+class Definition(NamedTuple):
     """All of a KEDA object that bears on what it becomes."""
 
     kind: str
@@ -58,7 +59,7 @@ class Written(NamedTuple):
 
 
 class KedaObject(NamedTuple):
-    written: Written
+    definition: Definition
     resource_version: str
     status_json: bytes
 
@@ -70,17 +71,17 @@ class KedaObject(NamedTuple):
 
 def slim_keda(wire: WireKeda, _previous: KedaObject | None) -> KedaObject:
     metadata = wire.metadata
-    written = Written(
+    definition = Definition(
         wire.kind,
         Key(metadata.namespace, metadata.name),
         metadata.uid,
         metadata.labels or {},
         {key: text for key, text in (metadata.annotations or {}).items() if key != _LAST_APPLIED},
-        msgspec.json.encode(wire.spec),
+        bytes(wire.spec) if len(wire.spec) <= MAX_SPEC_BYTES else TOO_LARGE,
         KEDA_FINALIZER in (metadata.finalizers or ()),
         metadata.deletion_timestamp is not None,
     )
-    return KedaObject(written, metadata.resource_version, msgspec.json.encode(wire.status))
+    return KedaObject(definition, metadata.resource_version, msgspec.json.encode(wire.status))
 
 
 class _Step(Wire):
@@ -105,7 +106,7 @@ class WireScaler(Object):
     status: _Status = msgspec.field(default_factory=_Status)
 
 
-class Health(NamedTuple):
+class KedaConditions(NamedTuple):
     """What KEDA's conditions say of a scaler."""
 
     failure: tuple[str, str] | None
@@ -123,7 +124,7 @@ class Scaler(NamedTuple):
     # The namespace, if it is not its own, and the name of each MetricSource that it reads.
     sources: frozenset[tuple[str | None, str]]
     # None until its present spec has been acted on.
-    health: Health | None
+    keda_conditions: KedaConditions | None
 
     @property
     def spec(self) -> Json:
@@ -141,7 +142,7 @@ def slim_scaler(wire: WireScaler, previous: Scaler | None) -> Scaler:
         metadata.controller.uid if metadata.controller else None,
         bytes(wire.spec),
         previous.sources if previous and previous.spec_json == bytes(wire.spec) else _sources_in(wire.spec),
-        _health(status) if status.observed_generation == metadata.generation else None,
+        _keda_conditions(status) if status.observed_generation == metadata.generation else None,
     )
 
 
@@ -151,14 +152,14 @@ def _sources_in(spec: msgspec.Raw) -> frozenset[tuple[str | None, str]]:
     return frozenset((each.get("namespace"), each["name"]) for each in references)
 
 
-def _health(status: _Status) -> Health:
+def _keda_conditions(status: _Status) -> KedaConditions:
     conditions = {(each.type, each.status): each for each in status.conditions}
     failing, missing = conditions.get(("Ready", "False")), conditions.get(("ReplicasMissing", "True"))
     # To KEDA's readers Ready is about the triggers. Pods that fail show on the workload.
     if failing and (failing.reason == "FailingPods" or (missing and missing.reason == failing.reason)):
         failing = None
     fallback = conditions.get(("FallbackActive", "True"))
-    return Health(
+    return KedaConditions(
         (failing.reason, failing.message) if failing else None,
         any(step.replicas and _is_demand(step) for step in status.decision.steps),
         fallback.message if fallback else None,

@@ -37,7 +37,7 @@ class KedaPresence:
 
     def is_running(self) -> bool:
         if self._is_running is None:
-            raise NotReadyError
+            raise NotReadyError("an answer on whether KEDA is running")
         return self._is_running
 
     async def run(self) -> None:

@@ -1,46 +1,57 @@
 """One reconcile of one ScaledObject or ScaledJob, from top to bottom: translate, apply, report."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import structlog
-
 from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED_REASON
 from trimtab.api.metric_source import covers
+from trimtab.api.reasons import Reason
 from trimtab.api.selector import Selector
-from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
+from trimtab.concurrency.budgets import metered
+from trimtab.concurrency.work_queue import Key
 from trimtab.keda.serve.made_sources import MadeSources
-from trimtab.keda.serve.objects import Json, KedaObject, Scaler, WireKeda, WireScaler, Written, slim_keda, slim_scaler
+from trimtab.keda.serve.objects import (
+    Definition,
+    Json,
+    KedaObject,
+    Scaler,
+    WireKeda,
+    WireScaler,
+    slim_keda,
+    slim_scaler,
+)
 from trimtab.keda.serve.presence import KedaPresence
 from trimtab.keda.serve.references import LiveInputs, References
 from trimtab.keda.serve.status import status_patch
 from trimtab.keda.serve.translation import ORIGINAL_REPLICAS, RESTORES, Plan, Translator, fault_in_words, is_up_to_date
-from trimtab.kube.cache import Cache, NotReadyError, UnavailableError
+from trimtab.kube.cache import Cache, NotReadyError
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.store import Store
 from trimtab.kube.targets import TargetError, TargetKey, Targets, TargetUnreachableError
+from trimtab.kube.wire import Subject
 from trimtab.manifests.draft import Options
 from trimtab.manifests.manifest import ManifestError
-from trimtab.runtime.events import EventRecorder
-from trimtab.runtime.status_queue import StatusQueue
-from trimtab.runtime.write_gate import Urgency, WriteGate
+from trimtab.runtime.conditions import Problem
+from trimtab.runtime.control_loop import AFTER_FAULT, ControlLoop, Due, Reconciler, Runtime
+from trimtab.runtime.status_writer import Staleness
 from trimtab.sources.metric_sources.keda_trust import KedaTrust
 
-_WHILE_NOT_READY = Backoff(0.05, 2)
-_AFTER_FAULT = Backoff(1, 30)
+# Whatever a translation depends on announces its changes. This is for one that fails to.
+_RESYNC_SECONDS = 300
+_WHILE_RESTORE_WAITS = 5
 # Beside KEDA an event is the only record of a fault, and the API server keeps one for an hour.
 _EVENT_INTERVAL = 1200
 _PASSING = (404, 409, 429)
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Shared:
-    """By ScaledObjects and ScaledJobs."""
+class KedaServices:
+    """What ScaledObjects and ScaledJobs share."""
 
     client: Client
     namespaces: Sequence[str]
@@ -51,69 +62,82 @@ class Shared:
     references: References
     sources: MadeSources
     targets: Targets
-    gate: WriteGate
-    recorder: EventRecorder
-    leading: Callable[[], bool]
+    runtime: Runtime
 
 
-class Outcome(NamedTuple):
-    written: Written
+class Serving(NamedTuple):
+    """How the latest reconcile of an object ended."""
+
+    definition: Definition
     original_replicas: int | None
     # The generation of the scaler that has these settings.
     generation: int
     fault: str | None
     announced_at: float
+    # How many reconciles in a row have ended in a fault.
+    faults: int
 
 
-class KedaReconciler:
+class _StatusPatch(NamedTuple):
+    client: Client
+    path: str
+    patch: Json
+    staleness: Staleness = Staleness.NEWS
+    written_at: float = 0.0
+
+    async def write(self) -> None:
+        await self.client.request("PATCH", f"{self.path}/status", body=self.patch, accept=METADATA_ONLY)
+
+
+class KedaReconciler(Reconciler):
     """`store` is that of the reconciler which acts on the scalers."""
 
-    def __init__(self, shared: Shared, resource: Resource, store: Store[Any]) -> None:
+    def __init__(self, shared: KedaServices, resource: Resource, store: Store[Any]) -> None:
         self._shared, self._client, self.resource, self._store = shared, shared.client, resource, store
         client, namespaces, ours = shared.client, shared.namespaces, f"{MADE_FOR_KEDA}={shared.client.namespace}"
+        self.kind, self._time = resource.kind, asyncio.get_running_loop().time
         self.objects = Cache(client, resource, namespaces, WireKeda, slim_keda, self._on_object)
         self.scalers = Cache(client, store.resource, namespaces, WireScaler, slim_scaler, self._on_scaler, ours)
-        self.queue = WorkQueue(self._work_on, most_active=32, per_namespace=8)
-        self.statuses = StatusQueue(self._write_status, 1)
-        self.outcomes: dict[Key, Outcome] = {}
-        shared.presence.listeners.append(self.add_all)
+        self.outcomes: dict[Key, Serving] = {}
+        self._loop = ControlLoop(shared.runtime, self, most_active=32, per_namespace=8)
+        shared.presence.listeners.append(self._add_all)
         shared.sources.listeners.append(self._on_source_gone)
 
-    def add_all(self) -> None:
-        for namespace, name, _ in (*self.objects.items(), *self.scalers.items()):
-            self.queue.add(Key(namespace, name))
+    def keys(self) -> list[Key]:
+        return [Key(namespace, name) for namespace, name, _ in (*self.objects.items(), *self.scalers.items())]
 
-    async def _work_on(self, key: Key) -> None:
-        if not self._shared.leading():
-            self.outcomes.pop(key, None)
-            return self._store.end_edit(key)
-        try:
-            await self._reconcile(key)
-        except (NotReadyError, UnavailableError):
-            self.queue.add_after_failure(key, _WHILE_NOT_READY)
-        except ApiError as error:
-            if error.status not in _PASSING:
-                log.warning("cannot serve", error=str(error), **{self.resource.kind.lower(): str(key)})
-            self.queue.add_after_failure(key, _WHILE_NOT_READY if error.status in _PASSING else _AFTER_FAULT)
-        except Exception:
-            log.exception("cannot serve", **{self.resource.kind.lower(): str(key)})
-            self.queue.add_after_failure(key, _AFTER_FAULT)
-        return None
+    def has(self, key: Key) -> bool:
+        return bool(self.objects.get(*key) or self.scalers.get(*key))
 
-    async def _reconcile(self, key: Key) -> None:
+    def begin_term(self) -> None:
+        self.outcomes.clear()
+
+    def forget(self, key: Key) -> None:
+        self.outcomes.pop(key, None)
+        self._shared.references.note_use((self.resource.kind, key), (), lambda: None)
+        self._store.end_edit(key)
+
+    def fail(self, key: Key, problem: Problem) -> Due:
+        keda, scaler, last = self.objects.get(*key), self.scalers.get(*key), self.outcomes.get(key)
+        if keda is None:
+            return Due(self._time() + AFTER_FAULT.longest)
+        original = last.original_replicas if last else keda.status.get("originalReplicaCount")
+        return self._report(keda.definition, original, scaler.generation if scaler else 0, problem.message)
+
+    async def reconcile(self, key: Key) -> Due:
         shared = self._shared
         self.objects.check(key.namespace)
         self.scalers.check(key.namespace)
         keda, scaler = self.objects.get(*key), self.scalers.get(*key)
-        if keda is None or keda.written.is_being_deleted:
-            if scaler and shared.shard.matches(scaler.labels):
-                await self._retire(key, scaler)
-            return self._forget(key)
-        if not shared.shard.matches(keda.written.labels):
-            return self._forget(key)
+        is_gone = keda is None or keda.definition.is_being_deleted
+        if is_gone and scaler and shared.shard.matches(scaler.labels) and not await self._retire(key, scaler):
+            return Due(self._time() + _WHILE_RESTORE_WAITS)
+        if keda is None or is_gone or not shared.shard.matches(keda.definition.labels):
+            self.forget(key)
+            return Due(self._time() + _RESYNC_SECONDS)
 
-        written, (original, why_unknown) = keda.written, await self._original_replicas(keda, scaler)
-        translator = Translator(written, self._options_for(written), self._client.namespace, original)
+        definition, (original, why_unknown) = keda.definition, await self._original_replicas(keda, scaler)
+        translator = Translator(definition, self._options_for(definition), self._client.namespace, original)
         fault, generation = None, 0
         try:
             plan = await self._translate(translator)
@@ -121,31 +145,32 @@ class KedaReconciler:
             if why_unknown and not scaler and RESTORES in plan.scaler["metadata"]["annotations"]:
                 raise ManifestError(f"restoreToOriginalReplicaCount needs the target's count first: {why_unknown}")
             await shared.sources.ensure(plan.sources, plan.secrets)
-            generation = await self._apply(written, scaler, plan.scaler)
+            generation = await self._apply(definition, scaler, plan.scaler)
         except ManifestError as error:
-            fault = fault_in_words(error, written)
+            fault = fault_in_words(error, definition)
         except ApiError as error:
             if not error.refused or error.status in _PASSING:
                 raise
             fault = f"what it becomes was refused ({error})"
         if fault and scaler:
-            generation = await self._apply(written, scaler, translator.last_good(scaler, fault))
-        return self._report(written, original, generation, fault)
+            last_good = await metered(key.namespace, translator.last_good, scaler, fault)
+            generation = await self._apply(definition, scaler, last_good)
+        return self._report(definition, original, generation, fault)
 
     # Translate
 
-    def _is_kedas(self, written: Written) -> bool:
+    def _is_kedas(self, definition: Definition) -> bool:
         """The finalizer stays while KEDA restarts, and the Lease covers an object that KEDA has yet to see."""
-        return self._shared.presence.is_running() or written.is_held_by_keda
+        return self._shared.presence.is_running() or definition.is_held_by_keda
 
-    def _options_for(self, written: Written) -> Options:
+    def _options_for(self, definition: Definition) -> Options:
         trust = self._shared.trust
         return Options(
-            shadow=self._is_kedas(written),
+            shadow=self._is_kedas(definition),
             keda_namespace=trust.operator_namespace,
             service_account=(self._client.namespace, ""),
             unattended=True,
-            lends_identity=trust.lends_identity_to(written.key.namespace),
+            lends_identity=trust.lends_identity_to(definition.key.namespace),
         )
 
     async def _original_replicas(self, keda: KedaObject, scaler: Scaler | None) -> tuple[int | None, str | None]:
@@ -153,11 +178,11 @@ class KedaReconciler:
         noted = keda.status.get("originalReplicaCount", scaler and scaler.annotations.get(ORIGINAL_REPLICAS))
         if str(noted).isdecimal():
             return int(str(noted)), None
-        reference = keda.written.manifest().get("spec", "scaleTargetRef")
+        reference = keda.definition.manifest().get("spec", "scaleTargetRef")
         if not isinstance(reference, dict):
             return None, None
         try:
-            resource, target = await self._target(keda.written.key.namespace, reference)
+            resource, target = await self._target(keda.definition.key.namespace, reference)
             return (await self._shared.targets.scale(resource, target)).replicas, None
         except TargetError as error:
             return None, str(error)
@@ -170,7 +195,7 @@ class KedaReconciler:
 
     async def _translate(self, translator: Translator) -> Plan:
         """Each try shows what else it needs from the cluster."""
-        key, references = translator.written.key, self._shared.references
+        key, references = translator.definition.key, self._shared.references
         if self.resource.kind == "ScaledJob" and not covers(self._shared.job_namespaces, key.namespace):
             raise ManifestError(
                 "the controller may not create Jobs here; add the namespace to the chart's jobs.namespaces"
@@ -178,57 +203,58 @@ class KedaReconciler:
         while True:
             inputs = LiveInputs(references)
             try:
-                plan = translator.plan(inputs)
+                plan = await metered(key.namespace, translator.plan, inputs)
                 if not inputs.missing:
                     return plan
             except ManifestError:
                 if not inputs.missing:
                     raise
             finally:
-                user, wake = (self.resource.kind, key), partial(self.queue.add, key)
+                user, wake = (self.resource.kind, key), partial(self._loop.add, key)
                 references.note_use(user, inputs.asked, wake, keeps_others=bool(inputs.missing))
             await references.fetch(inputs.missing)
 
     # Apply
 
-    async def _apply(self, written: Written, scaler: Scaler | None, wanted: Json) -> int:
+    async def _apply(self, definition: Definition, scaler: Scaler | None, wanted: Json) -> int:
         """Returns the scaler's generation."""
-        key, resource = written.key, self._store.resource
+        key, resource = definition.key, self._store.resource
         if scaler and is_up_to_date(scaler, wanted):
-            self._check_standing(written)
+            self._check_standing(definition)
             self._store.end_edit(key)
             return scaler.generation
         if scaler is None:
-            self._check_standing(written)
+            self._check_standing(definition)
             try:
                 reply = await self._client.request("POST", resource.path(key.namespace), body=wanted)
             except ApiError as error:
                 if error.status != 409:
                     raise
-                reply = await self._replace(written, wanted)
+                reply = await self._replace(definition, wanted)
         else:
-            reply = await self._replace(written, wanted)
+            reply = await self._replace(definition, wanted)
         edited = self._client.decode(reply)
         self._store.take_reply(edited)
-        self._check_standing(written)
+        self._check_standing(definition)
         self._store.end_edit(key)
         return int(edited["metadata"]["generation"])
 
-    async def _replace(self, written: Written, wanted: Json) -> bytearray:
-        path = self._store.resource.path(*written.key)
+    async def _replace(self, definition: Definition, wanted: Json) -> bytes | bytearray:
+        path = self._store.resource.path(*definition.key)
         found = self._client.decode(await self._client.request("GET", path, accept=METADATA_ONLY))["metadata"]
         if (found.get("labels") or {}).get(MADE_FOR_KEDA) != self._client.namespace:
-            raise ManifestError(f"{wanted['kind']} {written.key.name} exists, and was not made from it; delete that")
-        self._check_standing(written)
+            raise ManifestError(f"{wanted['kind']} {definition.key.name} exists, and was not made from it; delete that")
+        self._check_standing(definition)
         metadata = wanted["metadata"] | {field: found.get(field) for field in ("resourceVersion", "finalizers")}
         return await self._client.request("PUT", path, body=wanted | {"metadata": metadata})
 
-    def _check_standing(self, written: Written) -> None:
-        latest = self.objects.get(*written.key)
-        if not (latest and latest.written == written and self._shared.leading()):
-            raise NotReadyError
+    def _check_standing(self, definition: Definition) -> None:
+        latest = self.objects.get(*definition.key)
+        if not (latest and latest.definition == definition):
+            raise NotReadyError("its spec to stop changing")
 
-    async def _retire(self, key: Key, scaler: Scaler) -> None:
+    async def _retire(self, key: Key, scaler: Scaler) -> bool:
+        """False while the scaler has to stay, as the record of a count that cannot be restored yet."""
         try:
             # The watch of the objects may be behind that of the scalers.
             if "deletionTimestamp" not in (await self._client.get(self.resource.path(*key)))["metadata"]:
@@ -237,97 +263,85 @@ class KedaReconciler:
             if error.status != 404:
                 raise
         original = scaler.annotations.get(ORIGINAL_REPLICAS, "")
-        if RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.is_running():
-            self._store.expect_edit(key)
-            await self._restore(key.namespace, scaler.spec["scaleTargetRef"], int(original))
+        restores = RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.is_running()
+        if restores and not await self._restore(key, scaler, int(original)):
+            return False
         options = {"preconditions": {"uid": scaler.uid}}
         await self._client.request("DELETE", self._store.resource.path(*key), body=options)
         await self._store.fetch(key)
         self.scalers.remove(*key)
+        return True
 
-    async def _restore(self, namespace: str, reference: Json, replicas: int) -> None:
+    async def _restore(self, key: Key, scaler: Scaler, replicas: int) -> bool:
+        runtime = self._shared.runtime
         try:
-            resource, target = await self._target(namespace, reference)
+            resource, target = await self._target(key.namespace, scaler.spec["scaleTargetRef"])
             scale = await self._shared.targets.read(resource, target)
         except TargetUnreachableError:
-            raise NotReadyError from None
+            raise NotReadyError("its target's Scale") from None
         except TargetError:  # there is nothing to restore
-            return
-        await self._shared.targets.write(resource, scale, replicas)
+            return True
+        override, change = runtime.overrides.of(key), replicas - scale.replicas
+        if override and (override.action == "Pin" or override.forbids(change)):
+            message = f"the count goes back to {replicas} when ScalingOverride {override.name} ends"
+            runtime.recorder.warning(Subject(self._store.resource.kind, *key, scaler.uid), Reason.FROZEN, message)
+            return False
+        self._store.expect_edit(key)
+        await self._shared.targets.write(resource, scale, replicas, runtime.gate.guard_count(key, change, override))
+        return True
 
     # Report
 
-    def _report(self, written: Written, original: int | None, generation: int, fault: str | None) -> None:
-        key, now = written.key, asyncio.get_running_loop().time()
+    def _report(self, definition: Definition, original: int | None, generation: int, fault: str | None) -> Due:
+        key, now = definition.key, self._time()
         last = self.outcomes.get(key)
-        is_repeat = last and (last.written.uid, last.fault) == (written.uid, fault)
+        is_repeat = last and (last.definition.uid, last.fault) == (definition.uid, fault)
         announced_at = last.announced_at if last and is_repeat and now < last.announced_at + _EVENT_INTERVAL else now
-        if fault:
-            if announced_at == now:
-                self._shared.recorder.warning(written.subject, NOT_SERVED_REASON, fault)
-            self.queue.add_after_failure(key, _AFTER_FAULT)
-        else:
-            self.queue.reset_backoff(key)
+        if fault and announced_at == now:
+            self._shared.runtime.recorder.warning(definition.subject, NOT_SERVED_REASON, fault)
+        faults = (last.faults + 1 if last else 1) if fault else 0
         self._store.end_edit(key)
-        self.outcomes[key] = Outcome(written, original, generation, fault, announced_at)
-        self._queue_status(key)
+        self.outcomes[key] = Serving(definition, original, generation, fault, announced_at, faults)
+        return Due(now + (AFTER_FAULT.after(faults) if fault else _RESYNC_SECONDS * (1 + random.random())))
 
-    def _queue_status(self, key: Key) -> None:
-        if self._status_patch(key):
-            self.statuses.add_news(key)
-
-    def _status_patch(self, key: Key) -> Json | None:
+    def status(self, key: Key) -> _StatusPatch | None:
         keda, scaler, outcome = self.objects.get(*key), self.scalers.get(*key), self.outcomes.get(key)
-        if not (keda and outcome and outcome.written == keda.written and self._shared.leading()):
+        if not (keda and outcome and outcome.definition == keda.definition):
             return None
-        if self._is_kedas(keda.written) or (scaler.generation if scaler else 0) != outcome.generation:
+        if self._is_kedas(keda.definition) or (scaler.generation if scaler else 0) != outcome.generation:
             return None
         status = status_patch(keda, scaler, outcome.fault, outcome.original_replicas, self._client.clock.now())
         # With the version, so that it fails if KEDA has taken the object back.
-        return {"metadata": {"resourceVersion": keda.resource_version}, "status": status} if status else None
-
-    async def _write_status(self, key: Key) -> bool:
-        async with self._shared.gate.slot(Urgency.STATUS, key.namespace):
-            if patch := self._status_patch(key):
-                try:
-                    path = f"{self.resource.path(*key)}/status"
-                    await self._client.request("PATCH", path, body=patch, accept=METADATA_ONLY)
-                except ApiError as error:
-                    if error.status not in _PASSING:
-                        log.warning("cannot write the status", error=str(error), object=str(key))
-                    return False
-        return True
-
-    def _forget(self, key: Key) -> None:
-        self.outcomes.pop(key, None)
-        self._shared.references.note_use((self.resource.kind, key), (), lambda: None)
-        self._store.end_edit(key)
-        self.queue.forget(key)
-        self.statuses.forget(key)
+        patch = {"metadata": {"resourceVersion": keda.resource_version}, "status": status}
+        return _StatusPatch(self._client, self.resource.path(*key), patch) if status else None
 
     # What starts a reconcile
 
+    def _add_all(self) -> None:
+        for key in self.keys():
+            self._loop.add(key)
+
     def _on_object(self, namespace: str, name: str, old: KedaObject | None, new: KedaObject | None) -> None:
         key = Key(namespace, name)
-        if old and new and old.written == new.written:
-            return self._queue_status(key)
+        if old and new and old.definition == new.definition:
+            return self._loop.statuses.update(key)
         # Flagger lifts a pause and at once raises the count itself. The pause must not undo that.
         if old:
             self._store.expect_edit(key)
-        return self.queue.add(key)
+        return self._loop.add(key)
 
     def _on_scaler(self, namespace: str, name: str, old: Scaler | None, new: Scaler | None) -> None:
         key = Key(namespace, name)
         outcome = self.outcomes.get(key)
         is_our_creation = not old and new and outcome and outcome.generation == new.generation
-        is_only_health = old and new and old._replace(health=None) == new._replace(health=None)
+        is_only_status = old and new and old._replace(keda_conditions=None) == new._replace(keda_conditions=None)
         # A failure may be that of a Secret which someone has deleted, or of a target that has only now appeared.
-        was_failing = any(each and each.health and each.health.failure for each in (old, new))
-        if (is_our_creation or is_only_health) and not was_failing:
-            return self._queue_status(key)
-        return self.queue.add(key)
+        was_failing = any(each and each.keda_conditions and each.keda_conditions.failure for each in (old, new))
+        if (is_our_creation or is_only_status) and not was_failing:
+            return self._loop.statuses.update(key)
+        return self._loop.add(key)
 
     def _on_source_gone(self, source: Key) -> None:
         for namespace, name, scaler in self.scalers.items():
             if any(Key(home or namespace, each) == source for home, each in scaler.sources):
-                self.queue.add(Key(namespace, name))
+                self._loop.add(Key(namespace, name))

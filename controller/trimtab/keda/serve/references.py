@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Collection, Hashable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -53,7 +52,7 @@ class References:
             except UnavailableError as error:
                 raise ManifestError(str(error)) from None
             found = cache.get(key.namespace or "", key.name)
-            return found.written.manifest() if found and not found.written.is_being_deleted else None
+            return found.definition.manifest() if found and not found.definition.is_being_deleted else None
         body = self._fetched[key].body
         if isinstance(body, str):
             raise ManifestError(body)
@@ -95,8 +94,14 @@ class References:
         return resource and self._targets.version_of(resource, key.namespace or "", key.name)
 
     async def _fetch_again(self, key: ObjectKey) -> None:
-        with suppress(ApiError):
+        try:
             await self.fetch([key])
+        except ApiError:
+            pass
+        except Exception:
+            # Its users fetch it again themselves, and so the fault shows on them.
+            self._fetched.pop(key, None)
+            self._wake_users_of(key)
 
     async def _fetch(self, key: ObjectKey) -> None:
         body: Json | str | None
@@ -119,7 +124,7 @@ class References:
             self._wake_users_of(key)
 
     def _on_change(self, kind: str, namespace: str, name: str, old: KedaObject | None, new: KedaObject | None) -> None:
-        if (old and old.written) != (new and new.written):
+        if (old and old.definition) != (new and new.definition):
             self._wake_users_of(ObjectKey(KEDA_GROUP, kind, namespace or None, name))
 
     def _wake_users_of(self, key: ObjectKey) -> None:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from trimtab.api.keda import NOT_SERVED_REASON
-from trimtab.keda.serve.objects import Health, Json, KedaObject, Scaler
+from trimtab.keda.serve.objects import Json, KedaConditions, KedaObject, Scaler
 from trimtab.keda.translate.pause import is_paused
 
 # What KEDA kept there about its HPA, which would now mislead.
@@ -14,15 +14,15 @@ def status_patch(
     keda: KedaObject, scaler: Scaler | None, fault: str | None, original_replicas: int | None, now: float
 ) -> Json:
     """The fields that are out of date. None are until the scaler has been acted on, or cannot be made."""
-    health, before = scaler and scaler.health, keda.status
-    if not (health or fault):
+    keda_conditions, before = scaler and scaler.keda_conditions, keda.status
+    if not (keda_conditions or fault):
         return {}
-    manifest, kind = keda.written.manifest(), keda.written.kind
-    is_active, paused = bool(health and health.is_active), is_paused(keda.written.annotations)
+    manifest, kind = keda.definition.manifest(), keda.definition.kind
+    is_active, paused = bool(keda_conditions and keda_conditions.is_active), is_paused(keda.definition.annotations)
     listed = manifest.get("spec", "triggers")
     triggers = [("spec", "triggers", index) for index in range(len(listed) if isinstance(listed, list) else 0)]
     conditions = [
-        _readiness(kind, health, fault, has_scaler=scaler is not None),
+        _readiness(kind, keda_conditions, fault, has_scaler=scaler is not None),
         _condition("Active", is_active, "ScalerActive" if is_active else "ScalerNotActive"),
         _condition("Paused", paused, f"{kind}Paused" if paused else f"{kind}Unpaused"),
     ]
@@ -35,19 +35,19 @@ def status_patch(
     if is_active != was_active:
         status["lastActiveTime"] = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     if kind == "ScaledObject":
-        fallback = health and health.fallback
+        fallback = keda_conditions and keda_conditions.fallback
         reason = "FallbackExists" if fallback else "NoFallbackFound"
         conditions.insert(2, _condition("Fallback", bool(fallback), reason, fallback))
         status |= {"originalReplicaCount": original_replicas} | (_target_fields(scaler.spec) if scaler else {})
     return {field: value for field, value in status.items() if before.get(field) != value}
 
 
-def _readiness(kind: str, health: Health | None, fault: str | None, *, has_scaler: bool) -> Json:
+def _readiness(kind: str, keda_conditions: KedaConditions | None, fault: str | None, *, has_scaler: bool) -> Json:
     if fault:
         still = "; its last good settings are still running" if has_scaler else ""
         return _condition("Ready", False, NOT_SERVED_REASON, fault + still)
-    if health and health.failure:
-        return _condition("Ready", False, *health.failure)
+    if keda_conditions and keda_conditions.failure:
+        return _condition("Ready", False, *keda_conditions.failure)
     return _condition("Ready", True, f"{kind}Ready", "served by Trimtab; `trimtab explain` gives each decision")
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from trimtab.api import GROUP
 from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
-from trimtab.keda.serve.objects import KEDA_API_VERSION, Json, Scaler, Written
+from trimtab.keda.serve.objects import KEDA_API_VERSION, Definition, Json, Scaler
 from trimtab.keda.translate.pause import PAUSED_FIELDS, convert_pauses
 from trimtab.keda.translate.scaled_job import convert_scaled_job
 from trimtab.keda.translate.scaled_object import convert_scaled_object
+from trimtab.kube.limits import spec_refusal
 from trimtab.manifests.draft import SPECS, Draft, Options, start_draft
 from trimtab.manifests.inputs import Inputs
 from trimtab.manifests.manifest import ManifestError
@@ -32,7 +33,7 @@ class Plan(NamedTuple):
 
 
 class Translator(NamedTuple):
-    written: Written
+    definition: Definition
     options: Options
     # The value of the label on what this controller makes.
     maker: str
@@ -40,7 +41,9 @@ class Translator(NamedTuple):
 
     def plan(self, inputs: Inputs) -> Plan:
         """Raises ManifestError."""
-        manifest = self.written.manifest()
+        if refusal := spec_refusal(self.definition.spec_json):
+            raise ManifestError(refusal)
+        manifest = self.definition.manifest()
         draft = start_draft(manifest, self.options, inputs)
         (convert_scaled_job if manifest.kind == "ScaledJob" else convert_scaled_object)(draft)
         restores = manifest.get("spec", "advanced", "restoreToOriginalReplicaCount") is True
@@ -49,7 +52,7 @@ class Translator(NamedTuple):
 
     def last_good(self, scaler: Scaler, fault: str) -> Json:
         """The scaler as it is, but for what must act whatever the spec says: pauses, and giving way to KEDA."""
-        manifest = self.written.manifest()
+        manifest = self.definition.manifest()
         draft = start_draft(replace(manifest, body=manifest.body | {"spec": {}}), self.options, Inputs((), None))
         running = scaler.spec
         draft.spec = running | {"mode": None} | _unpaused(scaler)
@@ -64,19 +67,24 @@ class Translator(NamedTuple):
         return body
 
     def _scaler(self, draft: Draft, *, restores: bool) -> Json:
-        body, written = draft.finish(), self.written
+        body, definition = draft.finish(), self.definition
         labels, annotations = (draft.labels or {}) | {MADE_FOR_KEDA: self.maker}, {}
         if replaced := {f: draft.unpaused.get(f) for f in PAUSED_FIELDS if draft.unpaused.get(f) != draft.spec.get(f)}:
             annotations[_UNPAUSED] = json.dumps(replaced)
         if self.original_replicas is not None:
             annotations[ORIGINAL_REPLICAS] = str(self.original_replicas)
-        owner = {"apiVersion": KEDA_API_VERSION, "kind": written.kind, "name": written.key.name, "uid": written.uid}
+        owner = {
+            "apiVersion": KEDA_API_VERSION,
+            "kind": definition.kind,
+            "name": definition.key.name,
+            "uid": definition.uid,
+        }
         owners = [owner | {"controller": True}]
         # We put no finalizer on the object, so this scaler stays behind as the record of what is to be restored.
         if restores and not self.options.shadow:
             annotations[RESTORES], owners = "true", []
             labels.pop(_INSTANCE_LABEL, None)
-        metadata = written.key._asdict() | {"labels": labels, "annotations": annotations, "ownerReferences": owners}
+        metadata = definition.key._asdict() | {"labels": labels, "annotations": annotations, "ownerReferences": owners}
         return body | {"metadata": metadata}
 
 
@@ -103,7 +111,7 @@ def is_up_to_date(scaler: Scaler, wanted: Json) -> bool:
         return False
 
 
-def fault_in_words(error: ManifestError, written: Written) -> str:
+def fault_in_words(error: ManifestError, definition: Definition) -> str:
     """On one line, and without the name of the object on which it is shown."""
-    title = f"{written.kind} {written.key}: "
+    title = f"{definition.kind} {definition.key}: "
     return "; ".join(line.removeprefix(title) for line in str(error).splitlines())[:_LONGEST_FAULT]

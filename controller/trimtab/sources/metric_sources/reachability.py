@@ -1,9 +1,8 @@
 """Checks each MetricSource, and keeps its Ready condition. No query waits for this, or heeds it."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import structlog
@@ -11,16 +10,18 @@ import structlog
 from trimtab.api import API_VERSION
 from trimtab.api.metric_source import MetricSourceStatus
 from trimtab.api.reasons import ConditionType, Reason
-from trimtab.api.status import Condition
-from trimtab.kube.cache import NotReadyError, UnavailableError
-from trimtab.kube.client import ApiError, Client
-from trimtab.runtime.write_gate import Urgency, WriteGate
+from trimtab.concurrency.work_queue import Key
+from trimtab.decide.storage import moment
+from trimtab.kube.client import Client
+from trimtab.runtime.conditions import Problem, Verdict, merged
+from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
+from trimtab.runtime.status_writer import Staleness
 from trimtab.sources.interface import ForbiddenError, MissingClientError, SecretError
 from trimtab.sources.metric_sources.registry import METRIC_SOURCES, MetricSources, SourceRecord
 from trimtab.sources.replies import ReadError
 
-_TICK = 0.5
 _INTERVAL = 30
+# While the source is down, or once a reader has failed or had to wait.
 _INTERVAL_IN_TROUBLE = 5
 _OVERLOADED = (
     "readings wait more than 5 s for their turn, so decisions come less often; make the queries or the server faster,"
@@ -29,119 +30,122 @@ _OVERLOADED = (
 log = structlog.get_logger()
 
 
-class _Verdict(NamedTuple):
+class _Finding(NamedTuple):
     reason: Reason
     message: str
     overloaded: bool = False
 
 
-class Reachability:
-    """Several shards may each lead and check one source, and they may disagree for good.
+@dataclass
+class _Check:
+    """The latest check of one version of a source.
 
-    So each writes when its own verdict changes, and never because another has written a different one.
+    Several shards may each lead and check one source, and they may disagree for good. So each writes when its own
+    finding changes, and never because another has written a different one.
     """
 
-    def __init__(self, client: Client, sources: MetricSources, gate: WriteGate, leading: Callable[[], bool]) -> None:
-        self._client, self._sources, self._gate, self._leading = client, sources, gate, leading
+    client: Client
+    sources: MetricSources
+    key: Key
+    identity: tuple[str, int]
+    finding: _Finding
+    checked_at: float
+    reported: _Finding | None = None
+    written_at: float = 0.0
 
-    async def run(self) -> None:
-        followers: dict[tuple[str, str, tuple[str, int]], asyncio.Task[None]] = {}
-        async with asyncio.TaskGroup() as group:
-            while True:
-                records = self._sources.cache.items() if self._leading() else ()
-                wanted = {(namespace, name, record.identity) for namespace, name, record in records}
-                for key in followers.keys() - wanted:
-                    followers.pop(key).cancel()
-                for key in wanted - followers.keys():
-                    followers[key] = group.create_task(self._follow(*key))
-                await asyncio.sleep(_TICK)
+    @property
+    def staleness(self) -> Staleness:
+        record = self.sources.cache.get(*self.key)
+        if not (record and record.identity == self.identity):
+            return Staleness.CURRENT
+        is_there = record.status.conditions and record.status.observed_generation == record.generation
+        return Staleness.CURRENT if is_there and self.finding == self.reported else Staleness.NEWS
 
-    async def _follow(self, namespace: str, name: str, identity: tuple[str, int]) -> None:
-        reported: _Verdict | None = None
-        refusal = None
-        while True:
-            try:
-                verdict = await self._check(namespace, name, self._record(namespace, name, identity))
-                record = self._record(namespace, name, identity)
-                if verdict != reported or record.status.observed_generation != record.generation:
-                    await self._write(namespace, name, record, verdict)
-                    reported, refusal = verdict, None
-            except (NotReadyError, UnavailableError):
-                await asyncio.sleep(_TICK)
-                continue
-            except ApiError as error:
-                if error.status not in (409, refusal):
-                    log.warning("cannot write status", metric_source=f"{namespace}/{name}", error=str(error))
-                refusal = error.status
-                await asyncio.sleep(_INTERVAL if refusal == 403 else _INTERVAL_IN_TROUBLE)
-                continue
-            await self._wait_until_due(namespace, name, identity, verdict)
+    async def write(self) -> None:
+        record, finding = self.sources.cache.get(*self.key), self.finding
+        if not (record and record.identity == self.identity):
+            return
+        if (status := _status(record, finding, self.client.clock.now())) != record.status:
+            metadata = self.key._asdict() | {"resourceVersion": record.resource_version}
+            body = {"apiVersion": API_VERSION, "kind": METRIC_SOURCES.kind, "metadata": metadata}
+            path = f"{METRIC_SOURCES.path(*self.key)}/status"
+            await self.client.request("PUT", path, body=body | {"status": status.to_json()})
+            log.info("metric source checked", metric_source=str(self.key), **finding._asdict())
+        self.reported = finding
 
-    def _record(self, namespace: str, name: str, identity: tuple[str, int]) -> SourceRecord:
-        self._sources.cache.check(namespace)
-        record = self._sources.cache.get(namespace, name)
-        if record is None or record.identity != identity:
-            raise NotReadyError
-        return record
 
-    async def _check(self, namespace: str, name: str, record: SourceRecord) -> _Verdict:
+class Reachability(Reconciler):
+    kind = METRIC_SOURCES.kind
+
+    def __init__(self, runtime: Runtime, client: Client, sources: MetricSources) -> None:
+        self._client, self._sources, self._time = client, sources, asyncio.get_running_loop().time
+        self._checks: dict[Key, _Check] = {}
+        sources.listeners.append(ControlLoop(runtime, self).add)
+
+    def keys(self) -> list[Key]:
+        return [Key(namespace, name) for namespace, name, _ in self._sources.cache.items()]
+
+    def has(self, key: Key) -> bool:
+        return self._sources.cache.get(*key) is not None
+
+    def status(self, key: Key) -> _Check | None:
+        return self._checks.get(key)
+
+    def forget(self, key: Key) -> None:
+        self._checks.pop(key, None)
+
+    def begin_term(self) -> None:
+        self._checks.clear()
+
+    async def reconcile(self, key: Key) -> Due:
+        self._sources.cache.check(key.namespace)
+        record = self._sources.cache.records[key.namespace][key.name]
+        if self._is_due(key, record):
+            self._note(key, record, await self._check(key, record))
+        return self._next_look()
+
+    def fail(self, key: Key, problem: Problem) -> Due:
+        # That we cannot watch the sources says nothing about this one.
+        if problem.reason is not Reason.FAILED_WATCH:
+            self._note(key, self._sources.cache.records[key.namespace][key.name], _Finding(*problem))
+        return self._next_look()
+
+    def _next_look(self) -> Due:
+        return Due(math.ceil(self._time()) + _INTERVAL_IN_TROUBLE)
+
+    def _is_due(self, key: Key, record: SourceRecord) -> bool:
+        last = self._checks.get(key)
+        if not (last and last.identity == record.identity and last.finding.reason is Reason.REACHABLE):
+            return True
+        source = self._sources.live(*key)
+        has_changed = source.failed_at > last.checked_at or source.calls.overloaded != last.finding.overloaded
+        return has_changed or self._time() >= last.checked_at + _INTERVAL
+
+    async def _check(self, key: Key, record: SourceRecord) -> _Finding:
         if isinstance(record.spec, str):
-            return _Verdict(Reason.INVALID_SPEC, record.spec)
-        source = self._sources.live(namespace, name)
+            return _Finding(Reason.INVALID_SPEC, record.spec)
+        source = self._sources.live(*key)
         try:
             await source.check()
         except ForbiddenError as error:
-            return _Verdict(Reason.INVALID_SPEC, str(error))
+            return _Finding(Reason.INVALID_SPEC, str(error))
         except MissingClientError as error:
-            return _Verdict(Reason.MISSING_CLIENT, str(error))
+            return _Finding(Reason.MISSING_CLIENT, str(error))
         except ReadError as error:
-            return _Verdict(Reason.INVALID_SECRET if isinstance(error, SecretError) else Reason.UNREACHABLE, str(error))
-        return _Verdict(Reason.REACHABLE, "the server answers", source.calls.overloaded)
+            return _Finding(Reason.INVALID_SECRET if isinstance(error, SecretError) else Reason.UNREACHABLE, str(error))
+        return _Finding(Reason.REACHABLE, "the server answers", source.calls.overloaded)
 
-    async def _wait_until_due(self, namespace: str, name: str, identity: tuple[str, int], verdict: _Verdict) -> None:
-        """Sooner while the source is down, or once a reader has failed or had to wait."""
-        checked_at = asyncio.get_running_loop().time()
-        with suppress(NotReadyError, UnavailableError):
-            for _ in range(_INTERVAL // _INTERVAL_IN_TROUBLE):
-                await asyncio.sleep(_INTERVAL_IN_TROUBLE)
-                self._record(namespace, name, identity)
-                if verdict.reason is not Reason.REACHABLE:
-                    return
-                source = self._sources.live(namespace, name)
-                if source.failed_at > checked_at or source.calls.overloaded != verdict.overloaded:
-                    return
-
-    async def _write(self, namespace: str, name: str, record: SourceRecord, verdict: _Verdict) -> None:
-        now = datetime.fromtimestamp(int(self._client.clock.now()), UTC)
-        status = _status(record, verdict, now)
-        if status == record.status:
-            return
-        body = {
-            "apiVersion": API_VERSION,
-            "kind": METRIC_SOURCES.kind,
-            "metadata": {"namespace": namespace, "name": name, "resourceVersion": record.resource_version},
-            "status": status.to_json(),
-        }
-        async with self._gate.slot(Urgency.STATUS, namespace):
-            if not self._leading():
-                raise NotReadyError
-            await self._client.request("PUT", f"{METRIC_SOURCES.path(namespace, name)}/status", body=body)
-        log.info("metric source checked", metric_source=f"{namespace}/{name}", **verdict._asdict())
+    def _note(self, key: Key, record: SourceRecord, finding: _Finding) -> None:
+        last = self._checks.get(key)
+        if last and last.identity == record.identity:
+            last.finding, last.checked_at = finding, self._time()
+        else:
+            self._checks[key] = _Check(self._client, self._sources, key, record.identity, finding, self._time())
 
 
-def _status(record: SourceRecord, verdict: _Verdict, now: datetime) -> MetricSourceStatus:
-    def condition(kind: ConditionType, holds: bool, reason: Reason, message: str) -> Condition:
-        before = next((each for each in record.status.conditions or () if each.type == kind), None)
-        return Condition(
-            type=kind.value,
-            status="True" if holds else "False",
-            reason=reason.value,
-            message=message,
-            last_transition_time=before.last_transition_time if before and (before.status == "True") == holds else now,
-            observed_generation=record.generation,
-        )
-
-    conditions = [condition(ConditionType.READY, verdict.reason is Reason.REACHABLE, verdict.reason, verdict.message)]
-    if verdict.overloaded:
-        conditions.append(condition(ConditionType.OVERLOADED, True, Reason.REQUESTS_WAITING, _OVERLOADED))
-    return MetricSourceStatus(observed_generation=record.generation, conditions=tuple(conditions))
+def _status(record: SourceRecord, finding: _Finding, now: float) -> MetricSourceStatus:
+    verdicts = {ConditionType.READY: Verdict(finding.reason is Reason.REACHABLE, finding.reason, finding.message)}
+    if finding.overloaded:
+        verdicts[ConditionType.OVERLOADED] = Verdict(True, Reason.REQUESTS_WAITING, _OVERLOADED)
+    conditions = merged(verdicts, record.status.conditions or (), record.generation, moment(int(now)))
+    return MetricSourceStatus(observed_generation=record.generation, conditions=conditions)

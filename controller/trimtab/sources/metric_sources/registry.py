@@ -1,7 +1,7 @@
 """The cluster's MetricSources, and the one way to them: past the check of who may ask."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from trimtab.api.kinds import KINDS
 from trimtab.api.metric_base import FromSource, Metric
 from trimtab.api.metric_source import MetricSourceSpec, MetricSourceStatus, covers
 from trimtab.api.model import describe_errors
+from trimtab.concurrency.work_queue import Key
 from trimtab.decide.observation import Reading
 from trimtab.kube.cache import Cache, UnavailableError
 from trimtab.kube.client import Client
@@ -82,6 +83,8 @@ class MetricSources:
         watched = sorted({*namespaces, *beside}) if namespaces else ()
         self.cache = Cache(client, METRIC_SOURCES, watched, WireSource, slim, self._on_change)
         self.clock = client.clock
+        # Told of a source that has appeared, gone, or changed its spec.
+        self.listeners: list[Callable[[Key], None]] = []
         self._shared = Dependencies(Credentials(client, timeout), client.clock, timeout, Closer(), client.namespace)
         self._keda, self._any_secret = keda, Credentials(client, timeout, needs_label=False)
         # By namespace and name. A kind that needs no MetricSource is under no namespace, and its type.
@@ -151,7 +154,11 @@ class MetricSources:
         return source
 
     def _on_change(self, namespace: str, name: str, old: SourceRecord | None, new: SourceRecord | None) -> None:
-        if not (old and new and old.identity == new.identity) and (source := self._live.pop((namespace, name), None)):
+        if old and new and old.identity == new.identity:
+            return
+        for listener in self.listeners:
+            listener(Key(namespace, name))
+        if source := self._live.pop((namespace, name), None):
             task = asyncio.create_task(source.close_when_drained())
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
