@@ -8,6 +8,7 @@ import urllib3
 from tests.support.builders import create_pod, deployment, pod, workload
 from tests.support.waiting import consistently, eventually
 from trimtab.tools.sandbox.client import RequestError
+from trimtab.tools.sandbox.pods import Crashing
 from trimtab.tools.sandbox.ports import free_port
 
 
@@ -87,7 +88,7 @@ def test_hand_made_pods_keep_their_state(api, namespace):
     assert "startTime" not in waiting["status"]
     assert waiting["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
     assert api.get(leaving)["metadata"]["deletionTimestamp"]
-    [ready] = leaving["status"]["conditions"]
+    [ready] = (each for each in leaving["status"]["conditions"] if each["type"] == "Ready")
     assert ready["status"] == "False"
     assert ready["lastTransitionTime"] > leaving["status"]["startTime"]
 
@@ -105,3 +106,14 @@ def test_all_parts_carry_on_after_a_restart_of_the_api_server(private_cluster):
     api.create(pod("default", "late"))
     samples = eventually(lambda: api.list("/apis/metrics.k8s.io/v1beta1/pods"))
     assert [sample["metadata"]["name"] for sample in samples] == ["late"]
+
+
+def test_the_kubelet_can_make_pods_crash(cluster, api, namespace):
+    cluster.kubelet.manage(namespace, startup_seconds=0.2, crashing=Crashing(0.2, 137, "OOMKilled"))
+    path = f"/api/v1/namespaces/{namespace}/pods/{api.create(pod(namespace, 'hungry'))['metadata']['name']}"
+
+    def first_container():
+        return api.get(path)["status"].get("containerStatuses", [{}])[0]
+
+    eventually(lambda: first_container().get("state") == {"waiting": {"reason": "CrashLoopBackOff"}})
+    assert first_container()["lastState"]["terminated"]["reason"] == "OOMKilled"

@@ -83,9 +83,9 @@ class PodWatch:
         with self._lock:
             return [pod for pod in self._by_uid.values() if pod.namespace == namespace]
 
-    def is_pending(self, uid: str) -> bool:
+    def get(self, uid: str) -> SeenPod | None:
         with self._lock:
-            return uid in self._by_uid and self._by_uid[uid].pending
+            return self._by_uid.get(uid)
 
     def _run(self) -> None:
         while not self._stopping.is_set():
