@@ -129,14 +129,13 @@ class Situation:
 
         app, *helpers = (sized(name, amount) for name, amount in self._requests.items())
         sidecars = [helper | {"restartPolicy": "Always"} for helper in helpers]
-        setup, overhead = sized("setup", 400), {"runtimeClassName": RUNTIME_CLASS}
+        setup = sized("setup", 400)
         spec = {
             "sidecar": {"initContainers": sidecars},
             "init": {"initContainers": [setup, *sidecars]},
-            "pod-level": {"resources": {"requests": {"cpu": "500m", "memory": "500Mi"}}}
-            | (overhead if self.seed % 2 else {}),
+            "pod-level": {"resources": {"requests": {"cpu": "500m", "memory": "500Mi"}}},
             "pod-level-memory": {"resources": {"requests": {"memory": "600Mi"}}, "initContainers": [*sidecars, setup]},
-            "overhead": overhead,
+            "overhead": {"runtimeClassName": RUNTIME_CLASS},
         }.get(self.shape, {})
         if self.shape == "no-request":
             helpers = [container("helper", cpu=None)]
@@ -149,7 +148,7 @@ class Situation:
         if metric.container:
             amount = self._requests[metric.container]
         elif self.shape == "pod-level":
-            amount = 500 + OVERHEAD[metric.name] * (self.seed % 2)
+            amount = 500
         elif self.shape == "pod-level-memory":
             amount = 600 if metric.name == "memory" else 400 + self._requests["helper"]
         else:

@@ -254,6 +254,16 @@ def requests_are_those_in_force(twins_at):
 
 
 @case
+def a_runtimes_overhead_is_no_part_of_a_pod_level_request(twins_at):
+    twins = twins_at(4)
+    runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "in-a-vm"}}
+    twins.api.apply(runtime | {"handler": "vm", "overhead": {"podFixed": {"cpu": "250m"}}})
+    add_pods(twins, 4, "450m", spec={"runtimeClassName": "in-a-vm", "resources": {"requests": {"cpu": "500m"}}})
+    start(twins, cpu_metric(60))
+    rest_at(twins, (4, 6))
+
+
+@case
 def the_memory_of_idle_pods_does_not_keep_them(twins_at):
     twins = twins_at(2)
     for each in add_pods(twins, 2, memory="100Mi"):

@@ -40,6 +40,17 @@ class Requests:
         return sum(amount for name, amount in requested if _GPU.fullmatch(name)) // 1000
 
 
+class Crash(NamedTuple):
+    """The last time that one of a pod's containers ended when it should not have."""
+
+    restarts: int
+    # When it was started again. None while it is down.
+    running_since: float | None
+    # For how long it had run, and how it ended, in words. Both are lost once the node removes the dead container.
+    ran_for: float = 0.0
+    cause: str = ""
+
+
 class Pod(NamedTuple):
     name: str
     requests: Requests
@@ -53,7 +64,7 @@ class Pod(NamedTuple):
     created_at: float | None = None
     # The scheduler has found no node for it.
     unschedulable: bool = False
-    # Whether any of its containers has been restarted.
+    # Whether a container has been restarted. An init container that has since completed does not count.
     restarted: bool = False
     # Whether a container is waiting on an error, such as an image that cannot be pulled.
     cannot_start: bool = False
@@ -65,8 +76,9 @@ class Pod(NamedTuple):
     owner_uid: str = ""
     # The annotation by which a ReplicaSet chooses the pods to remove: the lowest go first.
     deletion_cost: int | None = None
-    # What the scheduler says of a pod without a node, or the error that a container is waiting on.
+    # In words: why it has no node, or what it waits for before it can start.
     obstacle: str = ""
+    crash: Crash | None = None
 
     @property
     def finished(self) -> bool:

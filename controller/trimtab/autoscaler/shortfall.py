@@ -1,12 +1,13 @@
 """How far a target's pods have followed its count, and what is in the way. Pure."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod, Requests
 from trimtab.api.reasons import Reason
-from trimtab.decide.pod_health import START_UP_PERIOD, is_serving, was_ready
+from trimtab.decide.pod_health import START_UP_PERIOD, crashing_until, is_serving, trouble_of, was_ready
 from trimtab.decide.storage import moment
 from trimtab.decide.words import plural
 
@@ -18,6 +19,8 @@ _PATIENCE = {
     Reason.PODS_NOT_READY: 120.0,
     Reason.PODS_STARTING: 120.0,
 }
+# The kubelet waits 10 s before the second restart and 20 s before the third.
+_RESTARTS_IN_PATIENCE = 3
 _LONGEST_START = 900.0
 _IMAGE_ERRORS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable")
 _QUOTA = re.compile(r"(?:exceeded|failed) quota: ([^,:\s]+)[,:] ?(.*)", re.DOTALL)
@@ -45,18 +48,24 @@ class Shortfall(NamedTuple):
         return self.reason is not Reason.PODS_STARTING
 
     @property
+    def explains_other_problems(self) -> bool:
+        """Pods that cannot run also fail the metrics that they report."""
+        return self.reason in (Reason.PODS_CRASHING, Reason.IMAGE_NOT_PULLED)
+
+    @property
     def is_urgent(self) -> bool:
         """The others have no known cause. A whole fleet can have them at once, so they wait for a refresh."""
         return self.needs_a_person and self.reason is not Reason.PODS_NOT_CREATED
 
 
 class _Unready(NamedTuple):
-    """The pods that are not ready for one reason, and the one that has been so for longest."""
+    """The pods that are not ready for one reason, and one of them to name."""
 
     reason: Reason
     size: int
     since: float
-    oldest: Pod
+    example: str
+    trouble: str
 
 
 class PodCount(NamedTuple):
@@ -68,6 +77,8 @@ class PodCount(NamedTuple):
     unready: tuple[_Unready, ...] = ()
     # Since when fewer pods exist than are wanted.
     missing_since: float | None = None
+    # When a pod will have got over its crash, so that the same pods give another count.
+    expires_at: float = math.inf
 
     def shortfall(self, refusal: str | None, now: float, *, was_short: bool = False) -> Shortfall | None:
         """`refusal` is why the API server takes no more pods. None while this may be an ordinary scale-up."""
@@ -80,11 +91,12 @@ class PodCount(NamedTuple):
                 words = f"ResourceQuota {quota[1]} allows no more pods ({quota[2]})"
                 return Reason.QUOTA_EXCEEDED, words, self.missing_since
             return Reason.PODS_REFUSED, f"new pods are refused: {refusal}", self.missing_since
-        for reason, size, since, oldest in self.unready:
+        for group in self.unready:
+            reason, since = group.reason, group.since
             # Once a shortfall has been told, it does not seem to end while the pods that end it are starting.
             if now >= since + _PATIENCE[reason] or (was_short and reason is Reason.PODS_STARTING):
                 stuck = reason is Reason.PODS_STARTING and now >= since + _LONGEST_START
-                return Reason.PODS_NOT_READY if stuck else reason, _in_words(reason, size, since, oldest), since
+                return Reason.PODS_NOT_READY if stuck else reason, _in_words(group), since
         if self.missing_since is not None and not self.unready and now >= self.missing_since + START_UP_PERIOD:
             words = f"nothing has created the other {self.wanted - self.existing}; see the target's events"
             return Reason.PODS_NOT_CREATED, words, self.missing_since
@@ -93,38 +105,52 @@ class PodCount(NamedTuple):
 
 def count_pods(wanted: int, pods: Sequence[Pod], last: PodCount | None, now: float) -> PodCount:
     living = [pod for pod in pods if not (pod.terminating or pod.finished)]
-    unready = [pod for pod in living if not is_serving(pod)]
+    unready = [pod for pod in living if not is_serving(pod) or (pod.crash and now < crashing_until(pod))]
     requests = living[-1].requests if living else last.requests if last else None
     missing_since = None
     if len(living) < wanted:
         missing_since = last.missing_since if last and last.missing_since is not None else now
-    groups = _grouped(unready, now) if unready else ()
-    return PodCount(wanted, len(living), len(living) - len(unready), requests, groups, missing_since)
+    groups = _grouped(unready, last.unready if last else (), now) if unready else ()
+    expires_at = min((until for pod in unready if (until := crashing_until(pod)) > now), default=math.inf)
+    return PodCount(wanted, len(living), len(living) - len(unready), requests, groups, missing_since, expires_at)
 
 
-def _grouped(pods: Sequence[Pod], now: float) -> tuple[_Unready, ...]:
+def _grouped(pods: Sequence[Pod], earlier: Sequence[_Unready], now: float) -> tuple[_Unready, ...]:
     groups: dict[Reason, list[Pod]] = {reason: [] for reason in _PATIENCE}
     for pod in pods:
-        groups[_reason_of(pod)].append(pod)
+        groups[_reason_of(pod, now)].append(pod)
 
     def since(pod: Pod) -> float:
         return pod.ready_changed_at or pod.created_at or now
 
-    oldest = {reason: min(group, key=since) for reason, group in groups.items() if group}
-    return tuple(_Unready(reason, len(groups[reason]), since(pod), pod) for reason, pod in oldest.items())
+    def summed_up(reason: Reason, group: list[Pod]) -> _Unready:
+        oldest = min(group, key=since)
+        if reason is not Reason.PODS_CRASHING:
+            return _Unready(reason, len(group), since(oldest), oldest.name, trouble_of(oldest, now))
+        # Each restart changes the pod's readiness, and may wipe its last exit. That must not change what is said.
+        example = min(group, key=lambda pod: pod.name)
+        before = next((each for each in earlier if each.reason is reason), None)
+        began = min(since(oldest), before.since if before else math.inf)
+        if any(pod.crash and pod.crash.restarts >= _RESTARTS_IN_PATIENCE for pod in group):
+            began = min(began, now - _PATIENCE[reason])
+        trouble = trouble_of(example, now) or (before.trouble if before and before.example == example.name else "")
+        return _Unready(reason, len(group), began, example.name, trouble)
+
+    return tuple(summed_up(reason, group) for reason, group in groups.items() if group)
 
 
-def _reason_of(pod: Pod) -> Reason:
+def _reason_of(pod: Pod, now: float) -> Reason:
     if pod.unschedulable:
         return Reason.UNSCHEDULABLE
-    if pod.obstacle in _IMAGE_ERRORS:
+    if pod.obstacle.startswith(_IMAGE_ERRORS):
         return Reason.IMAGE_NOT_PULLED
-    if pod.restarted or pod.cannot_start:
+    if pod.cannot_start or now < crashing_until(pod):
         return Reason.PODS_CRASHING
     return Reason.PODS_NOT_READY if pod.phase != "Pending" and was_ready(pod) else Reason.PODS_STARTING
 
 
-def _in_words(reason: Reason, size: int, since: float, oldest: Pod) -> str:
+def _in_words(group: _Unready) -> str:
+    reason, size, since, example, trouble = group
     are = "is" if size == 1 else "are"
     state = {
         Reason.IMAGE_NOT_PULLED: "cannot pull an image",
@@ -133,4 +159,4 @@ def _in_words(reason: Reason, size: int, since: float, oldest: Pod) -> str:
         Reason.PODS_NOT_READY: f"{are} no longer ready",
         Reason.PODS_STARTING: f"{are} still starting, since {moment(int(since)):%Y-%m-%d %H:%M:%S}Z",
     }[reason]
-    return f"{plural(size, 'pod')} {state} ({oldest.name}{': ' if oldest.obstacle else ''}{oldest.obstacle})"
+    return f"{plural(size, 'pod')} {state} ({example}{trouble and ': '}{trouble})"

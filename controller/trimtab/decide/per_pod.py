@@ -11,7 +11,7 @@ from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, ResourceMet
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
 from trimtab.decide.observation import Failure, PodSamples, Reading, Sample
-from trimtab.decide.pod_health import is_serving, is_young, was_ready
+from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, trouble_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, LeftOut, Proposal, Situation
 from trimtab.decide.tolerance import is_tolerated
 
@@ -89,7 +89,7 @@ def propose_per_pod(metric: MetricSpec, reading: Reading, situation: Situation) 
     groups = group_pods(metric.block, pods, reading, situation)
     proposal.left_out = groups.left_out
     if not groups.sampled:
-        return proposal.fail(groups.doubt or _nothing_to_go_on(groups))
+        return proposal.fail(groups.doubt or _nothing_to_go_on(groups, situation))
     try:
         _calculate(proposal, groups, situation)
     except _NoRequestError as error:
@@ -116,10 +116,16 @@ def _serving_pods_are_busy(proposal: Proposal, groups: PodGroups, situation: Sit
     return proposal.ratio * share * len(groups.sampled) / serving > 1.0 + situation.spec.up.tolerance
 
 
-def _nothing_to_go_on(groups: PodGroups) -> Failure:
-    if groups.missing:
+def _nothing_to_go_on(groups: PodGroups, situation: Situation) -> Failure:
+    states = [(pod, state_of(pod, situation)) for pod in (*groups.missing, *groups.unready)]
+    failing = [pod for pod, state in states if state is PodState.FAILING]
+    if failing and all(state is not PodState.READY for _, state in states):
+        first = min(failing, key=lambda pod: pod.name)
+        trouble = trouble_of(first, situation.now)
+        return Failure(f"the pods are failing, so none has a sample ({first.name}{trouble and ': '}{trouble})")
+    if any(state is PodState.READY for _, state in states) and groups.missing:
         return Failure("no ready pod has a sample; if that lasts, check that the metrics API covers these pods")
-    if groups.unready:
+    if states:
         return Failure("every pod is pending or starting")
     return Failure("the target has no live pods")
 

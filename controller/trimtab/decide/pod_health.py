@@ -1,5 +1,6 @@
 """Tells pods that serve from those that are starting or failing. A failing pod's silence is not a fall in demand."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -15,6 +16,8 @@ START_UP_PERIOD = 300.0
 INITIAL_READINESS_DELAY = 30.0
 # A crash-looping pod is ready for a moment after each restart.
 RECOVERY_PERIOD = 60.0
+# The kubelet takes a container that has run for this long to have left its crash loop.
+_STABLE_RUN = 600.0
 # While no pod serves, how long pods without a node keep their replicas, for nodes to be added.
 WAIT_FOR_NODES = 900.0
 
@@ -59,15 +62,39 @@ def was_ready(pod: Pod) -> bool:
     return pod.started_at is not None and pod.ready_changed_at >= pod.started_at + INITIAL_READINESS_DELAY
 
 
+def crashing_until(pod: Pod) -> float:
+    """When the pod will have got over its last crash, if it does not crash again.
+
+    With no readiness probe, a pod in a crash loop is ready whenever its container runs. It is out of the loop once the
+    container has clearly outlasted its previous run.
+    """
+    crash = pod.crash
+    if crash is None or crash.running_since is None:
+        return math.inf if (crash or pod.restarted) and not is_serving(pod) else -math.inf
+    if not is_serving(pod):
+        return crash.running_since + _STABLE_RUN
+    if crash.restarts < 2 or crash.ran_for >= _STABLE_RUN:
+        return -math.inf
+    return crash.running_since + min(max(2 * crash.ran_for, RECOVERY_PERIOD), _STABLE_RUN)
+
+
+def trouble_of(pod: Pod, now: float) -> str:
+    """What keeps the pod from serving, in words, if that is known."""
+    crash = pod.crash
+    return pod.obstacle or (crash.cause if crash and now < (crash.running_since or now) + _STABLE_RUN else "")
+
+
 def state_of(pod: Pod, situation: Situation) -> PodState:
     if pod.terminating or pod.finished:
         return PodState.GONE
     if is_serving(pod):
-        recovering = pod.restarted and not situation.has_reached(pod.ready_changed_at + RECOVERY_PERIOD)
-        return PodState.FAILING if recovering else PodState.READY
+        if not pod.restarted:
+            return PodState.READY
+        recovers_at = max(pod.ready_changed_at + RECOVERY_PERIOD, crashing_until(pod))
+        return PodState.READY if situation.has_reached(recovers_at) else PodState.FAILING
     if pod.unschedulable:
         return PodState.UNSCHEDULABLE
-    if pod.restarted or pod.cannot_start:
+    if pod.restarted or pod.crash or pod.cannot_start:
         return PodState.FAILING
     if pod.phase == "Pending" or (not was_ready(pod) and is_young(pod, situation)):
         return PodState.STARTING

@@ -1,5 +1,6 @@
 """All pods, indexed by label, each reduced to the few facts that a decision needs."""
 
+import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from trimtab.api.pod import Pod, Requests
+from trimtab.api.pod import Crash, Pod, Requests
 from trimtab.api.quantity import QuantityError, to_milli
 from trimtab.api.selector import Selector
 from trimtab.kube.cache import Cache
@@ -19,6 +20,7 @@ from trimtab.kube.wire import Metadata, Object, OwnerReference, Wire
 
 Labels = tuple[tuple[str, str], ...]
 _LONGEST_OBSTACLE = 200
+_IN_EVERY_NAMESPACE = "kube-root-ca.crt"
 PODS = Resource("", "v1", "pods", "Pod")
 
 
@@ -44,7 +46,32 @@ class _Spec(Wire):
     containers: list[_Container]
     init_containers: list[_Container] | None = None
     resources: _Resources | None = None
-    overhead: dict[str, str] | None = None
+
+
+class _WholeSpec(_Spec):
+    # Decoded only for a pod that may be waiting for one.
+    volumes: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class _VolumeSource(Wire):
+    name: str = ""
+    secret_name: str = ""
+    claim_name: str = ""
+    optional: bool | None = None
+
+
+class _Projection(Wire):
+    secret: _VolumeSource | None = None
+    config_map: _VolumeSource | None = None
+
+
+class _Projected(Wire):
+    sources: list[_Projection] | None = None
+
+
+class _Volume(_Projection):
+    persistent_volume_claim: _VolumeSource | None = None
+    projected: _Projected | None = None
 
 
 class _Condition(Wire):
@@ -56,15 +83,29 @@ class _Condition(Wire):
 
 class _Waiting(Wire):
     reason: str = ""
+    message: str = ""
+
+
+class _Run(Wire):
+    started_at: str | None = None
+    finished_at: str | None = None
+    exit_code: int = 0
+    reason: str = ""
 
 
 class _State(Wire):
     waiting: _Waiting | None = None
+    running: _Run | None = None
+    terminated: _Run | None = None
+
+
+_NO_RUN = _Run()
 
 
 class _ContainerStatus(Wire):
     name: str
-    state: _State | None = None
+    state: _State = msgspec.field(default_factory=_State)
+    last_state: _State = msgspec.field(default_factory=_State)
     restart_count: int = 0
     resources: _Resources | None = None
 
@@ -99,7 +140,7 @@ class _Metadata(Metadata):
 
 class WirePod(Object):
     metadata: _Metadata
-    spec: _Spec
+    spec: _WholeSpec
     status: _Status = msgspec.field(default_factory=_Status)
 
 
@@ -115,9 +156,22 @@ def slim_pod(wire: WirePod) -> PodRecord:
     ready, scheduled = conditions.get("Ready"), conditions.get("PodScheduled")
     containers = [*(status.container_statuses or ()), *(status.init_container_statuses or ())]
     applied = {container.name: container.resources for container in containers if container.resources}
-    requests, ports = _shared(msgspec.json.encode(_Shape(wire.spec, applied, status.resources)))
+    spec = _Spec(
+        containers=wire.spec.containers, init_containers=wire.spec.init_containers, resources=wire.spec.resources
+    )
+    requests, ports = _shared(msgspec.json.encode(_Shape(spec, applied, status.resources)))
     unschedulable = scheduled is not None and scheduled.status == "False"
-    error = next(filter(None, map(_error_waited_on, containers)), "")
+    waiting = next(filter(None, map(_error_waited_on, containers)), None)
+    crashed = _crashed_containers(containers, spec)
+    # Of a container that is down, or else of the one that started last.
+    crash = max(map(_crash_of, crashed), key=lambda each: each.running_since or math.inf) if crashed else None
+    obstacle = ""
+    if scheduled and unschedulable:
+        obstacle = scheduled.message or ""
+    elif waiting and not (crash and crash.cause and waiting.reason == "CrashLoopBackOff"):
+        obstacle = f"{waiting.reason}: {waiting.message}".removesuffix(": ")
+    elif status.phase == "Pending" and (sandbox := conditions.get("PodReadyToStartContainers")):
+        obstacle = "" if sandbox.status == "True" else _volumes_in_words(wire.spec)
     pod = Pod(
         name=metadata.name,
         requests=requests,
@@ -128,14 +182,15 @@ def slim_pod(wire: WirePod) -> PodRecord:
         ready_changed_at=_seconds(ready.last_transition_time if ready else None) or 0.0,
         created_at=_seconds(metadata.creation_timestamp),
         unschedulable=unschedulable,
-        restarted=any(container.restart_count for container in containers),
-        cannot_start=bool(error),
+        restarted=any(container.restart_count for container in crashed),
+        cannot_start=waiting is not None,
         ip=status.pod_ip or None,
         ports=ports,
         owner_kind=sys.intern(owner.kind) if owner else "",
         owner_uid=sys.intern(owner.uid) if owner else "",
         deletion_cost=_deletion_cost(metadata.annotations),
-        obstacle=sys.intern((scheduled.message or "")[:_LONGEST_OBSTACLE] if scheduled and unschedulable else error),
+        obstacle=sys.intern(obstacle[:_LONGEST_OBSTACLE]),
+        crash=crash,
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
     return PodRecord(pod, tuple(labels), owner)
@@ -148,9 +203,47 @@ def _deletion_cost(annotations: _Annotations | None) -> int | None:
         return None
 
 
-def _error_waited_on(container: _ContainerStatus) -> str:
-    waiting = container.state.waiting if container.state else None
-    return waiting.reason if waiting and waiting.reason not in ("ContainerCreating", "PodInitializing") else ""
+def _error_waited_on(container: _ContainerStatus) -> _Waiting | None:
+    waiting = container.state.waiting
+    return waiting if waiting and waiting.reason not in ("", "ContainerCreating", "PodInitializing") else None
+
+
+def _crashed_containers(containers: list[_ContainerStatus], spec: _Spec) -> list[_ContainerStatus]:
+    """Those that have been restarted or have just failed, but for init containers that went on to complete."""
+    crashed = [each for each in containers if each.restart_count or (each.state.terminated or _NO_RUN).exit_code]
+    if not crashed:
+        return crashed
+    run_once = {each.name for each in spec.init_containers or () if each.restart_policy != "Always"}
+    completed = {each.name for each in crashed if (end := each.state.terminated) and end.exit_code == 0}
+    return [each for each in crashed if not (each.name in run_once and each.name in completed)]
+
+
+def _crash_of(container: _ContainerStatus) -> Crash:
+    running, end = container.state.running, container.state.terminated or container.last_state.terminated
+    crash = Crash(container.restart_count, _seconds(running.started_at) if running else None)
+    if end is None:
+        return crash
+    how = "ran out of memory and was OOMKilled" if end.reason == "OOMKilled" else f"exited with code {end.exit_code}"
+    if end.reason not in ("", "Error", "Completed", "OOMKilled"):
+        how += f", {end.reason}"
+    began, ended = _seconds(end.started_at), _seconds(end.finished_at)
+    cause = sys.intern(f"container {container.name} {how}"[:_LONGEST_OBSTACLE])
+    return crash._replace(ran_for=ended - began if began and ended else 0.0, cause=cause)
+
+
+def _volumes_in_words(spec: _WholeSpec) -> str:
+    """A pod's status is the same whether a volume is missing or an image is being pulled. Only its events differ."""
+    volumes = msgspec.json.decode(spec.volumes, type=list[_Volume] | None) or []
+    projected = [each for volume in volumes if volume.projected for each in volume.projected.sources or ()]
+    sources = [("Secret", each.secret) for each in (*volumes, *projected)]
+    sources += [("ConfigMap", each.config_map) for each in (*volumes, *projected)]
+    sources += [("PersistentVolumeClaim", each.persistent_volume_claim) for each in volumes]
+    names = [
+        f"{kind} {source.secret_name or source.claim_name or source.name}"
+        for kind, source in sources
+        if source and not source.optional and source.name != _IN_EVERY_NAMESPACE
+    ]
+    return f"it waits for its image, its network or a volume; check {', '.join(names)}" if names else ""
 
 
 @lru_cache(maxsize=1024)  # so that equal times share one float
@@ -195,7 +288,8 @@ def _whole_pod(
             peak[name] = max(peak.get(name, 0), amount)
         if container.restart_policy == "Always":
             started.append(own)
-    return _sum([peak | pod_level, _amounts(spec.overhead)])
+    # A RuntimeClass's overhead is left out, since no sample includes what it is for.
+    return peak | pod_level
 
 
 def _in_force(wanted: _Resources | None, applied: _Resources | None) -> tuple[dict[str, int], dict[str, int]]:
