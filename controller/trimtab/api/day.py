@@ -33,6 +33,9 @@ class Span(NamedTuple):
     at_cap: float
     blocked: float
     idle: float
+    # With `Ready` false for another reason than being blocked. If the count did not change, `why` has the reason.
+    # Earlier releases know no such column, so it is stored only where it is not 0.
+    not_ready: float = 0
 
 
 def unpack(stored: Mapping[str, Any] | None) -> list[Span]:
@@ -56,7 +59,7 @@ def pack(spans: Sequence[Span], now: float) -> str:
     while True:
         while len(kept) > most:
             _merge_a_pair(kept, now)
-        text = json.dumps(kept, separators=(",", ":"))
+        text = json.dumps([span if span.not_ready else span[:-1] for span in kept], separators=(",", ":"))
         packed = base64.b64encode(zlib.compress(text.encode())).decode()
         if len(packed) <= MOST_CHARACTERS or len(kept) <= 2:
             return packed
@@ -71,7 +74,7 @@ def with_lengths(spans: Sequence[Span], now: float) -> list[tuple[Span, float]]:
 
 
 def _is_sound(span: Span) -> bool:
-    numbers = (*span[:5], span.pods, span.cores or 0, span.gpus or 0, *span[-3:])
+    numbers = (*span[:5], span.pods, span.cores or 0, span.gpus or 0, *span[-4:])
     return isinstance(span.why, str) and all(type(each) in (int, float) and 0 <= each < 2**37 for each in numbers)
 
 
@@ -87,6 +90,8 @@ def _merge_a_pair(spans: list[Span], now: float) -> None:
     first, second, end = spans[index], spans[index + 1], spans[index + 2].start
     share = (second.start - first.start) / max(end - first.start, 1)
 
+    by_relevance = sorted((first, second), key=lambda span: (not span.changes, -span.high))
+
     def mean(one: float, other: float) -> float:
         return one if one == other else round(one * share + other * (1 - share), 3)
 
@@ -100,12 +105,13 @@ def _merge_a_pair(spans: list[Span], now: float) -> None:
             min(first.low, second.low),
             max(first.high, second.high),
             first.changes + second.changes,
-            (second.why if second.high > first.high else first.why) or first.why or second.why,
+            next((each.why for each in by_relevance if each.why), ""),
             mean(first.pods, second.pods),
             mean_if_known(first.cores, second.cores),
             mean_if_known(first.gpus, second.gpus),
             mean(first.at_cap, second.at_cap),
             mean(first.blocked, second.blocked),
             mean(first.idle, second.idle),
+            mean(first.not_ready, second.not_ready),
         )
     ]

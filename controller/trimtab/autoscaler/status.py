@@ -18,7 +18,7 @@ from trimtab.api.status import (
     ScaleChange,
     StoredDay,
 )
-from trimtab.autoscaler.outcome import Outcome, conditions
+from trimtab.autoscaler.outcome import Outcome, conditions, problems
 from trimtab.autoscaler.shortfall import Shortfall
 from trimtab.autoscaler.store import Autoscaler, status_of
 from trimtab.decide import narrate
@@ -44,7 +44,7 @@ def extended(
     spans = list(before)
     cores, gpus = (requests.total("cpu") / 1000, requests.gpus()) if requests else _per_pod(spans)
 
-    def span(time: float, replicas: int, why: str, pods: int, shares: Sequence[int] = (0, 0, 0)) -> Span:
+    def span(time: float, replicas: int, why: str, pods: int, shares: Sequence[int] = (0, 0, 0, 0)) -> Span:
         start = max(int(time), spans[-1].start if spans else 0)
         asked = _times(pods, cores), _times(pods, gpus)
         return Span(start, replicas, replicas, replicas, int(bool(why)), why[:_LONGEST_WHY], pods, *asked, *shares)
@@ -52,19 +52,22 @@ def extended(
     for change in changes[listed if before else 0 :]:
         spans.append(span(change.time.timestamp(), change.to_replicas, change.message, change.to_replicas))
 
-    decision = outcome.decision
+    decision, faults = outcome.decision, [] if outcome.is_blocked else problems(outcome)
+    fault = faults[0].message[:_LONGEST_WHY] if faults else ""
+    if decision is None and fault and spans and not spans[-1].not_ready:
+        spans.append(span(now, spans[-1].replicas, "", round(spans[-1].pods))._replace(why=fault, not_ready=1))
     # A decision that came before the last change has the count from before it.
     if decision and (outcome.rescaled or not changes or decision.time > changes[-1].time.timestamp() + 0.001):
         count, shortfall = decision.desired if outcome.rescaled else decision.current, outcome.shortfall
         pods = min(shortfall.existing, count) if shortfall else count
-        shares = [int(each) for each in (outcome.is_at_cap, outcome.is_blocked, outcome.is_idle_at_floor)]
+        shares = [int(each) for each in (outcome.is_at_cap, outcome.is_blocked, outcome.is_idle_at_floor, bool(fault))]
         latest = span(now, count, _NOT_OURS if spans and spans[-1].replicas != count else "", pods, shares)
         if not spans or latest.changes:
-            spans.append(latest)
+            spans.append(latest._replace(why=latest.why or fault))
         elif len(spans) > len(before):
             spans[-1] = latest._replace(start=spans[-1].start, changes=1, why=spans[-1].why)
         elif _priced(spans[-1], cores, gpus)[6:] != latest[6:]:
-            spans.append(latest)
+            spans.append(latest._replace(why=fault))
 
     spans = [_priced(each, cores, gpus) for each in spans]
     return stored if spans == before else StoredDay(format=FORMAT, spans=pack(spans, now))

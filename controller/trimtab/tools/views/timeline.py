@@ -53,5 +53,10 @@ def timeline(spans: Sequence[Span], now: datetime) -> Iterator[tuple[str, str]]:
 
 
 def _states(span: Span) -> list[tuple[str, float]]:
-    shares = (("at the cap", span.at_cap), ("blocked", span.blocked), ("idle at the floor", span.idle))
+    shares = (
+        ("at the cap", span.at_cap),
+        ("blocked", span.blocked),
+        ("idle at the floor", span.idle),
+        ("not ready", span.not_ready),
+    )
     return [(state, share) for state, share in shares if share]
