@@ -166,6 +166,12 @@ def test_a_decision_that_has_work_at_every_period_does_not_hold(fields, reading)
     assert first_decision(spec(queue(), **fields), 4, reading).holds_until == NOW
 
 
+def test_a_decision_with_a_forecast_does_not_hold():
+    autoscaler = spec(queue(), forecast={})
+    decision, _ = decide(autoscaler, Observation(4, [total(4)]), None, NOW, forecaster=Forecaster(autoscaler))
+    assert decision.holds_until == NOW
+
+
 def test_it_acts_when_a_schedule_opens_or_closes():
     autoscaler = spec(queue(), schedules=[between(25, 85, minReplicas=4)])
     times = [first_decision(autoscaler, 4, total(4), now=NOW + seconds).acts_at - NOW for seconds in (0, 25, 85)]

@@ -133,17 +133,13 @@ def _nothing_to_go_on(groups: PodGroups, situation: Situation) -> Failure:
 def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> None:
     block, current = proposal.metric.block, situation.seen.replicas
     goal, sampled = block.goal, len(groups.sampled)
-    requests = _requests(block, groups) if goal.form == "Utilization" else None
-
-    def level(usage: int, pods: list[Pod]) -> int:
-        return usage // len(pods) if requests is None else usage * 100 // sum(requests[pod.name] for pod in pods)
-
-    first = level(groups.usage, groups.sampled)
+    requests, requested = _requests(block, groups) if goal.form == "Utilization" else (None, 0)
+    first = groups.usage // sampled if requests is None else groups.usage * 100 // requested
     ratio = proposal.ratio = first / goal.amount
     proposal.amount = groups.usage // sampled
     proposal.utilization = None if requests is None else first
     if situation.spec.forecast:
-        percent = 1.0 if requests is None else sum(requests[pod.name] for pod in groups.sampled) / sampled / 100
+        percent = 1.0 if requests is None else requested / sampled / 100
         proposal.sampled, proposal.usage_on_target = sampled, goal.amount * percent
 
     # Pods without a usable sample get the value that argues most against the change.
@@ -157,7 +153,11 @@ def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> N
             assumed = goal.amount * len(doubtful)
         else:
             assumed = sum(requests[pod.name] * max(100, goal.amount) // 100 for pod in doubtful)
-        cautious = proposal.cautious_ratio = level(groups.usage + assumed, groups.sampled + doubtful) / goal.amount
+        if requests is None:
+            level = (groups.usage + assumed) // (sampled + len(doubtful))
+        else:
+            level = (groups.usage + assumed) * 100 // (requested + sum(requests[pod.name] for pod in doubtful))
+        cautious = proposal.cautious_ratio = level / goal.amount
 
     if is_tolerated(cautious, proposal, situation, groups.previous_reading_start):
         proposal.settle(Basis.WITHIN_TOLERANCE, current)
@@ -244,20 +244,25 @@ def _is_starting(pod: Pod, sample: Sample, situation: Situation) -> bool:
     return sample.time < pod.ready_changed_at + sample.window and is_young(pod, situation)
 
 
-def _requests(block: Metric, groups: PodGroups) -> dict[str, int]:
+def _requests(block: Metric, groups: PodGroups) -> tuple[dict[str, int], int]:
+    """Each pod's request, and the total of the sampled pods'."""
     assert isinstance(block, ResourceMetric)
-    requests, previous, request = {}, None, None
+    requests, lacking, previous, request = {}, [], None, None
     for pod in (*groups.sampled, *groups.unready, *groups.missing):
         # The pods of one template share one Requests.
         if pod.requests is not previous:
             previous, request = pod.requests, _request(block, pod)
-        requests[pod.name] = request
-    total = sum([requests[pod.name] or 0 for pod in groups.sampled])
+        requests[pod.name] = request or 0
+        if request is None:
+            lacking.append(pod.name)
+    total = sum([requests[pod.name] for pod in groups.sampled])
     if total == 0:
         raise _NoRequestError(f"the pods request 0 {block.name}; raise the request, or use an AverageValue target")
+    if not lacking:
+        return requests, total
     # A pod that lacks the named container weighs as much as an average one, not nothing.
-    average = total // len(groups.sampled)
-    return {name: average if request is None else request for name, request in requests.items()}
+    requests |= dict.fromkeys(lacking, total // len(groups.sampled))
+    return requests, sum(requests[pod.name] for pod in groups.sampled)
 
 
 def _request(block: ResourceMetric, pod: Pod) -> int | None:
