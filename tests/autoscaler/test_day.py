@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 from pathlib import Path
@@ -66,6 +67,29 @@ async def test_a_wake_from_zero_is_priced_once_a_pod_is_seen_and_other_writers_a
         (2, 2, "set by someone else"),
         (0, 0, "set by someone else"),
     ]
+
+
+@on_fake_time
+async def test_minutes_in_which_a_source_is_down_are_in_the_day_with_their_cause():
+    async with running() as rig:
+        web = rig.add(spec(queue()), 4, queue=4)
+        await until(600)
+        rig.sources["queue"].latency = 60
+        await until(900)
+        rig.sources["queue"].latency = 0.01
+        await until(1200)
+    assert web.status["day"]["format"] == 1
+    assert [span.not_ready for span in unpack(web.status["day"])] == [0, 1, 0]
+    text = " ".join(" ".join(explanation_lines(assessed(web.status, 1200), 200)).split())
+    assert re.search(r" 4 external metric queue failed: no answer; not ready for [45]m", text)
+
+
+def test_a_merged_span_keeps_its_time_not_ready_and_the_cause_of_its_change():
+    down = Span(int(NOW), 9, 9, 9, 0, "the source is down", 9, 1, 0, 0, 0, 0, 1)
+    calm = [Span(int(NOW) + 10 * step, 4, 4, 4, 1, "calm", 4, 1, 0, 0, 0, 0) for step in (1, 2)]
+    rest = [Span(int(NOW) + 1000 * step, step, step, step, 1, "", 1, 1, 0, 0, 0, 0) for step in range(1, 63)]
+    first = unpack({"format": 1, "spans": pack([down, *calm, *rest], NOW + 63_000)})[0]
+    assert (first.why, first.not_ready) == ("calm", 0.5)
 
 
 @pytest.mark.parametrize("seed", range(2))

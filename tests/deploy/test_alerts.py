@@ -2,13 +2,21 @@
 
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from tests.autoscaler.rig import running, until
+from tests.autoscaler.test_crash_loops import play
+from tests.decide.test_pod_statuses import crash_loop
 from tests.deploy.prometheus import prometheus
 from tests.deploy.rendering import only, render
 from tests.support.chart import ROOT
+from tests.support.core import cpu, spec
+from tests.support.fake_time import on_fake_time
 from tests.support.waiting import eventually
 from trimtab.api.reasons import Reason
+from trimtab.operator.telemetry import _AutoscalerMetrics
+from trimtab.tools.sandbox.pods import Crashing
 from trimtab.tools.sandbox.ports import LOOPBACK
 
 MINUTES = 40
@@ -100,36 +108,77 @@ def exposition(end):
                 yield f"{name}{{{label_text}}} {int(value)} {(end - 60 * (MINUTES - minute)) * 1000}\n"
 
 
-def test_alerts_fire_on_lasting_trouble_alone(tmp_path):
-    objects = render({"prometheusRule": {"enabled": True}, "shards": ["leaderless", "gone"]})
-    [group] = only(objects, "PrometheusRule")["spec"]["groups"]
-    end = int(time.time()) // 60 * 60
-
+@contextmanager
+def prometheus_with(tmp_path, lines):
     class Exporter(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
             self.end_headers()
-            self.wfile.write("".join(exposition(end)).encode())
+            self.wfile.write("".join(lines).encode())
 
     with HTTPServer((LOOPBACK, 0), Exporter) as exporter:
         threading.Thread(target=exporter.serve_forever, daemon=True).start()
         targets = [{"targets": [f"{LOOPBACK}:{exporter.server_port}"]}]
         with prometheus(tmp_path, {"job_name": "history", "honor_labels": True, "static_configs": targets}) as ask:
-            eventually(lambda: ask("query", query="trimtab_leader", time=end)["result"])
-            firing = set()
-            for rule in group["rules"]:
-                minutes = int(rule.get("for", "0m").removesuffix("m"))
-                for found in ask("query_range", query=rule["expr"], start=end - 60 * minutes, end=end, step=60)[
-                    "result"
-                ]:
-                    if len(found["values"]) == minutes + 1:
-                        labels = found["metric"] | rule["labels"]
-                        subjects = (labels.get(key) for key in ("autoscaler", "job_scaler", "name", "shard"))
-                        firing.add((rule["alert"], next(filter(None, subjects))))
+            yield ask
         exporter.shutdown()
+
+
+def firing_at(end, ask, rules, step=60):
+    """Each alert, with its labels, whose expression has held for all of its `for`."""
+    for rule in rules:
+        seconds = 60 * int(rule.get("for", "0m").removesuffix("m"))
+        for found in ask("query_range", query=rule["expr"], start=end - seconds, end=end, step=step)["result"]:
+            if len(found["values"]) == seconds // step + 1:
+                yield rule["alert"], found["metric"] | rule["labels"]
+
+
+def test_alerts_fire_on_lasting_trouble_alone(tmp_path):
+    objects = render({"prometheusRule": {"enabled": True}, "shards": ["leaderless", "gone"]})
+    [group] = only(objects, "PrometheusRule")["spec"]["groups"]
+    end = int(time.time()) // 60 * 60
+    with prometheus_with(tmp_path, list(exposition(end))) as ask:
+        eventually(lambda: ask("query", query="trimtab_leader", time=end)["result"])
+        firing = {
+            (alert, next(labels[key] for key in ("autoscaler", "job_scaler", "name", "shard") if key in labels))
+            for alert, labels in firing_at(end, ask, group["rules"])
+        }
 
     assert firing == FIRING
     assert {alert for alert, _ in FIRING} == {rule["alert"] for rule in group["rules"]}
+
+
+def scrapes_of_a_crash_loop(start, seconds, step):
+    """What the controller exports while its target's pod crashes, and is ready for a moment at each restart."""
+    scrapes = []
+
+    @on_fake_time
+    async def run():
+        async with running() as rig:
+            rig.add(spec(cpu(50)), 1)
+            play(rig, crash_loop(Crashing(6), seconds))
+            for second in range(step, seconds + 1, step):
+                await until(second)
+                families = _AutoscalerMetrics(rig.reconciler).collect()
+                scrapes.append({(s.name, *s.labels.items()): s.value for each in families for s in each.samples})
+
+    run()
+    # Samples that bear a time get no staleness markers, so a series that is absent is given a 0.
+    for key in sorted(set().union(*scrapes)):
+        labels = ",".join(f'{name}="{text}"' for name, text in (("job", JOB), *key[1:]))
+        for index, scrape in enumerate(scrapes, 1):
+            yield f"{key[0]}{{{labels}}} {float(scrape.get(key, 0))} {(start + index * step) * 1000}\n"
+
+
+def test_a_crash_loop_with_no_readiness_probe_raises_its_alert_and_keeps_it_up(tmp_path):
+    [group] = only(render({"prometheusRule": {"enabled": True}}), "PrometheusRule")["spec"]["groups"]
+    rules = [rule for rule in group["rules"] if rule["alert"] == "TrimtabReplicasBlocked"]
+    start = int(time.time()) - 1200
+    with prometheus_with(tmp_path, list(scrapes_of_a_crash_loop(start, 1200, step=5))) as ask:
+        eventually(lambda: ask("query", query="trimtab_autoscaler_ready", time=start + 1200)["result"])
+        for minute in range(7, 21):
+            firing = firing_at(start + 60 * minute, ask, rules, step=5)
+            assert [(labels["autoscaler"], labels["reason"]) for _, labels in firing] == [("web", "PodsCrashing")]
 
 
 def test_alerts_can_be_labelled_and_left_out():

@@ -84,16 +84,19 @@ class Outcome:
 def problems(outcome: Outcome) -> list[Problem]:
     """Everything that a person should put right, the gravest first."""
     found = [outcome.problem] if outcome.problem else []
-    if decision := outcome.decision:
-        if decision.bounds.error:
-            found.append(Problem(Reason.INVALID_SCHEDULE, f"{decision.bounds.error}; no replicas are removed"))
-        if decision.rival:
-            found.append(_rival(decision))
+    decision, shortfall = outcome.decision, outcome.shortfall
+    if decision and decision.bounds.error:
+        found.append(Problem(Reason.INVALID_SCHEDULE, f"{decision.bounds.error}; no replicas are removed"))
+    if decision and decision.rival:
+        found.append(_rival(decision))
+    before_symptoms = len(found)
+    if decision:
         if decision.failing_pods and decision.failing_pods.is_outage:
             found.append(Problem(Reason.FAILING_PODS, narrate.failing_pods_in_words(decision.failing_pods)))
         found += map(_failure, outcome.failed_metrics)
-    if outcome.shortfall and outcome.shortfall.needs_a_person:
-        found.append(Problem(outcome.shortfall.reason, outcome.shortfall.message))
+    if shortfall and shortfall.needs_a_person:
+        place = before_symptoms if shortfall.explains_other_problems else len(found)
+        found.insert(place, Problem(shortfall.reason, shortfall.message))
     return found
 
 

@@ -269,7 +269,7 @@ class _Reconcile:
         count, before, shortfall = report.pod_count, report.shortfall, None
         if isinstance(pods.own, Violation | Failure):
             count = None
-        elif count is None or pods is not report.counted or scale.replicas != count.wanted:
+        elif count is None or pods is not report.counted or scale.replicas != count.wanted or now >= count.expires_at:
             count = count_pods(scale.replicas, pods.own, count or report.inherited_count, now)
         report.note_pod_count(pods, count)
         if count:
