@@ -9,7 +9,7 @@ import pytest
 from tests.support.core import DOWN, NOW, Run, cpu, first_decision, per_pod, pods, queue, rules, spec, total
 from trimtab.decide import narrate
 from trimtab.decide.behavior import MAX_CHANGES
-from trimtab.decide.storage import envelope_covers, restore, store
+from trimtab.decide.storage import restore, store, stored_is_enough
 
 SEEDS = pytest.mark.parametrize("seed", range(8))
 
@@ -114,7 +114,7 @@ def test_no_change_goes_past_a_proposal_in_its_window(seed):
 
 @SEEDS
 def test_a_successor_never_moves_sooner_or_further(seed):
-    """The status is rewritten only when the envelope no longer covers the history, and the crash comes at any time."""
+    """The status is rewritten only when what it stores is no longer enough, and the crash comes at any time."""
     random, compared = Random(seed), 0
     for _ in range(20):
         run, stored, published = random_run(random), None, None
@@ -126,7 +126,7 @@ def test_a_successor_never_moves_sooner_or_further(seed):
                 successor.changes, successor.history = [], restore(published, successor.now)
                 assert min(before, after) <= successor.step(*values) <= max(before, after)
                 compared += after != before
-            if stored is None or not envelope_covers(stored, run.history, run.spec, run.replicas):
+            if stored is None or not stored_is_enough(stored, run.history, run.spec, run.replicas):
                 stored, published = run.history, store(run.history)
     assert compared > 10
 

@@ -18,7 +18,7 @@ from trimtab.decide.core import carry_on, decide
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.observation import Failure, Observation, Reading
-from trimtab.decide.storage import envelope_covers
+from trimtab.decide.storage import stored_is_enough
 from trimtab.runtime.cadence import Cadence
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
@@ -68,7 +68,7 @@ class Resting:
         new, history = decide(old.spec, self.seen._replace(readings=readings), before, now, period)
         if new.holds_until <= now or (new.news, new.acts_at) != (old.news, old.acts_at):
             return False
-        if not envelope_covers(before, history, old.spec, old.current):
+        if not stored_is_enough(before, history, old.spec, old.current):
             return False
         self.decision, self.state.memory = new, self.state.memory._replace(history=history)
         self.state.report.restate(new, history)

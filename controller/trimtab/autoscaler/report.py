@@ -17,7 +17,7 @@ from trimtab.autoscaler.status import RECENT_CHANGES, render
 from trimtab.autoscaler.store import Autoscaler, AutoscalerStore, status_of
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
-from trimtab.decide.storage import envelope_covers, moment
+from trimtab.decide.storage import moment, stored_is_enough
 from trimtab.kube.cache import NotReadyError
 from trimtab.kube.clock import Clock
 from trimtab.kube.store import Body
@@ -44,7 +44,7 @@ def staleness(written: WrittenStatus, outcome: Outcome) -> Staleness:
         return Staleness.NEWS
     decision, history = outcome.decision, outcome.history_to_store
     if decision and history:
-        if not (written.history and envelope_covers(written.history, history, decision.spec, decision.current)):
+        if not (written.history and stored_is_enough(written.history, history, decision.spec, decision.current)):
             return Staleness.NEWS
         # A running window saves its progress, so that frequent restarts cannot hold it for ever.
         if len(history.peaks) + len(history.troughs) > 2 and history.decided_at != written.history.decided_at:

@@ -131,7 +131,7 @@ def _check(stored: StoredHistory) -> None:
         raise CorruptHistoryError("it has entries later than its own time")
 
 
-def envelope_covers(stored: History, live: History, spec: AutoscalerSpec, current: int) -> bool:
+def stored_is_enough(stored: History, live: History, spec: AutoscalerSpec, current: int) -> bool:
     """Whether a successor that read `stored` would hold as long as we would. If not, the status must be rewritten."""
     if min(live.peaks[-1].replicas, current) > stored.peaks[-1].replicas and spec.down.window > 0:
         return False
