@@ -71,11 +71,21 @@ def test_a_client_does_what_its_kind_declares(kind):
         kind = KINDS[kind.reads_from]
     connect = import_module(f"trimtab.sources.kinds.{kind.name}").connect
     connection = connect if inspect.isclass(connect) else inspect.signature(connect).return_annotation
-    assert all(hasattr(connection, method) for method in ("read", "check", "close"))
-    assert ("requester" in inspect.signature(connection.read).parameters) == kind.needs_requester
-    assert hasattr(connection, "watch") == kind.pushes
-    assert hasattr(connection, "read_past") == kind.backfills
-    assert hasattr(connection, "read_many") == bool(kind.batches)
+    # As trimtab.sources.interface describes them: each method's number of parameters, or None if it must be absent.
+    methods = {
+        "read": 1 + kind.needs_requester,
+        "check": 0,
+        "close": 0,
+        "watch": 2 if kind.pushes else None,
+        "read_past": 5 if kind.backfills else None,
+        "read_many": 2 if kind.batches else None,
+    }
+    found = {name: method for name in methods if (method := getattr(connection, name, None))}
+    assert {
+        name: len(inspect.signature(found[name]).parameters) - 1 if name in found else None for name in methods
+    } == methods
+    for name, method in found.items():
+        assert (inspect.isasyncgenfunction if name == "watch" else inspect.iscoroutinefunction)(method), name
 
 
 @each_kind

@@ -12,8 +12,9 @@ from tests.support.builders import container, create_pod, pod, replicas
 from tests.support.waiting import eventually
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.pod import Pod, Requests
+from trimtab.decide.observation import Failure
 from trimtab.sources.interface import Requester, Setup
-from trimtab.sources.kinds.pod_scrape import PodScrape, gauge_in
+from trimtab.sources.kinds.pod_scrape import PodScrape
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
@@ -39,18 +40,18 @@ def block(*arguments, **fields):
     return MetricSpec.model_validate(metric(*arguments, **fields)).block
 
 
-def test_a_pods_value_is_the_sum_of_the_gauges_matching_series():
-    assert gauge_in(PAGE, block()) == 7
-    assert gauge_in(PAGE, block(matchLabels={"model_name": "a }"})) == 3
-    assert gauge_in(PAGE, block("plain")) == 2.5
+async def test_a_pods_value_is_the_sum_of_the_gauges_matching_series():
+    assert await scrape({"a": Answer(PAGE)}) == {"a": 7}
+    assert await scrape({"a": Answer(PAGE)}, matchLabels={"model_name": "a }"}) == {"a": 3}
+    assert await scrape({"a": Answer(PAGE)}, gauge="plain") == {"a": 2.5}
 
 
 @pytest.mark.parametrize(
     ("gauge", "cause"), [("requests_total", "a counter"), ("vllm", "no such series"), ("garbled", "text format")]
 )
-def test_what_is_no_gauge_is_not_read_as_one(gauge, cause):
+async def test_what_is_no_gauge_is_not_read_as_one(gauge, cause):
     with pytest.raises(ReadError, match=cause):
-        gauge_in(PAGE, block(gauge))
+        await scrape({"a": Answer(PAGE)}, gauge=gauge)
 
 
 async def scrape(answers, unready=(), **fields):
@@ -67,7 +68,7 @@ async def scrape(answers, unready=(), **fields):
             values = await scraper.read(block(**fields), Requester("a", "web", pods=pods))
         finally:
             await scraper.close()
-    return {name: str(value) if isinstance(value, ReadError) else value for name, value in values.items()}
+    return {name: value.message if isinstance(value, Failure) else value for name, value in values.items()}
 
 
 async def test_a_pod_that_hangs_or_lacks_the_gauge_has_no_value_and_the_others_do():

@@ -10,8 +10,7 @@ import pytest
 from tests.sources.live import opener, read
 from tests.sources.mock_prometheus import HANG, Answer, MockPrometheus, result, vector
 from tests.support.waiting import eventually
-from trimtab.sources.network.http_endpoint import MAX_REPLY_BYTES
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import MAX_REPLY_BYTES, ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 MOST_REQUESTS_PER_SOURCE, MOST_REQUESTS_PER_NAMESPACE = 32, 16

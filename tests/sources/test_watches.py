@@ -4,7 +4,7 @@ import asyncio
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.sources.interface import Requester
-from trimtab.sources.metric_sources.live_source import Watches
+from trimtab.sources.metric_sources.watches import Watches
 
 
 class Rig:

@@ -5,7 +5,10 @@ It suits code that tells the time with `loop.time()` and uses no sockets or thre
 
 import asyncio
 import functools
+import inspect
 import selectors
+import time
+from unittest.mock import patch
 
 
 class _JumpingSelector(selectors.DefaultSelector):
@@ -31,7 +34,9 @@ def on_fake_time(test):
 
     @functools.wraps(test)
     def run(*args, **kwargs):
-        with asyncio.Runner(loop_factory=_FakeTimeLoop) as runner:
+        # Work takes no CPU time either, unless the test has its own clock for that.
+        cpu_clock = (lambda: 0.0) if inspect.isbuiltin(time.thread_time) else time.thread_time
+        with patch.object(time, "thread_time", cpu_clock), asyncio.Runner(loop_factory=_FakeTimeLoop) as runner:
             runner.run(test(*args, **kwargs))
 
     return run

@@ -45,6 +45,10 @@ class Failure:
     message: str
 
 
+class NotRead(Failure):
+    """There was no time to ask this pod, which says nothing about the pod."""
+
+
 NO_ANSWER_YET = Failure("no answer yet")
 
 # A per-pod metric has a sample, or a failure, by pod name. A whole-workload metric has one sample.

@@ -10,7 +10,7 @@ from trimtab.api.metric_base import Metric
 from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
-from trimtab.decide.observation import Failure, PodSamples, Reading, Sample
+from trimtab.decide.observation import Failure, NotRead, PodSamples, Reading, Sample
 from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, trouble_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, LeftOut, Proposal, Situation
 from trimtab.decide.tolerance import is_tolerated
@@ -67,7 +67,7 @@ class PodGroups:
         self.left_out.setdefault(why, []).append(pod.name)
         if why is LeftOut.UNREADY:
             self.unready.append(pod)
-        elif why in (LeftOut.MISSING, LeftOut.BAD_SAMPLE, LeftOut.PARTIAL_SAMPLE):
+        elif why in (LeftOut.MISSING, LeftOut.BAD_SAMPLE, LeftOut.PARTIAL_SAMPLE, LeftOut.NOT_READ):
             self.missing.append(pod)
 
 
@@ -149,6 +149,9 @@ def _calculate(proposal: Proposal, groups: PodGroups, situation: Situation) -> N
         if ratio > 1.0:
             proposal.shared_overload = _overload_of_new_pods(block, groups)
             assumed = groups.partial_usage + proposal.shared_overload
+            # Pods that were not read are like those that were, which were chosen at random.
+            not_read = len(groups.left_out.get(LeftOut.NOT_READ, ()))
+            assumed += groups.usage * not_read // (sampled + len(groups.missing) - not_read)
         elif requests is None:
             assumed = goal.amount * len(doubtful)
         else:
@@ -186,6 +189,9 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
                 groups.newly_ready.append((pod, sample))
         elif sample is None:
             groups.leave_out(pod, LeftOut.MISSING)
+        elif isinstance(sample, NotRead):
+            groups.leave_out(pod, LeftOut.NOT_READ)
+            faults.append(Failure(sample.message))
         elif fault := sample if isinstance(sample, Failure) else situation.fault_of(sample):
             groups.leave_out(pod, LeftOut.BAD_SAMPLE)
             faults.append(Failure(f"pod {pod.name}: {fault.message}"))

@@ -48,6 +48,7 @@ class LeftOut(Enum):
     MISSING = "without a sample"
     PARTIAL_SAMPLE = "with a sample of only some containers"
     BAD_SAMPLE = "with an unusable sample"
+    NOT_READ = "not read in time"
 
 
 @dataclass(slots=True)

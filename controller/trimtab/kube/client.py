@@ -22,6 +22,7 @@ from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME
 from yaml import YAMLError
 
+from trimtab.concurrency.budgets import hold
 from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.kube.clock import Clock
 from trimtab.kube.limits import without_deep_nesting
@@ -227,6 +228,7 @@ class Client:
                 reply += chunk
                 if len(reply) > max_bytes:
                     raise ReplyTooLargeError(0, f"the reply is larger than {max_bytes // 2**20} MiB")
+                await hold(len(chunk))
         return reply if aggregated else await without_deep_nesting(reply)
 
     def watch(

@@ -6,11 +6,13 @@ from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
+from trimtab.concurrency.budgets import panics_as_errors
 from trimtab.concurrency.fair_limit import Turns
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure
 from trimtab.sources.replies import ReadError
 
+T = TypeVar("T")
 # An answer that takes more than this share of the deadline is slow.
 _SLOW = 0.7
 _LOWEST = 8
@@ -46,9 +48,6 @@ class AdaptiveLimit:
             self._exact = max(answers, self._exact + min(_SLOW - seconds / self._timeout, 0.5))
         self._exact = min(self._exact, self._most)
         self.value = int(self._exact)
-
-
-T = TypeVar("T")
 
 
 class _Flow(NamedTuple):
@@ -157,11 +156,13 @@ class CallQueue:
         if began - call.queued_at > _WAIT_THAT_IS_OVERLOAD:
             self._overloaded_at = began
         try:
-            result = await call.fetch()
+            with panics_as_errors():
+                result = await call.fetch()
         except ReadError as error:
             result = self.failure(error)
         except Exception as error:
             bug = error
+
         now = self._loop.time()
         if self._listeners.get(call.question) is listeners:
             del self._listeners[call.question]

@@ -1,14 +1,27 @@
-"""What the `client` module of a kind of source provides: `connect(block, setup)`, which returns a Connection.
+"""What a kind of source provides. Access rules, Secrets, deadlines, budgets, sharing and closing are done for it.
 
-Access rules, Secrets, deadlines, limits, shared requests and closing are the same for every kind, and not its concern.
+Its module has `connect(block, setup)`, which does no I/O. What that returns serves every reader of one source until the
+source or one of its Secrets changes. It dials when it is used, and again after a break. It has these methods, and
+tests/sources/test_kinds.py holds it to them and to what its `Kind` declares:
+
+- `read(metric)`, or `read(metric, requester)` with `needs_requester`: the `Value` of a metric's block, now.
+- `check()`: something cheap that proves the address and the login.
+- `close()`.
+- With `backfills`, `read_past(metric, requester, start, end, step)`: a `Point` for every `step` seconds, oldest first.
+- With `batches`, `read_many(queries, timeout)`: for each metric and requester, what `read` would give or raise.
+- With `pushes`, `watch(metric, requester)`: yields whenever the value may have changed, so that it is read at once.
+  It has no deadline, and is started again if it ends or fails.
+
+A call may be cancelled at any point. A failure is a ReadError, whose message tenants see, so it holds no credential and
+no text of the server's.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from yarl import URL
 
@@ -16,10 +29,13 @@ from trimtab.api.connection import SecretKey
 from trimtab.api.kinds import KINDS
 from trimtab.api.pod import Pod
 from trimtab.api.selector import Selector
+from trimtab.decide.observation import Failure
 from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
 from trimtab.sources.network.address_guard import AddressGuard
 from trimtab.sources.replies import ReadError
+
+LONGEST_SECRET = 32 * 2**10
 
 
 class SecretError(ReadError):
@@ -64,13 +80,15 @@ class Setup:
         host = self.host(parsed.raw_host or "")
         return url if host == parsed.raw_host else str(parsed.with_host(host))
 
-    def line(self, key: SecretKey) -> bytes:
+    def line(self, key: SecretKey, longest: int = LONGEST_SECRET) -> bytes:
         """A token, name or password, without the line end that `echo` and editors add."""
+        if len(self.secrets[key]) > longest:
+            raise SecretError(f"{key} is longer than {longest // 2**10} KiB")
         return self.secrets[key].rstrip(b"\r\n")
 
-    def text(self, key: SecretKey) -> str:
+    def text(self, key: SecretKey, longest: int = LONGEST_SECRET) -> str:
         try:
-            return self.line(key).decode()
+            return self.line(key, longest).decode()
         except UnicodeDecodeError:
             raise SecretError(f"{key} is not UTF-8 text") from None
 
@@ -108,59 +126,12 @@ class Measured(NamedTuple):
 
 
 # A per-pod metric has a value or a failure for each pod, by name.
-Value = float | Measured | Mapping[str, float | ReadError]
-
-
-class Connection(Protocol):
-    """Serves every reader of one source at once, until the source or one of its Secrets changes.
-
-    `connect` does no I/O: a connection dials when it is used, and again after a break. A call may be cancelled at any
-    point. A failure is a ReadError, whose message tenants see, so it holds no credential and no text of the server's.
-    """
-
-    async def read(self, metric: Any) -> Value:
-        """The value of a metric's block, now. Readers whose blocks measure the same thing share the call."""
-
-    async def check(self) -> None:
-        """Do something cheap that proves the address and the login."""
-
-    async def close(self) -> None: ...
-
-
-class RequesterConnection(Protocol):
-    """In place of Connection's `read`, for a kind that declares `needs_requester`. Requesters then share no call."""
-
-    async def read(self, metric: Any, requester: Requester) -> Value: ...
-
-
-class PushingConnection(Protocol):
-    """Of a kind that declares `pushes`."""
-
-    def watch(self, metric: Any, requester: Requester) -> AsyncIterator[object]:
-        """Yields whenever the value may have changed, and the requester then reads it at once.
-
-        It runs for as long as the requester keeps reading the metric, takes no slot and has no deadline. If it ends or
-        fails it is started again, with a back-off.
-        """
+Value = float | Measured | Mapping[str, float | Failure]
 
 
 class Point(NamedTuple):
     time: float
     value: float
-
-
-class BackfillingConnection(Protocol):
-    """Of a kind that declares `backfills`."""
-
-    async def read_past(self, metric: Any, requester: Requester, start: float, end: float, step: int) -> list[Point]:
-        """The value at every `step` seconds, oldest first."""
-
-
-class BatchingConnection(Protocol):
-    """Of a kind that declares `batches`."""
-
-    async def read_many(self, queries: Sequence[tuple[Any, Requester]], timeout: float) -> list[float | ReadError]:
-        """What `read` would give or raise for each metric, from one request. Any doubt fails the whole."""
 
 
 Connect = Callable[[Any, Setup], Any]

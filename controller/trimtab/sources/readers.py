@@ -14,6 +14,7 @@ from trimtab.api.metrics import (
     PodsMetric,
     ResourceMetric,
 )
+from trimtab.concurrency.budgets import charged_to
 from trimtab.decide.observation import Reading
 from trimtab.kube.cache import NotReadyError
 from trimtab.sources.interface import Requester as Requester
@@ -54,7 +55,8 @@ class Readers:
             if isinstance(block, ExternalMetric):
                 return await self._adapters.read_external(namespace, block)
             if isinstance(block, FormulaMetric):
-                return await read_formula(block, partial(self.read, requester), self._sources.clock.now())
+                with charged_to(namespace):
+                    return await read_formula(block, partial(self.read, requester), self._sources.clock.now())
             assert selector and isinstance(block, PodsMetric)
             return await self._adapters.read_pods(namespace, block, selector)
         except ReadError as error:

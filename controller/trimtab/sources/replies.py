@@ -1,18 +1,26 @@
-"""What the three metrics APIs have in common: how values are spelled, and what their errors mean."""
+"""Why a metric cannot be read, and the one way in which a reply is taken in and decoded: within limits."""
 
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import AsyncIterator
 from typing import TypeVar
 
-import durationpy
+import aiohttp
 import msgspec
 
+from trimtab.concurrency.budgets import give_way, hold
 from trimtab.decide.observation import Failure
-from trimtab.kube.client import ApiError
 
 T = TypeVar("T")
 # What decoding a server's bytes can raise.
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
+# docs/limits.md lists these. Each keeps the slowest decoding that it allows to some tens of milliseconds.
+MAX_REPLY_BYTES = 4 * 2**20
+# For a protocol whose replies are a few numbers.
+MAX_SHORT_REPLY_BYTES = 64 * 2**10
+MOST_JSON_VALUES = 250_000
+MOST_SERIES = 20_000
+_CHUNK_BYTES = 64 * 2**10
+# About what a series takes once it is decoded, besides its text.
+_DECODED_ITEM_BYTES = 512
 
 
 class ReadError(Exception):
@@ -28,31 +36,51 @@ class NoAnswerError(ReadError):
         super().__init__(f"no answer within {seconds:g} s")
 
 
-def decode(reply: bytes | bytearray, decoder: msgspec.json.Decoder[T], api: str) -> T:
+class ReplyTooLargeError(ReadError):
+    def __init__(self, limit: int, unit: str = "") -> None:
+        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
+        super().__init__(f"the reply has more than {limit:,} {unit}" if unit else f"the reply is larger than {size}")
+
+
+async def chunks_of(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> AsyncIterator[bytes]:
+    size = 0
+    async for received in response.content.iter_any():
+        if (size := size + len(received)) > limit:
+            raise ReplyTooLargeError(limit)
+        for start in range(0, len(received), _CHUNK_BYTES):
+            await give_way()
+            yield received[start : start + _CHUNK_BYTES]
+
+
+async def body_of(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> bytearray:
+    body = bytearray()
+    async for chunk in chunks_of(response, limit):
+        body += chunk
+        await hold(len(chunk))
+    return body
+
+
+def decode(text: bytes | bytearray | msgspec.Raw, shape: type[T], malformed: str, *, strict: bool = True) -> T:
+    """What a shape leaves out or keeps as `Raw` costs little. Numbers cost most, so a long reply's should stay raw."""
+    if len(text) > MOST_JSON_VALUES and not isinstance(text, msgspec.Raw) and text.count(b",") > MOST_JSON_VALUES:
+        raise ReplyTooLargeError(MOST_JSON_VALUES, "values")
     try:
-        return decoder.decode(reply)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise ReadError(f"{api} sent a malformed reply ({str(error)[:120]}); check its adapter") from None
+        return msgspec.json.decode(text, type=shape, strict=strict)
+    except UNDECODABLE:
+        raise ReadError(malformed) from None
 
 
-def explain(error: ApiError, api: str, provider: str) -> ReadError:
-    advice = {
-        403: f"; let the controller get and list {api}",
-        404: f"; check that {provider} is installed and serves this metric",
-        503: f"; check that {provider} is running (kubectl get apiservices)",
-    }
-    return ReadError(f"{api}: {error}{advice.get(error.status, '')}")
-
-
-@lru_cache(maxsize=4096)
-def parse_time(text: str) -> float:
-    moment = datetime.fromisoformat(text)
-    if moment.tzinfo is None:
-        raise ValueError("no UTC offset")
-    return moment.timestamp()
-
-
-@lru_cache(maxsize=4096)
-def parse_duration(text: str) -> float:
-    """Go's spelling, such as 15.5s or 1m0s."""
-    return max(float(durationpy.from_str(text).total_seconds()), 0.0)
+async def decode_each(array: msgspec.Raw, shape: type[T], malformed: str, unit: str) -> list[T]:
+    """The items of an array in a reply that `decode` has taken."""
+    await give_way()
+    items = decode(array, list[msgspec.Raw], malformed)
+    if len(items) > MOST_SERIES:
+        raise ReplyTooLargeError(MOST_SERIES, unit)
+    await hold(_DECODED_ITEM_BYTES * len(items))
+    decoded = []
+    for item in items:
+        if len(item) > MAX_SHORT_REPLY_BYTES:
+            raise ReadError(f"one of the reply's {unit} is larger than {MAX_SHORT_REPLY_BYTES // 2**10} KiB")
+        await give_way()
+        decoded.append(decode(item, shape, malformed))
+    return decoded

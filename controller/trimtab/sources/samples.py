@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from trimtab.concurrency.budgets import give_way
 from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.sources.interface import Value
 from trimtab.sources.replies import ReadError
@@ -11,11 +12,11 @@ from trimtab.sources.replies import ReadError
 _LARGEST_VALUE = 1e30
 
 
-def to_reading(value: Value, asked_at: float, note: str | None = None) -> Reading:
+async def to_reading(value: Value, asked_at: float, note: str | None = None) -> Reading:
     if isinstance(value, float | int):
         return Sample(to_amount(value), asked_at, note=note)
     if isinstance(value, Mapping):
-        return {pod: _pod_sample(each, asked_at) for pod, each in value.items()}
+        return {pod: await _pod_sample(each, asked_at) for pod, each in value.items()}
     return Sample(
         to_amount(value.value),
         min(value.measured_at or asked_at, asked_at),
@@ -28,9 +29,10 @@ def to_reading(value: Value, asked_at: float, note: str | None = None) -> Readin
     )
 
 
-def _pod_sample(value: float | ReadError, asked_at: float) -> Sample | Failure:
+async def _pod_sample(value: float | Failure, asked_at: float) -> Sample | Failure:
+    await give_way()
     try:
-        return value.failure if isinstance(value, ReadError) else Sample(to_amount(value), asked_at)
+        return value if isinstance(value, Failure) else Sample(to_amount(value), asked_at)
     except ReadError as error:
         return error.failure
 

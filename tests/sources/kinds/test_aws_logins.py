@@ -108,7 +108,7 @@ async def test_a_huge_reply_from_sqs_is_cut_off():
     with MockPrometheus() as sqs:
         sqs.default = Answer({"QueueUrl": "x" * 2**21})
         async with connected("SQS", DUMMY, url=sqs.url, **KEY) as reader:
-            with fails("larger than 1 MiB"):
+            with fails("larger than 64 KiB"):
                 await reader.check()
 
 

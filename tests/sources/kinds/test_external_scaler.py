@@ -89,7 +89,7 @@ async def test_the_scaler_is_told_the_requesters_own_namespace_and_the_sources_m
         ({"jobs": 10}, [5, -1], "negative"),
         ({"jobs": 10}, [math.nan], "NaN"),
         ({"jobs": 0}, [1], "no target"),
-        ({"x" * 2**21: 1}, [1], "larger than 1 MiB"),
+        ({"x" * 2**21: 1}, [1], "larger than 64 KiB"),
     ],
 )
 async def test_a_bad_answer_is_never_zero(scaler, targets, values, cause):

@@ -235,7 +235,7 @@ async def test_a_huge_reply_is_cut_off(database, parameters):
         with fails("not a number"):
             await reader.read(query="SELECT repeat('x', 5000000)")
         if database.engine == "PostgreSQL":
-            with fails("larger than 1 MiB"):
+            with fails("larger than 64 KiB"):
                 await reader.read(query="SELECT repeat('x', 5000000)::int")
 
 

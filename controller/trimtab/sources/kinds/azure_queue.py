@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import formatdate
 from urllib.parse import parse_qsl
-from xml.etree import ElementTree
 
 from yarl import URL
 
@@ -20,6 +19,7 @@ from trimtab.sources.replies import ReadError
 
 _VERSION = {"x-ms-version": "2021-08-06", "Accept": "application/xml"}
 _MOST_PEEKED = 32
+_MESSAGE_LIST = re.compile(rb"(\xef\xbb\xbf)?(<\?xml[^>]*+>)?\s*+<QueueMessagesList[\s/>]")
 _NOT_AZURE = "the reply is not that of Azure Queue Storage; check the address"
 
 
@@ -72,13 +72,10 @@ class StorageAccount:
 
     async def _visible(self, queue: str) -> int:
         reply = await self._get(f"/{queue}/messages?peekonly=true&numofmessages={_MOST_PEEKED}")
-        try:
-            messages = ElementTree.fromstring(reply.body)
-        except ElementTree.ParseError:
-            raise ReadError(_NOT_AZURE) from None
-        if messages.tag != "QueueMessagesList":
+        # A parser would build whatever tree the server likes. In a message's text, < is always escaped.
+        if not (_MESSAGE_LIST.match(reply.body) and reply.body.rstrip().endswith((b"</QueueMessagesList>", b"/>"))):
             raise ReadError(_NOT_AZURE)
-        return len(messages)
+        return reply.body.count(b"<QueueMessage>")
 
     async def _get(self, target: str) -> Reply:
         reply = await self._endpoint.request("GET", target)

@@ -5,6 +5,7 @@ import hmac
 import re
 import time
 from collections.abc import Mapping
+from functools import partial
 from urllib.parse import quote_plus
 from xml.etree import ElementTree
 
@@ -13,11 +14,12 @@ from trimtab.api.kinds.azure_service_bus import ENTITY_PATH, AzureServiceBusMetr
 from trimtab.sources.interface import Measured, SecretError, Setup
 from trimtab.sources.logins.azure import connection_string, workload_identity
 from trimtab.sources.network.http_endpoint import HttpEndpoint
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError
 
 _ATOM = {"Accept": "application/xml, application/atom+xml"}
 _SIGNATURE_SECONDS = 3600
 _NOT_SERVICE_BUS = "the reply is not that of Service Bus; check the address"
+_endpoint = partial(HttpEndpoint, most_bytes=MAX_SHORT_REPLY_BYTES)
 
 
 class _SharedAccessKey:
@@ -42,7 +44,7 @@ class ServiceBus:
         else:
             assert source.azure_identity
             login = workload_identity(source.azure_identity, "https://servicebus.azure.net//.default", setup)
-            self._endpoint = HttpEndpoint(f"https://{source.host}", _ATOM, None, setup, login)
+            self._endpoint = _endpoint(f"https://{source.host}", _ATOM, None, setup, login)
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -72,8 +74,12 @@ class ServiceBus:
             return None
         if reply.status != 200:
             raise reply.refusal
+        text = reply.body.decode("utf-8-sig", "replace")
+        # Entities can make a short reply long.
+        if "<!ENTITY" in text or "\0" in text:
+            raise ReadError(_NOT_SERVICE_BUS)
         try:
-            root = ElementTree.fromstring(reply.body)
+            root = ElementTree.fromstring(text)
         except ElementTree.ParseError:
             raise ReadError(_NOT_SERVICE_BUS) from None
         if not root.tag.endswith(("}entry", "}feed")):
@@ -92,7 +98,7 @@ def _endpoint_in(key: SecretKey, parts: Mapping[str, str], setup: Setup) -> Http
     url = f"{'http' if parts.get('usedevelopmentemulator', '').lower() == 'true' else 'https'}://{address[1]}"
     name, secret = parts.get("sharedaccesskeyname"), parts.get("sharedaccesskey")
     if name and secret:
-        return HttpEndpoint(url, _ATOM, None, setup, _SharedAccessKey(name, secret))
+        return _endpoint(url, _ATOM, None, setup, _SharedAccessKey(name, secret))
     if re.fullmatch("[ -~]+", signature := parts.get("sharedaccesssignature", "")):
-        return HttpEndpoint(url, {**_ATOM, "Authorization": signature}, None, setup)
+        return _endpoint(url, {**_ATOM, "Authorization": signature}, None, setup)
     raise SecretError(f"{key} needs SharedAccessKeyName and SharedAccessKey, or a SharedAccessSignature")

@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+# gRPC's core writes its own log to stderr, past our logging, and reads this as it loads.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
 import grpc
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
@@ -20,13 +23,12 @@ from trimtab.api.connection import Tls
 from trimtab.api.kinds.external_scaler import ExternalScalerMetric, ExternalScalerSource
 from trimtab.sources.interface import Measured, Requester, Setup
 from trimtab.sources.network.connections import ssl_context
-from trimtab.sources.replies import NoAnswerError, ReadError
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, NoAnswerError, ReadError
 
 _PACKAGE = "externalscaler"
 SERVICE = f"{_PACKAGE}.ExternalScaler"
-MAX_REPLY_BYTES = 2**20
 _OPTIONS = {
-    "grpc.max_receive_message_length": MAX_REPLY_BYTES,
+    "grpc.max_receive_message_length": MAX_SHORT_REPLY_BYTES,
     "grpc.primary_user_agent": "trimtab",
     # Only the MetricSource says where calls go and how: not the environment, DNS records or another source.
     "grpc.enable_http_proxy": 0,
@@ -44,7 +46,7 @@ _CAUSES = {
     grpc.StatusCode.UNIMPLEMENTED: "the server is not an external scaler, or lacks this call",
     grpc.StatusCode.UNAUTHENTICATED: "the scaler refused the login",
     grpc.StatusCode.PERMISSION_DENIED: "the scaler denied access",
-    grpc.StatusCode.RESOURCE_EXHAUSTED: "the reply is larger than 1 MiB, or the scaler is limiting our calls",
+    grpc.StatusCode.RESOURCE_EXHAUSTED: "the reply is larger than 64 KiB, or the scaler is limiting our calls",
 }
 _MOST_METRICS = 16
 # So that a scaler that floods its stream cannot take the controller's core.
@@ -85,10 +87,6 @@ def _classes() -> dict[str, Any]:
 _CLASSES = _classes()
 Reference, Activity = _CLASSES["Reference"], _CLASSES["Activity"]
 MetricsRequest, Amounts = _CLASSES["MetricsRequest"], _CLASSES["Amounts"]
-
-
-# gRPC's core writes its own log to stderr, past our logging, and reads this as it loads.
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 class Channel:

@@ -1,24 +1,28 @@
 """Asks each of a target's pods for its metrics. The addresses come from the pods' status, and no login is sent."""
 
 import asyncio
-import re
+import random
 from contextlib import suppress
 from dataclasses import replace
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from trimtab.api.kinds.pod_scrape import PodScrapeMetric
 from trimtab.api.pod import Pod
+from trimtab.concurrency.budgets import in_turns
+from trimtab.concurrency.fair_limit import FairLimit
+from trimtab.decide.observation import Failure, NotRead
 from trimtab.sources.interface import Requester, Setup, Value
+from trimtab.sources.languages.pages import Found, find_series
 from trimtab.sources.network.faults import RefusedError
 from trimtab.sources.network.http_endpoint import HttpEndpoint
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import NoAnswerError, ReadError, chunks_of
 
-_PODS_AT_ONCE = 16
-# Short, so that a few pods that hang leave time for the rest.
+# Enough for 5,000 pods that take 0.2 s each to be read within 4 s.
+PODS_AT_ONCE_PER_NAMESPACE, _PODS_AT_ONCE = 256, 1024
+# Of those that have begun to answer. If all shared our time, none of many large pages would be finished.
+_PAGES_AT_ONCE_PER_NAMESPACE = 16
+# To begin a page, and again to finish it. Short, so that pods which hang leave time for the rest.
 _SECONDS_PER_POD = 2
-# Of one pod's gauge. Parsing is slow, and no other tenant's decision can run meanwhile.
-_MOST_BYTES_PARSED = 32 * 2**10
+_HEADERS = {"Accept": "text/plain; version=0.0.4", "Connection": "close"}
 
 
 class _NotReportingError(ReadError):
@@ -27,12 +31,15 @@ class _NotReportingError(ReadError):
 
 class PodScrape:
     def __init__(self, _block: None, setup: Setup) -> None:
-        self._timeout = setup.timeout
-        each = replace(
-            setup, timeout=min(_SECONDS_PER_POD, setup.timeout / 2), concurrency=setup.concurrency * _PODS_AT_ONCE
+        # Before the reading's own deadline, so that what has been read is not lost.
+        self._seconds = 0.8 * setup.timeout
+        self._patience = min(_SECONDS_PER_POD, setup.timeout / 2)
+        self._slots = FairLimit(_PODS_AT_ONCE, PODS_AT_ONCE_PER_NAMESPACE)
+        self._page_slots = FairLimit(_PODS_AT_ONCE, _PAGES_AT_ONCE_PER_NAMESPACE)
+        # The connection is closed, since an idle one to every pod of a fleet would be too many.
+        self._http = HttpEndpoint(
+            "", _HEADERS, None, replace(setup, concurrency=_PODS_AT_ONCE), receive_buffer=32 * 2**10
         )
-        # An idle connection to every pod of a fleet would be too many.
-        self._http = HttpEndpoint("", {"Accept": "text/plain; version=0.0.4", "Connection": "close"}, None, each)
 
     async def close(self) -> None:
         await self._http.close()
@@ -41,60 +48,61 @@ class PodScrape:
         pass
 
     async def read(self, metric: PodScrapeMetric, requester: Requester) -> Value:
-        """A pod that there was no time to ask has no value."""
         pods = [pod for pod in requester.pods if pod.ip and pod.phase == "Running" and not pod.terminating]
-        values: dict[str, float | ReadError] = {}
+        # If time runs out, those that were read stand for the rest.
+        random.shuffle(pods)
         pending = iter(pods)
+        values: dict[str, float | Failure] = {}
+        silent: set[str] = set()
 
         async def scrape_some() -> None:
             for pod in pending:
                 try:
-                    values[pod.name] = await self._scrape(pod, metric)
+                    async with self._slots.slot(requester.namespace):
+                        values[pod.name] = await self._scrape(pod, metric, requester.namespace)
                 except ReadError as error:
-                    values[pod.name] = error
+                    values[pod.name] = error.failure
+                    if pod.ready == "True" and isinstance(error, _NotReportingError | RefusedError):
+                        silent.add(pod.name)
 
         with suppress(TimeoutError):
-            async with asyncio.timeout(0.8 * self._timeout), asyncio.TaskGroup() as group:
-                for _ in pods[:_PODS_AT_ONCE]:
-                    group.create_task(scrape_some())
+            async with asyncio.timeout(self._seconds), asyncio.TaskGroup() as group:
+                for _ in pods[:PODS_AT_ONCE_PER_NAMESPACE]:
+                    group.create_task(in_turns(scrape_some()))
 
-        failures = [value for value in values.values() if isinstance(value, ReadError)]
-        if failures and len(failures) == len(values):
-            raise ReadError(f"no pod gave a value: {failures[0]}")
+        not_read = NotRead(f"{len(pods) - len(values):,} of {len(pods):,} pods were not read in {self._seconds:g} s")
+        failures = [value for value in values.values() if isinstance(value, Failure)]
+        if pods and len(failures) == len(values):
+            raise ReadError(f"no pod gave a value: {next(iter(failures), not_read).message}")
         if metric.reported_by == "SomePods":
-            ready = (pod.name for pod in pods if pod.ready == "True")
-            values |= {name: 0.0 for name in ready if isinstance(values.get(name), _NotReportingError | RefusedError)}
-        return values
+            values |= dict.fromkeys(silent, 0.0)
+        return {pod.name: values.get(pod.name, not_read) for pod in pods}
 
-    async def _scrape(self, pod: Pod, metric: PodScrapeMetric) -> float:
+    async def _scrape(self, pod: Pod, metric: PodScrapeMetric, namespace: str) -> float:
         port = metric.port or pod.ports.get(metric.port_name or "")
         if port is None:
             raise _NotReportingError(f"the pod has no port named {metric.port_name}")
         host = f"[{pod.ip}]" if ":" in str(pod.ip) else pod.ip
-        reply = await self._http.request("GET", f"http://{host}:{port}{metric.path}")
-        if reply.status == 404:
-            raise _NotReportingError(f"the pod has no page {metric.path}")
-        if reply.status != 200:
-            raise ReadError(f"the pod answered HTTP {reply.status}")
-        return gauge_in(reply.body, metric)
+        try:
+            found = await self._find(f"http://{host}:{port}{metric.path}", metric, namespace)
+        except TimeoutError:
+            raise NoAnswerError(self._patience) from None
+        if found.is_counter:
+            raise ReadError("it is a counter, which never falls; use its rate, with a PrometheusPods metric")
+        if not found.values:
+            raise _NotReportingError("the page has no such series")
+        return sum(found.values)
+
+    async def _find(self, url: str, metric: PodScrapeMetric, namespace: str) -> Found:
+        async with asyncio.timeout(self._patience) as deadline, self._http.stream("GET", url) as page:
+            if page.status == 404:
+                raise _NotReportingError(f"the pod has no page {metric.path}")
+            if page.status != 200:
+                raise ReadError(f"the pod answered HTTP {page.status}")
+            deadline.reschedule(None)
+            async with self._page_slots.slot(namespace):
+                deadline.reschedule(asyncio.get_running_loop().time() + self._patience)
+                return await find_series(chunks_of(page), metric.gauge, metric.match_labels or {})
 
 
 connect = PodScrape
-
-
-def gauge_in(page: bytes | bytearray, metric: PodScrapeMetric) -> float:
-    name, page = metric.gauge.encode(), b"\n" + page
-    if re.search(rb"\n# TYPE %s counter" % name, page):
-        raise ReadError("it is a counter, which never falls; use its rate, with a PrometheusPods metric")
-    lines = b"".join(re.findall(rb"\n%s[ \t{].*" % name, page))
-    if len(lines) > _MOST_BYTES_PARSED:
-        raise ReadError(f"the gauge's series take more than {_MOST_BYTES_PARSED // 2**10} KiB")
-    wanted = (metric.match_labels or {}).items()
-    try:
-        families = text_string_to_metric_families(lines.decode())
-        found = [sample.value for family in families for sample in family.samples if wanted <= sample.labels.items()]
-    except (ValueError, IndexError):
-        raise ReadError("the page is not in Prometheus's text format") from None
-    if not found:
-        raise _NotReportingError("the page has no such series")
-    return float(sum(found))

@@ -10,7 +10,7 @@ from trimtab.api.kinds.pub_sub import PROJECT, PubSubMetric, PubSubSource
 from trimtab.sources.interface import ForbiddenError, Measured, Setup
 from trimtab.sources.logins.google import MONITORING, MonitoringLogin
 from trimtab.sources.network.http_endpoint import HttpEndpoint
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, decode
 
 _METRICS = {"UndeliveredMessages": "num_undelivered_messages", "OldestUnackedMessageAge": "oldest_unacked_message_age"}
 # A sample is taken every minute, and takes up to two more to show.
@@ -43,7 +43,7 @@ class Subscriptions:
     def __init__(self, source: PubSubSource, setup: Setup) -> None:
         url = source.url or MONITORING
         self._only_project, self._login = source.project, MonitoringLogin(source.google_login, url, setup)
-        self._endpoint = HttpEndpoint(url, {}, None, setup, self._login)
+        self._endpoint = HttpEndpoint(url, {}, None, setup, self._login, most_bytes=MAX_SHORT_REPLY_BYTES)
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -90,11 +90,8 @@ class Subscriptions:
             raise ReadError("access is denied; check the project, and grant the login roles/monitoring.viewer in it")
         if reply.status != 200:
             raise reply.refusal
-        try:
-            # Not strict, because Google writes 64-bit numbers as text.
-            found = msgspec.json.decode(reply.body, type=_Reply, strict=False)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            raise ReadError("the reply is not that of Cloud Monitoring") from None
+        # Not strict, because Google writes 64-bit numbers as text.
+        found = decode(reply.body, _Reply, "the reply is not that of Cloud Monitoring", strict=False)
         if found.execution_errors:
             raise ReadError("Cloud Monitoring's answer is incomplete")
         return [point for series in found.time_series for point in series.points]

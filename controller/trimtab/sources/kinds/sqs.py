@@ -16,10 +16,10 @@ from trimtab.sources.logins.aws_keys import NO_IDENTITY, AwsKeys, given_keys, se
 from trimtab.sources.logins.common import require_controller_namespace
 from trimtab.sources.network.connections import LazyConnection
 from trimtab.sources.network.faults import network_fault
-from trimtab.sources.network.http_endpoint import Reply
-from trimtab.sources.replies import ReadError
+from trimtab.sources.network.http_endpoint import refusal as http_refusal
+from trimtab.sources.network.paced_http import paced
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, body_of
 
-MAX_REPLY_BYTES = 2**20
 _VISIBLE = "ApproximateNumberOfMessages"
 _IN_FLIGHT = "ApproximateNumberOfMessagesNotVisible"
 _DELAYED = "ApproximateNumberOfMessagesDelayed"
@@ -30,6 +30,9 @@ _BAD_LOGIN = ("Signature", "InvalidClientTokenId", "UnrecognizedClient", "Expire
 
 
 class CappedSession(AIOHTTPSession):  # type: ignore[misc]
+    async def _create_connector(self, proxy_url: str | None) -> aiohttp.TCPConnector:
+        return paced(await super()._create_connector(proxy_url))
+
     async def send(self, request: Any) -> Any:
         # The body is then read later, through `raw`.
         request.stream_output = True
@@ -43,16 +46,11 @@ class _CappedBody:
         self._response = response
 
     async def read(self) -> bytes:
-        body = bytearray()
         try:
             async with self._response:
-                async for chunk in self._response.content.iter_any():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise ReadError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+                return bytes(await body_of(self._response, MAX_SHORT_REPLY_BYTES))
         except aiohttp.ClientError as error:
             raise network_fault(error) from None
-        return bytes(body)
 
 
 class _QueueError(ReadError):
@@ -172,4 +170,4 @@ def refusal(error: exceptions.ClientError) -> ReadError:
         return ReadError("the server is limiting our requests")
     if status in (401, 403) or any(word in code for word in _BAD_LOGIN):
         return ReadError("the server refused the login; check the key, its rights, and the controller's clock")
-    return Reply(status, bytearray()).refusal
+    return http_refusal(status)

@@ -5,13 +5,14 @@ import logging
 import math
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from trimtab.api.metrics import NAME, PER_POD_TYPES, FormulaMetric, MetricSpec
+from trimtab.concurrency.budgets import PanicError, charged_namespace, metered, panics_as_errors
 from trimtab.decide.observation import Failure, Reading, Sample, fault_of
 from trimtab.sources.interface import missing_client
+from trimtab.sources.languages import parsed_once
 from trimtab.sources.replies import ReadError
 from trimtab.sources.samples import to_amount
 
@@ -45,10 +46,12 @@ class _Compiled(NamedTuple):
 
 
 async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]], now: float) -> Reading:
-    compiled = _compile(await _cel(), formula.expression)
+    compiled = await parsed_once(formula, _compile, await _cel(), formula.expression)
     _check_inputs(formula)
     readings = await asyncio.gather(*map(read, formula.inputs.values()))
-    return _evaluate(compiled, dict(zip(formula.inputs, readings, strict=True)), now)
+    return await metered(
+        charged_namespace(), _evaluate, compiled, dict(zip(formula.inputs, readings, strict=True)), now
+    )
 
 
 def check_formula(formula: FormulaMetric) -> None:
@@ -100,7 +103,8 @@ def _execute(compiled: _Compiled, values: Mapping[str, float], failures: Mapping
     variables: dict[str, Any] = {f"has_{name}": name in values for name in (*values, *failures)}
     variables |= {f"value_{name}": value for name, value in values.items()}
     try:
-        value = compiled.program.execute(variables | _FUNCTIONS)
+        with panics_as_errors():
+            value = compiled.program.execute(variables | _FUNCTIONS)
     except Exception:
         cause = "the expression mixes numbers with conditions, or gives a function what it cannot take"
         raise ReadError(next(iter(failures.values()), cause)) from None
@@ -109,7 +113,6 @@ def _execute(compiled: _Compiled, values: Mapping[str, float], failures: Mapping
     return value
 
 
-@lru_cache(maxsize=16_384)
 def _compile(cel: Any, expression: str) -> _Compiled:
     """Writes every number as a double, since CEL does not mix types, and `a.orValue(b)` as a condition."""
     words, required = [], set()
@@ -138,8 +141,9 @@ def _compile(cel: Any, expression: str) -> _Compiled:
         # A sign such as <= is two words here, so only the blanks that were written are kept.
         words += [" " * expression[found.start() - 1].isspace(), word]
     try:
-        return _Compiled(cel.compile("".join(words)), frozenset(required))
-    except ValueError as error:
+        with panics_as_errors():
+            return _Compiled(cel.compile("".join(words)), frozenset(required))
+    except (ValueError, PanicError) as error:
         fault = re.search(r"Syntax error: (.*?)( expecting.*)?$", str(error), re.MULTILINE)
         why = re.sub(r"\b(value|has)_", "", fault[1])[:200] if fault else "check its numbers and signs"
         raise ReadError(f"the expression does not parse: {why}") from None

@@ -2,11 +2,11 @@
 
 import json
 import re
-from functools import lru_cache
 from typing import Any
 
 import promql_parser
 
+from trimtab.concurrency.budgets import PanicError, panics_as_errors
 from trimtab.sources.replies import ReadError
 
 _WORD = re.compile(
@@ -24,20 +24,17 @@ _WORD = re.compile(
 _BEFORE_LABELS = {"by", "without", "on", "ignoring", "group_left", "group_right"}
 _NOT_METRICS = _BEFORE_LABELS | {"and", "or", "unless", "atan2", "bool", "offset", "inf", "nan"}
 # The parser's time grows faster than the query, and it recurses.
-_MOST_WORDS, _DEEPEST = 1000, 100
+_MOST_WORDS, _DEEPEST, _MOST_OPERATORS = 1000, 100, 250
+_OPERATORS = {*"+-*/%^<>", "==", "!=", "<=", ">=", "and", "or", "unless", "atan2"}
 _OURS = "ours"
 
 
-# Adds a matcher for one namespace to every selector of a query, and has a PromQL parser confirm that none lacks it. The
-# query is rewritten word by word, because the parser's own printer does not give back the query that it read.
-
-
-@lru_cache(maxsize=32_768)
 def confine(query: str, label: str, namespace: str) -> str:
-    words = _words(query)
-    # As it was written, so that an error speaks of that.
-    _parse(words)
-    confined = _with_matcher(words, label)
+    """Adds a matcher for the namespace to every selector, and has the parser confirm that none lacks it.
+
+    The query is rewritten word by word, because the parser's own printer does not give back the query that it read.
+    """
+    confined = _with_matcher(_words(query), label)
     selectors = _selectors(_parse(confined))
     for selector in selectors:
         matchers = selector.matchers
@@ -47,10 +44,6 @@ def confine(query: str, label: str, namespace: str) -> str:
         if any(confined[int(value)][1][1:-1] != namespace for value in own if value != _OURS):
             raise ReadError(f'the source serves this namespace only the series with {label}="{namespace}"')
     return " ".join(json.dumps(namespace) if kind == _OURS else text for kind, text in confined)
-
-
-def check_syntax(query: str) -> None:
-    _parse(_words(query))
 
 
 def _words(query: str) -> list[tuple[str, str]]:
@@ -68,6 +61,8 @@ def _words(query: str) -> list[tuple[str, str]]:
             )
         if kind != "skipped":
             words.append((kind, json.dumps(text[1:-1], ensure_ascii=False) if text[0] == "`" else text))
+    if sum(text.lower() in _OPERATORS for _, text in words) > _MOST_OPERATORS:
+        raise ReadError(f"the query is nested too deeply: it has more than {_MOST_OPERATORS} operators")
     return words
 
 
@@ -91,23 +86,26 @@ def _with_matcher(words: list[tuple[str, str]], label: str) -> list[tuple[str, s
 
 def _parse(words: list[tuple[str, str]]) -> Any:
     """Each string stands as its place among the words, since the parser would spend seconds on a large pattern."""
-    import promql_parser
-
     stand_ins = (
         f'"{n}"' if kind == "string" else f'"{_OURS}"' if kind == _OURS else text
         for n, (kind, text) in enumerate(words)
     )
+    return _parse_text(" ".join(stand_ins))
+
+
+def _parse_text(query: str) -> Any:
     try:
-        return promql_parser.parse(" ".join(stand_ins))
+        with panics_as_errors():
+            return promql_parser.parse(query)
+    except PanicError:
+        raise ReadError("the query does not parse: check its durations, offsets and times") from None
     except RecursionError:
         raise ReadError("the query is nested too deeply") from None
     except (ValueError, OverflowError) as error:
-        raise ReadError(f"the query does not parse: {str(error)[:200]}") from None
+        raise ReadError(f"the query does not parse: {' '.join(str(error).split())[:200]}") from None
 
 
 def _selectors(expression: Any) -> list[Any]:
-    import promql_parser
-
     found, pending = [], [expression]
     while pending:
         match node := pending.pop():
@@ -135,12 +133,10 @@ def _selectors(expression: Any) -> list[Any]:
 def promql_fault(query: str) -> str | None:
     try:
         # It bounds the query's size and depth, but does not read its regular expressions.
-        check_syntax(query)
-        expression = promql_parser.parse(query)
+        _parse(_words(query))
+        expression = _parse_text(query)
     except ReadError as error:
         return str(error)
-    except ValueError as error:
-        return f"the query does not parse: {' '.join(str(error).split())[:200]}"
     while isinstance(expression, promql_parser.ParenExpr):
         expression = expression.expr
     if isinstance(expression, promql_parser.MatrixSelector | promql_parser.SubqueryExpr):

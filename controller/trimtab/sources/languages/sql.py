@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from trimtab.api.kinds.sql import Engine
+from trimtab.sources.replies import ReadError
 
 # Built-in functions of either engine that only compute.
 _FUNCTIONS = """
@@ -64,7 +65,7 @@ _LOCKS = {("for", "update"), ("for", "share"), ("for", "no"), ("for", "key"), ("
 _BEFORE_A_NEW_NAME = {"as", "with", "recursive"}
 
 
-class QueryError(ValueError):
+class QueryError(ReadError):
     pass
 
 
@@ -78,14 +79,9 @@ class Statement(NamedTuple):
 class _Token(NamedTuple):
     kind: str
     text: str
-
-    @property
-    def name(self) -> str | None:
-        return {"word": self.text.lower(), "quoted": self.text[1:-1].lower()}.get(self.kind)
-
-    @property
-    def keyword(self) -> str | None:
-        return self.text.lower() if self.kind == "word" else None
+    # In lower case: of a word or a quoted name, and of a word alone.
+    name: str | None = None
+    keyword: str | None = None
 
 
 _NOTHING = _Token("space", "")
@@ -137,7 +133,10 @@ def _tokens(query: str, engine: Engine) -> Iterator[_Token]:
                 " quotes and comments, and use no variables, parameters, dollar quotes or nested comments"
             )
         position = match.end()
-        yield _Token("space", " ") if match.lastgroup == "comment" else _Token(str(match.lastgroup), match.group())
+        kind, text = str(match.lastgroup), match.group()
+        keyword = text.lower() if kind == "word" else None
+        name = text[1:-1].lower() if kind == "quoted" else keyword
+        yield _Token("space", " ") if kind == "comment" else _Token(kind, text, name, keyword)
 
 
 def _check_shape(tokens: list[_Token]) -> None:

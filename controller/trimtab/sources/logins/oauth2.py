@@ -10,7 +10,7 @@ from trimtab.api.logins import OAuth2
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.common import BearerLogin, Expiring
 from trimtab.sources.network.http_endpoint import HttpEndpoint, Reply
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, decode
 
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _REFUSED = (400, 401, 403)
@@ -35,9 +35,7 @@ class OAuth2Login(BearerLogin):
             if reply.status != 200:
                 raise reply.refusal
             # Not strict, because some issuers write the lifetime as text.
-            token = msgspec.json.decode(reply.body, type=_Token, strict=False)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            raise ReadError("oauth2.tokenUrl: the reply has no access token") from None
+            token = decode(reply.body, _Token, "the reply has no access token", strict=False)
         except ReadError as error:
             raise ReadError(f"oauth2.tokenUrl: {error}") from None
         return Expiring(token.access_token, token.expires_in or 300)
@@ -50,7 +48,7 @@ class OAuth2Login(BearerLogin):
         basic = base64.b64encode(":".join(map(quote_plus, self._client.values())).encode()).decode()
         scheme, _, rest = (login.token_url or "").partition("://")
         host, _, path = rest.partition("/")
-        endpoint = HttpEndpoint(f"{scheme}://{host}", _FORM, login.tls, self._setup)
+        endpoint = HttpEndpoint(f"{scheme}://{host}", _FORM, login.tls, self._setup, most_bytes=MAX_SHORT_REPLY_BYTES)
         try:
             headers = {"Authorization": f"Basic {basic}"}
             reply = await endpoint.request("POST", f"/{path}", urlencode(form).encode(), headers)

@@ -13,6 +13,7 @@ import msgspec
 from trimtab.api.connection import CREDENTIALS_LABEL, SecretKey, secret_keys_in
 from trimtab.api.model import Model
 from trimtab.api.values_from import ValuesFromError, resolve
+from trimtab.concurrency.budgets import charged_to, in_turns, metered
 from trimtab.concurrency.memo import Memo
 from trimtab.kube.client import ApiError, Client
 from trimtab.kube.discovery import Resource
@@ -23,6 +24,8 @@ from trimtab.sources.replies import ReadError
 
 _SHORTEST_INTERVAL = 2
 _SECRETS_INTERVAL = 15
+# Of all the values that one source takes from Secrets and ConfigMaps, and of each that valuesFrom takes.
+_MOST_BYTES, _LONGEST_SETTING = 2**20, 4 * 2**10
 
 
 class _Secret(Object):
@@ -53,6 +56,8 @@ class Credentials:
             values[key] = secrets[key.holder].get(key.key, b"")
             if not values[key].strip():
                 raise SecretError(f"{key} is missing or empty")
+            if sum(map(len, values.values())) > _MOST_BYTES:
+                raise SecretError(f"with {key}, the source's values take more than {_MOST_BYTES // 2**20} MiB")
         return values
 
     async def _fetch(self, namespace: str, kind: str, name: str) -> dict[str, bytes]:
@@ -69,7 +74,8 @@ class Credentials:
                 advice = f"grant that in {namespace}, as the chart's rbac.secretNamespaces does"
                 raise SecretError(f"the controller may not get {kind} {name}; {advice}") from None
             raise UnavailableSecretError(f"cannot get {kind} {name}: {error}") from None
-        found: _Secret | _ConfigMap = msgspec.json.decode(reply, type=_Secret if kind == "Secret" else _ConfigMap)
+        shape = _Secret if kind == "Secret" else _ConfigMap
+        found: _Secret | _ConfigMap = await metered(namespace, msgspec.json.decode, reply, type=shape)
         if self._needs_label and (found.metadata.labels or {}).get(CREDENTIALS_LABEL) != "true":
             raise unusable
         if isinstance(found, _Secret):
@@ -128,8 +134,8 @@ class SourceConnection:
 
     async def _read_secrets_again(self) -> None:
         # If they cannot be used, the connection is dropped, and the next call says why.
-        with suppress(Exception):
-            await self._open()
+        with suppress(Exception), charged_to(self._setup.namespace):
+            await in_turns(self._open())
         self._refresh = None
 
     async def _open(self) -> Opened:
@@ -138,7 +144,8 @@ class SourceConnection:
             setup = replace(self._setup, secrets=await self._credentials.get(self._setup.namespace, self._keys))
             opened = self._opened
             if opened is None or opened.setup != setup:
-                opened = Opened(connect(self._block and resolve(self._block, setup.text), setup), setup)
+                setting = partial(setup.text, longest=_LONGEST_SETTING)
+                opened = Opened(connect(self._block and resolve(self._block, setting), setup), setup)
                 self._replace(None if self._closed else opened)
         except UnavailableSecretError:
             raise

@@ -2,31 +2,34 @@
 
 import asyncio
 import math
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
+
+import structlog
 
 from trimtab.api.addresses import Addresses
 from trimtab.api.kind import Kind
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.model import Model
+from trimtab.concurrency.budgets import OverBudgetError, charged_to, in_turns
+from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading
 from trimtab.kube.clock import Clock
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.interface import Point, Requester, Setup, Value
 from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query, idle_time
 from trimtab.sources.metric_sources.connection import Credentials, SourceConnection
+from trimtab.sources.metric_sources.watches import Watches
 from trimtab.sources.network.address_guard import AddressGuard
 from trimtab.sources.network.connections import Closer
 from trimtab.sources.replies import NoAnswerError, ReadError
 from trimtab.sources.samples import to_reading
 
-# A requester that has not read for this long is woken. If it still does not read, it is gone.
-_IDLE_SECONDS = 60
-_FIRST_RETRY, _LONGEST_RETRY = 0.5, 15
+T = TypeVar("T")
 # The limit starts here, so that a slow server is not buried before it has answered once.
 FIRST_LIMIT = 32
 OVERLOADED = "the source is overloaded, so readings come less often"
@@ -34,80 +37,8 @@ OVERLOADED = "the source is overloaded, so readings come less often"
 _SHARED_SECONDS = 0.5
 # Tenants of the call queue that are no namespace.
 _CHECKS, _BATCHES = "(checks)", "(batches)"
-
-
-@dataclass
-class _Watch:
-    requester: Requester
-    latest_read: asyncio.Future[Any]
-    has_read: bool = True
-
-
-class Watches:
-    def __init__(self, forget: Callable[[Hashable], None]) -> None:
-        """`forget` drops the shared answer to a question."""
-        self._forget = forget
-        self._watches: dict[Hashable, tuple[_Watch, asyncio.Task[None]]] = {}
-
-    def renew(
-        self,
-        question: Hashable,
-        requester: Requester,
-        read: asyncio.Future[Any],
-        open_stream: Callable[[], AsyncIterator[object]],
-    ) -> None:
-        key = question, requester.namespace, requester.name
-        if key in self._watches:
-            watch = self._watches[key][0]
-            watch.requester, watch.latest_read, watch.has_read = requester, read, True
-        else:
-            watch = _Watch(requester, read)
-            self._watches[key] = watch, asyncio.create_task(self._keep(key, question, watch, open_stream))
-
-    def end_all(self) -> None:
-        """Each requester is woken, and its read opens a stream on whatever connection comes next."""
-        ended, self._watches = self._watches, {}
-        for watch, task in ended.values():
-            task.cancel()
-            _wake(watch)
-
-    async def _keep(
-        self, key: Hashable, question: Hashable, watch: _Watch, open_stream: Callable[[], AsyncIterator[object]]
-    ) -> None:
-        following = asyncio.create_task(self._follow(question, watch, open_stream))
-        try:
-            while watch.has_read:
-                watch.has_read = False
-                await asyncio.sleep(_IDLE_SECONDS)
-                if not watch.has_read:
-                    watch.requester.wake()
-                    await asyncio.sleep(_IDLE_SECONDS / 4)
-            del self._watches[key]
-        finally:
-            following.cancel()
-
-    async def _follow(
-        self, question: Hashable, watch: _Watch, open_stream: Callable[[], AsyncIterator[object]]
-    ) -> None:
-        loop, delay = asyncio.get_running_loop(), _FIRST_RETRY
-        while True:
-            opened_at = loop.time()
-            # Reading goes on meanwhile, and reports whatever is wrong with the source.
-            with suppress(Exception):
-                async for _ in open_stream():
-                    self._forget(question)
-                    _wake(watch)
-            delay = _FIRST_RETRY if loop.time() - opened_at > _LONGEST_RETRY else delay
-            await asyncio.sleep(delay)
-            delay = min(2 * delay, _LONGEST_RETRY)
-
-
-def _wake(watch: _Watch) -> None:
-    # A read that is under way may predate the news, and the requester starts no second one beside it.
-    watch.latest_read.add_done_callback(lambda _: watch.requester.wake())
-
-
-T = TypeVar("T")
+_BUG_LOGGED_EVERY = 600
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -137,11 +68,12 @@ class LiveSource:
         """`title` starts each failure's message."""
         self.kind = kind
         self.failed_at = -math.inf
-        self._block, self._shared, self._title = block, shared, title
+        self._block, self._namespace, self._shared, self._title = block, namespace, shared, title
         self._loop = asyncio.get_running_loop()
         self.calls = CallQueue(
             most_calls, shared.timeout, title, first_limit=FIRST_LIMIT, shared_seconds=_SHARED_SECONDS
         )
+        self._logged_bugs: Recent[bool] = Recent(_BUG_LOGGED_EVERY)
         self._watches = Watches(self.calls.forget)
         self._batches = Batches(self._read_together, self._read_alone) if kind.batches and kind.batches(block) else None
         setup = Setup(shared.timeout, {}, namespace == shared.controller_namespace, namespace, most_calls, guard)
@@ -204,10 +136,14 @@ class LiveSource:
         began, asked_at = idle_time(), self._shared.clock.now()
         if self._batches:
             self._batches.forget(query.question)
-        value: Value = await self._call(lambda connection: connection.read(*arguments), self._shared.timeout)
-        if self._batches and isinstance(value, float):
-            self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
-        return to_reading(value, asked_at, OVERLOADED if self.calls.overloaded else None)
+
+        async def read(connection: Any) -> Reading:
+            value: Value = await connection.read(*arguments)
+            if self._batches and isinstance(value, float):
+                self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
+            return await to_reading(value, asked_at, OVERLOADED if self.calls.overloaded else None)
+
+        return await self._call(query.requester.namespace, read, self._shared.timeout)
 
     def _read_together(self, queries: Sequence[Query]) -> Awaitable[Sequence[Reading] | Failure]:
         return self.calls.submit(_BATCHES, object(), partial(self._fetch_together, queries))
@@ -216,11 +152,11 @@ class LiveSource:
         asked_at, pairs = self._shared.clock.now(), [(query.metric, query.requester) for query in queries]
         timeout = min(DEADLINE_SECONDS, self._shared.timeout / 2)
         readings: list[Reading] = []
-        for value in await self._call(lambda connection: connection.read_many(pairs, timeout), timeout):
+        for value in await self._call(_BATCHES, lambda connection: connection.read_many(pairs, timeout), timeout):
             try:
                 if isinstance(value, ReadError):
                     raise value
-                readings.append(to_reading(value, asked_at))
+                readings.append(await to_reading(value, asked_at))
             except ReadError as error:
                 readings.append(self.calls.failure(error))
         return readings
@@ -239,7 +175,7 @@ class LiveSource:
 
         async def fetch() -> T:
             try:
-                return await self._call(call, self._shared.timeout)
+                return await self._call(self._namespace if tenant == _CHECKS else tenant, call, self._shared.timeout)
             except ReadError as error:
                 errors.append(error)
                 raise
@@ -250,14 +186,20 @@ class LiveSource:
             raise ReadError(f"{title}{error}") if title else error
         return result
 
-    async def _call(self, call: Callable[[Any], Awaitable[T]], timeout: float) -> T:
+    async def _call(self, namespace: str, call: Callable[[Any], Awaitable[T]], timeout: float) -> T:
+        """Every call of every kind passes here: it is held to its namespace's budgets, and only a ReadError leaves."""
+
+        async def connect_and_call() -> T:
+            opened = await self._connection.acquire()
+            try:
+                return await call(opened.connection)
+            finally:
+                self._connection.release(opened)
+
         try:
             async with asyncio.timeout(timeout):
-                opened = await self._connection.acquire()
-                try:
-                    return await call(opened.connection)
-                finally:
-                    self._connection.release(opened)
+                with charged_to(namespace):
+                    return await in_turns(connect_and_call())
         except (Exception, asyncio.CancelledError) as error:
             # Some libraries cancel the calls of a connection that breaks.
             if (task := asyncio.current_task()) and task.cancelling():
@@ -267,7 +209,17 @@ class LiveSource:
             self.failed_at = self._loop.time()
             if isinstance(error, ReadError):
                 raise
+            if isinstance(error, OverBudgetError):
+                raise ReadError(str(error)) from None
             if isinstance(error, TimeoutError):
                 raise NoAnswerError(timeout) from None
-            # A client library's message may hold a credential or a reply.
+            self._log_bug(error)
             raise ReadError(f"the client failed unexpectedly ({type(error).__name__})") from None
+
+    def _log_bug(self, error: BaseException) -> None:
+        """With the stack, and without the message, which may hold a credential or a reply."""
+        stack = "".join(traceback.format_tb(error.__traceback__, limit=-40))
+        if not self._logged_bugs.get(stack):
+            self._logged_bugs.set(stack, True, self._loop.time())
+            source = self._title.removesuffix(": ") or self.kind.type
+            log.error("a source's client failed unexpectedly", source=source, error=type(error).__name__, stack=stack)

@@ -1,25 +1,26 @@
 """Pods, Object and External metrics, from custom.metrics.k8s.io and external.metrics.k8s.io."""
 
-from functools import partial
-from typing import Any
-
 import msgspec
 
 from trimtab.api.metrics import ExternalMetric, ObjectMetric, PodsMetric
 from trimtab.api.quantity import QuantityError, to_milli
 from trimtab.api.selector import Selector
+from trimtab.concurrency.budgets import charged_to, give_way, in_turns
 from trimtab.concurrency.memo import Memo
 from trimtab.decide.observation import Failure, PodSamples, Sample
 from trimtab.kube.client import ApiError, Client, segment
 from trimtab.kube.discovery import Discovery, UnknownKindError
 from trimtab.kube.wire import Wire
 from trimtab.sources.call_queue import CallQueue
-from trimtab.sources.replies import ReadError, decode, explain, parse_time
+from trimtab.sources.metrics_apis import explain, parse_time
+from trimtab.sources.replies import ReadError, decode, decode_each
 
 CUSTOM = "custom.metrics.k8s.io"
 EXTERNAL = "external.metrics.k8s.io"
 _PROVIDER = "a metrics adapter"
 MOST_REQUESTS_PER_API = 128
+_MAX_REPLY_BYTES = 8 * 2**20
+_LONGEST_VALUE = 100
 
 
 class _Described(Wire):
@@ -27,7 +28,7 @@ class _Described(Wire):
 
 
 class _Item(Wire):
-    value: Any = None
+    value: msgspec.Raw = msgspec.Raw(b"null")
     timestamp: str | None = None
     described_object: _Described | None = None
     # v1beta2 of the custom API calls it windowSeconds.
@@ -36,10 +37,11 @@ class _Item(Wire):
 
 
 class _List(Wire):
-    items: list[_Item] | None
+    items: msgspec.Raw
 
 
-_LIST = msgspec.json.Decoder(_List)
+# Each with the name of the object that it describes.
+_Samples = list[tuple[str, Sample | Failure]]
 
 
 class AdapterMetrics:
@@ -51,8 +53,7 @@ class AdapterMetrics:
 
     async def read_pods(self, namespace: str, metric: PodsMetric, selector: Selector) -> PodSamples:
         query = {"labelSelector": str(selector), "metricLabelSelector": metric.metric.selector_text}
-        items = await self._custom(namespace, "pods/*", metric.metric.name, query)
-        return {item.described_object.name: self._sample(item) for item in items if item.described_object}
+        return dict(await self._custom(namespace, "pods/*", metric.metric.name, query))
 
     async def read_object(self, namespace: str, metric: ObjectMetric) -> Sample | Failure:
         described = metric.described_object
@@ -68,7 +69,7 @@ class AdapterMetrics:
         items = await self._custom(namespace, about, metric.metric.name, query)
         if len(items) > 1:
             raise ReadError(f"{CUSTOM} sent {len(items)} values for one object; narrow the metric's selector")
-        return self._sample(items[0])
+        return items[0][1]
 
     async def read_external(self, namespace: str, metric: ExternalMetric) -> Sample | Failure:
         # Adapters are set up for the HPA, which asks in lower case.
@@ -80,14 +81,14 @@ class AdapterMetrics:
             raise (error if name == metric.metric.name else ReadError(f"{error} (asked for as {name})")) from None
 
         samples = []
-        for sample in map(self._sample, items):
+        for _, sample in items:
             if isinstance(sample, Failure) or sample.amount < 0:
                 return sample
             samples.append(sample)
         oldest = min(sample.time for sample in samples)
         return Sample(sum(sample.amount for sample in samples), oldest, max(sample.window for sample in samples))
 
-    async def _custom(self, namespace: str, about: str, name: str, query: dict[str, str]) -> list[_Item]:
+    async def _custom(self, namespace: str, about: str, name: str, query: dict[str, str]) -> _Samples:
         version = await self._custom_version.get(None, self._find_custom_version)
         return await self._list(
             CUSTOM, namespace, f"/apis/{CUSTOM}/{version}/namespaces/{namespace}/{about}", name, query
@@ -103,27 +104,41 @@ class AdapterMetrics:
                 return version
         raise ReadError(f"the cluster does not serve {CUSTOM}; install {_PROVIDER} that provides it")
 
-    async def _list(self, api: str, namespace: str, root: str, name: str, query: dict[str, str]) -> list[_Item]:
+    async def _list(self, api: str, namespace: str, root: str, name: str, query: dict[str, str]) -> _Samples:
         path, given = f"{root}/{segment(name)}", {key: text for key, text in query.items() if text}
-        items = await self._calls[api].submit(namespace, (path, *given.items()), partial(self._fetch, api, path, given))
+
+        async def fetch() -> _Samples:
+            with charged_to(namespace):
+                return await in_turns(self._fetch(api, path, given))
+
+        items = await self._calls[api].submit(namespace, (path, *given.items()), fetch)
         if isinstance(items, Failure):
             raise ReadError(items.message)
         return items
 
-    async def _fetch(self, api: str, path: str, query: dict[str, str]) -> list[_Item]:
+    async def _fetch(self, api: str, path: str, query: dict[str, str]) -> _Samples:
         try:
-            reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
+            reply = await self._client.request(
+                "GET", path, query=query, timeout=self._timeout, aggregated=True, max_bytes=_MAX_REPLY_BYTES
+            )
         except ApiError as error:
             raise explain(error, api, _PROVIDER) from None
-        items = decode(reply, _LIST, api).items
+        malformed = f"{api} sent a malformed reply; check its adapter"
+        listed = decode(reply, _List, malformed).items
+        items = [] if listed == msgspec.Raw(b"null") else await decode_each(listed, _Item, malformed, "values")
         if not items:
             raise ReadError(f"{api} has no values for it; check the metric's name and selector")
-        return items
+        return [
+            (item.described_object.name if item.described_object else "", await self._sample(item, malformed))
+            for item in items
+        ]
 
-    def _sample(self, item: _Item) -> Sample | Failure:
+    async def _sample(self, item: _Item, malformed: str) -> Sample | Failure:
+        await give_way()
+        value = decode(item.value, object, malformed) if len(item.value) <= _LONGEST_VALUE else None
         try:
             taken_at = parse_time(item.timestamp) if item.timestamp else self._client.clock.now()
-            return Sample(to_milli(item.value), taken_at, max(item.window_seconds or item.window or 0, 0))
+            return Sample(to_milli(value), taken_at, max(item.window_seconds or item.window or 0, 0))
         except QuantityError:
             return Failure("the value is missing or not a finite number")
         except ValueError:

@@ -12,6 +12,7 @@ import msgspec
 from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
 from trimtab.api.quantity import to_milli
 from trimtab.api.selector import Selector
+from trimtab.concurrency.budgets import charged_to, give_way, in_turns
 from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading, Sample
@@ -19,13 +20,16 @@ from trimtab.kube.client import ApiError, Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.pods import Pods
 from trimtab.kube.wire import Wire
+from trimtab.sources.metrics_apis import explain, parse_duration, parse_time
 from trimtab.sources.metrics_apis.fetch_plan import Fetch, PodSelection, plan
 from trimtab.sources.metrics_apis.rhythm import RhythmWatch, Timestamps
-from trimtab.sources.replies import ReadError, decode, explain, parse_duration, parse_time
+from trimtab.sources.replies import UNDECODABLE, ReadError, ReplyTooLargeError
 
 API = "metrics.k8s.io"
 POD_METRICS = Resource(API, "v1beta1", "pods", "PodMetrics")
 _MOST_REQUESTS_AT_ONCE = 32
+# About 15,000 pods of three containers each.
+_MAX_REPLY_BYTES, _MOST_OBJECTS = 16 * 2**20, 150_000
 _RETRY_CLUSTER_WIDE_AFTER = 60
 # metrics-server stamps every item of a reply with the time of the request.
 _REQUEST_STAMP = re.compile(rb'"creationTimestamp":"[-0-9:TZ]+"')
@@ -68,7 +72,10 @@ class Reply:
     @cached_property
     def items(self) -> list[_Item]:
         """Raises ReadError for a malformed reply."""
-        return decode(self._body, _LIST, API).items or []
+        try:
+            return _LIST.decode(self._body).items or []
+        except UNDECODABLE:
+            raise ReadError(f"{API} sent a malformed reply; check its adapter") from None
 
     @cached_property
     def by_pod(self) -> dict[tuple[str, str], _Item]:
@@ -174,10 +181,19 @@ class ResourceMetrics:
         try:
             async with self._client.turn_to_read(self._requests.slot(fetch.namespace), 2 * self._timeout, "pods"):
                 path = POD_METRICS.path(fetch.namespace)
-                reply = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
+                with charged_to(fetch.namespace or ""):
+                    return await in_turns(self._get(path, query, fetch.namespace))
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
-        found = Reply(bytes(reply), fetch.namespace, self._client.clock.now())
+
+    async def _get(self, path: str, query: Mapping[str, str], namespace: str | None) -> Reply:
+        body = await self._client.request(
+            "GET", path, query=query, timeout=self._timeout, aggregated=True, max_bytes=_MAX_REPLY_BYTES
+        )
+        found = Reply(bytes(body), namespace, self._client.clock.now())
+        await give_way()
+        if len(body) > _MOST_OBJECTS and body.count(b"{") > _MOST_OBJECTS:
+            raise ReplyTooLargeError(_MOST_OBJECTS, "objects")
         if self._well_formed.get(found.digest) or found.items:
             self._well_formed.set(found.digest, True, time.monotonic())
         return found

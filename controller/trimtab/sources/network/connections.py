@@ -2,16 +2,22 @@
 
 import asyncio
 import os
+import re
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from trimtab.api.connection import Tls
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.replies import ReadError
 
+T = TypeVar("T")
 _CLOSING_SECONDS = 1
+# Loading certificates and signing with a key both hold the loop. The key's limit is in bytes of PEM.
+_MOST_CERTIFICATES, _LONGEST_KEY = 250, 6600
+_contexts: WeakValueDictionary[Hashable, ssl.SSLContext] = WeakValueDictionary()
 
 
 class _Context(ssl.SSLContext):
@@ -23,25 +29,41 @@ class _Context(ssl.SSLContext):
         return super().wrap_bio(*args, **options)
 
 
-def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None) -> ssl.SSLContext:
-    """With `server_name`, the certificate must be for that, although the library is given an IP address to dial."""
+def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None, **attributes: Hashable) -> ssl.SSLContext:
+    """Equal ones are shared, since the system's authorities take 30 ms and a megabyte. So set no attribute later.
+
+    With `server_name`, the certificate must be for that, although the library is given an IP address to dial.
+    """
+    attributes["server_name"] = server_name
+    pems = [setup.secrets[each] if each else b"" for each in (tls.ca, tls.cert, tls.key)]
+    identity = (*pems, tls.keep_system_authorities, *attributes.items())
+    context = _contexts.get(identity) or _contexts.setdefault(identity, _new_context(tls, *pems))
+    for name, value in attributes.items():
+        setattr(context, name, value)
+    return context
+
+
+def _new_context(tls: Tls, ca: bytes, cert: bytes, key: bytes) -> ssl.SSLContext:
+    if (ca + cert + key).count(b"-----BEGIN") > _MOST_CERTIFICATES:
+        raise SecretError(f"tls has more than {_MOST_CERTIFICATES} certificates")
+    if any(len(found) > _LONGEST_KEY for found in re.findall(rb"PRIVATE KEY-----([^-]*+)", cert + key)):
+        raise SecretError(f"{tls.key} has more than 8,192 bits")
     # Not create_default_context, which since Python 3.13 refuses older authorities that kubectl accepts.
     context = _Context(ssl.PROTOCOL_TLS_CLIENT)
-    context.server_name = server_name
     # As Go does, trust whatever the bundle holds, root or not.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    if tls.ca is None or tls.keep_system_authorities:
+    if not ca or tls.keep_system_authorities:
         context.load_default_certs()
-    if tls.ca:
+    if ca:
         try:
             # A bundle's comments may be in any encoding, and OpenSSL skips them.
-            context.load_verify_locations(cadata=setup.secrets[tls.ca].decode("ascii", "ignore"))
+            context.load_verify_locations(cadata=ca.decode("ascii", "ignore"))
         except (ssl.SSLError, ValueError):
             raise SecretError(f"{tls.ca} is not a PEM certificate") from None
-    if tls.cert and tls.key:
+    if cert:
         # Python loads a key only by path. This file is in memory, so it needs no disk and leaves nothing on one.
         with os.fdopen(os.memfd_create("client-certificate"), "wb", buffering=0) as file:
-            file.write(setup.secrets[tls.cert] + b"\n" + setup.secrets[tls.key])
+            file.write(cert + b"\n" + key)
             try:
                 context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
             except OSError:
@@ -49,9 +71,6 @@ def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None) -> ssl.S
                     f"{tls.cert} and {tls.key} are not a PEM certificate and its unencrypted key"
                 ) from None
     return context
-
-
-T = TypeVar("T")
 
 
 class Closer:
@@ -87,6 +106,10 @@ class LazyConnection(Generic[T]):
         self._open: T | None = None
         self._dialling = asyncio.Lock()
         self._closer = Closer()
+
+    @property
+    def is_open(self) -> bool:
+        return self._open is not None
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[T]:

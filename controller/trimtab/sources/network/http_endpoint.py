@@ -2,7 +2,10 @@
 
 import asyncio
 import base64
-from collections.abc import Mapping, Sequence
+import socket
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self
 from urllib.parse import quote, urlencode
@@ -14,9 +17,9 @@ from trimtab.api.connection import BasicAuth, HttpServer, SecretKey, Tls
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import NoAnswerError, ReadError
+from trimtab.sources.network.paced_http import paced
+from trimtab.sources.replies import MAX_REPLY_BYTES, NoAnswerError, ReadError, body_of
 
-MAX_REPLY_BYTES = 4 * 2**20
 # GET passes read-only proxies, and is sent again if an idle connection has died. Past this, proxies refuse the URL.
 _LONGEST_QUERY_STRING = 4000
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -35,18 +38,18 @@ class Reply(NamedTuple):
 
     @property
     def refusal(self) -> ReadError:
-        """What a status other than 200 means, for any server."""
-        if 300 <= self.status < 400:
-            return ReadError(f"HTTP {self.status}: redirects are not followed; set the url to the final address")
-        return ReadError(f"HTTP {self.status}: {_STATUS_ADVICE.get(self.status, 'the server reported an error')}")
+        return refusal(self.status)
 
 
-class ReplyTooLargeError(ReadError):
-    pass
+def refusal(status: int) -> ReadError:
+    """What a status other than 200 means, for any server."""
+    if 300 <= status < 400:
+        return ReadError(f"HTTP {status}: redirects are not followed; set the url to the final address")
+    return ReadError(f"HTTP {status}: {_STATUS_ADVICE.get(status, 'the server reported an error')}")
 
 
 def header_value(key: SecretKey, setup: Setup) -> str:
-    value = setup.secrets[key].strip().decode("latin-1")
+    value = setup.line(key).strip().decode("latin-1")
     if not (value.isascii() and value.isprintable()):
         raise SecretError(f"{key} must be one line of printable ASCII")
     return value
@@ -77,13 +80,24 @@ class HttpEndpoint:
         setup: Setup,
         login: Login | None = None,
         query: Sequence[tuple[str, str]] = (),
+        *,
+        most_bytes: int = MAX_REPLY_BYTES,
+        receive_buffer: int | None = None,
     ) -> None:
-        """`query` is added to the URL of each request. With an empty `url`, each request gives a whole one."""
+        """`query` is added to the URL of each request. With an empty `url`, each request gives a whole one.
+
+        A small `receive_buffer` keeps many connections cheap, but would slow a large reply from far away.
+        """
         self._url, self._timeout, self._login = (url and setup.url(url)).rstrip("/"), setup.timeout, login
-        self._query, self._guard = _encode(query), setup.guard
+        self._query, self._guard, self._most_bytes = _encode(query), setup.guard, most_bytes
         context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
+        sockets = partial(_socket_with_buffer, receive_buffer) if receive_buffer else None
+        connector = aiohttp.TCPConnector(
+            limit=setup.concurrency, ssl=context, resolver=setup.guard, socket_factory=sockets
+        )
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=setup.concurrency, ssl=context, resolver=setup.guard),
+            connector=paced(connector),
+            read_bufsize=receive_buffer or 2**16,
             headers={"User-Agent": "trimtab", "Accept": "application/json", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
@@ -119,6 +133,13 @@ class HttpEndpoint:
         self, method: str, target: str, body: bytes = b"", headers: Mapping[str, str] | None = None
     ) -> Reply:
         """`target` is a path and any query, already encoded."""
+        async with self.stream(method, target, body, headers) as response:
+            return Reply(response.status, await body_of(response, self._most_bytes), response.headers)
+
+    @asynccontextmanager
+    async def stream(
+        self, method: str, target: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         url = self._url + target
         if self._query:
             url += ("&" if "?" in target else "?") + self._query
@@ -133,12 +154,7 @@ class HttpEndpoint:
                 async with self._session.request(
                     method, address, data=body or None, headers=headers, allow_redirects=False
                 ) as response:
-                    content = bytearray()
-                    async for chunk in response.content.iter_any():
-                        content += chunk
-                        if len(content) > MAX_REPLY_BYTES:
-                            raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
-                    return Reply(response.status, content, response.headers)
+                    yield response
         except TimeoutError:
             raise NoAnswerError(self._timeout) from None
         except aiohttp.ClientResponseError:
@@ -147,6 +163,12 @@ class HttpEndpoint:
             raise network_fault(error) from None
         except ValueError:
             raise ReadError("the url is not a valid address") from None
+
+
+def _socket_with_buffer(size: int, address: aiohttp.AddrInfoType) -> socket.socket:
+    made = socket.socket(*address[:3])
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+    return made
 
 
 def _encode(parameters: Mapping[str, str] | Sequence[tuple[str, str]]) -> str:

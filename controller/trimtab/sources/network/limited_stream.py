@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from trimtab.concurrency.budgets import hold
-from trimtab.sources.network.http_endpoint import MAX_REPLY_BYTES, ReplyTooLargeError
+from trimtab.sources.replies import MAX_REPLY_BYTES, ReplyTooLargeError
 
 # Each piece that the library reads becomes an object, which costs about this much on top of its bytes.
 _BYTES_PER_PIECE = 32
@@ -38,7 +38,7 @@ class LimitedStream:
         self._bytes += size
         self._pieces += 1
         if self._bytes > MAX_REPLY_BYTES:
-            raise ReplyTooLargeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+            raise ReplyTooLargeError(MAX_REPLY_BYTES)
         await hold(size)
         # A library's own task is not metered.
         if self._pieces % _PIECES_PER_TURN == 0:

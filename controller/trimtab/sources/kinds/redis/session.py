@@ -7,7 +7,7 @@ from redis import exceptions
 
 from trimtab.concurrency.budgets import give_way
 from trimtab.sources.kinds.redis.topology import Command, Topology
-from trimtab.sources.network.http_endpoint import ReplyTooLargeError
+from trimtab.sources.replies import ReplyTooLargeError
 
 _CLIENT_FIELD = re.compile(rb" (addr|name|idle|flags|db)=([^ ]*)")
 # More than a real server lists within the limit on a reply.

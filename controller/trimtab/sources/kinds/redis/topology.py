@@ -19,13 +19,15 @@ from trimtab.api.connection import SecretKey, Tls
 from trimtab.api.kinds.redis import RedisSource, Sentinel
 from trimtab.concurrency.memo import Memo
 from trimtab.sources.interface import Setup
-from trimtab.sources.network.connections import ssl_context
+from trimtab.sources.network.connections import Closer, ssl_context
 from trimtab.sources.network.limited_stream import LimitedStream
 from trimtab.sources.replies import ReadError
 
+T = TypeVar("T")
 Command = tuple[str | bytes | int | float, ...]
 _MOST_TRIES_PER_DEADLINE = 3
 _MOST_REDIRECTS = 4
+_UNUSED_POOL_SECONDS, _MOST_POOLS = 120, 1000
 _PRIMARY_SECONDS = 0.5
 _UNREACHABLE = (exceptions.ConnectionError, OSError)
 
@@ -70,7 +72,9 @@ class Servers:
         context: ssl.SSLContext | None,
         setup: Setup,
     ) -> None:
-        self._pools: dict[Address, client.ConnectionPool] = {}
+        # Each with the time of its last use, oldest first.
+        self._pools: dict[Address, tuple[client.ConnectionPool, float]] = {}
+        self._closer, self._unused_seconds = Closer(), max(_UNUSED_POOL_SECONDS, 2 * setup.timeout)
         self._guard = setup.guard
         self._options: dict[str, Any] = {
             "connection_class": _Connection,
@@ -91,20 +95,13 @@ class Servers:
         }
 
     async def close(self) -> None:
-        await asyncio.gather(*(pool.aclose() for pool in self._pools.values()))
+        await asyncio.gather(*(pool.aclose() for pool, _ in self._pools.values()), self._closer.finish())
 
     async def send(self, address: Address, commands: Sequence[Command]) -> list[Any]:
         """The raw replies, in one round trip. A refusal is a ResponseError in its command's place."""
         if self._guard:
             address = address._replace(ip=(await self._guard.ips_of(*address))[0])
-        if address not in self._pools:
-            place: dict[str, Any] = {
-                "host": address.ip or address.host,
-                "port": address.port,
-                "server_name": address.host,
-            }
-            self._pools[address] = client.ConnectionPool(**place, **self._options)
-        pool = self._pools[address]
+        pool = self._pool_for(address)
         connection = await pool.get_connection()  # type: ignore[no-untyped-call]
         try:
             connection.stream.expect_reply()
@@ -121,6 +118,21 @@ class Servers:
             raise
         finally:
             await pool.release(connection)
+
+    def _pool_for(self, address: Address) -> client.ConnectionPool:
+        """Nodes come and go, so a pool that has not been used for a while is closed."""
+        now = asyncio.get_running_loop().time()
+        place: dict[str, Any] = {"host": address.ip or address.host, "port": address.port, "server_name": address.host}
+        pool = (
+            self._pools.pop(address)[0] if address in self._pools else client.ConnectionPool(**place, **self._options)
+        )
+        self._pools[address] = pool, now
+        while (
+            self._pools[oldest := next(iter(self._pools))][1] < now - self._unused_seconds
+            or len(self._pools) > _MOST_POOLS
+        ):
+            self._closer.start(self._pools.pop(oldest)[0].aclose)
+        return pool
 
 
 class AllowedHosts:
@@ -159,9 +171,6 @@ async def _resolve(host: str) -> list[str]:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
         return [str(entry[4][0]) for entry in found]
     return []
-
-
-T = TypeVar("T")
 
 
 class Topology(Protocol):

@@ -15,7 +15,8 @@ from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.kinds.sql import mysql, postgresql
 from trimtab.sources.kinds.sql.connection_string import Address, ConnectionStringError, parse
 from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, NoTlsError, Select, Session
-from trimtab.sources.languages.sql import QueryError, Statement, check_query
+from trimtab.sources.languages import parsed_once
+from trimtab.sources.languages.sql import Statement, check_query
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
@@ -41,12 +42,10 @@ class Database:
         await self._select(check_query("SELECT 1", self._source.engine))
 
     async def read(self, metric: SQLMetric) -> float:
-        try:
-            value = await self._select(
-                check_query(metric.query, self._source.engine, self._source.allowed_functions or ())
-            )
-        except QueryError as error:
-            raise ReadError(str(error)) from None
+        source = self._source
+        value = await self._select(
+            await parsed_once(metric, check_query, metric.query, source.engine, source.allowed_functions or ())
+        )
         if value is None and metric.when_empty == "Fail":
             raise ReadError("the query gives NULL or no row; set whenEmpty: Zero if that means no load")
         try:
@@ -118,13 +117,11 @@ def _address(source: SQLSource, setup: Setup) -> Address:
 def _tls_context(address: Address, tls: Tls, setup: Setup) -> ssl.SSLContext | None:
     if address.tls == "Off":
         return None
-    if address.tls == "IfOffered":
-        # No worse than the plain connection that the source would also accept.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    else:
-        context = ssl_context(tls, setup)
+    if address.tls != "IfOffered":
         # Anyone can get a certificate from a public authority, so only a private one stands in for the name.
-        context.check_hostname = address.tls == "VerifyHost" or not tls.ca or bool(tls.keep_system_authorities)
-    context.sslsocket_class = CappedTlsSocket
+        check_hostname = address.tls == "VerifyHost" or not tls.ca or bool(tls.keep_system_authorities)
+        return ssl_context(tls, setup, check_hostname=check_hostname, sslsocket_class=CappedTlsSocket)
+    # No worse than the plain connection that the source would also accept.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode, context.sslsocket_class = False, ssl.CERT_NONE, CappedTlsSocket
     return context

@@ -4,6 +4,7 @@ import re
 
 from pg8000.exceptions import DatabaseError, InterfaceError
 from pg8000.native import Connection
+from scramp.core import IterationCount
 
 from trimtab.sources.kinds.sql import session as faults
 from trimtab.sources.kinds.sql.session import NoTlsError, Session
@@ -11,6 +12,8 @@ from trimtab.sources.languages.sql import Statement, not_allowed
 from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
 
+# The server chooses how long a login computes, and nothing can stop the thread. PostgreSQL's default is 4,096.
+IterationCount.MAX_ITERATION_COUNT = 100_000
 # Local to the transaction, so that nothing stays on a connection that a pooler hands on.
 _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;

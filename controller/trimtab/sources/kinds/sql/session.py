@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 from trimtab.sources.kinds.sql.connection_string import Address
 from trimtab.sources.languages.sql import Statement
-from trimtab.sources.replies import ReadError
-
-MAX_REPLY_BYTES = 2**20
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, ReplyTooLargeError
 
 
 class Session(NamedTuple):
@@ -36,8 +34,8 @@ class CappedSocket(socket.socket):
     def recv_into(self, *args: Any, **options: Any) -> int:
         count = super().recv_into(*args, **options)
         self._received += count
-        if self._received > MAX_REPLY_BYTES:
-            raise ReadError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB")
+        if self._received > MAX_SHORT_REPLY_BYTES:
+            raise ReplyTooLargeError(MAX_SHORT_REPLY_BYTES)
         return count
 
 

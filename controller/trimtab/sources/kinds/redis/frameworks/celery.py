@@ -32,8 +32,7 @@ from trimtab.sources.interface import Setup, Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
 from trimtab.sources.kinds.redis.session import Session, is_denial, text
 from trimtab.sources.kinds.redis.topology import Command, Topology
-from trimtab.sources.network.http_endpoint import ReplyTooLargeError
-from trimtab.sources.replies import UNDECODABLE
+from trimtab.sources.replies import UNDECODABLE, ReplyTooLargeError
 
 BINDINGS = "_kombu.binding."
 SEPARATOR = "\x06\x16"

@@ -5,12 +5,9 @@ import struct
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from aiokafka import errors
-from aiokafka.abc import AbstractTokenProvider
-from aiokafka.conn import create_conn
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.coordination import FindCoordinatorRequest
 from aiokafka.protocol.fetch import FetchRequest
@@ -18,10 +15,9 @@ from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
 from trimtab.api.kinds.kafka import KafkaMetric, KafkaSource
+from trimtab.concurrency.budgets import give_way, in_turns
 from trimtab.sources.interface import Measured, Setup
-from trimtab.sources.logins.aws import KafkaToken
-from trimtab.sources.network.connections import Closer, LazyConnection, ssl_context
-from trimtab.sources.network.faults import network_fault
+from trimtab.sources.kinds.kafka.brokers import Broker, Brokers
 from trimtab.sources.replies import ReadError
 
 NO_OFFSET = -1
@@ -31,7 +27,6 @@ _HEADER = struct.Struct(">qiibIhiqqq")
 _BEFORE_LENGTH_ENDS = 12
 _FORMAT = 2
 _TRANSACTIONAL, _CONTROL = 0x10, 0x20
-_MOST_TRIES_PER_DEADLINE = 3
 # The protocol's numbers.
 _START, _END = -2, -1
 _AS_A_CLIENT = -1
@@ -41,6 +36,7 @@ _OF_A_GROUP = 0
 LARGEST_INSPECTED_LAG = 100
 _FETCHED_BYTES, _FETCHED_BYTES_PER_PARTITION = 2**20, 2**14
 _FETCH_RETRY_SECONDS = 300
+_MOST_BROKERS, _MOST_PARTITIONS = 256, 3000
 _MAY_NOT_READ = "transaction markers count as lag, since the user may not read the topic"
 _INCOMPLETE = "the broker's answer leaves out a partition"
 _REFUSALS = {
@@ -82,8 +78,11 @@ def empty_offsets(batches: bytes, aborted: Iterable[tuple[int, int]], start: int
 
     Only the batches' headers are read, so the last batch may be cut short.
     """
-    count, position, open_aborts = 0, 0, set(aborted)
-    while position + _HEADER.size <= len(batches):
+    count, position, open_aborts = 0, 0, set(sorted(aborted, key=lambda each: each[1])[: LARGEST_INSPECTED_LAG + 1])
+    # Each batch has at least one offset.
+    for _ in range(end - start):
+        if position + _HEADER.size > len(batches):
+            break
         first, length, _, version, _, attributes, delta, _, _, producer = _HEADER.unpack_from(batches, position)
         if version != _FORMAT or length <= 0:
             break
@@ -94,93 +93,6 @@ def empty_offsets(batches: bytes, aborted: Iterable[tuple[int, int]], start: int
         if attributes & _CONTROL or (attributes & _TRANSACTIONAL and aborts):
             count += max(min(first + delta + 1, end) - max(first, start), 0)
     return count
-
-
-class Broker(NamedTuple):
-    host: str
-    port: int
-
-
-class _IamToken(KafkaToken, AbstractTokenProvider):  # type: ignore[misc]
-    """aiokafka takes a token only from its own class."""
-
-
-class Brokers:
-    def __init__(self, source: KafkaSource, setup: Setup) -> None:
-        addresses = (each.rpartition(":") for each in source.bootstrap_servers)
-        self._bootstrap = [Broker(setup.host(host.strip("[]")), int(port)) for host, _, port in addresses]
-        self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
-        self._connections: dict[Broker, LazyConnection[Any]] = {}
-        self._closer, self._setup, self._tls = Closer(), setup, source.tls
-        self._options: dict[str, Any] = {
-            "client_id": "trimtab",
-            "request_timeout_ms": setup.timeout * 1000,
-            "security_protocol": ("SASL_" if source.sasl else "") + ("SSL" if source.tls else "PLAINTEXT"),
-            "ssl_context": ssl_context(source.tls, setup) if source.tls else None,
-        }
-        if source.sasl:
-            self._options |= {
-                "sasl_mechanism": source.sasl.mechanism,
-                "sasl_plain_username": setup.text(source.sasl.username),
-                "sasl_plain_password": setup.text(source.sasl.password),
-            }
-        if source.aws_iam:
-            self._options |= {
-                "security_protocol": "SASL_SSL",
-                "sasl_mechanism": "OAUTHBEARER",
-                "sasl_oauth_token_provider": _IamToken(source.aws_iam, source.bootstrap_servers, setup),
-            }
-
-    async def close(self) -> None:
-        self._close(list(self._connections))
-        await self._closer.finish()
-
-    def keep_only(self, advertised: Collection[Broker]) -> None:
-        self._close(self._connections.keys() - {*advertised, *self._bootstrap})
-
-    async def ask_any(self, request: Any) -> Any:
-        """Asks the bootstrap servers in turn. One that fails goes to the back."""
-        failure: Exception
-        for broker in list(self._bootstrap):
-            try:
-                async with asyncio.timeout(self._patience):
-                    return await self.ask(broker, request)
-            except (ReadError, TimeoutError) as error:
-                failure = error
-                self._bootstrap.remove(broker)
-                self._bootstrap.append(broker)
-        raise failure
-
-    async def ask(self, broker: Broker, request: Any) -> Any:
-        if broker not in self._connections:
-            dial = partial(self._dial, broker)
-            self._connections[broker] = LazyConnection(dial, lambda each: each.close(), lambda each: each.connected())
-        try:
-            async with self._connections[broker].use() as connection:
-                return await connection.send(request)
-        except TimeoutError:
-            raise
-        except errors.SaslAuthenticationFailed:
-            raise ReadError("the broker refused the login; check sasl or awsIam") from None
-        except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError):
-            raise ReadError("the broker does not offer this SASL mechanism on this port") from None
-        except (errors.IncompatibleBrokerVersion, NotImplementedError):
-            raise ReadError(
-                "the broker does not support a request that is needed; check its version, and sasl"
-            ) from None
-        except (errors.KafkaError, OSError) as error:
-            whose = "" if broker in self._bootstrap else "a broker that the cluster advertises: "
-            raise ReadError(f"{whose}{network_fault(error)}") from None
-
-    async def _dial(self, broker: Broker) -> Any:
-        setup, options = self._setup, self._options
-        if setup.guard and self._tls:
-            options = options | {"ssl_context": ssl_context(self._tls, setup, broker.host)}
-        return await create_conn(await setup.dial_at(*broker), broker.port, **options)
-
-    def _close(self, brokers: Collection[Broker]) -> None:
-        for broker in brokers:
-            self._closer.start(self._connections.pop(broker).close)
 
 
 class _Partition(NamedTuple):
@@ -231,6 +143,8 @@ class Kafka:
             return {}
         reply = await self._brokers.ask_any(MetadataRequest(topics, allow_auto_topic_creation=False))
         brokers = {node: Broker(host, port) for node, host, port, *_ in reply.brokers}
+        if len(brokers) > _MOST_BROKERS or sum(len(topic[-1]) for topic in reply.topics) > _MOST_PARTITIONS:
+            raise ReadError(f"there are more than {_MOST_BROKERS} brokers, or {_MOST_PARTITIONS:,} partitions to read")
         self._brokers.keep_only(brokers.values())
         if len(reply.topics) != len(topics):
             raise ReadError(_INCOMPLETE)
@@ -283,7 +197,8 @@ class Kafka:
             if code == errors.TopicAuthorizationFailedError.errno:
                 self._unreadable[partition.topic] = time.monotonic() + _FETCH_RETRY_SECONDS
             # After any other error the offsets count too, which keeps a consumer and harms nothing.
-            elif not code and batches:
+            elif not code and batches and partition in behind:
+                await give_way()
                 aborted = next((field for field in fields if isinstance(field, list)), [])
                 count += empty_offsets(batches, aborted, behind[partition].committed, behind[partition].end)
         return count
@@ -295,7 +210,11 @@ class Kafka:
         led = defaultdict(list)
         for partition, leader in leaders.items():
             led[leader].append(partition)
-        replies = await asyncio.gather(*(self._brokers.ask(leader, request(each)) for leader, each in led.items()))
+        replies = await asyncio.gather(
+            *(in_turns(self._brokers.ask(leader, request(each))) for leader, each in led.items())
+        )
+        if sum(len(entries) for reply in replies for _, entries in reply.topics) > len(leaders):
+            raise ReadError("the broker's answer has partitions that were not asked for")
         return [
             (_Partition(topic, number), fields)
             for reply in replies
