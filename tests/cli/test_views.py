@@ -173,6 +173,17 @@ def test_a_shard_without_a_leader_comes_first_and_promises_nothing():
     assert explained(orphan).endswith("When it will change Not until a controller leads again.")
 
 
+def test_a_leader_that_is_stuck_is_no_leader():
+    annotations = {"trimtab.dev/fault": "the decision loop is stuck"}
+    spec = {"holderIdentity": "a", "renewTime": at(-1), "leaseDurationSeconds": 15}
+    leadership = Leadership.of("system/trimtab", {"metadata": {"annotations": annotations}, "spec": spec}, NOW)
+    lines = fleet_lines([replace(assessed(), leadership=leadership)], 300, namespaces=False)
+    assert lines[0].startswith(
+        "NO LEADER: Lease system/trimtab is held by a controller that is stuck (the decision loop"
+    )
+    assert "NoLeader" in lines[3].split()
+
+
 @pytest.mark.parametrize(
     ("holder", "renewed", "is_led"), [("a", -3, True), ("a", -16, False), (None, -3, False), ("a", 600, False)]
 )

@@ -25,6 +25,9 @@ from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.resource_metrics import PodUsage, Reply, ResourceMetrics
 
+# A read that takes longer is left to the reconciler, whose loop reports what stays undecided.
+_LONGEST_READ = 15
+
 
 @dataclass(slots=True)
 class Resting:
@@ -139,6 +142,8 @@ class Poller(Reconciler):
             elif not resting.read:
                 resting.read = asyncio.ensure_future(resting.source())
                 resting.read.add_done_callback(partial(self._take_answer, member, resting, period, began))
+            elif self._clock.now() - resting.polled_at > period + _LONGEST_READ:
+                self._wake(member)
         if by_usage:
             replies = await self._resources.read_all([selection for _, _, selection in by_usage])
             versions = self.versions(key.namespace)

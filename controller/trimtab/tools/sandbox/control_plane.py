@@ -109,7 +109,7 @@ class ControlPlane:
             self.ca_file.write_text(self.credentials.ca_pem)
             self.kubeconfig = self.write_kubeconfig().rename(self.directory / "kubeconfig")
             self._credential_flags = self.credentials.write_api_server_files(self.directory)
-            self._start_etcd()
+            self.start_etcd()
             self.start_api_server()
             self._cleanup = cleanup.pop_all()
         return self
@@ -128,7 +128,7 @@ class ControlPlane:
     def new_file(self, name: str, suffix: str = "") -> Path:
         return self.directory / f"{name}-{next(self._serial)}{suffix}"
 
-    def _start_etcd(self) -> None:
+    def start_etcd(self) -> None:
         flags = [
             f"--data-dir={self.directory / 'etcd'}",
             f"--listen-client-urls=unix://{ETCD_SOCKET}",

@@ -13,10 +13,10 @@ from difflib import get_close_matches
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from trimtab.api import GROUP
+from trimtab.api import GROUP, LEASE_FAULT
 from trimtab.api.day import Span, unpack
 from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
-from trimtab.terminal import clock, duration, moment
+from trimtab.terminal import clock, duration, moment, printable
 from trimtab.tools.kubectl import Json as Json
 from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
 
@@ -45,6 +45,8 @@ class Leadership(NamedTuple):
     # None if the Lease cannot be read.
     is_led: bool | None
     renewed_at: datetime | None = None
+    # What its holder says keeps it from scaling.
+    fault: str | None = None
 
     @classmethod
     def of(cls, lease: str, body: Json, now: datetime) -> "Leadership":
@@ -54,14 +56,17 @@ class Leadership(NamedTuple):
             return cls(lease, is_led=False)
         renewed_at = moment(spec["renewTime"])
         is_fresh = -1 <= (now - renewed_at).total_seconds() <= spec.get("leaseDurationSeconds", 0)
-        return cls(lease, is_fresh and bool(spec.get("holderIdentity")), renewed_at)
+        fault = ((body.get("metadata") or {}).get("annotations") or {}).get(LEASE_FAULT)
+        is_held = is_fresh and bool(spec.get("holderIdentity"))
+        return cls(lease, is_held and not fault, renewed_at, fault if is_held else None)
 
 
 def no_leader_in_words(found: Iterable[Leadership | None], now: datetime) -> list[str]:
-    """A paragraph for each Lease that nobody holds."""
+    """A paragraph for each Lease that nobody holds, or whose holder is stuck."""
     paragraphs = []
-    for lease, _, renewed_at in sorted({each for each in found if each and each.is_led is False}):
+    for lease, _, renewed_at, fault in sorted({each for each in found if each and each.is_led is False}):
         last = f"was last renewed at {clock(renewed_at, now)}" if renewed_at else "is held by nobody"
+        last = f"is held by a controller that is stuck ({printable(fault)})" if fault else last
         paragraphs.append(
             f"NO LEADER: Lease {lease} {last}. What is marked NoLeader is not being scaled, and its status shows"
             f" the past. Check the controller's pods in namespace {lease.partition('/')[0]}."
@@ -334,7 +339,7 @@ def _leadership(kubectl: Kubectl, lease: str) -> Leadership:
         return Leadership.of(lease, body, datetime.now(UTC))
 
     first = look()
-    if first.is_led is not False:
+    if first.is_led is not False or first.fault:
         return first
     # This machine's clock may be wrong, but a Lease that moves has a holder.
     time.sleep(_SECOND_LOOK_SECONDS)
