@@ -1,4 +1,4 @@
-# vLLM pods that each run about 16 requests at once, and more of them as soon as requests queue.
+# One vLLM pod for each 16 requests that are running or waiting. Idle pods go first.
 apiVersion: trimtab.dev/v1alpha1
 kind: Autoscaler
 metadata:
@@ -10,16 +10,16 @@ spec:
   metrics:
   - name: running
     type: PodScrape
-    podScrape:
-      port: 8000
-      gauge: vllm:num_requests_running
-      target: {type: AverageValue, averageValue: "16"}
+    podScrape: {port: 8000, gauge: "vllm:num_requests_running"}
   - name: waiting
     type: PodScrape
-    podScrape:
-      port: 8000
-      gauge: vllm:num_requests_waiting
-      target: {type: AverageValue, averageValue: "5"}
+    podScrape: {port: 8000, gauge: "vllm:num_requests_waiting"}
+  - name: requests
+    type: Formula
+    formula:
+      expression: running + waiting
+      target: {type: AverageValue, averageValue: "16"}
+  busyPods: {metric: requests}
   behavior:
     scaleDown:
       stabilizationWindowSeconds: 900

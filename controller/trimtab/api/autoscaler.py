@@ -7,7 +7,15 @@ from pydantic import Field
 
 from trimtab.api.behavior import DEFAULT_DOWN, DEFAULT_UP, Behavior, Direction
 from trimtab.api.forecast import Forecast
-from trimtab.api.metrics import DEFAULT_METRIC, METRICS_RULES, PER_POD_TYPES, MetricSpec, ObjectReference, deciding
+from trimtab.api.metrics import (
+    DEFAULT_METRIC,
+    LACKS_TARGET,
+    METRICS_RULES,
+    PER_POD_TYPES,
+    MetricSpec,
+    ObjectReference,
+    deciding,
+)
 from trimtab.api.model import Count, DnsSubdomain, Model, PositiveCount, Rule
 from trimtab.api.quantity import Quantity
 from trimtab.api.schedule import Schedules
@@ -30,7 +38,8 @@ class BusyPods(Model):
     metric: Annotated[str, Field(min_length=1, max_length=63)] | None = None
     """The name of a per-pod entry in metrics. A pod is busy while its value is above threshold, or missing."""
     threshold: Quantity | None = None
-    """The highest value of metric at which a pod is idle. Default: 0."""
+    """The highest value of metric at which a pod is idle. Default: 0. With minReplicas 0, it is also the highest total
+    of a per-pod gauge at which the last pod may go. Default: anything below 1."""
 
 
 DEFAULT_BUSY_PODS = BusyPods()
@@ -52,15 +61,20 @@ class TargetReference(ObjectReference):
     )
 
 
+# A formula is per pod if its inputs are. If it is not, they can wake a workload as well.
+_MAY_BE_PER_POD = [*PER_POD_TYPES, "Formula"]
+
+
 def _can_wake(spec: "AutoscalerSpec") -> bool:
-    return any(metric.type not in PER_POD_TYPES for metric in spec.metrics or ()) or any(
+    return any(metric.type not in _MAY_BE_PER_POD for metric in spec.metrics or ()) or any(
         schedule.min_replicas for schedule in spec.schedules or ()
     )
 
 
 def _busy_metric_exists(spec: "AutoscalerSpec") -> bool:
     name = spec.busy_pods and spec.busy_pods.metric
-    return not name or any(metric.name == name and metric.type in PER_POD_TYPES for metric in spec.metrics or ())
+    named = (metric for metric in spec.metrics or () if metric.name == name)
+    return not name or any(metric.type in _MAY_BE_PER_POD and metric.block.target for metric in named)
 
 
 class AutoscalerSpec(Model):
@@ -108,16 +122,17 @@ class AutoscalerSpec(Model):
             "minReplicas",
             "0 needs something that can wake the workload: a metric that is not per pod, or a schedule with a floor",
             "self.minReplicas > 0"
-            f" || (has(self.metrics) && self.metrics.exists(m, !(m.type in {list(PER_POD_TYPES)})))"
+            f" || (has(self.metrics) && self.metrics.exists(m, !(m.type in {_MAY_BE_PER_POD})))"
             " || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas) && s.minReplicas > 0))",
             lambda spec: spec.min_replicas > 0 or _can_wake(spec),
         ),
         *METRICS_RULES,
         Rule(
             "busyPods",
-            "its metric must be the name of a per-pod entry in metrics",
+            "its metric must be the name of a per-pod entry in metrics that has a target",
             "!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m,"
-            f" has(m.name) && m.name == self.busyPods.metric && m.type in {list(PER_POD_TYPES)}))",
+            f" has(m.name) && m.name == self.busyPods.metric && m.type in {_MAY_BE_PER_POD}"
+            f" && !({LACKS_TARGET})))",
             _busy_metric_exists,
         ),
     )

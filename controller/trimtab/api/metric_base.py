@@ -32,7 +32,12 @@ ONE_VALUE = Rule(
     lambda block: block.target is None or (block.target.value is None) != (block.target.average_value is None),
 )
 
-AVERAGE_VALUE = Rule("target", "averageValue is required", HAS_AVERAGE, lambda b: b.target.average_value is not None)
+AVERAGE_VALUE = Rule(
+    "target",
+    "averageValue is required",
+    f"!has(self.target) || {HAS_AVERAGE}",
+    lambda block: block.target is None or block.target.average_value is not None,
+)
 _NOT_WHAT_IS_MEASURED = {"source_ref", "target", "activation_threshold", "fallback"}
 
 
@@ -106,12 +111,17 @@ class Metric(Model):
         raise NotImplementedError
 
 
-class WorkloadMetric(Metric):
-    """One value for the whole workload. It exists without pods, so it can wake a workload from zero."""
+class FormulaInput(Metric):
+    """A metric that a formula may name."""
 
     # A decision sees only metrics that have one.
     target: MetricTarget | None = None  # type: ignore[assignment]
     """The value to hold the metric at. Leave it out of a named metric that only feeds a formula."""
+
+
+class WorkloadMetric(FormulaInput):
+    """One value for the whole workload. It exists without pods, so it can wake a workload from zero."""
+
     activation_threshold: Quantity | None = None
     """With minReplicas 0, a value at or below this asks for 0 replicas, and one above it for at least 1. Default: 0."""
     fallback: Fallback | None = None

@@ -16,6 +16,7 @@ from trimtab.api.metric_base import (
     HAS_AVERAGE,
     ONE_VALUE,
     TYPE_NAMES_ITS_FIELD,
+    FormulaInput,
     Metric,
     MetricName,
     MetricTarget,
@@ -56,6 +57,10 @@ class FormulaMetric(WorkloadMetric):
     def inputs(self) -> Mapping[str, Any]:
         return self._inputs
 
+    @property
+    def is_per_pod(self) -> bool:
+        return bool(self.inputs) and all(each.type in PER_POD_INPUT_TYPES for each in self.inputs.values())
+
     def fed_by(self, named: Mapping[str, Any]) -> Self:
         fed = self.model_copy()
         fed._inputs = {name: named[name] for name in self.names if name in named}
@@ -65,6 +70,17 @@ class FormulaMetric(WorkloadMetric):
     def label(self) -> str:
         text = " ".join(self.expression.split())
         return f"formula {text if len(text) <= 80 else text[:77] + '...'}"
+
+
+class PerPodFormula(Metric):
+    """How a decision sees a formula whose inputs are all per pod: as a per-pod metric."""
+
+    expression: str
+    formula: Annotated[FormulaMetric, Field(exclude=True)]
+
+    @property
+    def label(self) -> str:
+        return self.formula.label
 
 
 class MetricIdentifier(Model):
@@ -134,7 +150,7 @@ class ContainerResourceMetric(ResourceMetric):
         return f"{self.name} of container {self.container}"
 
 
-class PodsMetric(Metric):
+class PodsMetric(FormulaInput):
     """A value per pod, from custom.metrics.k8s.io."""
 
     metric: MetricIdentifier
@@ -192,7 +208,9 @@ BLOCKS = {metric_type: block.attribute for metric_type, block in METRIC_BLOCKS.i
 PER_POD_TYPES = tuple(name for name, block in METRIC_BLOCKS.items() if not issubclass(block.model, WorkloadMetric))
 
 
-_MAY_LACK_TARGET = [BLOCKS[name] for name in BLOCKS if name not in (*PER_POD_TYPES, "Formula")]
+_INPUT_TYPES = [name for name, block in METRIC_BLOCKS.items() if issubclass(block.model, FormulaInput)]
+PER_POD_INPUT_TYPES = tuple(name for name in _INPUT_TYPES if name in PER_POD_TYPES)
+_MAY_LACK_TARGET = [BLOCKS[name] for name in _INPUT_TYPES if name != "Formula"]
 
 
 def _target_or_name(attribute: str) -> Rule:
@@ -224,6 +242,8 @@ class MetricSpec(Model):
     @cached_property
     def block(self) -> Metric:
         block: Metric = getattr(self, BLOCKS[self.type])
+        if isinstance(block, FormulaMetric) and block.is_per_pod:
+            return PerPodFormula(target=block.target, expression=block.expression, formula=block)
         return block
 
     @cached_property
@@ -257,7 +277,7 @@ def _repeated_names(metrics: Sequence[MetricSpec]) -> bool:
     return len(set(names)) < len(names)
 
 
-_LACKS_TARGET = " || ".join(f"(has(m.{field}) && !has(m.{field}.target))" for field in map(to_camel, _MAY_LACK_TARGET))
+LACKS_TARGET = " || ".join(f"(has(m.{field}) && !has(m.{field}.target))" for field in map(to_camel, _MAY_LACK_TARGET))
 # For a spec that has a field `metrics`.
 METRICS_RULES = (
     Rule(
@@ -270,7 +290,7 @@ METRICS_RULES = (
     Rule(
         "metrics",
         "a metric with no target must be named in a formula",
-        f"!has(self.metrics) || self.metrics.all(m, !has(m.name) || !({_LACKS_TARGET})"
+        f"!has(self.metrics) || self.metrics.all(m, !has(m.name) || !({LACKS_TARGET})"
         " || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))",
         lambda spec: not _unused_inputs(spec.metrics or ()),
     ),

@@ -65,9 +65,9 @@ class Outcome:
 
     @property
     def failed_metrics(self) -> list[Proposal]:
-        """A metric that is only late has not failed."""
+        """A metric that is only late, or whose pods are all still starting, has not failed."""
         failures = self.decision.failures if self.decision else []
-        return failures and [each for each in failures if not each.is_late]
+        return failures and [each for each in failures if not (each.is_late or each.awaits_pods)]
 
     def failure_reasons(self) -> list[Reason]:
         reasons = [each.failure_reason for each in self.failed_metrics if each.failure_reason]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from trimtab.api.pod import Pod, Requests
 from trimtab.api.reasons import Reason
-from trimtab.decide.pod_health import START_UP_PERIOD, crashing_until, is_serving, trouble_of, was_ready
+from trimtab.decide.pod_health import LONGEST_START, START_UP_PERIOD, crashing_until, is_serving, trouble_of, was_ready
 from trimtab.decide.storage import moment
 from trimtab.decide.words import plural
 
@@ -21,7 +21,6 @@ _PATIENCE = {
 }
 # The kubelet waits 10 s before the second restart and 20 s before the third.
 _RESTARTS_IN_PATIENCE = 3
-_LONGEST_START = 900.0
 _IMAGE_ERRORS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable")
 _QUOTA = re.compile(r"(?:exceeded|failed) quota: ([^,:\s]+)[,:] ?(.*)", re.DOTALL)
 # A few pods that fail or start slowly are the workload's own affair. Capacity that cannot be had is not.
@@ -95,7 +94,7 @@ class PodCount(NamedTuple):
             reason, since = group.reason, group.since
             # Once a shortfall has been told, it does not seem to end while the pods that end it are starting.
             if now >= since + _PATIENCE[reason] or (was_short and reason is Reason.PODS_STARTING):
-                stuck = reason is Reason.PODS_STARTING and now >= since + _LONGEST_START
+                stuck = reason is Reason.PODS_STARTING and now >= since + LONGEST_START
                 return Reason.PODS_NOT_READY if stuck else reason, _in_words(group), since
         if self.missing_since is not None and not self.unready and now >= self.missing_since + START_UP_PERIOD:
             words = f"nothing has created the other {self.wanted - self.existing}; see the target's events"

@@ -48,7 +48,7 @@ def _failures_and_notes(proposals: Sequence[Proposal]) -> tuple[object, ...]:
     found: tuple[object, ...] = ()
     for index, each in enumerate(proposals):
         if each.failure:
-            found += ((each.metric.type, each.failure_reason, each.replicas),)
+            found += ((each.metric.type, each.failure_reason, each.replicas, each.awaits_pods),)
         elif each.sample and each.sample.note:
             found += (index,)
     return found

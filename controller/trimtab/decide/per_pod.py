@@ -9,9 +9,10 @@ from typing import NamedTuple
 from trimtab.api.metric_base import Metric
 from trimtab.api.metrics import ContainerResourceMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
+from trimtab.api.quantity import to_milli
 from trimtab.api.scale import Violation
-from trimtab.decide.observation import Failure, NotRead, PodSamples, Reading, Sample
-from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, trouble_of, was_ready
+from trimtab.decide.observation import NO_ANSWER_YET, Failure, NotRead, PodSamples, Reading, Sample
+from trimtab.decide.pod_health import PodState, is_loading, is_serving, is_young, state_of, trouble_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, LeftOut, Proposal, Situation
 from trimtab.decide.tolerance import is_tolerated
 
@@ -21,6 +22,7 @@ _TOLERATED_BAD_SHARE = 0.1
 _ROUTING_DELAY = 5.0
 # Over less of a window than this, a drop in usage is lost in the samples' noise.
 _LEAST_SHARE = 0.1
+_ALL_STARTING = Failure("every pod is pending or starting")
 _SET_ONE = "set one, or use an AverageValue target"
 
 
@@ -83,13 +85,14 @@ def propose_per_pod(metric: MetricSpec, reading: Reading, situation: Situation) 
     if isinstance(pods, Violation | Failure):
         return proposal.fail(pods)
     if isinstance(reading, Failure):
-        return proposal.fail(reading)
+        return _fail_for_want_of_samples(proposal, reading, pods, situation)
     assert isinstance(reading, Mapping)
 
     groups = group_pods(metric.block, pods, reading, situation)
     proposal.left_out = groups.left_out
     if not groups.sampled:
-        return proposal.fail(groups.doubt or _nothing_to_go_on(groups, situation))
+        cause = groups.doubt or _nothing_to_go_on(groups, situation)
+        return _fail_for_want_of_samples(proposal, cause, pods, situation)
     try:
         _calculate(proposal, groups, situation)
     except _NoRequestError as error:
@@ -101,9 +104,25 @@ def propose_per_pod(metric: MetricSpec, reading: Reading, situation: Situation) 
         return proposal.fail(groups.doubt)
     if proposal.replicas < current and groups.not_serving and _serving_pods_are_busy(proposal, groups, situation):
         return proposal.settle(Basis.READY_PODS_BUSY, current)
-    if proposal.replicas == 1 and situation.spec.min_replicas == 0:
+    if proposal.replicas == 1 and situation.spec.min_replicas == 0 and not _has_work(proposal, groups, situation):
         return proposal.settle(Basis.NO_SAY, 0)
     return proposal
+
+
+def _fail_for_want_of_samples(
+    proposal: Proposal, cause: Failure, pods: Sequence[Pod], situation: Situation
+) -> Proposal:
+    live = [pod for pod in pods if not (pod.terminating or pod.finished)]
+    proposal.awaits_pods = cause is not NO_ANSWER_YET and bool(live) and all(is_loading(p, situation) for p in live)
+    return proposal.fail(_ALL_STARTING if proposal.awaits_pods else cause)
+
+
+def _has_work(proposal: Proposal, groups: PodGroups, situation: Situation) -> bool:
+    """Even an idle pod uses CPU and memory, and probes make a small rate. But a gauge of 1 is a request or a job."""
+    if isinstance(proposal.metric.block, ResourceMetric):
+        return False
+    threshold = situation.spec.busy_pods.threshold if situation.spec.busy_pods else None
+    return groups.usage >= 1000 if threshold is None else groups.usage > to_milli(threshold)
 
 
 def _serving_pods_are_busy(proposal: Proposal, groups: PodGroups, situation: Situation) -> bool:
@@ -126,7 +145,7 @@ def _nothing_to_go_on(groups: PodGroups, situation: Situation) -> Failure:
     if any(state is PodState.READY for _, state in states) and groups.missing:
         return Failure("no ready pod has a sample; if that lasts, check that the metrics API covers these pods")
     if states:
-        return Failure("every pod is pending or starting")
+        return _ALL_STARTING
     return Failure("the target has no live pods")
 
 
@@ -187,7 +206,7 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
             groups.leave_out(pod, LeftOut.UNREADY)
             if is_serving(pod) and isinstance(sample, Sample) and not situation.fault_of(sample):
                 groups.newly_ready.append((pod, sample))
-        elif sample is None:
+        elif sample is None or (isinstance(sample, Failure) and is_loading(pod, situation)):
             groups.leave_out(pod, LeftOut.MISSING)
         elif isinstance(sample, NotRead):
             groups.leave_out(pod, LeftOut.NOT_READ)

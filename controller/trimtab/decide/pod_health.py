@@ -14,6 +14,8 @@ from trimtab.decide.proposal import Situation
 START_UP_PERIOD = 300.0
 # and for how long after its start "not ready" is taken for its first state, not for a loss of readiness.
 INITIAL_READINESS_DELAY = 30.0
+# A pod that has not been ready by then is stuck.
+LONGEST_START = 900.0
 # A crash-looping pod is ready for a moment after each restart.
 RECOVERY_PERIOD = 60.0
 # The kubelet takes a container that has run for this long to have left its crash loop.
@@ -84,6 +86,14 @@ def trouble_of(pod: Pod, now: float) -> str:
     return pod.obstacle or (crash.cause if crash and now < (crash.running_since or now) + _STABLE_RUN else "")
 
 
+def is_loading(pod: Pod, situation: Situation) -> bool:
+    """Whether it has yet to be ready for the first time, with no sign of trouble. A model can take many minutes."""
+    if pod.ready == "True" or was_ready(pod) or pod.unschedulable or pod.restarted or pod.crash or pod.cannot_start:
+        return False
+    began = pod.started_at or pod.created_at
+    return began is not None and situation.is_within(LONGEST_START, began)
+
+
 def state_of(pod: Pod, situation: Situation) -> PodState:
     if pod.terminating or pod.finished:
         return PodState.GONE
@@ -113,7 +123,8 @@ def hold_for_failing_pods(asked: int, situation: Situation) -> FailingPods | Non
         by_state[state_of(pod, situation)].append(pod)
 
     failing, ready = by_state[PodState.FAILING], len(by_state[PodState.READY])
-    is_outage = len(failing) >= max(ready, 1) and len(failing) >= len(by_state[PodState.STARTING])
+    loading = sum(is_loading(pod, situation) for pod in failing)
+    is_outage = len(failing) - loading >= max(ready, 1, len(by_state[PodState.STARTING]) + loading)
     if not ready:
         # With nothing serving, a metric that the pods report is silent whatever the reason.
         failing += [pod for pod in by_state[PodState.STARTING] if pod.started_at is not None]

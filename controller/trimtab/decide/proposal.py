@@ -76,6 +76,8 @@ class Proposal:
     shared_overload: int = 0
     # Whether the ratio was within tolerance, and was followed all the same because a scale-up is under way.
     finishes_scale_up: bool = False
+    # Whether it failed only because every pod is still starting, which is nothing to put right.
+    awaits_pods: bool = False
     left_out: dict[LeftOut, list[str]] = field(default_factory=dict)
     # When the fallback of a failing metric takes effect.
     fallback_at: float | None = None

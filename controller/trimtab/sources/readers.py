@@ -11,6 +11,7 @@ from trimtab.api.metrics import (
     FormulaMetric,
     MetricSpec,
     ObjectMetric,
+    PerPodFormula,
     PodsMetric,
     ResourceMetric,
 )
@@ -18,7 +19,7 @@ from trimtab.concurrency.budgets import charged_to
 from trimtab.decide.observation import Reading
 from trimtab.kube.cache import NotReadyError
 from trimtab.sources.interface import Requester as Requester
-from trimtab.sources.languages.formula import read_formula
+from trimtab.sources.languages.formula import read_formula, read_per_pod_formula
 from trimtab.sources.metric_sources.registry import MetricSources
 from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
 from trimtab.sources.metrics_apis.resource_metrics import ResourceMetrics
@@ -54,6 +55,9 @@ class Readers:
                 return await self._adapters.read_object(namespace, block)
             if isinstance(block, ExternalMetric):
                 return await self._adapters.read_external(namespace, block)
+            if isinstance(block, PerPodFormula):
+                with charged_to(namespace):
+                    return await read_per_pod_formula(block.formula, partial(self.read, requester))
             if isinstance(block, FormulaMetric):
                 with charged_to(namespace):
                     return await read_formula(block, partial(self.read, requester), self._sources.clock.now())

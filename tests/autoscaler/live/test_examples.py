@@ -137,7 +137,9 @@ def test_a_model_server_follows_running_and_waiting_requests(api, namespace, app
         running.set(48)
         scaler = apply("model-server.yaml")
         port = int(server.address.rpartition(":")[2])
-        metrics = [each | {"podScrape": each["podScrape"] | {"port": port}} for each in scaler["spec"]["metrics"]]
+        metrics = scaler["spec"]["metrics"]
+        for gauge in metrics[:2]:
+            gauge["podScrape"]["port"] = port
         api.patch(scaler, {"spec": {"metrics": metrics}})
         body = pod(namespace, "web-0")
         body["status"]["podIP"] = LOOPBACK

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from trimtab.api.kind import Kind
-from trimtab.api.metric_base import AVERAGE_VALUE, Metric
+from trimtab.api.metric_base import AVERAGE_VALUE, FormulaInput
 from trimtab.api.model import DnsLabel, Rule
 
 
-class PodScrapeMetric(Metric):
+class PodScrapeMetric(FormulaInput):
     """A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName."""
 
     port: Annotated[int, Field(ge=1, le=65535)] | None = None

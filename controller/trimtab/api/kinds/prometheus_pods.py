@@ -2,10 +2,10 @@
 
 from trimtab.api.kind import Kind
 from trimtab.api.kinds.prometheus import LabelName, Query, query_in_words
-from trimtab.api.metric_base import AVERAGE_VALUE, FromSource, Metric
+from trimtab.api.metric_base import AVERAGE_VALUE, FormulaInput, FromSource
 
 
-class PrometheusPodsMetric(FromSource, Metric):
+class PrometheusPodsMetric(FromSource, FormulaInput):
     """A value per pod, from a PromQL query. Its MetricSource has the type Prometheus."""
 
     query: Query

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from trimtab.api.metrics import NAME, PER_POD_TYPES, FormulaMetric, MetricSpec
+from trimtab.api.metrics import NAME, PER_POD_INPUT_TYPES, PER_POD_TYPES, FormulaMetric, MetricSpec
 from trimtab.concurrency.budgets import PanicError, charged_namespace, metered, panics_as_errors
 from trimtab.decide.observation import Failure, Reading, Sample, fault_of
 from trimtab.sources.interface import missing_client
@@ -17,6 +17,7 @@ from trimtab.sources.replies import ReadError
 from trimtab.sources.samples import to_amount
 
 _DEEPEST = 32
+_NO_SAMPLE = Failure("the pod has no sample")
 _WORD = re.compile(
     rf"(?P<name>{NAME})(?P<default>\s*\.\s*orValue\s*\()?|(?P<call>[A-Za-z_]\w*)"
     r"|(?P<number>([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?)|//|\S"
@@ -54,6 +55,26 @@ async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awai
     )
 
 
+async def read_per_pod_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]]) -> Reading:
+    """Its value for each pod, from that pod's own samples."""
+    compiled = await parsed_once(formula, _compile, await _cel(), formula.expression)
+    _check_inputs(formula)
+    readings = dict(zip(formula.inputs, await asyncio.gather(*map(read, formula.inputs.values())), strict=True))
+    samples = {name: reading for name, reading in readings.items() if isinstance(reading, Mapping)}
+    failures = {name: reading for name, reading in readings.items() if isinstance(reading, Failure)}
+    for name, failure in failures.items():
+        if name in compiled.required or not samples:
+            raise ReadError(f"its input {name} failed: {failure.message}")
+    values: dict[str, Sample | Failure] = {}
+    for pod in sorted({pod for each in samples.values() for pod in each}):
+        try:
+            own = {name: each.get(pod, _NO_SAMPLE) for name, each in samples.items()}
+            values[pod] = await metered(charged_namespace(), _evaluate, compiled, failures | own, now=0)
+        except ReadError as error:
+            values[pod] = error.failure
+    return values
+
+
 def check_formula(formula: FormulaMetric) -> None:
     """Raises what a reading would raise because of the expression alone."""
     compiled = _compile(_import_cel(), formula.expression)
@@ -66,8 +87,14 @@ def _check_inputs(formula: FormulaMetric) -> None:
     for name in formula.names:
         if name not in formula.inputs:
             raise ReadError(f"no metric has the name {name}")
-        if formula.inputs[name].type in (*PER_POD_TYPES, "Formula"):
-            raise ReadError(f"{name} is per pod or is a formula, and so cannot be an input")
+        kind = formula.inputs[name].type
+        if kind in PER_POD_INPUT_TYPES and not formula.is_per_pod:
+            raise ReadError(f"{name} is per pod, so every other input must be a per-pod gauge too")
+        if kind in (*PER_POD_TYPES, "Formula") and kind not in PER_POD_INPUT_TYPES:
+            raise ReadError(f"{name} is per pod and no gauge, or is a formula, and so cannot be an input")
+    needs_a_total = formula.goal.form != "AverageValue" or formula.activation_threshold is not None or formula.fallback
+    if formula.is_per_pod and needs_a_total:
+        raise ReadError("its inputs are per pod, so it takes an AverageValue, and no activationThreshold or fallback")
     if not formula.inputs:
         raise ReadError("the expression names no metric")
 

@@ -291,7 +291,7 @@ spec:
                       description: A value per pod, from custom.metrics.k8s.io.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -405,13 +405,12 @@ spec:
                           - name
                           type: object
                       required:
-                      - target
                       - metric
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                     object:
                       description: A value that describes one object, from custom.metrics.k8s.io.
                       properties:
@@ -1538,7 +1537,7 @@ spec:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1625,13 +1624,12 @@ spec:
                           - SomePods
                           type: string
                       required:
-                      - target
                       - gauge
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                       - fieldPath: .port
                         message: set exactly one of port and portName
                         rule: has(self.port) != has(self.portName)
@@ -1764,7 +1762,7 @@ spec:
                       description: A value per pod, from a PromQL query. Its MetricSource has the type Prometheus.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1842,14 +1840,13 @@ spec:
                           pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                           type: string
                       required:
-                      - target
                       - sourceRef
                       - query
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                     pubSub:
                       description: The backlog of a Pub/Sub subscription.
                       properties:
@@ -2601,6 +2598,9 @@ spec:
                   - fieldPath: .sqs
                     message: must be set when type is SQS, and only then
                     rule: (self.type == 'SQS') == has(self.sqs)
+                  - fieldPath: .pods.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.pods) || has(self.pods.target)
                   - fieldPath: .object.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.object) || has(self.object.target)
@@ -2622,9 +2622,15 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .podScrape.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.podScrape) || has(self.podScrape.target)
                   - fieldPath: .prometheus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.prometheus) || has(self.prometheus.target)
+                  - fieldPath: .prometheusPods.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.prometheusPods) || has(self.prometheusPods.target)
                   - fieldPath: .pubSub.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.pubSub) || has(self.pubSub.target)
@@ -2801,7 +2807,8 @@ spec:
                       - false
                     pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                     x-kubernetes-preserve-unknown-fields: true
-                    description: 'The highest value of metric at which a pod is idle. Default: 0.'
+                    description: 'The highest value of metric at which a pod is idle. Default: 0. With minReplicas 0, it is
+                      also the highest total of a per-pod gauge at which the last pod may go. Default: anything below 1.'
                 type: object
               mode:
                 default: Active
@@ -2927,7 +2934,7 @@ spec:
             - fieldPath: .minReplicas
               message: '0 needs something that can wake the workload: a metric that is not per pod, or a schedule with a floor'
               rule: self.minReplicas > 0 || (has(self.metrics) && self.metrics.exists(m, !(m.type in ['Resource', 'ContainerResource',
-                'Pods', 'PodScrape', 'PrometheusPods']))) || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas)
+                'Pods', 'PodScrape', 'PrometheusPods', 'Formula']))) || (has(self.schedules) && self.schedules.exists(s, has(s.minReplicas)
                 && s.minReplicas > 0))
             - fieldPath: .metrics
               message: no two may have the same name
@@ -2935,18 +2942,25 @@ spec:
                 && other.name == m.name))'
             - fieldPath: .metrics
               message: a metric with no target must be named in a formula
-              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.object) && !has(m.object.target))
-                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.prometheus) && !has(m.prometheus.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
+                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target))
+                || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
+                || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) &&
+                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
+                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
-              message: its metric must be the name of a per-pod entry in metrics
+              message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
                 && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
-                ''PrometheusPods'']))'
+                ''PrometheusPods'', ''Formula''] && !((has(m.pods) && !has(m.pods.target)) || (has(m.object) && !has(m.object.target))
+                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
+                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:

@@ -264,7 +264,7 @@ spec:
                       description: A value per pod, from custom.metrics.k8s.io.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -378,13 +378,12 @@ spec:
                           - name
                           type: object
                       required:
-                      - target
                       - metric
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                     object:
                       description: A value that describes one object, from custom.metrics.k8s.io.
                       properties:
@@ -1511,7 +1510,7 @@ spec:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1598,13 +1597,12 @@ spec:
                           - SomePods
                           type: string
                       required:
-                      - target
                       - gauge
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                       - fieldPath: .port
                         message: set exactly one of port and portName
                         rule: has(self.port) != has(self.portName)
@@ -1737,7 +1735,7 @@ spec:
                       description: A value per pod, from a PromQL query. Its MetricSource has the type Prometheus.
                       properties:
                         target:
-                          description: The value to hold the metric at.
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
                           properties:
                             type:
                               description: Which of the three fields is meant.
@@ -1815,14 +1813,13 @@ spec:
                           pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                           type: string
                       required:
-                      - target
                       - sourceRef
                       - query
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
                         message: averageValue is required
-                        rule: has(dyn(self.target).averageValue)
+                        rule: '!has(self.target) || has(dyn(self.target).averageValue)'
                     pubSub:
                       description: The backlog of a Pub/Sub subscription.
                       properties:
@@ -2574,6 +2571,9 @@ spec:
                   - fieldPath: .sqs
                     message: must be set when type is SQS, and only then
                     rule: (self.type == 'SQS') == has(self.sqs)
+                  - fieldPath: .pods.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.pods) || has(self.pods.target)
                   - fieldPath: .object.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.object) || has(self.object.target)
@@ -2595,9 +2595,15 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .podScrape.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.podScrape) || has(self.podScrape.target)
                   - fieldPath: .prometheus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.prometheus) || has(self.prometheus.target)
+                  - fieldPath: .prometheusPods.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.prometheusPods) || has(self.prometheusPods.target)
                   - fieldPath: .pubSub.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.pubSub) || has(self.pubSub.target)
@@ -2784,13 +2790,14 @@ spec:
                 && other.name == m.name))'
             - fieldPath: .metrics
               message: a metric with no target must be named in a formula
-              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.object) && !has(m.object.target))
-                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.prometheus) && !has(m.prometheus.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+              rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
+                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target))
+                || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
+                || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) &&
+                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
+                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
