@@ -5,7 +5,6 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Awaitable, Callable, Container, Hashable
-from contextlib import suppress
 from typing import NamedTuple
 
 from trimtab.concurrency.fair_limit import Turns
@@ -136,9 +135,10 @@ class WorkQueue:
                 if self._may_work():
                     self._start_ready()
                 wake_at = min(self._times[0] if self._times else math.inf, self.ran_at + _HEARTBEAT)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(wake_at):
-                        await self._stirred.wait()
+                # Much cheaper than a timeout, which cancels the task, and an idle controller does little else.
+                timer = self._loop.call_at(wake_at, self._stirred.set)
+                await self._stirred.wait()
+                timer.cancel()
             raise self._error
         finally:
             for task in self._active.values():
