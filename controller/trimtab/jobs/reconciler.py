@@ -77,6 +77,11 @@ class JobScalerState:
     decision: JobDecision | None = None
     problems: Sequence[Problem] = ()
 
+    @property
+    def settled_number(self) -> int:
+        """Whoever counts on from here uses the unused numbers again, and so cannot add to Jobs that land late."""
+        return min(self.unused_numbers) - 1 if self.unused_numbers else self.last_number
+
 
 @dataclass
 class JobReconciler(Reconciler):
@@ -360,7 +365,8 @@ class _Reconcile:
             if each.reason not in (known.reason for known in state.problems):
                 self._runtime.recorder.warning(job_scaler.subject, *each)
         state.decision, state.problems, now = decision, problems, self._runtime.clock.now()
-        report.update(render(report.latest, job_scaler.generation, decision, problems, started, state.last_number, now))
+        number = state.settled_number
+        report.update(render(report.latest, job_scaler.generation, decision, problems, started, number, now))
 
     def _is_outdated(self) -> bool:
         """Whether the JobScaler has changed or gone under this reconcile."""

@@ -108,7 +108,9 @@ class Lease:
         except ApiError as error:
             if error.status != 404:
                 raise
-            # The holder of a deleted Lease may not know yet, so its time still has to run out.
+            # The holder of a deleted Lease may not know yet, and may have taken it since we last looked.
+            if self._version and not self.held():
+                self._version, self._free_at = "", time.monotonic() + DURATION
             return {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": self._name}}
         spec = lease.get("spec", {})
         is_restored = is_newer(version, self._version)

@@ -1,0 +1,48 @@
+"""Faults of the controller that seeds have found, each cut down to its cause."""
+
+import pytest
+
+from tests.simulation.objects import job_scaler
+from tests.simulation.world import World
+
+JOBS = "/apis/batch/v1/jobs"
+
+
+@pytest.fixture
+def world():
+    with World() as world:
+        yield world
+        assert world.errors == []
+
+
+def creates_a_job(request):
+    return request.method == "POST" and request.route.plural == "jobs" and "dryRun" not in request.query
+
+
+def test_jobs_that_land_late_stay_within_the_cap_across_an_edit(world):
+    scaler = world.api.create(job_scaler("shop", "encode", "videos", maxReplicas=4))
+    world.metrics.set("shop", "videos", 9)
+    world.network.add_fault("stall", 40, creates_a_job)
+    world.start_controller()
+    world.run(15)
+    world.api.patch(scaler, {"spec": {"pickUpSeconds": 11}})
+    world.run(30)
+    assert len(world.api.list(JOBS)) == 4
+
+
+def test_a_standby_waits_out_a_lease_that_was_taken_and_deleted_unseen(world):
+    first = world.start_controller()
+    world.run(0.5)
+    second = world.start_controller()
+    world.run(0.5)
+    third = world.start_controller()
+    world.run(10)
+    third.freeze()
+    first.stop()
+    world.run(20)
+    assert world.leader is second
+    world.api.delete("/apis/coordination.k8s.io/v1/namespaces/trimtab-system/leases/trimtab")
+    third.thaw()
+    for _ in range(100):
+        world.run(0.2)
+        assert (second.leading(), third.leading()) == (True, False)
