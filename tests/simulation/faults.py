@@ -22,6 +22,8 @@ class Faults:
         world.network.listeners.append(self._on_request)
         # What is to happen at the next write of a count.
         self._at_next_write = []
+        # The kind that the fault which is beginning may single out.
+        self._plural = None
         self._plan_burst(random.uniform(0, 200))
 
     def _plan_burst(self, wait):
@@ -30,7 +32,7 @@ class Faults:
         loop.later(wait * random.random(), self._take_snapshot)
         for _ in range(random.randint(1, 5)):
             # The worst moment is in the middle of a change.
-            begin = self._at_next_write.append if random.random() < 0.3 else self._begin
+            begin = self._at_next_write.append if random.random() < 0.4 else self._begin
             loop.later(wait + length * random.random(), begin, random.choice(self._kinds))
         loop.later(wait + length + 60, self._at_next_write.clear)
         loop.later(wait + length, self._plan_burst, random.uniform(200, 600))
@@ -41,9 +43,11 @@ class Faults:
     def _on_request(self, request):
         if self._at_next_write and request.method != "GET" and request.route.plural in ("deployments", "jobs"):
             # Before it arrives, or before its reply does.
-            self._world.loop.later(self._random.choice([0.5, 1.5]) * LATENCY, self._begin, self._at_next_write.pop())
+            wait = self._random.choice([0.5, 1.5]) * LATENCY
+            self._world.loop.later(wait, self._begin, self._at_next_write.pop(), request.route.plural)
 
-    def _begin(self, fault):
+    def _begin(self, fault, plural=None):
+        self._plural = plural or self._random.choice(_WATCHED)
         self.counts[fault.__name__] += 1
         self._world.note(f"FAULT {fault.__name__}")
         self._invariants.note_fault(seconds := fault(self))
@@ -58,7 +62,7 @@ class Faults:
         return leader if leader and self._random.random() < 0.8 else self._random.choice(others)
 
     def _some_requests(self):
-        replica, plural = self._replica(), self._random.choice([*_WATCHED, "leases", "leases"])
+        replica, plural = self._replica(), self._random.choice([self._plural, self._plural, "leases"])
         choices = {
             "all": lambda request: True,
             f"all of {replica.name}": lambda request: request.process is replica,
@@ -70,10 +74,13 @@ class Faults:
         }
         name = self._random.choice(["all", *choices])
         self._world.note(f"  of requests: {name}")
-        return choices[name]
+        return choices[name], name in _WATCHED
 
     def _trouble(self, effect, lag=0.0):
-        self._network.add_fault(effect, seconds := self._seconds(), self._some_requests(), lag)
+        seconds, (hits, is_of_one_kind) = self._seconds(), self._some_requests()
+        self._network.add_fault(effect, seconds, hits, lag)
+        if is_of_one_kind and effect not in ("lag", 429, 500, 503):
+            self._invariants.note_unanswered_watch(seconds)
         return seconds
 
     def _take_the_server_down(self, seconds):
@@ -110,9 +117,10 @@ class Faults:
         return self._trouble(self._random.choice([429, 500, 503, "refuse"]))
 
     def silence_watches(self):
-        plural, seconds = self._random.choice([*_WATCHED, None]), self._random.uniform(1, 60)
+        plural, seconds = self._random.choice([self._plural, self._plural, None]), self._random.uniform(1, 60)
         self._world.note(f"  of {plural or 'all kinds'}")
         self._network.silence_watches(seconds, lambda request: plural in (None, request.route.plural))
+        self._invariants.note_unanswered_watch(seconds)
         if self._random.random() < 0.5:
             # So that they come back to a 410.
             self._world.loop.later(seconds, self._world.server.compact)
@@ -128,6 +136,11 @@ class Faults:
         self._world.server.restore(self._snapshot)
         self._invariants.note_lost_history()
         return seconds
+
+    def delete_the_lease(self):
+        for lease in list(self._world.server.objects["Lease"].values()):
+            self._world.api.delete(lease)
+        return 0
 
     def jump_the_clock(self):
         seconds = self._random.choice([-120, -20, -4, 4, 20, 120, 3600])
@@ -163,6 +176,7 @@ FAULTS = [
     Faults.silence_watches,
     Faults.restart_the_server,
     Faults.restore_etcd,
+    Faults.delete_the_lease,
     Faults.jump_the_clock,
     Faults.crash,
     Faults.terminate,

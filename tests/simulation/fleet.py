@@ -93,7 +93,7 @@ class Fleet:
             self._world.note(f"{namespace}/{name} has {metrics.values[namespace, name]} items")
 
         random, metrics = self._random, self._world.metrics
-        habits = Habits(random.choice([1, 15]) + 0.3, queue=name, work_seconds=random.choice([3, 20, 70]))
+        habits = Habits(random.choice([1, 15]) + 0.3, queue=name, work_seconds=random.choice([3, 3, 20, 70]))
         self._world.workloads.habits[namespace, name] = habits
         self._every(random.choice([60, 150]), arrive)
         return name
@@ -128,7 +128,7 @@ class Fleet:
             namespace,
             name,
             self._queue(namespace, name),
-            job=random.choice([{"ttlSecondsAfterFinished": 0}, {"ttlSecondsAfterFinished": 30}, {}]),
+            job=random.choice([{}, *({"ttlSecondsAfterFinished": seconds} for seconds in (0, 0, 30))]),
             maxReplicas=random.randint(2, 5),
             syncPeriodSeconds=random.choice([5, 15, 30]),
             successfulJobsHistoryLimit=random.choice([0, 3]),
@@ -212,6 +212,12 @@ class Fleet:
         if workload := self._world.server.objects["Deployment"].get(key):
             self._patch(workload, {"spec": {"replicas": self._random.randint(1, 10)}})
 
+    def create_the_workload_again(self, key, scaler):
+        if workload := self._world.server.objects["Deployment"].get(key):
+            self._api.delete(workload)
+            self._workload(*key)
+            self._invariants.note_lost_history(key)
+
     def wipe_the_status(self, key, scaler):
         if scaler["kind"] == "Autoscaler":
             self._invariants.note_lost_history(key)
@@ -246,6 +252,7 @@ EDITS = [
     Fleet.set_a_policy,
     Fleet.delete,
     Fleet.scale_by_hand,
+    Fleet.create_the_workload_again,
     Fleet.wipe_the_status,
     Fleet.crash_pods,
     Fleet.fail_a_source,

@@ -21,6 +21,7 @@ _BELIEF_IN_CALM, _BELIEF_UNDER_FAULTS = 1, 50
 _CLOCK_ERROR = 3
 # Under faults, a change can be sent this long after the moment from which its budget counts.
 _SENDING_DELAY = 15
+_LEASE_TRUSTED_FOR = 10
 _TOLERANCE = 0.1
 _LOOK_EVERY = 5
 
@@ -54,6 +55,7 @@ class Invariants:
         self._budgets, self._forgotten_at = defaultdict(list), defaultdict(lambda: -math.inf)
         self._freezes, self._short_of_jobs_since = defaultdict(Timeline), {}
         self._holder, self._frozen_at = None, {}
+        self._watch_fails_until = self._overlap_until = 0.0
         world.network.listeners.append(self._on_request)
         for kind, listener in (("Lease", self._on_lease), ("Deployment", self._on_scale), ("Job", self._on_job)):
             world.server.listeners[kind].append(listener)
@@ -66,6 +68,11 @@ class Invariants:
             last[1] = max(last[1], now + seconds + RECOVERY)
         else:
             self._faults.append([now, now + seconds + RECOVERY])
+
+    def note_unanswered_watch(self, seconds):
+        """While the server answers other requests. The controller cannot tell that from a fault on its own side."""
+        # A listing is given a minute.
+        self._watch_fails_until = max(self._watch_fails_until, self._loop.now + seconds + 70)
 
     def note_lost_history(self, key=None):
         """What the controller had stored about this scaler, or about all, is gone."""
@@ -86,6 +93,9 @@ class Invariants:
 
     def _on_lease(self, old, new):
         if request := self._world.network.serving:
+            if old is None and self._holder and request.process.started_at > self._faults[-1][0]:
+                # A new process cannot tell a Lease that was deleted from a first installation.
+                self._overlap_until = self._loop.now + _LEASE_TRUSTED_FOR
             self._holder = request.process if new["spec"].get("holderIdentity") else None
 
     def _on_request(self, request):
@@ -96,7 +106,7 @@ class Invariants:
         ):
             self._check(
                 "one process writes at a time",
-                request.process is self._holder,
+                request.process is self._holder or self._loop.now < self._overlap_until,
                 lambda: f"{request.process.name} sent {request.method} {request.path} without the Lease",
             )
 
@@ -233,13 +243,17 @@ class Invariants:
         self._loop.later(_LOOK_EVERY, self._look)
         self._check("nothing is logged as an error", not world.errors, lambda: world.errors[0])
         self._check(
-            "one process writes at a time", sum(each.leading() for each in world.running) < 2, lambda: "two lead"
+            "one process writes at a time",
+            sum(each.leading() for each in world.running) < 2 or now < self._overlap_until,
+            lambda: "two lead",
         )
         for replica in world.running:
             if replica.frozen:
                 self._frozen_at[replica] = now
             elif now - self._frozen_at.get(replica, 0) > _LOOK_EVERY:
                 fault = replica.health_fault()
+                if fault and "watch of" in fault and now < self._watch_fails_until:
+                    continue
                 self._check(
                     "liveness holds", not fault, lambda replica=replica, fault=fault: f"{replica.name}: {fault}"
                 )

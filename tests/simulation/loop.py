@@ -18,7 +18,7 @@ _process = contextvars.ContextVar("process", default=None)
 
 class Process:
     def __init__(self, loop, name):
-        self.loop, self.name = loop, name
+        self.loop, self.name, self.started_at = loop, name, loop.now
         self.alive, self.frozen = True, False
         # How far its node's wall clock is off.
         self.skew = 0.0
