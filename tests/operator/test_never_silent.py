@@ -122,7 +122,12 @@ def test_a_lease_from_a_backup_does_not_make_two_leaders(world):
 
 @pytest.mark.parametrize(
     ("job", "cause"),
-    [({"deep": nested(70)}, "nested more than 64"), ({"deep": nested(300)}, "nested"), ({"x": "x" * 2**19}, "256 KiB")],
+    [
+        ({"deep": nested(70)}, "nested more than 64"),
+        ({"deep": nested(300)}, "nested"),
+        ({"x": "x" * 2**19}, "256 KiB"),
+        ({"x": [{}] * 10_000}, "10,000 values"),
+    ],
 )
 @pytest.mark.parametrize("job_namespaces", [(), ("*",)])
 def test_a_spec_past_a_limit_is_refused_on_its_own_object(world, job, cause, job_namespaces):

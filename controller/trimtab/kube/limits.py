@@ -5,6 +5,7 @@ import re
 
 MAX_SPEC_DEPTH = 64
 MAX_SPEC_BYTES = 256 * 2**10
+MAX_SPEC_VALUES = 10_000
 # Stands in the place of a spec that is over the limit.
 TOO_LARGE = b'{"tooLarge":true}'
 # Deep enough that a spec which was cut is still seen to be over its own limit.
@@ -18,6 +19,8 @@ _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
 def spec_refusal(spec_json: bytes) -> str | None:
     if spec_json == TOO_LARGE or len(spec_json) > MAX_SPEC_BYTES:
         return f"spec is larger than {MAX_SPEC_BYTES // 2**10} KiB; move scripts and data to a ConfigMap"
+    if spec_json.count(b",") >= MAX_SPEC_VALUES:
+        return f"spec has more than {MAX_SPEC_VALUES:,} values, counted by its commas"
     if _is_deeper(spec_json, MAX_SPEC_DEPTH):
         return f"spec is nested more than {MAX_SPEC_DEPTH} levels deep"
     return None

@@ -33,7 +33,7 @@ class AuthenticationRef(Model):
 class TriggerSpec(Model):
     type: str
     name: str | None = None
-    metadata: dict[str, str] = Field(default_factory=dict)
+    metadata: dict[str, str] = Field(default_factory=dict, max_length=100)
     metric_type: TargetType | None = None
     authentication_ref: AuthenticationRef | None = None
     use_cached_metrics: bool = False

@@ -220,11 +220,12 @@ class Trigger:
     def remark_on_unread_keys(self) -> None:
         """KEDA passes over a misspelt key in silence, which hides the mistake."""
         self.drop({key: reason for key, reason in _DROPPED_EVERYWHERE.items() if key not in self._keys_read})
-        for key, value in self.spec.metadata.items():
-            if key not in self._keys_read and value.strip():
-                meant = get_close_matches(key[:80], sorted(self._keys_read - set(self.spec.metadata)), n=1, cutoff=0.8)
-                hint = f"; did you mean {meant[0]}?" if meant else ""
-                self.remark(key, f"passed over, since KEDA does not use it here either{hint}")
+        unread = [key for key, value in self.spec.metadata.items() if key not in self._keys_read and value.strip()]
+        # The search for what was meant is slow, and in the controller nobody reads the remarks.
+        unused = [] if self.draft.options.unattended else sorted(self._keys_read - set(self.spec.metadata))
+        for key in unread:
+            hint = f"; did you mean {meant[0]}?" if (meant := get_close_matches(key[:80], unused, 1, 0.8)) else ""
+            self.remark(key, f"passed over, since KEDA does not use it here either{hint}")
 
     def _is_on(self, key: str) -> bool:
         return GO_BOOLEANS.get(self.text(key, "false"), True)
