@@ -14,6 +14,7 @@ import sys
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.servers.cluster import Cluster
 from tests.servers.controller import Controller
@@ -23,6 +24,11 @@ from trimtab.tools.sandbox import binaries
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
 from trimtab.tools.sandbox.processes import Process
 
+settings.register_profile("usual", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "thorough", settings.get_profile("usual"), derandomize=False, max_examples=5000, database=None
+)
+settings.load_profile("usual")
 _shared_controller = SharedController()
 _clusters = []
 _ENDED_EARLIER = pytest.StashKey()

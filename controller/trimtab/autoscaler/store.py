@@ -76,6 +76,8 @@ def status_of(autoscaler: Autoscaler) -> AutoscalerStatus:
     try:
         return AutoscalerStatus.model_validate_json(autoscaler.status_json, extra="ignore")
     except ValidationError as error:
+        if not error.errors()[0]["loc"]:  # it is nested too deep to be read at all
+            return AutoscalerStatus()
         unreadable = {fault["loc"][0] for fault in error.errors()}
         readable = {k: v for k, v in msgspec.json.decode(autoscaler.status_json).items() if k not in unreadable}
         return AutoscalerStatus.model_validate(readable, extra="ignore")

@@ -67,6 +67,7 @@ def test_a_default_that_keda_never_uses_does_not_turn_a_failure_into_0():
         ("a > 1", "a > 1 is a condition, where a number is needed"),
         ("(a + b) ?? 1", "?? can be translated only after a trigger's name"),
         ("a +", "ends too soon"),
+        ("a + and", "'and' at character 5 cannot be translated"),
         ("(" * 500 + "a", "is nested more than 50 deep"),
         ("a+" * 600 + "a", "is longer than 1024 characters"),
     ],

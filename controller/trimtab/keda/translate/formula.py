@@ -18,6 +18,7 @@ _TOKEN = re.compile(
 _LONGEST = 1024
 _DEEPEST = 50
 _WORDS = {"and": "&&", "or": "||", "not": "!"}
+_NO_OPERANDS = ("nil", "let", "if", *_WORDS.values())
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 # Expr's own precedences. Among these operators CEL's order is the same, but for "!" and "??".
 _PRECEDENCE = {"||": 10, "&&": 15, **dict.fromkeys(_COMPARISONS, 20), "+": 30, "-": 30, "*": 60, "/": 60, "??": 500}
@@ -131,7 +132,7 @@ class _Parser:
 
     def _word_or_number(self) -> Term:
         text = self._peek()
-        if not text or self._tokens[self._position].lastgroup == "sign" or text in ("nil", "let", "if"):
+        if not text or self._tokens[self._position].lastgroup == "sign" or text in _NO_OPERANDS:
             raise self._unexpected()
         self._position += 1
         if not text[0].isalpha() and text[0] != "_":

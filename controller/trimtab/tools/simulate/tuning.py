@@ -54,7 +54,7 @@ def run(options: ReplayOptions, goal: TuningGoal, holdout: float, jobs: int | No
     with runner(inputs.workload, split, jobs) as run_replays, progress("Tuning") as advance:
         tuning = Search(subject.spec, space, limits, run_replays, advance).tune(trace, split)
 
-    sentences = [saving(tuning), *verdict(tuning, inputs, split, limits, held_out_limits)]
+    sentences = [saving(tuning, limits), *verdict(tuning, inputs, split, limits, held_out_limits)]
     manifest = to_yaml(_manifest(subject, space, tuning, options.sync_period)) if tuning.found else ""
     _tell_result(inputs, tuning, goal.unserved, sentences)
     click.echo(manifest.encode(), nl=False)  # UTF-8, as kubectl reads it, whatever the locale
@@ -123,7 +123,7 @@ def verdict(
         yield f"Safer, for {extra} more replica-hours: {_in_words(settings)}. Its fitted part has {_shortage(safer)}."
 
 
-def saving(tuning: Tuning) -> str:
+def saving(tuning: Tuning, limits: Limits) -> str:
     """On the held-out part, since the search has not seen it."""
     given, tuned = tuning.given.held_out, tuning.tuned.held_out
     if not (tuning.found and tuning.best):
@@ -131,8 +131,9 @@ def saving(tuning: Tuning) -> str:
     change = tuned.replica_hours - given.replica_hours
     share = f"{percent(round(abs(change) / given.replica_hours, 3))} " if given.replica_hours else ""
     hours = f"{words.score_cells(given)[0]} to {words.score_cells(tuned)[0]}"
+    why = "The given spec misses the limits. " if change > 0 and not limits.met_by(tuning.given.fitted) else ""
     return (
-        f"The tuned spec takes {share}{'more' if change > 0 else 'fewer'} replica-hours on the held-out part "
+        f"{why}The tuned spec takes {share}{'more' if change > 0 else 'fewer'} replica-hours on the held-out part "
         f"({hours}), and unserved load goes from {percent(given.unserved)} to {percent(tuned.unserved)}."
     )
 

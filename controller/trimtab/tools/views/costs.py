@@ -27,7 +27,9 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .8rem; text-align: right; border-bottom: 1px solid #8884 }
 tr > :first-child { text-align: left }
 tbody tr:first-child { font-weight: bold; background: #8882 }
-svg { width: 12rem; height: 1.4rem; fill: #3b82c4; display: block }
+svg { width: 12rem; height: 1.4rem; vertical-align: middle }
+small { display: inline-block; min-width: 4.5rem }
+td:last-child { white-space: nowrap }
 </style>
 <h1>Trimtab report</h1>"""
 
@@ -154,9 +156,13 @@ def page(namespaces: Sequence[NamespaceCosts], notes: Sequence[str], now: dateti
         lines += ["<tbody>", _row(["Total", *everything.cells()], ""), "</tbody>"]
     for name, total, workloads in namespaces:
         awake = [(it, cost) for it, cost in workloads if not cost.is_nothing]
-        rows = [_row([f"{it.name} ({it.target})", *cost.cells()], _chart(it, seconds)) for it, cost in awake]
+        rows = [_row([_title(it), *cost.cells()], _chart(it, seconds)) for it, cost in awake]
         lines += ["<tbody>", _row([name, *total.cells()], ""), *rows, "</tbody>"] if rows else []
     return "\n".join([*lines, "</table>", *(f"<p>{_text(each)}</p>" for each in _asleep(namespaces)), "</html>"])
+
+
+def _title(it: Assessment) -> str:
+    return it.name if it.target == f"Deployment/{it.name}" else f"{it.name} ({it.target})"
 
 
 def _text(text: str) -> str:
@@ -174,5 +180,5 @@ def _chart(it: Assessment, seconds: float) -> str:
     outline = "".join(f"V{top - count}h1" for count in counts)
     return (
         f'<svg viewBox="0 0 {len(counts)} {top}" preserveAspectRatio="none" role="img">'
-        f'<title>At most {max(counts)}</title><path d="M0 {top}{outline}V{top}z"/></svg>'
+        f'<path fill="#3b82c4" d="M0 {top}{outline}V{top}z"/></svg> <small>peak {max(counts)}</small>'
     )
