@@ -11,7 +11,7 @@ import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.tools.simulate.trace import Floats, Timeline, Trace
-from trimtab.tools.simulate.workload import Crash, Sampling, Workload, replayed_metric
+from trimtab.tools.simulate.workload import Sampling, SimulatedCrash, Workload, replayed_metric
 from trimtab.tools.simulate.world import World
 
 Shape = Literal["spike", "ramp", "second wave", "fall"]
@@ -53,7 +53,7 @@ class Case:
     seconds: float = 600
     # The load's standard deviation, as a share of it.
     noise: float = 0.0
-    crash: Crash | None = None
+    crash: SimulatedCrash | None = None
     states_window: bool = False
     # When samples are renewed, in seconds from the start. Default: by the seed.
     first_renewal: float | None = None
@@ -160,7 +160,9 @@ def seeded_case(seed: int) -> Case:
     base = chance.uniform(2, 8)
     onset, rise, hold, lull = (chance.uniform(*span) for span in ((60, 180), (120, 600), (240, 720), (60, 480)))
     moving = {"spike": hold, "ramp": rise + hold, "second wave": 1.5 * hold + lull, "fall": rise}[shape]
-    crash = Crash(onset + chance.uniform(0, moving), chance.uniform(60, 420), chance.choice((0.25, 0.5, 0.75, 1.0)))
+    crash = SimulatedCrash(
+        onset + chance.uniform(0, moving), chance.uniform(60, 420), chance.choice((0.25, 0.5, 0.75, 1.0))
+    )
     return Case(
         shape,
         metric,

@@ -33,11 +33,15 @@ class NotFoundError(KubectlError):
     """There is no such object."""
 
 
-class ForbiddenError(KubectlError):
+class AccessDeniedError(KubectlError):
     """The user lacks the right."""
 
 
-_ERRORS = {"doesn't have a resource type": MissingCrdError, "(NotFound)": NotFoundError, "(Forbidden)": ForbiddenError}
+_ERRORS = {
+    "doesn't have a resource type": MissingCrdError,
+    "(NotFound)": NotFoundError,
+    "(Forbidden)": AccessDeniedError,
+}
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Kubectl:
         try:
             found = self._get(arguments, {"selector": selector, "ignore-not-found": "true"})
         except KubectlError as error:
-            if len(resources) == 1 or not isinstance(error, MissingCrdError | ForbiddenError):
+            if len(resources) == 1 or not isinstance(error, MissingCrdError | AccessDeniedError):
                 return [error] * len(resources)
             return [self.get_ours([each], name, selector)[0] for each in resources]
         items = found.get("items", [found] if found else [])

@@ -9,7 +9,7 @@ from tests.tools.simulate.cases import START, changes, invoke, manifest, minutes
 from tests.tools.simulate.test_replay import PER_POD, QUEUE, resource
 from trimtab.cli.simulate import simulate
 from trimtab.tools.simulate.replay import decision_times, replay
-from trimtab.tools.simulate.workload import Crash, Sampling, Workload, replayed_metric
+from trimtab.tools.simulate.workload import Sampling, SimulatedCrash, Workload, replayed_metric
 from trimtab.tools.simulate.world import World
 
 CORES = resource("cpu", "1")
@@ -82,7 +82,7 @@ def test_latency_rises_as_pods_near_their_capacity(window):
 
 
 def test_crashed_pods_serve_nothing_and_go_first():
-    cpu = world(CORES, *[8] * 5, replicas=4, crash=Crash(60, 120, 0.5))
+    cpu = world(CORES, *[8] * 5, replicas=4, crash=SimulatedCrash(60, 120, 0.5))
     assert [amount for amount, _, _ in read(cpu, 120).values()] == [0, 0, 4, 4]
     assert [(pod.ready, pod.restarted) for pod in cpu.pods] == [("False", True)] * 2 + [("True", False)] * 2
     cpu.scale(3)

@@ -8,14 +8,16 @@ from trimtab.manifests.draft import Options, Remark
 from trimtab.manifests.files import objects_in
 from trimtab.manifests.inputs import ObjectKey
 from trimtab.manifests.manifest import Manifest, ManifestError
-from trimtab.tools.convert.conversion import Result, convert
+from trimtab.tools.convert.conversion import ConversionResult, convert
 from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
 
 _KEDA = ("scaledobjects.keda.sh", "scaledjobs.keda.sh")
 _NAMES_AT_ONCE = 200
 
 
-def convert_cluster(kubectl: Kubectl, selector: str | None, adapter_namespace: str | None, options: Options) -> Result:
+def convert_cluster(
+    kubectl: Kubectl, selector: str | None, adapter_namespace: str | None, options: Options
+) -> ConversionResult:
     found = list(objects_in(kubectl.get("horizontalpodautoscalers.v2.autoscaling", selector=selector), "cluster"))
     for resource in _KEDA:
         try:

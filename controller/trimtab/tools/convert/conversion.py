@@ -86,7 +86,7 @@ class Canaries:
 
 
 @dataclass
-class Result:
+class ConversionResult:
     # In an order that can be applied: each Autoscaler after what it needs.
     objects: list[Json] = field(default_factory=list)
     converted: int = 0
@@ -97,7 +97,7 @@ class Result:
     missing: set[ObjectKey] = field(default_factory=set)
 
 
-def convert(found: Iterable[Manifest | ManifestError], options: Options) -> Result:
+def convert(found: Iterable[Manifest | ManifestError], options: Options) -> ConversionResult:
     everything = list(found)
     conversion = _Conversion([each for each in everything if isinstance(each, Manifest)], options)
     for each in everything:
@@ -114,7 +114,7 @@ class _Conversion:
     def __init__(self, manifests: list[Manifest], options: Options) -> None:
         self._options = options
         self._inputs = Inputs(manifests, options.namespace)
-        self.result = Result(missing=self._inputs.missing)
+        self.result = ConversionResult(missing=self._inputs.missing)
         self._adapter = Adapter(self._inputs, options)
         self._canaries = Canaries(self._inputs)
         self._scaled_objects = {self._key(each) for each in manifests if each.kind == "ScaledObject"}
@@ -194,7 +194,7 @@ class _Conversion:
             )
 
 
-def report(result: Result) -> Iterator[str]:
+def report(result: ConversionResult) -> Iterator[str]:
     """Remarks first, so that what was left out and the tally are what stays on the screen."""
     alike: defaultdict[tuple[object, str], list[Remark]] = defaultdict(list)
     for remark in dict.fromkeys(result.remarks):

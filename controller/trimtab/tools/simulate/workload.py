@@ -20,7 +20,7 @@ USUAL_CPU_WINDOW = 60.0
 _TIMEOUT = 10.0
 
 
-class Crash(NamedTuple):
+class SimulatedCrash(NamedTuple):
     """A share of the ready pods serve nothing for a while."""
 
     # Seconds from the trace's start.
@@ -58,7 +58,7 @@ class Workload:
     # What a metric with a Value target reads while the pods are idle, in the metric's unit.
     idle_latency: float | None = None
     sampling: Sampling = Sampling()
-    crash: Crash | None = None
+    crash: SimulatedCrash | None = None
     # Whether a CPU limit holds a pod to its capacity. Without one, its CPU shows the whole overload.
     throttled: bool = True
 
