@@ -11093,19 +11093,19 @@ spec:
         - --lease-name=trimtab
         ports:
         - {name: http, containerPort: 8080}
-        startupProbe:
-          httpGet: {path: /healthz, port: http}
-          periodSeconds: 2
-          timeoutSeconds: 5
-          failureThreshold: 60
         livenessProbe:
           httpGet: {path: /healthz, port: http}
+          failureThreshold: 3
           periodSeconds: 10
           timeoutSeconds: 5
-          failureThreshold: 3
         readinessProbe:
           httpGet: {path: /readyz, port: http}
           periodSeconds: 5
+          timeoutSeconds: 5
+        startupProbe:
+          httpGet: {path: /healthz, port: http}
+          failureThreshold: 60
+          periodSeconds: 2
           timeoutSeconds: 5
         resources:
           limits:
@@ -11119,6 +11119,7 @@ spec:
             drop:
             - ALL
           readOnlyRootFilesystem: true
+          runAsGroup: 65532
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /tmp

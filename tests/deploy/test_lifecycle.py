@@ -80,8 +80,8 @@ def test_helm_install_upgrade_uninstall_and_install_again(private_cluster, older
     assert kept["status"]["desiredReplicas"] == 5
     assert not kept["metadata"].get("finalizers")
 
-    # A pod whose account is gone cannot give up its Lease, and waiting that out would only slow the test.
-    api.delete(api.path("coordination.k8s.io/v1", "Lease", release.namespace))
+    assert api.list(api.path("coordination.k8s.io/v1", "Lease", release.namespace)) == []
+
     release.helm("install", values("again"))
     assert source()["spec"]["prometheus"]["url"].endswith("/again")
     demand(cluster, web, 2)

@@ -28,6 +28,7 @@ def settings_of(deployment):
     ("values", "named"),
     [
         ({"replicaCount": 2}, "replicaCount"),
+        ({"livenessProbe": {"timeout": 9}}, "timeout"),
         ({"rbac": {"agregate": False}}, "agregate"),
         ({"namespaces": ["shop", "shop"]}, "namespaces"),
         ({"namespaces": [""]}, "namespaces"),
@@ -175,3 +176,11 @@ def test_releases_share_no_object():
 def test_the_confined_example_makes_nothing_cluster_wide():
     objects = render(yaml.safe_load((EXAMPLES / "confined.yaml").read_text()))
     assert {each["metadata"].get("namespace") for each in objects} == {"shop", "checkout", "trimtab-system"}
+
+
+def test_a_probes_timing_can_be_set_and_the_group_is_not_root():
+    container = container_of(only(render({"startupProbe": {"failureThreshold": 300}}), "Deployment"))
+    timing = {"periodSeconds": 2, "timeoutSeconds": 5, "failureThreshold": 300}
+    assert container["startupProbe"] == {"httpGet": {"path": "/healthz", "port": "http"}, **timing}
+    assert container["readinessProbe"]["httpGet"]["path"] == "/readyz"
+    assert container["securityContext"]["runAsGroup"] == 65532

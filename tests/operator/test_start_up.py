@@ -1,12 +1,20 @@
 """`trimtab run` with settings or surroundings that cannot work."""
 
+import shutil
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
 from tests.servers.controller import Controller
+from tests.support.waiting import eventually
 from trimtab.cli.main import main
+from trimtab.tools.sandbox.ports import LOOPBACK, free_port
+from trimtab.tools.sandbox.processes import isolated_environment
 
 
 @pytest.mark.parametrize(
@@ -47,3 +55,24 @@ def test_a_cluster_without_the_crds(private_cluster):
     controller = Controller(private_cluster(crds=False), wait=False)
     assert controller.wait() == 1
     assert "the cluster has no autoscalers.trimtab.dev; install the CRDs" in controller.log
+
+
+def test_an_api_server_that_is_out_of_reach_is_named(cluster):
+    nowhere = f"https://{LOOPBACK}:{free_port()}"
+    with Controller(cluster, kubeconfig=cluster.write_kubeconfig(server=nowhere), wait=False) as controller:
+        eventually(lambda: f'"waiting for the API server" server={nowhere}' in controller.log)
+        assert controller.stop() == 0
+
+
+def test_sigterm_during_the_imports_ends_a_containers_first_process():
+    as_pid_1 = ["unshare", "--user", "--map-root-user", "--pid", "--kill-child"]
+    if not shutil.which("unshare") or subprocess.run([*as_pid_1, "true"], capture_output=True).returncode:
+        pytest.skip("needs a PID namespace")
+    command = [*as_pid_1, sys.executable, "-X", "importtime", "-m", "trimtab", "run"]
+    # With no kubeconfig, a process that missed the signal would end with 1.
+    env = isolated_environment(Path("/nonexistent"))
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as container:
+        next(line for line in container.stderr if "click" in line)
+        psutil.Process(container.pid).children()[0].terminate()
+        container.communicate(timeout=60)
+    assert container.returncode == 0

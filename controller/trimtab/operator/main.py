@@ -82,7 +82,7 @@ class _Operator:
 
         @kopf.on.startup(registry=registry)
         async def start(**_: Any) -> None:
-            if await _crd_is_installed(controller.discovery):
+            if await _crd_is_installed(controller.discovery, self._client.configuration.host):
                 controller.start()
                 log.info(
                     "started",
@@ -122,7 +122,7 @@ def _feed(store: Store[Any], registry: kopf.OperatorRegistry) -> None:
         store.deliver(event["type"], event["object"])
 
 
-async def _crd_is_installed(discovery: Discovery) -> bool:
+async def _crd_is_installed(discovery: Discovery, server: str) -> bool:
     """Waits for the API server for as long as it takes, and for the CRD a little."""
     missing_since = None
     while True:
@@ -133,7 +133,7 @@ async def _crd_is_installed(discovery: Discovery) -> bool:
             if time.monotonic() - missing_since > _CRD_PATIENCE:
                 return False
         except ApiError as error:
-            log.warning("waiting for the API server", error=str(error))
+            log.warning("waiting for the API server", server=server, error=str(error))
         else:
             return True
         await asyncio.sleep(2.1)

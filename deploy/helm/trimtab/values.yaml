@@ -89,10 +89,17 @@ resources:
   # No CPU limit: a throttled controller is late when the whole fleet has to scale.
   limits: {memory: 1Gi}
 
+# The probes' timing. A slow node may need more time to start: it has periodSeconds x failureThreshold.
+startupProbe: {periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 60}
+livenessProbe: {periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3}
+readinessProbe: {periodSeconds: 5, timeoutSeconds: 5}
+
 podSecurityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
 securityContext:
+  # The kubelet takes the user from the image, but not the group. No user is named here, since OpenShift assigns one.
+  runAsGroup: 65532
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}

@@ -59,20 +59,11 @@ spec:
         {{- end }}
         ports:
         - {name: http, containerPort: {{ .Values.port }}}
-        startupProbe:
-          httpGet: {path: /healthz, port: http}
-          periodSeconds: 2
-          timeoutSeconds: 5
-          failureThreshold: 60
-        livenessProbe:
-          httpGet: {path: /healthz, port: http}
-          periodSeconds: 10
-          timeoutSeconds: 5
-          failureThreshold: 3
-        readinessProbe:
-          httpGet: {path: /readyz, port: http}
-          periodSeconds: 5
-          timeoutSeconds: 5
+        {{- range $probe, $path := dict "startupProbe" "/healthz" "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
+        {{ $probe }}:
+          httpGet: {path: {{ $path }}, port: http}
+          {{- index $.Values $probe | default (dict "timeoutSeconds" 5 "failureThreshold" 12) | toYaml | nindent 10 }}
+        {{- end }}
         resources: {{- toYaml .Values.resources | nindent 10 }}
         securityContext: {{- toYaml .Values.securityContext | nindent 10 }}
         terminationMessagePolicy: FallbackToLogsOnError
