@@ -3,9 +3,9 @@
 import re
 from collections.abc import AsyncIterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
-from msgspec import Raw
+from msgspec import Raw, defstruct
 from prometheus_client.parser import text_string_to_metric_families
 
 from trimtab.api.kinds.http import JSON_STEP
@@ -18,7 +18,7 @@ MOST_BYTES_PARSED = 32 * 2**10
 NOT_TEXT = "the page is not Prometheus text; check the path, and that it serves the text format"
 _STARTS_AS_TEXT = re.compile(rb"\s*+(#|[A-Za-z_:][\w:]*+[ \t]*+(\{|(?i:[-+0-9.]|nan|inf))|\Z)")
 _NOT_JSON = "the reply is not JSON; check the path"
-_LONGEST_VALUE, _LONGEST_LINE = 1024, 8 * 2**10
+_LONGEST_VALUE, _LONGEST_LINE, _LONGEST_DECODED_OBJECT = 1024, 8 * 2**10, 256 * 2**10
 # What an item of a list takes while it is still text.
 _RAW_BYTES = 64
 
@@ -113,15 +113,22 @@ async def _follow(node: Raw, field: str | None, wanted: str | None, length: str 
     return items[int(key)] if key and key.isdecimal() and int(key) < len(items) else None
 
 
-def _member(node: Raw, key: str) -> Raw | None:
-    is_object = memoryview(node)[0] == ord("{")
-    return next(iter(decode(node, _only_member(key), _NOT_JSON).values()), None) if is_object else None
+def _member(node: Raw, step: str) -> Raw | None:
+    if memoryview(node)[0] != ord("{"):
+        return None
+    key = re.sub(r"\\(.)", r"\1", step)
+    if len(node) <= _LONGEST_DECODED_OBJECT:
+        return decode(node, dict[str, Raw], _NOT_JSON).get(key)
+    if re.search(r'["\\\0-\x1f]', key):
+        raise ReadError("a key with a quote or a backslash cannot be looked up in so large an object")
+    member: Raw | None = decode(node, _only_member(key), _NOT_JSON).member
+    return member
 
 
-@lru_cache(maxsize=1024)
-def _only_member(key: str) -> type[dict[str, Raw]]:
+@lru_cache(maxsize=256)
+def _only_member(key: str) -> Any:
     """The shape of an object whose other members are skipped."""
-    return TypedDict("Member", {re.sub(r"\\(.)", r"\1", key): Raw}, total=False)  # type: ignore[operator,no-any-return]
+    return defstruct("Object", [("member", Raw, None)], rename={"member": key})
 
 
 def _short_value(node: Raw) -> object:

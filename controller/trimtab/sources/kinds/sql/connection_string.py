@@ -24,6 +24,8 @@ _GO_MYSQL = re.compile(
 _HOST_AND_PORT = re.compile(r"(?:\[(?P<ipv6>.*)\]|(?P<host>[^:]*))(?::(?P<port>[^:]*))?")
 _LIBPQ_PAIR = re.compile(r"(\w+)\s*=\s*('(?:[^'\\]|\\.)*+'|(?:[^\s'\\]|\\.)*+)(?:\s+|$)")
 _DOTNET_PAIR = re.compile(r"""([\w ]++)=\s*+("(?:[^"]|"")*+"|'(?:[^']|'')*+'|[^;]*+)\s*(?:;\s*|$)""")
+# A semicolon in a libpq password must not make it .NET's, where the first value ends at one.
+_STARTS_AS_DOTNET = re.compile(r"""[\w ]++=\s*+("(?:[^"]|"")*+"|'(?:[^'\\]|''|\\.)*+'|(?!')[^;=]*+)\s*;""")
 _LONGEST = 8192
 
 _SYNONYMS = {
@@ -98,8 +100,7 @@ def _parts(text: str, engine: Engine) -> dict[str, str]:
         if match["scheme"].lower() not in _SCHEMES[engine]:
             raise ConnectionStringError(f"is not a {engine} address; check the engine")
         return _url_parts(match)
-    # A semicolon in a libpq password must not make it .NET's, where the first value ends at one.
-    if not re.match(r"[\w ]+=[^;=]*;|(?i:password|pwd)=[\"'].*[\"'];", text) and (pairs := _pairs(_LIBPQ_PAIR, text)):
+    if not _STARTS_AS_DOTNET.match(text) and (pairs := _pairs(_LIBPQ_PAIR, text)):
         return {name: re.sub(r"\\(.)", r"\1", value[1:-1] if value[:1] == "'" else value) for name, value in pairs}
     if ";" in text and (pairs := _pairs(_DOTNET_PAIR, text)):
         return {name: _without_quotes(value.strip()) for name, value in pairs}
