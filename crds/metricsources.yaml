@@ -96,6 +96,11 @@ spec:
                 type: integer
                 description: 'The most requests under way at once, of which one namespace gets half. Default: 256 for Prometheus,
                   and 32 for most other types.'
+              timeoutSeconds:
+                maximum: 300
+                minimum: 1
+                type: integer
+                description: 'How long a reading may take. Default: the controller''s --metric-timeout, 10 s.'
               azureQueue:
                 description: The queues of one Azure storage account. Set connectionString, or host and azureIdentity.
                 properties:
@@ -576,6 +581,61 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                     description: Headers to send with each request, such as a tenant's.
+                  secretHeader:
+                    description: One more header, whose name and value both come from Secrets.
+                    properties:
+                      name:
+                        description: The header's name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      value:
+                        description: Its value.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - name
+                    - value
+                    type: object
                   queryParameters:
                     items:
                       description: A parameter of a URL.
@@ -1387,6 +1447,61 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                     description: Headers to send with each request, such as a tenant's.
+                  secretHeader:
+                    description: One more header, whose name and value both come from Secrets.
+                    properties:
+                      name:
+                        description: The header's name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      value:
+                        description: Its value.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - name
+                    - value
+                    type: object
                   queryParameters:
                     items:
                       description: A parameter of a URL.
@@ -1873,7 +1988,7 @@ spec:
                       rule: has(self.serviceAccountKey) != self.useControllerIdentity
                   namespaceLabel:
                     maxLength: 128
-                    pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                    pattern: ^[A-Za-z_][A-Za-z0-9_.]*$
                     type: string
                     description: Confines each query to the series in which this label, such as namespace, names the Autoscaler's
                       namespace.
@@ -2841,11 +2956,12 @@ spec:
                   allowedFunctions:
                     items:
                       maxLength: 128
-                      pattern: ^[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?$
+                      pattern: ^([*]|[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?)$
                       type: string
                     maxItems: 128
                     type: array
                     description: Functions that queries may call besides the common built-in ones, spelled as in the query.
+                      "*" is any.
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.

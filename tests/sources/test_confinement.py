@@ -24,6 +24,11 @@ REWRITTEN = {
     r'label_replace(a, "b", "$1 \" up {", "c", "(.*)")': r'label_replace(a{@}, "b", "$1 \" up {", "c", "(.*)")',
     r"a{b=~`\d+\`, c='#'}": r"""a{@,b=~"\\d+\\",c='#'}""",
     'a # it\'s "b"\r+ b': "a{@} + b{@}",
+    "holt_winters(a[5m], 0.5, 0.5)": "holt_winters(a{@}[5m], 0.5, 0.5)",
+    "rate(a[5m*2])": "rate(a{@}[5m*2])",
+    "rate(a[\n  5m\n])": "rate(a{@}[5m])",
+    "max_over_time(a[(1h+5m):step()])": "max_over_time(a{@}[(1h+5m):step()])",
+    'sum by ("k8s.pod.name") (a{"b.c"!="d"})': 'sum by ("k8s.pod.name") (a{@,"b.c"!="d"})',
     "sum + time()": "sum{@} + time()",
     'a{b=~"(\\\\w{100}){50}"}': 'a{@,b=~"(\\\\w{100}){50}"}',
 }
@@ -34,6 +39,8 @@ REFUSED = {
     'up{a="b}': "does not parse: unexpected '\"' at character 6",
     'up{ns="other"}': 'only the series with ns="team"',
     'up{a="1" or b="2"}': "cannot be confined",
+    'up{"ns"="other"}': 'only the series with ns="team"',
+    "rate(a[5m*scalar(b)])": "does not parse",
     "info(up)": "cannot be confined",
     "sum(offset)": "cannot be confined|does not parse",
     "WITH (f(x) = x) f(up)": "does not parse",
@@ -61,3 +68,7 @@ def test_the_longest_chains_are_confined_or_refused_and_never_crash(query):
         assert confine(query, "ns", "team").count('"team"') == query.count("up")
     except ReadError as error:
         assert "nested too deeply" in str(error)
+
+
+def test_the_namespaces_label_may_have_dots():
+    assert confine("up", "k8s.namespace.name", "team") == 'up { "k8s.namespace.name" = "team" }'

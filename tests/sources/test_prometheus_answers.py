@@ -7,9 +7,16 @@ import time
 
 import pytest
 
-from tests.sources.live import opener, read
+from tests.sources.kinds.support import metric_block
+from tests.sources.live import dependencies, opener, read
 from tests.sources.mock_prometheus import HANG, Answer, MockPrometheus, result, vector
+from tests.sources.objects import metric_source
+from tests.support import core
 from tests.support.waiting import eventually
+from trimtab.api.metric_source import MetricSourceSpec
+from trimtab.sources.interface import Requester
+from trimtab.sources.kinds.prometheus import Prometheus
+from trimtab.sources.metric_sources.live_source import LiveSource
 from trimtab.sources.replies import MAX_REPLY_BYTES, ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
@@ -62,7 +69,6 @@ FAILURES = {
     "an empty matrix": (result("matrix", []), "a range of values"),
     "a string": (result("string", [1, "5"]), "a string"),
     "a histogram": (result("vector", [{"metric": {}, "histogram": [1, {"count": "1"}]}]), "a histogram"),
-    "a warning": (vector(1, warnings=[PRIVATE]), "partial"),
     "empty, with a warning": (vector(warnings=[PRIVATE]), "partial"),
     "partial": (vector(isPartial=True), "partial"),
     "an unknown type": (result(PRIVATE, []), "not an answer"),
@@ -111,6 +117,78 @@ async def test_a_bad_answer_fails_with_its_cause_even_when_empty_is_zero(server,
         await read(open_source(server.url), whenEmpty="Zero")
     assert PRIVATE not in str(raised.value)
     assert LOOPBACK not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "fields", [{"warnings": [PRIVATE]}, {"warnings": ["PromQL warning: mixed"]}, {"isPartial": True}]
+)
+@pytest.mark.parametrize(("value", "replicas"), [(9, 9), (5, 5), (2, 5), (0, 5)])
+async def test_a_partial_answer_adds_replicas_and_removes_none(server, open_source, fields, value, replicas):
+    server.default = vector(value, **fields)
+    sample = await read(open_source(server.url))
+    decision = core.first_decision(core.spec(core.queue(), low=0), 5, sample._replace(time=core.NOW))
+    assert decision.desired == replicas
+    assert replicas > 5 or "may be partial" in decision.proposals[0].failure
+    assert PRIVATE not in sample.doubt
+
+
+@pytest.mark.parametrize(("usage", "replicas"), [(20_000, 8), (1000, 4)])
+def test_so_does_a_partial_answer_about_pods(usage, replicas):
+    pods, samples = core.pods(*[usage] * 4)
+    samples = {pod: sample._replace(doubt="may be partial") for pod, sample in samples.items()}
+    assert core.first_decision(core.spec(core.per_pod(10)), 4, samples, pods=pods).desired == replicas
+
+
+def like_victoria_metrics(server, answers):
+    """As version 1.79 was seen to answer: for 30 s ago, with no NaN, and to no query of more than 16 KiB."""
+    late = result("vector", [{"metric": {}, "value": [1000, "970"]}])
+
+    def answer(request):
+        query = request.parameters["query"]
+        parts = [{"metric": {"trimtab_part": str(n)}, "value": [1, "1"]} for n in range(query.count("label_replace"))]
+        found = (answers | {"vector(time())": late}).get(query, result("vector", parts))
+        return found._replace(status=422 if len(query) > 16_384 else 200, headers=[("X-Server-Hostname", "vm")])
+
+    server.default = answer
+
+
+async def test_a_value_of_victoria_metrics_is_as_old_as_the_server_makes_it(server, open_source):
+    like_victoria_metrics(server, {"a": vector(1), "b": vector(1)})
+    source = open_source(server.url)
+    ages = [time.time() - (await read(source, query)).time for query in "ab"]
+    assert [round(age / 30) for age in ages] == [1, 1]
+    assert len(server.asked("vector(time())")) == 1
+
+
+async def test_nan_that_victoria_metrics_left_out_is_not_zero(server, open_source):
+    like_victoria_metrics(server, {"count(sum(a)*sum(b)\n)": vector(1), "count(a*b > 1\n)": vector(1)})
+    source = open_source(server.url)
+    with pytest.raises(ReadError, match="NaN"):
+        await read(source, "sum(a)/sum(b)", whenEmpty="Zero")
+    for empty in ("sum(nothing)/sum(b)", "a/b > 1", 'a{path="/"}'):
+        assert (await read(source, empty, whenEmpty="Zero")).amount == 0
+
+
+async def test_a_batch_is_sent_in_requests_that_victoria_metrics_takes(server):
+    like_victoria_metrics(server, {})
+    blocks = [metric_block("Prometheus", query=f"{'q' * 200}{n}") for n in range(128)]
+    async with Prometheus.at(server.url) as prometheus:
+        assert await prometheus.read_many([(block, Requester("a", "b")) for block in blocks], 2) == [1] * 128
+    assert len(server.requests) == 3
+
+
+async def test_a_source_can_wait_longer_than_the_controller_would(server):
+    def slowly(_):
+        time.sleep(0.3)
+        return vector(1)
+
+    server.default = slowly
+    spec = MetricSourceSpec.model_validate(metric_source("home", server.url)["spec"] | {"timeoutSeconds": 60})
+    shared = dependencies(timeout=0.05)
+    source = LiveSource.of("home", "p", spec, shared)
+    assert (await read(source)).amount == 1000
+    source.close()
+    await shared.closer.finish()
 
 
 async def test_an_empty_answer_is_zero_only_on_request(server, open_source):

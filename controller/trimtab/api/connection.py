@@ -142,6 +142,15 @@ class Header(Model):
     )
 
 
+class SecretHeader(Model):
+    """An HTTP header whose name is in a Secret too."""
+
+    name: SecretKey
+    """The header's name."""
+    value: SecretKey
+    """Its value."""
+
+
 class QueryParameter(Model):
     """A parameter of a URL."""
 
@@ -172,6 +181,8 @@ class HttpServer(Model):
         | None
     ) = None
     """Headers to send with each request, such as a tenant's."""
+    secret_header: SecretHeader | None = None
+    """One more header, whose name and value both come from Secrets."""
     query_parameters: Annotated[tuple[QueryParameter, ...], Field(max_length=16)] | None = None
     """Parameters to add to the URL of each request, such as namespace."""
     bearer_token: SecretKey | None = None

@@ -12,6 +12,7 @@ from trimtab.api.status import Condition
 from trimtab.api.values_from import with_values_from
 
 ALL_NAMESPACES = "*"
+LONGEST_TIMEOUT = 300
 _SOURCE_BLOCKS = {kind.type: Block(kind.name, with_values_from(kind.source)) for kind in KINDS.values() if kind.source}
 BLOCKS = {source_type: block.attribute for source_type, block in _SOURCE_BLOCKS.items()}
 
@@ -38,6 +39,8 @@ class MetricSourceSpec(Model):
     max_concurrent_requests: Annotated[int, Field(ge=1, le=1024)] | None = None
     """The most requests under way at once, of which one namespace gets half. Default: 256 for Prometheus, and 32 for
     most other types."""
+    timeout_seconds: Annotated[int, Field(ge=1, le=LONGEST_TIMEOUT)] | None = None
+    """How long a reading may take. Default: the controller's --metric-timeout, 10 s."""
 
     @property
     def block(self) -> Model:

@@ -34,6 +34,8 @@ class Sample(NamedTuple):
     workers: Workers | None = None
     # Of a formula: the same, for each input that can tell.
     workers_by_input: tuple[tuple[str, Workers], ...] = ()
+    # Why the value may be too low, if so. It can then add replicas, and otherwise counts as a failure.
+    doubt: str | None = None
 
     @property
     def tells_of_workers(self) -> bool:

@@ -56,6 +56,8 @@ class PodGroups:
     def add_sampled(self, pod: Pod, usage: int, sample: Sample, situation: Situation) -> None:
         self.sampled.append(pod)
         self.usage += usage
+        if sample.doubt:
+            self.doubt = Failure(sample.doubt)
         # Most samples begin and end with an earlier one, and this runs for every pod of a fleet.
         if sample.time < self.reading_end:
             self.reading_end = sample.time

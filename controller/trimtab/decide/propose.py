@@ -46,6 +46,13 @@ def propose(
 
 
 def propose_whole_workload(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
+    proposal = _follow_reading(metric, reading, situation)
+    if isinstance(reading, Sample) and reading.doubt and (proposal.replicas or 0) <= situation.seen.replicas:
+        return Proposal(metric).fail(Failure(proposal.failure or reading.doubt))
+    return proposal
+
+
+def _follow_reading(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
     proposal, block = Proposal(metric), metric.block
     assert isinstance(block, WorkloadMetric)
     if isinstance(reading, Failure):

@@ -34,11 +34,16 @@ class Source:
         namespace: str | None,
         user: str | None,
         addresses: Sequence[str] = (),
+        timeout: int | None = None,
     ) -> "Source":
         """For Autoscalers in the namespace `user`. Raises ValidationError."""
         field = MetricSourceSpec.model_fields[BLOCKS[source_type]].alias
-        spec = {"type": source_type, field: block, "allowedNamespaces": None if user == namespace else [user]}
-        spec["allowedAddresses"] = list(addresses) or None
+        spec: dict[str, Any] = {
+            "type": source_type,
+            field: block,
+            "allowedNamespaces": None if user == namespace else [user],
+        }
+        spec |= {"allowedAddresses": list(addresses) or None, "timeoutSeconds": timeout}
         return cls(namespace, MetricSourceSpec.model_validate(without_nulls(spec)))
 
     @cached_property

@@ -8,6 +8,7 @@ tests/sources/test_kinds.py holds it to them and to what its `Kind` declares:
 - `check()`: something cheap that proves the address and the login.
 - `close()`.
 - With `backfills`, `read_past(metric, requester, start, end, step)`: a `Point` for every `step` seconds, oldest first.
+- If it has `lag`, its values were true that many seconds before they were asked for.
 - With `batches`, `read_many(queries, timeout)`: for each metric and requester, what `read` would give or raise.
 - With `pushes`, `watch(metric, requester)`: yields whenever the value may have changed, so that it is read at once.
   It has no deadline, and is started again if it ends or fails.
@@ -123,10 +124,12 @@ class Measured(NamedTuple):
     measured_at: float | None = None
     # Of a queue: whether the value counts the items that workers have taken and not finished.
     includes_work_in_hand: bool | None = None
+    # Why the value may be too low, if so. It then removes no replicas.
+    doubt: str | None = None
 
 
 # A per-pod metric has a value or a failure for each pod, by name.
-Value = float | Measured | Mapping[str, float | Failure]
+Value = float | Measured | Mapping[str, float | Measured | Failure]
 
 
 class Point(NamedTuple):

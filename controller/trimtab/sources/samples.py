@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from trimtab.concurrency.budgets import give_way
 from trimtab.decide.observation import Failure, Reading, Sample
-from trimtab.sources.interface import Value
+from trimtab.sources.interface import Measured, Value
 from trimtab.sources.replies import ReadError
 
 # Past every count that a target could give, and finite in milli-units.
@@ -13,10 +13,14 @@ _LARGEST_VALUE = 1e30
 
 
 async def to_reading(value: Value, asked_at: float, note: str | None = None) -> Reading:
-    if isinstance(value, float | int):
-        return Sample(to_amount(value), asked_at, note=note)
     if isinstance(value, Mapping):
         return {pod: await _pod_sample(each, asked_at) for pod, each in value.items()}
+    return _sample(value, asked_at, note)
+
+
+def _sample(value: float | Measured, asked_at: float, note: str | None) -> Sample:
+    if not isinstance(value, Measured):
+        return Sample(to_amount(value), asked_at, note=note)
     return Sample(
         to_amount(value.value),
         min(value.measured_at or asked_at, asked_at),
@@ -26,13 +30,14 @@ async def to_reading(value: Value, asked_at: float, note: str | None = None) -> 
         note="; ".join(filter(None, (value.note, note))) or None,
         workers=value.workers,
         includes_work_in_hand=value.includes_work_in_hand,
+        doubt=value.doubt,
     )
 
 
-async def _pod_sample(value: float | Failure, asked_at: float) -> Sample | Failure:
+async def _pod_sample(value: float | Measured | Failure, asked_at: float) -> Sample | Failure:
     await give_way()
     try:
-        return value if isinstance(value, Failure) else Sample(to_amount(value), asked_at)
+        return value if isinstance(value, Failure) else _sample(value, asked_at, None)
     except ReadError as error:
         return error.failure
 

@@ -238,7 +238,7 @@ def test_a_connection_string_built_from_variables_is_taken_apart():
 
 
 def test_a_query_that_the_source_will_refuse_gets_a_note():
-    result = converted("postgresql", {"query": "SELECT backlog()"}, authentication("connection"))
+    result = converted("postgresql", {"query": "SELECT id FROM jobs FOR UPDATE"}, authentication("connection"))
     assert "query: will fail, and hold the count" in result.stderr
     assert "will fail" not in converted("postgresql", {}, authentication("connection")).stderr
 
@@ -284,3 +284,24 @@ def test_what_cannot_be_converted_is_left_out_with_the_reason(kind, metadata, lo
     refusal = converted(kind, metadata, login).refusal
     assert reason in refusal
     assert "hunter2" not in refusal
+
+
+@pytest.mark.parametrize(("timeout", "seconds"), [("20000", 20), ("1m30.5s", 91), ("3000", None), ("1h", 300)])
+def test_a_timeout_longer_than_the_default_goes_to_the_source(timeout, seconds):
+    given = trigger("prometheus", serverAddress="http://localhost:9", timeout=timeout, **METADATA["prometheus"])
+    assert Converted(scaled_object(given)).one("MetricSource")["spec"].get("timeoutSeconds") == seconds
+
+
+def test_a_custom_headers_name_stays_in_its_secret():
+    metadata = {"serverAddress": "http://localhost:9", "authModes": "custom"}
+    result = converted("prometheus", metadata, authentication("customAuthHeader", "customAuthValue"))
+    assert result.source["secretHeader"] == secrets(name="customAuthHeader", value="customAuthValue")
+
+
+@pytest.mark.parametrize(
+    ("kind", "allowed"), [("TriggerAuthentication", ["*"]), ("ClusterTriggerAuthentication", None)]
+)
+def test_sql_may_call_any_function_only_with_the_tenants_own_login(kind, allowed):
+    given = trigger("postgresql", uses_login(kind), query="SELECT items FROM q.depth('mail')", targetQueryValue="1")
+    result = Converted(scaled_object(given), authentication("connection", kind=kind), args=["-n", "shop"])
+    assert result.source.get("allowedFunctions") == allowed

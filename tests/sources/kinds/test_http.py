@@ -6,7 +6,7 @@ from tests.servers.prometheus import Exporter
 from tests.sources.kinds.stand_in import StandIn, from_zero_to_n_and_back
 from tests.sources.kinds.support import connected, fails, metric_block
 from tests.sources.mock_prometheus import Answer
-from tests.sources.queues.support import Example
+from tests.sources.queues.support import Example, refs
 
 PAGE = {
     "stats": {"backlog": 23, "rate": 1.5, "memory": "2Ki", "ready": True, "name": "hunter2", "none": None, "0": 4},
@@ -139,3 +139,14 @@ async def test_the_check_needs_a_login_and_no_page(service):
         service.page = Answer(b"", 401)
         with fails("refused the login"):
             await reader.check()
+
+
+async def test_a_headers_name_can_be_in_a_secret(service):
+    block = {"url": service.url, "secretHeader": refs(name="header", value="key")}
+    async with connected("HTTP", {"header": "X-Api-Key\n", "key": "hunter2"}, **block) as reader:
+        await reader.check()
+    assert service.requests[0].headers["X-Api-Key"] == "hunter2"
+    for name in ("Content-Length", "hunter2: x"):
+        with fails("not the name of a header"):
+            async with connected("HTTP", {"header": name, "key": "hunter2"}, **block):
+                pass

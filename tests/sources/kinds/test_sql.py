@@ -179,14 +179,30 @@ async def test_an_author_cannot_write_lock_or_sleep(database):
         assert await reader.read(query=COUNT) == 3
 
 
-async def test_even_an_allowed_function_cannot_write(database):
+async def test_a_function_cannot_be_called_as_if_it_were_a_column(database):
+    if database.pick(False, True):
+        pytest.skip("only PostgreSQL reads t.f as f(t)")
+    async with database.source() as reader:
+        for query in ("SELECT ('port'::text).current_setting", "SELECT t.current_setting FROM lower('port') t"):
+            with fails("may not call current_setting"):
+                await reader.read(query=query)
+        columns = ("name", "date", "age", "format", "count", "time", "length")
+        row = ", ".join(f'1 AS "{name}"' for name in columns)
+        assert (
+            await reader.read(query=f"SELECT {' + '.join(f't.{name}' for name in columns)} FROM (SELECT {row}) t") == 7
+        )
+
+
+@pytest.mark.parametrize("allowed", ["drain", "*"])
+async def test_even_an_allowed_function_cannot_write(database, allowed):
+    database.run("DROP FUNCTION IF EXISTS drain")
     database.run(
         database.pick(
             "CREATE FUNCTION drain() RETURNS int LANGUAGE sql AS 'DELETE FROM jobs; SELECT 1'",
             "CREATE FUNCTION drain() RETURNS int DETERMINISTIC BEGIN DELETE FROM jobs; RETURN 1; END",
         )
     )
-    async with database.source(allowedFunctions=["drain"]) as reader:
+    async with database.source(allowedFunctions=[allowed]) as reader:
         with fails("may only read"):
             await reader.read(query="SELECT drain()")
     assert database.run(COUNT) == 3

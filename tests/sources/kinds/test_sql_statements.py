@@ -61,6 +61,13 @@ def test_a_source_can_allow_a_function():
         check_query(query, "PostgreSQL", ["backlog"])
 
 
+def test_a_source_can_allow_every_function_and_still_takes_only_one_select():
+    assert check_query("SELECT t.items FROM q.depth('mail') t", "PostgreSQL", ["*"]).attributes == set()
+    for query in ("DELETE FROM jobs", "SELECT f() INTO t", "SELECT f() FROM jobs FOR UPDATE", "SELECT 1; SELECT f()"):
+        with pytest.raises(QueryError):
+            check_query(query, "PostgreSQL", ["*"])
+
+
 @pytest.mark.parametrize("filler", ["'", "/*", "(", "1e", '"a', "a."])
 def test_the_longest_query_is_judged_in_linear_time(filler):
     started = time.process_time()

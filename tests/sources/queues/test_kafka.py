@@ -16,6 +16,7 @@ from tests.sources.queues.mock_kafka import (
     MockKafka,
 )
 from tests.sources.queues.support import LOGIN, PASSWORD, SECRETS, USER, Example, connected, refs, soon
+from trimtab.sources.kinds.kafka import Kafka
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
@@ -107,6 +108,29 @@ async def test_transaction_markers_are_no_lag(kafka, reader):
         2,
         "transaction markers count as lag, since the user may not read the topic",
     )
+
+
+async def test_no_messages_are_fetched_while_consumers_keep_up(kafka, reader, monkeypatch):
+    fetches, count_empty = [], Kafka._count_empty
+    monkeypatch.setattr(Kafka, "_count_empty", lambda *arguments: fetches.append(1) or count_empty(*arguments))
+    for committed in range(6):
+        kafka.produce("jobs", 2, 2, 2)
+        kafka.commit("jobs", "workers", *[2 * committed + 1] * 3)
+        assert await reader.read(**JOBS) == (3, 3)
+    assert len(fetches) == 1
+    # Offsets that stand still are looked at, once.
+    kafka.produce("jobs", 1, transactional=True)
+    kafka.commit("jobs", "workers", 13, 12, 12)
+    assert [(await reader.read(**JOBS))[0] for _ in range(2)] == [1, 0]
+
+
+async def test_a_login_that_the_broker_has_ended_costs_no_reading(kafka, reader):
+    kafka.produce("jobs", 5)
+    kafka.commit("jobs", "workers", 0, 0, 0)
+    assert await reader.read(**JOBS) == (5, 3)
+    # The mock's code for hanging up in place of an answer.
+    kafka.fail_next(OFFSET_FETCH, -195)
+    assert await reader.read(**JOBS) == (5, 3)
 
 
 async def test_a_missing_topic_or_group_is_a_failure_and_is_not_created(kafka, reader):

@@ -9,7 +9,7 @@ from trimtab.api.kind import Kind
 from trimtab.api.logins import ManagedPrometheus
 from trimtab.api.metric_base import SourcedMetric
 
-LabelName = Annotated[str, Field(max_length=128, pattern="^[A-Za-z_][A-Za-z0-9_]*$")]
+LabelName = Annotated[str, Field(max_length=128, pattern="^[A-Za-z_][A-Za-z0-9_.]*$")]
 Query = Annotated[str, Field(min_length=1, max_length=16_384)]
 
 

@@ -11,9 +11,10 @@ from trimtab.api.model import Model, Rule
 
 Engine = Literal["PostgreSQL", "MySQL"]
 HOST = "^([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|[0-9A-Fa-f:.]+)$"
+ANY_FUNCTION = "*"
 
 _Name = Annotated[str, Field(min_length=1, max_length=256)]
-_Function = Annotated[str, Field(max_length=128, pattern="^[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?$")]
+_Function = Annotated[str, Field(max_length=128, pattern="^([*]|[A-Za-z0-9_]+([.][A-Za-z0-9_]+)?)$")]
 
 
 class SQLSource(Model):
@@ -38,7 +39,7 @@ class SQLSource(Model):
     """Requires TLS and a trusted certificate, even when it is empty. Default: as connectionString says, else TLS if the
     server offers it."""
     allowed_functions: Annotated[tuple[_Function, ...], Field(max_length=128)] | None = None
-    """Functions that queries may call besides the common built-in ones, spelled as in the query."""
+    """Functions that queries may call besides the common built-in ones, spelled as in the query. "*" is any."""
 
     rules = (
         Rule(

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, unquote
 
 from trimtab.keda.translate.environment import pod_spec_of
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
-from trimtab.keda.translate.values import Credential, Value, joined, matched
+from trimtab.keda.translate.values import Credential, Reference, Value, joined, matched
 from trimtab.manifests.draft import Json
 from trimtab.manifests.inputs import ObjectKey
 from trimtab.manifests.manifest import ManifestError
@@ -102,8 +102,11 @@ def http_login(trigger: Trigger, url: Url, modes: set[str], headers: list[Json])
     elif url.username:
         login["basicAuth"] = {"username": url.username, "password": url.password}
     if "custom" in modes:
-        name = trigger.spelt_out("authModes", trigger.required("customAuthHeader", AUTH))
-        headers = [*headers, {"name": name, "valueFrom": trigger.required_credential("customAuthValue")}]
+        name, value = trigger.required("customAuthHeader", AUTH), trigger.required_credential("customAuthValue")
+        if isinstance(name, Reference) and name.kind == "Secret":
+            login["secretHeader"] = {"name": trigger.required_credential("customAuthHeader"), "value": value}
+        else:
+            headers = [*headers, {"name": trigger.spelt_out("authModes", name), "valueFrom": value}]
     if "tls" in modes:
         trigger.required("cert", AUTH)
     tls = certificates(trigger, uses_tls=url.scheme == "https", client="tls" in modes)

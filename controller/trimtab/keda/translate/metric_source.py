@@ -1,5 +1,6 @@
 """A trigger's MetricSource: which namespace it goes in, and how it names its settings and credentials."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,15 +9,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from trimtab.api.connection import CREDENTIALS_LABEL
+from trimtab.api.metric_source import LONGEST_TIMEOUT
 from trimtab.api.model import describe_errors
 from trimtab.keda.translate.authentication import CLUSTER_KIND
 from trimtab.keda.translate.trigger import Trigger
 from trimtab.keda.translate.values import Composed, Credential, Reference, pieces_of
 from trimtab.manifests.draft import Json
 from trimtab.manifests.sources import Source
+from trimtab.sources.metrics_apis import parse_duration
 
 _ADDRESSES = ("url", "host", "address", "addresses", "bootstrapServers")
 _SHORT_HOST = re.compile(r"(?:[a-z]+://)?([-A-Za-z0-9]+)(?::[0-9]+)?(?:/.*)?")
+_WITH_TIMEOUT, _DEFAULT_TIMEOUT = ("prometheus", "metrics-api", "rabbitmq"), 10
 _LENDS_IDENTITY = ("useControllerIdentity", "azureIdentity")
 
 
@@ -40,7 +44,12 @@ def source_ref(trigger: Trigger, source_type: str, block: Json) -> Json:
     written = writer.written(block, ()) | {"valuesFrom": writer.values_from or None}
     try:
         source = Source.of(
-            source_type, written, writer.namespace, draft.namespace, trigger.login.bound_to if shared_login else ()
+            source_type,
+            written,
+            writer.namespace,
+            draft.namespace,
+            trigger.login.bound_to if shared_login else (),
+            _timeout(trigger),
         )
     except ValidationError as error:
         raise trigger.error(None, f"gives no valid MetricSource: {describe_errors(error, 'spec')}") from None
@@ -50,6 +59,21 @@ def source_ref(trigger: Trigger, source_type: str, block: Json) -> Json:
     _remark_on_short_hosts(trigger, block, source)
     draft.sources.append(source)
     return {"name": source.name, "namespace": None if source.namespace == draft.namespace else source.namespace}
+
+
+def _timeout(trigger: Trigger) -> int | None:
+    """In seconds, if the trigger's is longer than a reading gets anyway."""
+    text = trigger.spec.metadata.get("timeout", "").strip() if trigger.spec.type in _WITH_TIMEOUT else ""
+    if not text:
+        return None
+    trigger.ignore("timeout")
+    try:
+        seconds = parse_duration(f"{text}ms" if text.isdecimal() else text)
+    except (ValueError, OverflowError):
+        raise trigger.error("timeout", "must be milliseconds, or a duration such as 20s") from None
+    if seconds > LONGEST_TIMEOUT:
+        trigger.remark("timeout", f"a reading may take at most {LONGEST_TIMEOUT} s")
+    return min(math.ceil(seconds), LONGEST_TIMEOUT) if seconds > _DEFAULT_TIMEOUT else None
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -29,7 +29,7 @@ ENV: Place = "environment"
 Names = str | tuple[str, ...]
 _DROPPED_EVERYWHERE = {
     "metricName": "it only named the metric for KEDA's HPA",
-    "timeout": "the controller has one time limit for all readings",
+    "timeout": "KEDA ignores it in this type of trigger",
 }
 
 

@@ -62,7 +62,10 @@ class ServiceBus:
             raise ReadError("that is a topic; set topic and subscription in place of queue")
         count = description.findtext("{*}CountDetails/{*}ActiveMessageCount", "")
         if not count.isdecimal():
-            raise ReadError("the reply has no count of messages; the login needs the Manage right")
+            raise ReadError(
+                "the reply has no count of messages, as when Service Bus throttles the namespace; read less often with"
+                " syncPeriodSeconds, or use a higher tier. If no reading ever works, grant the login the Manage right"
+            )
         # A message that a worker has locked stays active until it is settled.
         return Measured(float(count), includes_work_in_hand=True)
 

@@ -122,6 +122,7 @@ def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) 
         max((sample.window for sample in samples.values()), default=0.0),
         parts=tuple((name, sample.amount) for name, sample in samples.items()),
         note="; ".join(notes) or None,
+        doubt=next((f"its input {name}: {sample.doubt}" for name, sample in samples.items() if sample.doubt), None),
         workers_by_input=tuple((name, sample.workers) for name, sample in samples.items() if sample.workers),
     )
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import promql_parser
@@ -13,7 +14,7 @@ _WORD = re.compile(
     r"""
     (?P<skipped>[ \t\r\n]+|\#[^\r\n]*)
     |(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)
-    |(?P<range>\[[0-9a-z.:\ ]*\])
+    |(?P<range>\[(?:[-+*/%^(),.:0-9 \t\r\n]|(?<=[0-9])(?:ms|[smhdwye])|(?:step|range|min|max)(?=\())*+\])
     |(?P<number>0[xX][0-9a-fA-F]+|(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?[0-9a-z]*)
     |(?P<name>[A-Za-z_:][A-Za-z0-9_:]*)
     |(?P<sign>[=!<>]=|[=!]~|[-+*/%^<>=,@(){}])
@@ -22,11 +23,12 @@ _WORD = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _BEFORE_LABELS = {"by", "without", "on", "ignoring", "group_left", "group_right"}
-_NOT_METRICS = _BEFORE_LABELS | {"and", "or", "unless", "atan2", "bool", "offset", "inf", "nan"}
+_NOT_METRICS = (_BEFORE_LABELS - {"by", "without"}) | {"and", "or", "unless", "atan2", "bool", "offset", "inf", "nan"}
 # The parser's time grows faster than the query, and it recurses.
 _MOST_WORDS, _DEEPEST, _MOST_OPERATORS = 1000, 100, 250
 _OPERATORS = {*"+-*/%^<>", "==", "!=", "<=", ">=", "and", "or", "unless", "atan2"}
 _OURS = "ours"
+_QUOTED = "quoted_"
 
 
 def confine(query: str, label: str, namespace: str) -> str:
@@ -36,14 +38,35 @@ def confine(query: str, label: str, namespace: str) -> str:
     """
     confined = _with_matcher(_words(query), label)
     selectors = _selectors(_parse(confined))
+    # A quoted name has become its place among the words.
+    spellings = {
+        label,
+        *(f"{_QUOTED}{n}" for n, (kind, text) in enumerate(confined) if kind == "string" and text[1:-1] == label),
+    }
     for selector in selectors:
         matchers = selector.matchers
-        own = [each.value for each in matchers.matchers if each.name == label and str(each).startswith(f'{label}="')]
+        own = [
+            each.value
+            for each in matchers.matchers
+            if each.name in spellings and each.op == promql_parser.MatchOp.Equal
+        ]
         if matchers.or_matchers or _OURS not in own:
             raise ReadError("the query has a selector that cannot be confined to a namespace")
         if any(confined[int(value)][1][1:-1] != namespace for value in own if value != _OURS):
             raise ReadError(f'the source serves this namespace only the series with {label}="{namespace}"')
     return " ".join(json.dumps(namespace) if kind == _OURS else text for kind, text in confined)
+
+
+def without_nan(query: str) -> str | None:
+    """A query that has a series wherever this one has NaN. None if an empty result cannot be told from NaN that way."""
+    in_braces, words = False, []
+    for found in _WORD.finditer(query):
+        in_braces = (in_braces and found[0] != "}") or found[0] == "{"
+        # A comparison drops NaN in every server.
+        if not in_braces and found[0] in ("<", ">", "<=", ">=", "==", "!="):
+            return None
+        words.append({"/": "*", "histogram_quantile": "quantile"}.get(found[0], found[0]))
+    return None if "".join(words) == query else "".join(words)
 
 
 def _words(query: str) -> list[tuple[str, str]]:
@@ -59,7 +82,9 @@ def _words(query: str) -> list[tuple[str, str]]:
             raise ReadError(
                 f"the query has more than {_MOST_WORDS:,} words and signs, or {_DEEPEST} levels of brackets"
             )
-        if kind != "skipped":
+        if kind == "range":
+            words.append((kind, " ".join(text.split())))
+        elif kind != "skipped":
             words.append((kind, json.dumps(text[1:-1], ensure_ascii=False) if text[0] == "`" else text))
     if sum(text.lower() in _OPERATORS for _, text in words) > _MOST_OPERATORS:
         raise ReadError(f"the query is nested too deeply: it has more than {_MOST_OPERATORS} operators")
@@ -67,10 +92,10 @@ def _words(query: str) -> list[tuple[str, str]]:
 
 
 def _with_matcher(words: list[tuple[str, str]], label: str) -> list[tuple[str, str]]:
-    matcher = [("name", label), ("sign", "="), (_OURS, "")]
+    matcher = [("string", json.dumps(label)) if "." in label else ("name", label), ("sign", "="), (_OURS, "")]
     result: list[tuple[str, str]] = []
     end_of_labels = None
-    for (kind, text), (_, after) in zip(words, [*words[1:], ("", "")], strict=True):
+    for (kind, text), (_, after) in zip(words, [*words[1:], ("", "")], strict=False):
         result.append((kind, text))
         if end_of_labels:
             end_of_labels = None if text == end_of_labels else end_of_labels
@@ -85,12 +110,22 @@ def _with_matcher(words: list[tuple[str, str]], label: str) -> list[tuple[str, s
 
 
 def _parse(words: list[tuple[str, str]]) -> Any:
-    """Each string stands as its place among the words, since the parser would spend seconds on a large pattern."""
-    stand_ins = (
-        f'"{n}"' if kind == "string" else f'"{_OURS}"' if kind == _OURS else text
-        for n, (kind, text) in enumerate(words)
-    )
-    return _parse_text(" ".join(stand_ins))
+    return _parse_text(" ".join(_stand_ins(words)))
+
+
+def _stand_ins(words: list[tuple[str, str]]) -> Iterator[str]:
+    """The words as the parser can take them. It lacks some of what servers know, and is slow on large patterns."""
+    in_labels = False
+    for n, ((kind, text), (_, after)) in enumerate(zip(words, [*words[1:], ("", "")], strict=False)):
+        in_labels = (in_labels and text != ")") or (text.lower() in _BEFORE_LABELS and after == "(")
+        if kind == "string":
+            yield f"{_QUOTED}{n}" if in_labels or after in ("=", "!=", "=~", "!~") else f'"{n}"'
+        elif kind == "range" and not re.fullmatch(r"[][0-9a-z.: ]*", text):
+            yield "[1m:]" if ":" in text else "[1m]"
+        elif text == "holt_winters" and after == "(":
+            yield "double_exponential_smoothing"
+        else:
+            yield f'"{_OURS}"' if kind == _OURS else text
 
 
 def _parse_text(query: str) -> Any:
@@ -132,9 +167,14 @@ def _selectors(expression: Any) -> list[Any]:
 
 def promql_fault(query: str) -> str | None:
     try:
-        # It bounds the query's size and depth, but does not read its regular expressions.
-        _parse(_words(query))
-        expression = _parse_text(query)
+        # Twice, since only the second reads the regular expressions.
+        expression = _parse(words := _words(query))
+        _parse_text(
+            " ".join(
+                text if stand_in[0] == '"' else stand_in
+                for (_, text), stand_in in zip(words, _stand_ins(words), strict=True)
+            )
+        )
     except ReadError as error:
         return str(error)
     while isinstance(expression, promql_parser.ParenExpr):

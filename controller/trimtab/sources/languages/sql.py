@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from trimtab.api.kinds.sql import Engine
+from trimtab.api.kinds.sql import ANY_FUNCTION, Engine
 from trimtab.sources.replies import ReadError
 
 # Built-in functions of either engine that only compute.
@@ -100,7 +100,7 @@ def check_query(query: str, engine: Engine, allowed_functions: Collection[str] =
             raise QueryError("the query may not lock rows")
         if token.keyword == "into":
             raise QueryError("the query may not have INTO")
-        if token.name is None:
+        if token.name is None or ANY_FUNCTION in allowed:
             continue
         name = token.name
         if following.text != "(":

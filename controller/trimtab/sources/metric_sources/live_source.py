@@ -4,7 +4,7 @@ import asyncio
 import math
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -85,6 +85,7 @@ class LiveSource:
     def of(cls, namespace: str, name: str, spec: MetricSourceSpec, shared: Dependencies) -> Self:
         kind = KINDS[spec.type]
         most_calls = spec.max_concurrent_requests or kind.concurrency
+        shared = replace(shared, timeout=spec.timeout_seconds or shared.timeout)
         limits = shared.tenant_limits
         if spec.allowed_addresses:
             qualify = Setup(0, {}, namespace == shared.controller_namespace, namespace).host
@@ -141,7 +142,8 @@ class LiveSource:
             value: Value = await connection.read(*arguments)
             if self._batches and isinstance(value, float):
                 self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
-            return await to_reading(value, asked_at, OVERLOADED if self.calls.overloaded else None)
+            measured_at = asked_at - getattr(connection, "lag", 0.0)
+            return await to_reading(value, measured_at, OVERLOADED if self.calls.overloaded else None)
 
         return await self._call(query.requester.namespace, read, self._shared.timeout)
 
@@ -151,15 +153,19 @@ class LiveSource:
     async def _fetch_together(self, queries: Sequence[Query]) -> Sequence[Reading]:
         asked_at, pairs = self._shared.clock.now(), [(query.metric, query.requester) for query in queries]
         timeout = min(DEADLINE_SECONDS, self._shared.timeout / 2)
-        readings: list[Reading] = []
-        for value in await self._call(_BATCHES, lambda connection: connection.read_many(pairs, timeout), timeout):
-            try:
-                if isinstance(value, ReadError):
-                    raise value
-                readings.append(await to_reading(value, asked_at))
-            except ReadError as error:
-                readings.append(self.calls.failure(error))
-        return readings
+
+        async def read(connection: Any) -> list[Reading]:
+            readings: list[Reading] = []
+            for value in await connection.read_many(pairs, timeout):
+                try:
+                    if isinstance(value, ReadError):
+                        raise value
+                    readings.append(await to_reading(value, asked_at - getattr(connection, "lag", 0.0)))
+                except ReadError as error:
+                    readings.append(self.calls.failure(error))
+            return readings
+
+        return await self._call(_BATCHES, read, timeout)
 
     async def _stream(self, query: Query) -> AsyncIterator[object]:
         opened = await self._connection.acquire()

@@ -11,9 +11,10 @@ from typing import NamedTuple, Protocol, Self
 from urllib.parse import quote, urlencode
 
 import aiohttp
+from pydantic import ValidationError
 from yarl import URL
 
-from trimtab.api.connection import BasicAuth, HttpServer, SecretKey, Tls
+from trimtab.api.connection import BasicAuth, Header, HttpServer, SecretKey, Tls
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.network.faults import network_fault
@@ -111,6 +112,12 @@ class HttpEndpoint:
             header.name: header_value(header.value_from, setup) if header.value_from else header.value or ""
             for header in server.headers or ()
         }
+        if secret := server.secret_header:
+            try:
+                name = Header(name=header_value(secret.name, setup), value_from=secret.value).name
+            except ValidationError:
+                raise SecretError(f"{secret.name} is not the name of a header that a source may set") from None
+            headers[name] = header_value(secret.value, setup)
         if server.bearer_token:
             headers["Authorization"] = f"Bearer {header_value(server.bearer_token, setup)}"
         if server.basic_auth:

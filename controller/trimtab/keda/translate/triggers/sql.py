@@ -2,7 +2,8 @@
 
 import re
 
-from trimtab.api.kinds.sql import Engine
+from trimtab.api.kinds.sql import ANY_FUNCTION, Engine
+from trimtab.keda.translate.authentication import CLUSTER_KIND
 from trimtab.keda.translate.logins import Url, refuse_pod_identity
 from trimtab.keda.translate.metric_source import source_ref
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
@@ -41,17 +42,27 @@ def mysql_metric(trigger: Trigger) -> Json:
 
 
 def _metric(trigger: Trigger, engine: Engine, source: Json, target: str, activation: str) -> Json:
+    query, login = trigger.text("query"), trigger.spec.authentication_ref
+    # Whoever has the login can call any function anyway. A cluster's shared login is not the tenant's own.
+    is_own_login = not login or login.kind != CLUSTER_KIND
+    allowed = [ANY_FUNCTION] if is_own_login and _fault(query, engine, []) else []
+    if fault := _fault(query, engine, allowed):
+        trigger.remark("query", f"will fail, and hold the count, until you change this: {fault}")
     block = {
-        "sourceRef": source_ref(trigger, "SQL", {"engine": engine, **source}),
-        "query": trigger.text("query"),
+        "sourceRef": source_ref(trigger, "SQL", {"engine": engine, **source, "allowedFunctions": allowed or None}),
+        "query": query,
         **trigger.workload_target(target, activation),
     }
-    try:
-        check_query(trigger.text("query"), engine)
-    except QueryError as error:
-        trigger.remark("query", f"will fail, and hold the count, until you change this: {error}")
     trigger.remark("query", "must give one row; KEDA takes the first of several, which here hold the count")
     return {"type": "SQL", "sql": block}
+
+
+def _fault(query: str, engine: Engine, allowed_functions: list[str]) -> QueryError | None:
+    try:
+        check_query(query, engine, allowed_functions)
+    except QueryError as error:
+        return error
+    return None
 
 
 def _from_parts(trigger: Trigger, *places: Place) -> Json:

@@ -1,6 +1,7 @@
 """A Kafka consumer group's lag, in one topic or in all of its own."""
 
 import asyncio
+import math
 import struct
 import time
 from collections import defaultdict
@@ -16,6 +17,7 @@ from aiokafka.protocol.offset import OffsetRequest
 
 from trimtab.api.kinds.kafka import KafkaMetric, KafkaSource
 from trimtab.concurrency.budgets import give_way, in_turns
+from trimtab.concurrency.memo import Recent
 from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.kinds.kafka.brokers import Broker, Brokers
 from trimtab.sources.replies import ReadError
@@ -35,7 +37,7 @@ _OF_A_GROUP = 0
 # Transaction markers matter only when little else is left, and finding them means fetching.
 LARGEST_INSPECTED_LAG = 100
 _FETCHED_BYTES, _FETCHED_BYTES_PER_PARTITION = 2**20, 2**14
-_FETCH_RETRY_SECONDS = 300
+_FETCH_RETRY_SECONDS, _FETCH_AGAIN_SECONDS = 300, 60
 _MOST_BROKERS, _MOST_PARTITIONS = 256, 3000
 _MAY_NOT_READ = "transaction markers count as lag, since the user may not read the topic"
 _INCOMPLETE = "the broker's answer leaves out a partition"
@@ -103,9 +105,18 @@ class _Partition(NamedTuple):
 _Leaders = Mapping[_Partition, Broker]
 
 
+class _Look(NamedTuple):
+    """What a group was last behind by, and how many of those offsets held no message."""
+
+    behind: Mapping[_Partition, Offsets]
+    empty: int
+    fetched_at: float
+
+
 class Kafka:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         self._brokers = Brokers(source, setup)
+        self._looks: Recent[_Look] = Recent(_FETCH_RETRY_SECONDS)
         # By topic: when to try again to fetch from it. The broker logs each refusal.
         self._unreadable: dict[str, float] = {}
 
@@ -133,7 +144,7 @@ class Kafka:
         behind = {partition: each for partition, each in offsets.items() if each.start <= each.committed < each.end}
         if any(each.end - each.committed > LARGEST_INSPECTED_LAG for each in behind.values()):
             behind = {}
-        lag = group_lag(offsets.values(), metric, await self._count_empty(behind, leaders))
+        lag = group_lag(offsets.values(), metric, await self._empty_among(metric, behind, leaders))
         unreadable = any(self._is_unreadable(partition.topic) for partition in behind)
         partitions = len(leaders) if metric.limit_to_partitions and leaders else None
         return Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None, includes_work_in_hand=True)
@@ -186,6 +197,19 @@ class Kafka:
                 raise ReadError(_INCOMPLETE)
             offsets[partition] = offset
         return offsets
+
+    async def _empty_among(self, metric: KafkaMetric, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> int:
+        """Messages are fetched only where that can matter: where markers have been seen, or offsets stand still."""
+        if not behind:
+            return 0
+        key, now = (metric.group, metric.topic), time.monotonic()
+        last = self._looks.get(key)
+        if last is None or last.empty or (last.behind == behind and now > last.fetched_at + _FETCH_AGAIN_SECONDS):
+            last = _Look(behind, await self._count_empty(behind, leaders), now)
+        elif last.behind != behind:
+            last = _Look(behind, 0, -math.inf)
+        self._looks.set(key, last, now)
+        return last.empty
 
     async def _count_empty(self, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> int:
         def request(partitions: list[_Partition]) -> FetchRequest:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from pydantic import ValidationError
@@ -12,11 +13,11 @@ from trimtab.api.kinds.prometheus import PrometheusMetric, PrometheusSource
 from trimtab.api.kinds.prometheus_pods import PrometheusPodsMetric
 from trimtab.api.logins import ManagedPrometheus
 from trimtab.api.model import describe_errors
-from trimtab.concurrency.memo import Recent
-from trimtab.sources.interface import Point, Requester, Setup, Value
+from trimtab.concurrency.memo import Memo, Recent
+from trimtab.sources.interface import Measured, Point, Requester, Setup, Value
 from trimtab.sources.kinds.prometheus.answers import Result, only_value, several_series
 from trimtab.sources.languages import parsed_once
-from trimtab.sources.languages.promql import confine
+from trimtab.sources.languages.promql import confine, without_nan
 from trimtab.sources.logins.aws import PrometheusSignature
 from trimtab.sources.logins.azure import workload_identity
 from trimtab.sources.logins.common import require_address
@@ -32,6 +33,10 @@ _UNION_BYTES, _WRAPPING_BYTES = 16_000, 64
 # Servers refuse more than 11,000.
 _POINTS_PER_PAGE = 10_000
 MOST_POINTS = 2_000_000
+# VictoriaMetrics sends this with every reply.
+_VICTORIA_METRICS_HEADER = "X-Server-Hostname"
+_LONGEST_LAG = 300
+_Part = tuple[PrometheusMetric, Requester, str]
 
 
 class Prometheus:
@@ -42,6 +47,9 @@ class Prometheus:
         self._timeout, self._namespace_label = setup.timeout, source.namespace_label
         # The queries that give a scalar, which a union cannot take as it is.
         self._scalars: Recent[bool] = Recent(600)
+        self._is_victoria_metrics = False
+        self._lag_measured: Memo[None, None] = Memo(600)
+        self.lag = 0.0
 
     @classmethod
     def at(cls, url: str, *, timeout: float = 60) -> Self:
@@ -65,16 +73,18 @@ class Prometheus:
 
     async def read(self, metric: PrometheusMetric | PrometheusPodsMetric, requester: Requester) -> Value:
         result = await self._ask("query", query=await self._query(metric, requester))
+        await self._keep_lag_measured()
         if isinstance(metric, PrometheusPodsMetric):
             return await result.by_pod(metric.pod_label)
         if result.type == "scalar":
             self._scalars.set(metric.query, True, time.monotonic())
-        return _or_empty(await result.value(), metric)
+        value = await self._or_empty(await result.value(), metric, requester)
+        return Measured(value, doubt=result.doubt) if result.doubt else value
 
     async def read_many(
         self, queries: Sequence[tuple[PrometheusMetric, Requester]], timeout: float
     ) -> list[float | ReadError]:
-        unions: list[list[tuple[PrometheusMetric, str]]] = []
+        unions: list[list[_Part]] = []
         room = 0
         for metric, requester in queries:
             # The line break ends any comment. The server has accepted the query alone, so its brackets are balanced.
@@ -85,22 +95,23 @@ class Prometheus:
             if (size := len(query.encode()) + _WRAPPING_BYTES) > room:
                 unions.append([])
                 room = _UNION_BYTES
-            unions[-1].append((metric, query))
+            unions[-1].append((metric, requester, query))
             room -= size
+        await self._keep_lag_measured()
         return [value for parts in unions for value in await self._read_union(parts, timeout)]
 
-    async def _read_union(self, parts: list[tuple[PrometheusMetric, str]], timeout: float) -> list[float | ReadError]:
+    async def _read_union(self, parts: list[_Part], timeout: float) -> list[float | ReadError]:
         # A last part that always has a series shows whether the server understood, and whether its answer is whole.
-        queries = [*(query for _, query in parts), "vector(1)"]
+        queries = [*(query for *_, query in parts), "vector(1)"]
         union = _either([f'label_replace({query},"{_PART_LABEL}","{n}","","")' for n, query in enumerate(queries)])
-        found = await (await self._ask("query", query=union, timeout=f"{timeout:g}")).by_label(_PART_LABEL)
+        found = await (await self._ask("query", query=union, timeout=f"{timeout:g}")).whole().by_label(_PART_LABEL)
         *answers, last = (found.pop(str(n), []) for n in range(len(queries)))
         if found or len(last) != 1:
             raise ReadError("the server does not answer a union of queries")
         values: list[float | ReadError] = []
-        for (metric, _), series in zip(parts, answers, strict=True):
+        for (metric, requester, _), series in zip(parts, answers, strict=True):
             try:
-                values.append(_or_empty(only_value(series), metric))
+                values.append(await self._or_empty(only_value(series), metric, requester))
             except ReadError as error:
                 values.append(error)
         return values
@@ -127,12 +138,41 @@ class Prometheus:
         for first in range(0, len(times), _POINTS_PER_PAGE):
             page = times[first : first + _POINTS_PER_PAGE]
             result = await self._ask("query_range", query=query, start=str(page[0]), end=str(page[-1]), step=str(step))
-            if series := await result.range():
+            if series := await result.whole().range():
                 if labels not in (None, series[0]):
                     raise several_series("several")
                 labels = series[0]
                 values.update(series[1])
         return [Point(at, value if 0 <= value < math.inf else math.nan) for at, value in sorted(values.items())]
+
+    async def _or_empty(self, value: float | None, metric: PrometheusMetric, requester: Requester) -> float:
+        if value is not None:
+            return value
+        # VictoriaMetrics leaves out a series whose value is NaN, so an empty result may be one.
+        if self._is_victoria_metrics and (
+            other := await parsed_once(metric, without_nan, await self._query(metric, requester))
+        ):
+            result = await self._ask("query", query=f"count({other}\n)")
+            if await result.value():
+                return math.nan
+        if metric.when_empty == "Fail":
+            raise ReadError("the result is empty; check the query, or set whenEmpty: Zero if no series means no load")
+        return 0.0
+
+    async def _keep_lag_measured(self) -> None:
+        """VictoriaMetrics answers for 30 s ago by default, and stamps the answer with the present."""
+
+        async def measure() -> None:
+            with suppress(ReadError):
+                if (
+                    0
+                    <= (lag := await (await self._ask("query", query="vector(time())")).seconds_behind())
+                    <= _LONGEST_LAG
+                ):
+                    self.lag = lag
+
+        if self._is_victoria_metrics:
+            await self._lag_measured.get(None, measure)
 
     async def _query(self, metric: PrometheusMetric | PrometheusPodsMetric, requester: Requester) -> str:
         if not self._namespace_label:
@@ -143,18 +183,14 @@ class Prometheus:
         try:
             # The server can stop working on a query when we stop waiting for it.
             parameters = {"timeout": f"{self._timeout:g}"} | parameters
-            return Result.of(await self._endpoint.ask(f"/api/v1/{endpoint}", parameters))
+            reply = await self._endpoint.ask(f"/api/v1/{endpoint}", parameters)
+            self._is_victoria_metrics |= _VICTORIA_METRICS_HEADER in reply.headers
+            return Result.of(reply)
         except ReplyTooLargeError as error:
             raise ReadError(f"{error}; aggregate the query to one series") from None
 
 
 connect = Prometheus
-
-
-def _or_empty(value: float | None, metric: PrometheusMetric) -> float:
-    if value is None and metric.when_empty == "Fail":
-        raise ReadError("the result is empty; check the query, or set whenEmpty: Zero if no series means no load")
-    return 0.0 if value is None else value
 
 
 def prometheus_login(server: ManagedPrometheus, setup: Setup) -> Login | None:

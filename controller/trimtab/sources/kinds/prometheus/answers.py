@@ -12,7 +12,7 @@ from msgspec import Raw
 
 from trimtab.concurrency.budgets import give_way
 from trimtab.decide.observation import Failure
-from trimtab.sources.interface import Point
+from trimtab.sources.interface import Measured, Point
 from trimtab.sources.network.http_endpoint import Reply
 from trimtab.sources.replies import ReadError, decode, decode_each
 
@@ -65,6 +65,8 @@ class _Range(msgspec.Struct):
 class Result(NamedTuple):
     type: str
     content: Raw
+    # Set if the server warns of it.
+    doubt: str | None
 
     @classmethod
     def of(cls, reply: Reply) -> "Result":
@@ -74,17 +76,33 @@ class Result(NamedTuple):
         answer = decode(reply.body, _Answer, _MALFORMED)
         if answer.status != "success":
             raise ReadError(_reported_error(reply) or "the server reported an error")
+        doubt = None
         if answer.is_partial or any(not warning.startswith(_HINT) for warning in answer.warnings or ()):
-            raise ReadError(_PARTIAL)
+            doubt = _PARTIAL
         if answer.data is None:
             raise ReadError(_MALFORMED)
-        return cls(answer.data.result_type, answer.data.result)
+        return cls(answer.data.result_type, answer.data.result, doubt)
+
+    def whole(self) -> "Result":
+        if self.doubt:
+            raise ReadError(self.doubt)
+        return self
 
     async def value(self) -> float | None:
         """None for a result with no series."""
         if self.type == "scalar":
             return _number(decode(self.content, tuple[Raw, str], _MALFORMED)[1])
-        return only_value(await self._vector())
+        value = only_value(await self._vector())
+        if value is None:
+            self.whole()
+        return value
+
+    async def seconds_behind(self) -> float:
+        """Of an answer to `vector(time())`: how long before its own timestamp the server evaluated it."""
+        series = _only(await self._vector())
+        if series is None or series.value is None:
+            raise ReadError(_MALFORMED)
+        return _number(bytes(series.value[0]).decode(errors="replace")) - _number(series.value[1])
 
     async def by_label(self, label: str) -> dict[str, list[Series]]:
         found = defaultdict(list)
@@ -92,17 +110,17 @@ class Result(NamedTuple):
             found[series.metric.get(label, "")].append(series)
         return found
 
-    async def by_pod(self, pod_label: str) -> dict[str, float | Failure]:
+    async def by_pod(self, pod_label: str) -> dict[str, Measured | Failure]:
         by_pod = await self.by_label(pod_label)
         if not by_pod:
-            raise ReadError("the result is empty; check the query")
+            raise ReadError(self.doubt or "the result is empty; check the query")
         if not any(by_pod):
             raise ReadError(f"no series has the label {pod_label}; aggregate by it, or set podLabel")
-        values: dict[str, float | Failure] = {}
+        values: dict[str, Measured | Failure] = {}
         for pod, found in by_pod.items():
             await give_way()
             try:
-                values[pod] = only_value(found) or 0.0
+                values[pod] = Measured(only_value(found) or 0.0, doubt=self.doubt)
             except ReadError as error:
                 values[pod] = error.failure
         return values

@@ -8,7 +8,7 @@ from scramp.core import IterationCount
 
 from trimtab.sources.kinds.sql import session as faults
 from trimtab.sources.kinds.sql.session import NoTlsError, Session
-from trimtab.sources.languages.sql import Statement, not_allowed
+from trimtab.sources.languages.sql import HARMLESS, Statement, not_allowed
 from trimtab.sources.network.faults import network_fault
 from trimtab.sources.replies import ReadError
 
@@ -19,11 +19,14 @@ _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
     SET LOCAL statement_timeout = {0}; SET LOCAL idle_in_transaction_session_timeout = {1}
 """
-# Functions of one argument that may do more than compute.
+# Functions of one argument that may do more than compute. A cast has its type's name, and so do many columns.
 _FUNCTIONS_AMONG = """
     SELECT lower(proname) FROM pg_catalog.pg_proc
     WHERE lower(proname) = ANY(CAST(:names AS name[])) AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
-    AND NOT (provolatile = 'i' OR provolatile = 's' AND pronamespace = 'pg_catalog'::regnamespace)
+    AND NOT (pronamespace = 'pg_catalog'::regnamespace AND (
+        provolatile = 'i' OR proname = ANY(CAST(:harmless AS name[]))
+        OR proname IN (SELECT typname FROM pg_catalog.pg_type)
+    ))
 """
 _CAUSES = {
     "28000": faults.BAD_LOGIN,
@@ -60,7 +63,8 @@ def select(session: Session, statement: Statement) -> str | None:
             connection.run(_BEGIN.format(session.milliseconds, 2 * session.milliseconds))
             if address.search_path:
                 connection.run("SELECT set_config('search_path', :path, true)", path=address.search_path)
-            if statement.attributes and (found := connection.run(_FUNCTIONS_AMONG, names=list(statement.attributes))):
+            names = {"names": list(statement.attributes), "harmless": ["format", *statement.attributes & HARMLESS]}
+            if statement.attributes and (found := connection.run(_FUNCTIONS_AMONG, **names)):
                 # The server only picks among the query's own words.
                 raise not_allowed(min(statement.attributes & {name for (name,) in found}, default="a function"))
             # Unlike run, this uses the protocol that takes one statement only.

@@ -1837,7 +1837,7 @@ spec:
                           default: pod
                           description: The label that holds the pod's name.
                           maxLength: 128
-                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          pattern: ^[A-Za-z_][A-Za-z0-9_.]*$
                           type: string
                       required:
                       - sourceRef
