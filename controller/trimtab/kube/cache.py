@@ -179,7 +179,10 @@ class Cache(Generic[W, R]):
             self._versions[namespace] = next(_next_version)
             if not named:
                 del self.records[namespace], self._versions[namespace]
-            self._on_change(namespace, name, old, None)
+            try:
+                self._on_change(namespace, name, old, None)
+            except Exception:
+                log.exception("cannot forget an object", kind=self.resource.kind, object=f"{namespace}/{name}")
 
     def keep_only(self, listed: Collection[tuple[str, str]], within: str) -> None:
         for namespace, names in (*self.records.items(), *self._unreadable.items()):

@@ -7,7 +7,7 @@ from trimtab.kube.cache import Cache
 from trimtab.kube.client import Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.targets import TargetKey
-from trimtab.kube.wire import Condition, Object, Wire
+from trimtab.kube.wire import Object, Wire, WireCondition
 
 HPAS = Resource("autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler")
 
@@ -23,7 +23,7 @@ class _Spec(Wire):
 
 
 class _Status(Wire):
-    conditions: tuple[Condition, ...] | None = None
+    conditions: tuple[WireCondition, ...] | None = None
 
 
 class _WireHpa(Object):

@@ -38,7 +38,7 @@ class Object(Wire):
     metadata: Metadata
 
 
-class Condition(Wire):
+class WireCondition(Wire):
     type: str
     status: str
     reason: str = ""

@@ -10,7 +10,7 @@ import structlog
 from pydantic.alias_generators import to_camel
 
 from trimtab.concurrency.work_queue import Key, WorkQueue
-from trimtab.kube.client import METADATA_ONLY, ApiError, Client, unguarded
+from trimtab.kube.client import METADATA_ONLY, Client, unguarded
 from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Subject
 from trimtab.runtime.write_gate import Urgency, WriteGate
@@ -89,7 +89,7 @@ class EventRecorder:
             # What a leader did is worth telling after it has lost the Lease.
             path = EVENTS.path(event.subject.namespace)
             await self._client.request("POST", path, body=body, accept=METADATA_ONLY, guard=unguarded)
-        except ApiError as error:
+        except Exception as error:
             log.warning("cannot post an event", error=str(error), **_names(event.subject))
 
 

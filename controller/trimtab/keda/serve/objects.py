@@ -8,7 +8,7 @@ from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION
 from trimtab.concurrency.work_queue import Key
 from trimtab.kube.discovery import Resource
 from trimtab.kube.limits import MAX_SPEC_BYTES, TOO_LARGE
-from trimtab.kube.wire import Condition, Metadata, Object, Subject, Wire
+from trimtab.kube.wire import Metadata, Object, Subject, Wire, WireCondition
 from trimtab.manifests.manifest import Manifest
 
 Json = dict[str, Any]
@@ -96,7 +96,7 @@ class _Decision(Wire):
 
 class _Status(Wire):
     observed_generation: int = -1
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[WireCondition, ...] = ()
     decision: _Decision = msgspec.field(default_factory=_Decision)
 
 
