@@ -2,8 +2,16 @@ import pytest
 
 from tests.keda.serving import VALUES, Serving
 from tests.servers.cluster import Cluster
+from tests.simulation.world import World
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.chart import install_chart
+
+
+@pytest.fixture
+def world():
+    with World() as world:
+        yield world
+        assert world.errors == []
 
 
 @pytest.fixture(scope="module")

@@ -9,15 +9,14 @@ from datetime import UTC, datetime
 import yaml
 
 from tests.deploy.rendering import of_kind, render
+from tests.keda.playing import HELD, operator
 from tests.keda.serving import KEDA, PAUSE, Serving
 from tests.sources.mock_prometheus import MockPrometheus
-from tests.support.builders import condition, deployment
+from tests.support.builders import condition
 from tests.support.chart import install_chart
 from tests.support.waiting import consistently, eventually
 from tests.tools.convert.converting import trigger
 
-FINALIZER = "finalizer.keda.sh"
-HELD = {"finalizers": [FINALIZER]}
 API_SERVICE = "/apis/apiregistration.k8s.io/v1/apiservices/v1beta1.external.metrics.k8s.io"
 POD = {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "work"}]}}
 
@@ -26,15 +25,18 @@ def write_kedas_chart(folder):
     """As in KEDA's own, the CRDs are templates, which an uninstall deletes."""
     (folder / "templates").mkdir()
     (folder / "Chart.yaml").write_text("{apiVersion: v2, name: keda, version: 1.0.0}")
-    (folder / "values.yaml").write_text("crds: {additionalAnnotations: {}}")
+    (folder / "values.yaml").write_text("{crds: {additionalAnnotations: {}}, watchNamespace: ''}")
     for crd in of_kind(render({"keda": {"crds": True}}), "CustomResourceDefinition"):
         name = crd["metadata"]["name"]
         text = yaml.safe_dump(crd | {"metadata": {"name": name, "annotations": "MARKS"}})
         marks = "{{ toJson .Values.crds.additionalAnnotations }}"
         (folder / f"templates/{name}.yaml").write_text(text.replace("MARKS", marks))
-    operator = deployment("keda", "keda-operator")
-    operator["metadata"]["labels"] = {"app": "keda-operator"}
-    (folder / "templates/operator.yaml").write_text(json.dumps(operator, indent=1))
+        if name.startswith("triggerauth"):
+            names = {"kind": "CloudEventSource", "plural": "cloudeventsources"}
+            metadata = {"name": "cloudeventsources.eventing.keda.sh"}
+            eventing = crd | {"metadata": metadata, "spec": crd["spec"] | {"group": "eventing.keda.sh", "names": names}}
+            (folder / "templates/eventing.yaml").write_text(yaml.safe_dump(eventing))
+    (folder / "templates/operator.yaml").write_text(json.dumps(operator("{{ .Values.watchNamespace }}"), indent=1))
 
 
 @contextmanager
@@ -102,7 +104,9 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
             job = keda.create(
                 {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": POD}}
             )
-        theirs = [given, held, unseen, unknown, work]
+        events = {"kind": "CloudEventSource", "metadata": {"name": "events", **HELD}, "spec": {}}
+        sink = keda.create(events | {"apiVersion": "eventing.keda.sh/v1alpha1"})
+        theirs = [given, held, unseen, unknown, work, sink]
 
         def versions(objects):
             return [api.get(each)["metadata"]["resourceVersion"] for each in objects]
@@ -122,6 +126,9 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
             plan = keda.trimtab("take-over", "--yes", status=1)
             for expected in ("keda-hpa-web", "work-abcde", "--leave-behind", "delete its CRDs", "KEDA is running"):
                 assert expected in plan
+            plan = keda.trimtab("take-over", "--dry-run", "-n", keda.namespace, status=1)
+            assert "KEDA still watches" in plan and "--version 1.0.0 --set-string 'watchNamespace=keda'" in plan
+            assert "Where the meaning changes" in plan and "ignoreNullValues" in plan and "its CRDs" not in plan
             assert (versions([*theirs, *targets]), modes()) == (untouched, {"Shadow"})
 
             api.patch(paused, {"spec": {"replicas": 5}})
@@ -145,6 +152,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
         assert (api.list(hpa), api.answers(API_SERVICE), modes()) == ([], False, {"Active"})
         assert not any(api.get(each)["metadata"].get("finalizers") for each in theirs)
         cluster.run("helm", "uninstall", "keda", "-n", "keda")
+        theirs.remove(sink)
         for each in (given, held, unseen, work):
             keda.condition(each, "Ready", "True")
         keda.is_not_ready(unknown, "selenium-grid")

@@ -10,9 +10,9 @@ from itertools import groupby
 import click
 
 from trimtab.keda import take_over as plan
-from trimtab.keda.take_over import Step, survey
+from trimtab.keda.take_over import Action, survey
 from trimtab.terminal import printable
-from trimtab.tools.kubectl import Kubectl, context_options, namespace_name
+from trimtab.tools.kubectl import Kubectl, cluster_options, namespace_name
 from trimtab.tools.views.assessment import read_scalers
 
 _NAMES_AT_ONCE = 25
@@ -28,21 +28,30 @@ _CONFIRMATION_SECONDS = 60
 @click.option("--dry-run", is_flag=True, help="Show the plan and what is in its way, and change nothing.")
 @click.option("--leave-behind", is_flag=True, help="Go on although some objects are not served, or their metrics fail.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before carrying out the plan.")
-@context_options
+@cluster_options
 def take_over(
-    keda_namespace: str, dry_run: bool, leave_behind: bool, yes: bool, context: str | None, kubeconfig: str | None
+    keda_namespace: str,
+    dry_run: bool,
+    leave_behind: bool,
+    yes: bool,
+    namespace: str | None,
+    context: str | None,
+    kubeconfig: str | None,
 ) -> None:
-    """Have Trimtab act on KEDA's objects in place of KEDA, in the whole cluster.
+    """Have Trimtab act on KEDA's objects in place of KEDA: in the whole cluster, or with -n in one namespace.
 
     It shows its plan first, and changes no replica count. docs/keda.md has the steps around it, and the way back.
     """
     kubectl = Kubectl(context, kubeconfig)
-    found = survey(kubectl, keda_namespace)
-    stages = [list(steps) for _, steps in groupby(plan.steps(found), lambda step: step.purpose)]
+    within = replace(kubectl, namespace=namespace, all_namespaces=not namespace)
+    found = survey(kubectl, keda_namespace, namespace)
+    stages = [list(steps) for _, steps in groupby(plan.actions(found), lambda step: step.purpose)]
     for steps in stages:
         _show(f"{steps[0].purpose}:", (step.title for step in steps))
     left_behind, obstacles = list(plan.left_behind(found)), list(plan.obstacles(found))
     _show("Trimtab would not scale these:", left_behind)
+    if dry_run:
+        _show("Where the meaning changes:", plan.conversion_notes(within, keda_namespace))
     _show("Note:", plan.notes(found))
     if left_behind and not leave_behind:
         obstacles.insert(0, "Mend the objects that Trimtab would not scale, or give --leave-behind.")
@@ -58,7 +67,7 @@ def take_over(
             click.confirm("Carry this out?", abort=True)
         for steps in stages:
             _carry_out(kubectl, steps)
-        _confirm(replace(kubectl, all_namespaces=True))
+        _confirm(within)
 
 
 def _show(title: str, entries: Iterable[str]) -> None:
@@ -66,13 +75,13 @@ def _show(title: str, entries: Iterable[str]) -> None:
         click.echo("\n".join((title, *lines, "")))
 
 
-def _carry_out(kubectl: Kubectl, steps: Sequence[Step]) -> None:
-    alike: defaultdict[object, list[Step]] = defaultdict(list)
+def _carry_out(kubectl: Kubectl, steps: Sequence[Action]) -> None:
+    alike: defaultdict[object, list[Action]] = defaultdict(list)
     for step in steps:
         alike[step.resource, step.body["metadata"].get("namespace"), step.flags].append(step)
     batches = [same[at : at + _NAMES_AT_ONCE] for same in alike.values() for at in range(0, len(same), _NAMES_AT_ONCE)]
 
-    def run(batch: list[Step]) -> None:
+    def run(batch: list[Action]) -> None:
         first, names = batch[0], [step.body["metadata"]["name"] for step in batch]
         there = replace(kubectl, namespace=first.body["metadata"].get("namespace"))
         there.run(first.verb, [first.resource, *names], dict(first.flags))
@@ -81,13 +90,14 @@ def _carry_out(kubectl: Kubectl, steps: Sequence[Step]) -> None:
         list(pool.map(run, batches))
 
 
-def _confirm(everywhere: Kubectl) -> None:
+def _confirm(within: Kubectl) -> None:
     deadline = time.monotonic() + _CONFIRMATION_SECONDS
     while True:
-        made = [each for each in read_scalers(everywhere) if each.is_made_for_keda]
+        made = [each for each in read_scalers(within) if each.is_made_for_keda]
         waiting = [each for each in made if each.mode == "Shadow" or each.lag or each.has_rival]
         if not waiting:
-            return click.echo(f"Trimtab is in charge of {len(made)} of KEDA's objects. KEDA can now be uninstalled.")
+            rest = f" in {within.namespace}." if within.namespace else ". KEDA can now be uninstalled."
+            return click.echo(f"Trimtab is in charge of {len(made)} of KEDA's objects{rest}")
         if time.monotonic() > deadline:
             raise click.ClickException(
                 f"the plan is carried out, but Trimtab is not yet in charge of {len(waiting)}, such as"

@@ -7,55 +7,93 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_LEASE
+from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_JOB_LABEL, KEDA_LEASE, KEDA_OPERATOR, watched_namespaces
+from trimtab.api.metric_source import covers
 from trimtab.api.names import SCALER_LABEL, prefix_of
 from trimtab.keda.overview import SCALED, Served, read_served
+from trimtab.keda.uninstall import Release, Uninstall, key_of, read_releases, title_of
+from trimtab.manifests.draft import Options
+from trimtab.tools.convert.cluster import convert_cluster
+from trimtab.tools.convert.conversion import notes_in
 from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
 from trimtab.tools.views.assessment import Json, Leadership, read_scalers
 
 API_SERVICE = "v1beta1.external.metrics.k8s.io"
-JOB_LABEL = "scaledjob.keda.sh/name"
-_PLURALS = ("scaledobjects", "scaledjobs", "triggerauthentications", "clustertriggerauthentications")
+_CRDS = [
+    *(f"{kind}.{KEDA_GROUP}" for kind in ("triggerauthentications", "clustertriggerauthentications")),
+    *(f"{kind}.eventing.{KEDA_GROUP}" for kind in ("cloudeventsources", "clustercloudeventsources")),
+    *SCALED.split(","),
+]
+_OURS = ("app.kubernetes.io/name", "trimtab")
 # KEDA renews its Lease every 2 s.
 _SECOND_LOOK_SECONDS = 5
-_KEEP = "helm.sh/resource-policy"
 
 
 @dataclass(frozen=True)
 class Survey:
+    """Of one namespace, or of the cluster if that is None."""
+
+    namespace: str | None
     keda_namespace: str
-    is_lease_renewed: bool
-    # Its operator's Deployments that are not at 0.
-    operators: list[str]
+    is_running: bool
+    operators: list[Json]
+    operator_pods: list[Json]
+    releases: list[Release]
     served: list[Served]
-    authentications: list[Json]
+    # The other namespaces that have ScaledObjects or ScaledJobs.
+    others: list[str]
+    # Authentications and CloudEventSources, which have KEDA's finalizer too.
+    unscaled: list[Json]
     hpas: list[Json]
     jobs: list[Json]
-    crds: list[Json]
     api_service: Json | None
+    # What is in use and would go with KEDA, each with its remedy.
+    losses: list[str]
 
 
-def survey(kubectl: Kubectl, keda_namespace: str) -> Survey:
-    everywhere = replace(kubectl, all_namespaces=True)
-    beside_keda = replace(kubectl, namespace=keda_namespace)
+def survey(kubectl: Kubectl, keda_namespace: str, namespace: str | None) -> Survey:
+    everywhere, beside_keda = replace(kubectl, all_namespaces=True), kubectl.in_namespace(keda_namespace)
+    within = kubectl.in_namespace(namespace) if namespace else everywhere
     try:
         objects = everywhere.get(SCALED)["items"]
     except MissingCrdError:
         raise KubectlError("this cluster has none of KEDA's resources; check --context") from None
-    names = [f"{plural}.{KEDA_GROUP}" for plural in _PLURALS]
-    crds = kubectl.run("get", ["customresourcedefinitions", *names], {"output": "json", "show-managed-fields": "true"})
-    operators = beside_keda.get("deployments.apps", selector="app=keda-operator")["items"]
+    scaled = [each for each in objects if namespace in (None, each["metadata"]["namespace"])]
+    crds = kubectl.get_existing("customresourcedefinitions", _CRDS)["items"]
+    scopes = ("Namespaced",) if namespace else ("Namespaced", "Cluster")
+    kinds = {each["metadata"]["name"] for each in crds if each["spec"]["scope"] in scopes} - set(SCALED.split(","))
+    unscaled = within.get(",".join(sorted(kinds)))["items"] if kinds else []
+    hpas = within.get("horizontalpodautoscalers.v2.autoscaling")["items"]
+    of_operator = beside_keda.get("deployments.apps,pods", selector=KEDA_OPERATOR)["items"]
+    operators = [each for each in of_operator if each["kind"] == "Deployment"]
+    # The CRDs may be those of Trimtab's own chart.
+    parts = [each for each in (*operators, *crds) if _OURS not in each["metadata"].get("labels", {}).items()]
+    releases = read_releases(kubectl, parts)
+    uninstall = Uninstall(kubectl, keda_namespace, parts, releases)
+    api_service = None if namespace else kubectl.get_existing("apiservices.apiregistration.k8s.io", [API_SERVICE])
     return Survey(
+        namespace=namespace,
         keda_namespace=keda_namespace,
-        is_lease_renewed=_is_renewed(beside_keda),
-        operators=sorted({each["metadata"]["name"] for each in operators if each["spec"].get("replicas")}),
-        served=read_served(everywhere, objects, read_scalers(everywhere)),
-        authentications=everywhere.get(",".join(names[2:]))["items"],
-        hpas=everywhere.get("horizontalpodautoscalers.v2.autoscaling")["items"],
-        jobs=everywhere.get("jobs.batch", selector=JOB_LABEL)["items"],
-        crds=json.loads(crds)["items"],
-        api_service=kubectl.get_existing("apiservices.apiregistration.k8s.io", [API_SERVICE]) or None,
+        is_running=not namespace
+        and (any(each["spec"].get("replicas") for each in operators) or _is_renewed(beside_keda)),
+        operators=operators,
+        operator_pods=[each for each in of_operator if each["kind"] == "Pod"],
+        releases=releases,
+        served=read_served(within, scaled, read_scalers(within)),
+        others=sorted({each["metadata"]["namespace"] for each in objects} - {namespace}),
+        unscaled=unscaled,
+        hpas=hpas,
+        jobs=within.get("jobs.batch", selector=KEDA_JOB_LABEL)["items"],
+        api_service=api_service or None,
+        losses=[] if namespace else list(uninstall.losses(scaled, unscaled, hpas)),
     )
+
+
+def conversion_notes(within: Kubectl, keda_namespace: str) -> Iterator[str]:
+    """As the controller translates the objects."""
+    result = convert_cluster(within, None, None, Options(keda_namespace=keda_namespace, unattended=True))
+    for lines in notes_in(each for each in result.remarks if each.manifest.group == KEDA_GROUP):
+        yield "; ".join(lines).removeprefix("cluster: ")
 
 
 def _is_renewed(beside_keda: Kubectl) -> bool:
@@ -72,7 +110,7 @@ def _is_renewed(beside_keda: Kubectl) -> bool:
     return look().renewed_at != first.renewed_at
 
 
-class Step(NamedTuple):
+class Action(NamedTuple):
     """One kubectl command on one object."""
 
     purpose: str
@@ -86,52 +124,65 @@ class Step(NamedTuple):
 
     @property
     def title(self) -> str:
-        metadata = self.body["metadata"]
-        return f"{self.body['kind']} " + "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
+        return title_of(key_of(self.body))
 
 
-def steps(found: Survey) -> Iterator[Step]:
+def actions(found: Survey) -> Iterator[Action]:
     """In order. Trimtab acts on an object once its finalizer is gone, so its running Jobs must be counted by then."""
     for job in found.jobs:
         labels, conditions = job["metadata"]["labels"], job.get("status", {}).get("conditions", ())
         has_ended = any(each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in conditions)
         if not has_ended and SCALER_LABEL not in labels:
-            patch = {"metadata": {"labels": {SCALER_LABEL: prefix_of(labels[JOB_LABEL])}}}
+            patch = {"metadata": {"labels": {SCALER_LABEL: prefix_of(labels[KEDA_JOB_LABEL])}}}
             flags = (("type", "merge"), ("patch", json.dumps(patch)))
-            yield Step("Label KEDA's running Jobs, so that Trimtab counts them", "patch", flags, job)
-    for body in (*(each.body for each in found.served), *found.authentications):
+            yield Action("Label KEDA's running Jobs, so that Trimtab counts them", "patch", flags, job)
+    for body in (*(each.body for each in found.served), *found.unscaled):
         if KEDA_FINALIZER in (finalizers := body["metadata"].get("finalizers", [])):
             path = f"/metadata/finalizers/{finalizers.index(KEDA_FINALIZER)}"
             operations = [{"op": "test", "path": path, "value": KEDA_FINALIZER}, {"op": "remove", "path": path}]
-            yield Step("Remove KEDA's finalizer", "patch", (("type", "json"), ("patch", json.dumps(operations))), body)
+            yield Action(
+                "Remove KEDA's finalizer", "patch", (("type", "json"), ("patch", json.dumps(operations))), body
+            )
     # The HPA of an object that is not served may be all that still scales its workload, on CPU or memory.
     with_scaler = {each.body["metadata"]["uid"] for each in found.served if each.scaler}
     for hpa in found.hpas:
         if any(owner["uid"] in with_scaler for owner in hpa["metadata"].get("ownerReferences", ())):
-            yield Step("Delete KEDA's HPAs", "delete", (("ignore-not-found", "true"), ("wait", "false")), hpa)
+            yield Action("Delete KEDA's HPAs", "delete", (("ignore-not-found", "true"), ("wait", "false")), hpa)
     if found.api_service and _is_kedas(found) and not _is_available(found.api_service):
         purpose = "Delete KEDA's dead metrics API, which keeps any namespace from being deleted"
-        yield Step(purpose, "delete", (("ignore-not-found", "true"),), found.api_service)
+        yield Action(purpose, "delete", (("ignore-not-found", "true"),), found.api_service)
 
 
 def obstacles(found: Survey) -> Iterator[str]:
     """In the order in which to clear them."""
-    if at_risk := [crd for crd in found.crds if not _is_kept(crd)]:
-        marks = at_risk[0]["metadata"].get("annotations", {})
-        release = marks.get("meta.helm.sh/release-name", "keda")
-        yield (
-            f"Removing KEDA would delete its CRDs, and every object of {KEDA_GROUP} with them. Have its chart keep"
-            f" them: helm upgrade {release} kedacore/keda -n {found.keda_namespace} --reuse-values --version VERSION"
-            " --set-string 'crds.additionalAnnotations.helm\\.sh/resource-policy=keep'. For Argo CD, Flux or plain"
-            " manifests, see docs/keda.md."
-        )
+    yield from found.losses
     if any(each.scaler and each.scaler.has_no_leader for each in found.served):
         yield "Trimtab has no leader, so nothing would scale. See `trimtab status -A`."
-    if found.is_lease_renewed or found.operators:
-        name = found.operators[0] if found.operators else "keda-operator"
+    if found.namespace:
+        yield from _still_watched(found, found.namespace)
+    elif found.is_running:
+        name = found.operators[0]["metadata"]["name"] if found.operators else "keda-operator"
         yield (
-            f"KEDA is running. Stop it last, and then run this again at once: kubectl scale deployment {name}"
-            f" -n {found.keda_namespace} --replicas=0"
+            "KEDA is running. Stop it last, and then run this again at once: kubectl scale deployment"
+            f" {name} -n {found.keda_namespace} --replicas=0"
+        )
+
+
+def _still_watched(found: Survey, namespace: str) -> Iterator[str]:
+    watched = watched_namespaces(found.operators, ())
+    if not watched:
+        yield f"Namespace {found.keda_namespace} has no operator of KEDA's. Check --keda-namespace, or leave out -n."
+    elif covers(watched, namespace):
+        # An empty list would mean every namespace.
+        rest = (found.others if "*" in watched else sorted(watched - {namespace})) or [found.keda_namespace]
+        listed = "\\,".join(rest)
+        how = f"Set its WATCH_NAMESPACE to {','.join(rest)}"
+        command = found.releases[0].upgrade(f"watchNamespace={listed}") if found.releases else how
+        yield f"KEDA still watches {namespace}. End that last, and then run this again at once: {command}"
+    elif covers(watched_namespaces((), found.operator_pods), namespace):
+        yield (
+            f"A pod of KEDA's operator still watches {namespace}. Wait until it has gone: kubectl get pods"
+            f" -n {found.keda_namespace} -l {KEDA_OPERATOR} --watch"
         )
 
 
@@ -150,25 +201,17 @@ def notes(found: Survey) -> Iterator[str]:
     for each in found.served:
         if each.scaler and (disagreement := each.scaler.ongoing_disagreement):
             yield f"{each.title} disagrees with KEDA, so its count may then move: {disagreement['message']}"
+    for body in found.unscaled:
+        if body["kind"].endswith("CloudEventSource"):
+            yield f"{title_of(key_of(body))} gets no events from Trimtab, which posts Kubernetes events only."
+    is_helms = any("meta.helm.sh/release-name" in each["metadata"].get("annotations", {}) for each in found.operators)
+    if is_helms and not (found.releases or found.namespace):
+        yield "Helm's record of KEDA is not in the cluster. Read `helm get manifest` for what an uninstall deletes."
     if found.api_service and _is_kedas(found) and _is_available(found.api_service):
         yield (
             f"KEDA still serves {API_SERVICE}. Uninstalling KEDA removes that; if it is left behind, no namespace can"
             " be deleted. Run this command again afterwards to check."
         )
-
-
-def _is_kept(crd: Json) -> bool:
-    metadata = crd["metadata"]
-    marks, labels = metadata.get("annotations", {}), metadata.get("labels", {})
-    if "argocd.argoproj.io/tracking-id" in marks or "argocd.argoproj.io/instance" in labels:
-        return {"Delete=false", "Prune=false"} <= set(marks.get("argocd.argoproj.io/sync-options", "").split(","))
-    if "kustomize.toolkit.fluxcd.io/name" in labels:
-        return ("kustomize.toolkit.fluxcd.io/prune", "disabled") in (marks | labels).items()
-    if "meta.helm.sh/release-name" not in marks:
-        return True
-    # At an uninstall Helm reads its own record of the release, so an annotation that was added by hand saves nothing.
-    by_helm = (each for each in metadata.get("managedFields", ()) if each["manager"].startswith("helm"))
-    return marks.get(_KEEP) == "keep" and any(f'"f:{_KEEP}"' in json.dumps(each["fieldsV1"]) for each in by_helm)
 
 
 def _is_kedas(found: Survey) -> bool:

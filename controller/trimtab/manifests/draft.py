@@ -95,6 +95,11 @@ class Draft:
     def remark(self, path: FieldPath, message: str) -> None:
         self.remarks.append(Remark(self.manifest, path, message))
 
+    def instruct(self, path: FieldPath, message: str) -> None:
+        """A remark for whoever is to apply the result, which does not hold for an object that is served."""
+        if not self.options.unattended:
+            self.remark(path, message)
+
     @cached_property
     def labels(self) -> dict[str, str] | None:
         return self._users_own("labels", self.metadata.labels)
@@ -112,7 +117,7 @@ class Draft:
         spec = without_nulls({key: given.get(key) for key in order if key})
         validated(SPECS[kind], spec, self.manifest, ("spec",))
         for owner in self.metadata.owner_references:
-            self.remark(
+            self.instruct(
                 ("metadata", "ownerReferences"),
                 f"{owner.get('kind')} {owner.get('name')} owns this object, and may create it again when you delete"
                 " it; turn autoscaling off there to cut over",
@@ -135,7 +140,7 @@ class Draft:
 
     def _users_own(self, section: str, entries: dict[str, str]) -> dict[str, str] | None:
         if claims := [key for key in entries if key.startswith(_CLAIMS)]:
-            self.remark(
+            self.instruct(
                 ("metadata", section),
                 f"dropped {', '.join(claims)}, so that the tool that deployed this does not claim and prune the copy",
             )

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -37,6 +38,8 @@ class EventRecorder:
         self._waiting: dict[Key, deque[tuple[_Event, float]]] = {}
         self._queue = WorkQueue(self._send_all_about, most_active=16, per_namespace=1)
         self._warned_at: dict[_Event, float] = {}
+        # Each may give the object that a subject was made from, which then gets the event too.
+        self.origins: list[Callable[[Subject], Subject | None]] = []
 
     def normal(self, subject: Subject, reason: str, message: str) -> None:
         log.info(message, reason=str(reason), **_names(subject))
@@ -62,7 +65,10 @@ class EventRecorder:
     def _add(self, event: _Event) -> None:
         key = Key(event.subject.namespace, event.subject.name)
         waiting = self._waiting.setdefault(key, deque(maxlen=_MOST_WAITING_PER_OBJECT))
-        waiting.append((event, self._client.clock.now()))
+        now, origins = self._client.clock.now(), filter(None, (each(event.subject) for each in self.origins))
+        waiting.append((event, now))
+        # An event is named after its time.
+        waiting.extend((event._replace(subject=origin), now + 1e-6) for origin in origins)
         self._queue.add(key)
 
     async def _send_all_about(self, key: Key) -> None:

@@ -57,6 +57,9 @@ keda:
   operatorNamespace: ""
   # Install compatible CRDs, in a cluster that never had KEDA.
   crds: false
+  # Add KEDA's kinds to the built-in view, edit and admin roles, as its chart's rbac.aggregateToDefaultRoles did. `crds`
+  # does this too. It needs rbac.aggregate.
+  aggregate: false
 
 rbac:
   # False leaves the controller's roles and bindings to you.

@@ -102,6 +102,7 @@ class KedaReconciler(Reconciler):
         self._loop = ControlLoop(shared.runtime, self, most_active=32, per_namespace=8)
         shared.presence.listeners.append(self._add_all)
         shared.sources.listeners.append(self._on_source_gone)
+        shared.runtime.recorder.origins.append(self._origin_of)
 
     def keys(self) -> list[Key]:
         return [Key(namespace, name) for namespace, name, _ in (*self.objects.items(), *self.scalers.items())]
@@ -137,7 +138,7 @@ class KedaReconciler(Reconciler):
             return Due(self._time() + _RESYNC_SECONDS)
 
         definition, (original, why_unknown) = keda.definition, await self._original_replicas(keda, scaler)
-        translator = Translator(definition, self._options_for(definition), self._client.namespace, original)
+        translator = Translator(definition, self._options_for(keda), self._client.namespace, original)
         fault, generation = None, 0
         try:
             plan = await self._translate(translator)
@@ -159,18 +160,14 @@ class KedaReconciler(Reconciler):
 
     # Translate
 
-    def _is_kedas(self, definition: Definition) -> bool:
-        """The finalizer stays while KEDA restarts, and the Lease covers an object that KEDA has yet to see."""
-        return self._shared.presence.is_running() or definition.is_held_by_keda
-
-    def _options_for(self, definition: Definition) -> Options:
+    def _options_for(self, keda: KedaObject) -> Options:
         trust = self._shared.trust
         return Options(
-            shadow=self._is_kedas(definition),
+            shadow=self._shared.presence.claims(keda),
             keda_namespace=trust.operator_namespace,
             service_account=(self._client.namespace, ""),
             unattended=True,
-            lends_identity=trust.lends_identity_to(definition.key.namespace),
+            lends_identity=trust.lends_identity_to(keda.definition.key.namespace),
         )
 
     async def _original_replicas(self, keda: KedaObject, scaler: Scaler | None) -> tuple[int | None, str | None]:
@@ -263,7 +260,9 @@ class KedaReconciler(Reconciler):
             if error.status != 404:
                 raise
         original = scaler.annotations.get(ORIGINAL_REPLICAS, "")
-        restores = RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.is_running()
+        restores = (
+            RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.runs_in(key.namespace)
+        )
         if restores and not await self._restore(key, scaler, int(original)):
             return False
         options = {"preconditions": {"uid": scaler.uid}}
@@ -308,12 +307,19 @@ class KedaReconciler(Reconciler):
         keda, scaler, outcome = self.objects.get(*key), self.scalers.get(*key), self.outcomes.get(key)
         if not (keda and outcome and outcome.definition == keda.definition):
             return None
-        if self._is_kedas(keda.definition) or (scaler.generation if scaler else 0) != outcome.generation:
+        if self._shared.presence.claims(keda) or (scaler.generation if scaler else 0) != outcome.generation:
             return None
         status = status_patch(keda, scaler, outcome.fault, outcome.original_replicas, self._client.clock.now())
         # With the version, so that it fails if KEDA has taken the object back.
         patch = {"metadata": {"resourceVersion": keda.resource_version}, "status": status}
         return _StatusPatch(self._client, self.resource.path(*key), patch) if status else None
+
+    def _origin_of(self, subject: Subject) -> Subject | None:
+        """The object that a scaler was made from, unless that is still KEDA's."""
+        key = Key(subject.namespace, subject.name)
+        keda, scaler = self.objects.get(*key), self.scalers.get(*key)
+        is_ours = keda and scaler and scaler.uid == subject.uid and not keda.definition.is_held_by_keda
+        return keda.definition.subject if keda and is_ours else None
 
     # What starts a reconcile
 
@@ -323,6 +329,7 @@ class KedaReconciler(Reconciler):
 
     def _on_object(self, namespace: str, name: str, old: KedaObject | None, new: KedaObject | None) -> None:
         key = Key(namespace, name)
+        self._shared.presence.note_change(namespace, old, new)
         if old and new and old.definition == new.definition:
             return self._loop.statuses.update(key)
         # Flagger lifts a pause and at once raises the count itself. The pause must not undo that.

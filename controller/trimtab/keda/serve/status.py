@@ -45,6 +45,8 @@ def status_patch(
 def _readiness(kind: str, keda_conditions: KedaConditions | None, fault: str | None, *, has_scaler: bool) -> Json:
     if fault:
         still = "; its last good settings are still running" if has_scaler else ""
+        if keda_conditions and keda_conditions.failure:
+            still = f"; its last good settings fail too: {keda_conditions.failure[1]}"
         return _condition("Ready", False, NOT_SERVED_REASON, fault + still)
     if keda_conditions and keda_conditions.failure:
         return _condition("Ready", False, *keda_conditions.failure)

@@ -110,7 +110,11 @@ def _namespace_for(trigger: Trigger, block: Json, *, uses_identity: bool) -> str
         return own
     if own is None:
         raise trigger.error("authenticationRef", "a shared login needs the ScaledObject's namespace; give it with -n")
-    trigger.remark("authenticationRef", message)
+    trigger.draft.instruct(trigger.path("authenticationRef"), message)
+    if uses_identity and options.unattended:
+        trigger.remark(
+            "authenticationRef", "uses the controller's cloud identity; give that the access that KEDA's had"
+        )
     return namespace
 
 
@@ -158,7 +162,7 @@ class _Writer:
         data = draft.credentials.setdefault(self.namespace, {})
         while data.setdefault(key, text) != text:
             key = f"{key}-{self._trigger.index}"
-        draft.remark(
+        draft.instruct(
             ("spec", "triggers"),
             "a login that the input spells out moves into a Secret in the output; keep that Secret out of Git",
         )
@@ -169,8 +173,8 @@ def _remark_on_labels(trigger: Trigger, source: Source) -> None:
     where = f" -n {source.namespace}" if source.namespace else ""
     for kind in ("Secret", "ConfigMap"):
         if names := [name for name in source.names_of(kind) if name != trigger.draft.secret_name]:
-            trigger.remark(
-                None,
+            trigger.draft.instruct(
+                trigger.path(None),
                 f"Trimtab reads only {kind}s that are labelled for it:"
                 f" kubectl label {kind.lower()}{where} {' '.join(names)} {CREDENTIALS_LABEL}=true",
             )

@@ -78,7 +78,7 @@ class Canaries:
     def remark_on(self, draft: Draft) -> None:
         kind, name = draft.manifest.kind, draft.metadata.name
         if canary := self._by_autoscaler.get((draft.namespace, kind, name)):
-            draft.remark(
+            draft.instruct(
                 ("metadata", "name"),
                 f"Flagger's {canary.title} names this {kind}, copies it for the primary workload, and cannot name an"
                 f" Autoscaler; keep this one a {kind}",
@@ -194,18 +194,22 @@ class _Conversion:
             )
 
 
-def report(result: ConversionResult) -> Iterator[str]:
-    """Remarks first, so that what was left out and the tally are what stays on the screen."""
+def notes_in(remarks: Iterable[Remark]) -> Iterator[list[str]]:
+    """Each once, with the other objects that it is about on a second line."""
     alike: defaultdict[tuple[object, str], list[Remark]] = defaultdict(list)
-    for remark in dict.fromkeys(result.remarks):
+    for remark in dict.fromkeys(remarks):
         alike[remark.path, remark.message].append(remark)
     for first, *others in alike.values():
-        yield f"note: {first.manifest.say(first.path, first.message)}"
         names = [other.manifest.full_name for other in others]
         if len(names) > _MOST_NAMES:
-            yield f"  and likewise {len(names):,} others, such as {', '.join(names[:3])}"
-        elif names:
-            yield f"  and likewise {', '.join(names)}"
+            names = [f"{len(names):,} others", f"such as {', '.join(names[:3])}"]
+        yield [first.manifest.say(first.path, first.message), *([f"and likewise {', '.join(names)}"] if names else ())]
+
+
+def report(result: ConversionResult) -> Iterator[str]:
+    """Remarks first, so that what was left out and the tally are what stays on the screen."""
+    for note, *likewise in notes_in(result.remarks):
+        yield from (f"note: {note}", *(f"  {each}" for each in likewise))
     for error in result.left_out:
         for line in str(error).split("\n"):
             yield f"left out: {line}"

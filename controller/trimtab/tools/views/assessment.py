@@ -264,7 +264,8 @@ class Assessment:
     def _other_concerns(self) -> list[str]:
         found = [self.missing_replicas] if self.missing_replicas else []
         if self.not_served:
-            found.append(f"its KEDA object cannot be used, so the last good settings are running: {self.not_served}")
+            effect = "and the last good settings fail too" if self._failing else "so the last good settings are running"
+            found.append(f"its KEDA object cannot be used, {effect}: {self.not_served}")
         if conflict := self.condition("BoundsConflict", "True"):
             found.append(conflict["message"])
         if self.state in ("AtMax", "RateLimited", "Limited", "Disabled") and "decision" in self.status:

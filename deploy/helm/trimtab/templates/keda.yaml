@@ -53,6 +53,13 @@
 - apiGroups: [keda.sh]
   resources: [clustertriggerauthentications]
   verbs: [list, watch]
+{{- else }}
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
 {{- end }}
 {{- end -}}
 

@@ -9,7 +9,7 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers, metricsources, demandhistories, scalingoverrides]
   verbs: [get, list, watch]
-{{- if (.Values.keda).crds }}
+{{- if or (.Values.keda).crds (.Values.keda).aggregate }}
 - apiGroups: [keda.sh]
   resources: [scaledobjects, scaledjobs, triggerauthentications]
   verbs: [get, list, watch]
@@ -25,7 +25,7 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers, scalingoverrides]
   verbs: [create, update, patch, delete, deletecollection]
-{{- if (.Values.keda).crds }}
+{{- if or (.Values.keda).crds (.Values.keda).aggregate }}
 - apiGroups: [keda.sh]
   resources: [scaledobjects, scaledjobs, triggerauthentications]
   verbs: [create, update, patch, delete, deletecollection]
