@@ -23,7 +23,7 @@ from trimtab.decide.proposal import LeftOut
 from trimtab.sources import interface, languages
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.kinds import prometheus
+from trimtab.sources.kinds import pod_scrape, prometheus
 from trimtab.sources.kinds.pod_scrape import PodScrape
 from trimtab.sources.kinds.redis.topology import Address, Servers
 from trimtab.sources.languages.promql import promql_fault
@@ -142,7 +142,7 @@ def scrape_on_fake_time(monkeypatch, count, seconds):
         async with reader_of(Case("PodScrape", GAUGE, one, None), 1, timeout=10, pods=count) as go:
             found.extend([await go(), asyncio.get_running_loop().time()])
 
-    monkeypatch.setitem(interface._loaded, "PodScrape", PodScrape)
+    monkeypatch.setitem(interface._imported, pod_scrape.__name__, pod_scrape)
     run()
     return found
 

@@ -23,7 +23,7 @@ from trimtab.runtime.cadence import Cadence
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
-from trimtab.sources.metrics_apis.resource_metrics import PodUsage, Reply, ResourceMetrics
+from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply, PodUsage, ResourceMetrics
 
 # A read that takes longer is left to the reconciler, whose loop reports what stays undecided.
 _LONGEST_READ = 15
@@ -148,7 +148,7 @@ class Poller(Reconciler):
             replies = await self._resources.read_all([selection for _, _, selection in by_usage])
             versions = self.versions(key.namespace)
             for (member, resting, _), reply in zip(by_usage, replies, strict=True):
-                digest = reply.digest if isinstance(reply, Reply) else None
+                digest = reply.digest if isinstance(reply, PodMetricsReply) else None
                 readings = partial(_readings_of, reply, key.namespace, resting.decision.spec)
                 self._take(member, resting, digest, readings, versions, period, 0.0)
         return Due(next_tick)
@@ -205,7 +205,7 @@ class Poller(Reconciler):
         self.end_rest(key)
 
 
-def _readings_of(reply: Reply | Failure, namespace: str, spec: AutoscalerSpec) -> list[Reading]:
+def _readings_of(reply: PodMetricsReply | Failure, namespace: str, spec: AutoscalerSpec) -> list[Reading]:
     if isinstance(reply, Failure):
         return [reply] * len(spec.effective_metrics)
     return [PodUsage(reply, namespace, cast(ResourceMetric, metric.block)) for metric in spec.effective_metrics]

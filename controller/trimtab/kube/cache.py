@@ -10,7 +10,15 @@ from typing import Generic, TypeVar
 import msgspec
 import structlog
 
-from trimtab.kube.client import JSON, METADATA_LIST, METADATA_ONLY, ApiError, Client, ReplyTooLargeError, watch_events
+from trimtab.kube.client import (
+    JSON,
+    METADATA_LIST,
+    METADATA_ONLY,
+    ApiError,
+    ApiReplyTooLargeError,
+    Client,
+    watch_events,
+)
 from trimtab.kube.discovery import Resource
 from trimtab.kube.wire import Object, Wire, is_newer
 
@@ -272,7 +280,7 @@ class _Watch(Generic[W, R]):
                 reply = await client.request(
                     "GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT, max_bytes=_PAGE_BYTES
                 )
-            except ReplyTooLargeError:
+            except ApiReplyTooLargeError:
                 if size == 1:
                     raise
                 size = max(1, size // 4)

@@ -87,7 +87,7 @@ class ApiError(Exception):
         return 400 <= self.status < 500
 
 
-class ReplyTooLargeError(ApiError):
+class ApiReplyTooLargeError(ApiError):
     pass
 
 
@@ -227,7 +227,7 @@ class Client:
             async for chunk in response.content.iter_any():
                 reply += chunk
                 if len(reply) > max_bytes:
-                    raise ReplyTooLargeError(0, f"the reply is larger than {max_bytes // 2**20} MiB")
+                    raise ApiReplyTooLargeError(0, f"the reply is larger than {max_bytes // 2**20} MiB")
                 await hold(len(chunk))
         return reply if aggregated else await without_deep_nesting(reply)
 

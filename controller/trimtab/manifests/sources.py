@@ -40,7 +40,7 @@ class Source:
         field = MetricSourceSpec.model_fields[BLOCKS[source_type]].alias
         spec: dict[str, Any] = {
             "type": source_type,
-            field: block,
+            str(field): block,
             "allowedNamespaces": None if user == namespace else [user],
         }
         spec |= {"allowedAddresses": list(addresses) or None, "timeoutSeconds": timeout}

@@ -16,16 +16,16 @@ T = TypeVar("T")
 # An answer that takes more than this share of the deadline is slow.
 _SLOW = 0.7
 _LOWEST = 8
-# Shares of the deadline. A failure that takes nearly all of it is no answer.
+# Shares of the deadline: an answer within the first is quick, and a failure after the second is a timeout.
 _QUICK, _UNANSWERED = 0.1, 0.95
-# The default period. A longer wait for a turn makes decisions less frequent.
+# In seconds. This is the default period, so a longer wait for a turn makes decisions less frequent.
 _WAIT_THAT_IS_OVERLOAD = 5
 _OVERLOAD_SHOWN_SECONDS = 60
 _MEMORY_SECONDS = 600
 
 
 class AdaptiveLimit:
-    """A server that has given 70 answers in the last 7 s can work off 70 calls in 7 s.
+    """How many calls may be under way. A server that gave 70 answers in the last 7 s can work off 70 calls in 7 s.
 
     The limit rises to that number, and past it while answers leave time to spare. A slow answer brings it back. So one
     tenant's slow queries never leave less room than the others have been using.
@@ -66,7 +66,7 @@ class _Call(NamedTuple):
 
 
 class CallQueue:
-    """A call waits for its turn with no deadline, so none is sent only to be given up.
+    """A call's deadline starts when it is sent. Calls with an equal `question` share one answer.
 
     - A flow takes a slot only while more are free than it holds. One flow gets half, and a newcomer finds room.
     - When a call runs out of time and its flow had no answer meanwhile, the flow is silent. Its waiting calls fail at

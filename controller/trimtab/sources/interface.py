@@ -22,6 +22,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from yarl import URL
@@ -37,6 +38,7 @@ from trimtab.sources.network.address_guard import AddressGuard
 from trimtab.sources.replies import ReadError
 
 LONGEST_SECRET = 32 * 2**10
+_imported: dict[str, ModuleType] = {}
 
 
 class SecretError(ReadError):
@@ -137,29 +139,29 @@ class Point(NamedTuple):
     value: float
 
 
-Connect = Callable[[Any, Setup], Any]
-_loaded: dict[str, Connect] = {}
+async def load(source_type: str) -> Callable[[Any, Setup], Any]:
+    """A kind's `connect`."""
+    kind = KINDS[source_type]
+    module = await library(f"trimtab.sources.kinds.{kind.name}", source_type, kind.extra or "clients", kind.libraries)
+    return module.connect  # type: ignore[no-any-return]
 
 
-async def load(source_type: str) -> Connect:
-    """A kind's `connect`. It is imported at its first use, so that its libraries need not be installed."""
-    if source_type not in _loaded:
-        kind = KINDS[source_type]
-        try:
-            # In a thread, because a large client takes long enough to delay decisions.
-            _loaded[source_type] = (
-                await asyncio.to_thread(import_module, f"trimtab.sources.kinds.{kind.name}")
-            ).connect
-        except ModuleNotFoundError:
-            raise missing_client(source_type, kind.extra or "clients") from None
-        for package in kind.libraries:
-            # Their warnings and errors quote addresses, user names and replies.
-            logging.getLogger(package).setLevel(logging.CRITICAL + 1)
-    return _loaded[source_type]
+async def library(module: str, what: str, extra: str, loggers: Sequence[str]) -> ModuleType:
+    """Imported at its first use, so that it need not be installed; and in a thread, since that can take a while."""
+    if module not in _imported:
+        _imported[module] = await asyncio.to_thread(import_library, module, what, extra, loggers)
+    return _imported[module]
 
 
-def missing_client(what: str, extra: str) -> MissingClientError:
-    return MissingClientError(f"the controller has no {what} client; {how_to_install(extra)}")
+def import_library(module: str, what: str, extra: str, loggers: Sequence[str]) -> ModuleType:
+    try:
+        imported = import_module(module)
+    except ModuleNotFoundError:
+        raise MissingClientError(f"the controller has no {what} client; {how_to_install(extra)}") from None
+    for name in loggers:
+        # Their warnings and errors quote addresses, user names and replies.
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    return imported
 
 
 @dataclass

@@ -1,5 +1,8 @@
 """Why a metric cannot be read, and the one way in which a reply is taken in and decoded: within limits."""
 
+import errno
+import socket
+import ssl
 from collections.abc import AsyncIterator
 from typing import TypeVar
 
@@ -36,10 +39,40 @@ class NoAnswerError(ReadError):
         super().__init__(f"no answer within {seconds:g} s")
 
 
+class RefusedError(ReadError):
+    """Nothing listens on the port."""
+
+
 class ReplyTooLargeError(ReadError):
     def __init__(self, limit: int, unit: str = "") -> None:
         size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
         super().__init__(f"the reply has more than {limit:,} {unit}" if unit else f"the reply is larger than {size}")
+
+
+def network_fault(error: BaseException) -> ReadError:
+    """In our own words, since a library's may quote a login. It goes by the socket's error, which libraries wrap."""
+    cause: BaseException | None = error
+    while cause is not None:
+        match cause:
+            case ssl.SSLCertVerificationError(verify_message=why):
+                return ReadError(f"the server's certificate is not trusted ({why}); check tls.ca and the host name")
+            case ssl.SSLError(reason=str(code)):
+                # OpenSSL's own code, such as TLSV13_ALERT_CERTIFICATE_REQUIRED.
+                why = code.lower().replace("_", " ")
+                return ReadError(
+                    f"the TLS handshake failed ({why}); check the scheme, the port, and any client certificate"
+                )
+            case socket.gaierror():
+                return ReadError("cannot connect: the host name does not resolve")
+            case OSError(errno=errno.ECONNREFUSED):
+                return RefusedError("cannot connect: the connection was refused")
+            case OSError(errno=errno.EHOSTUNREACH | errno.ENETUNREACH):
+                return ReadError("cannot connect: the server cannot be reached")
+        cause = cause.__cause__ or cause.__context__
+    return ReadError(
+        "the connection broke, or was never made; if that lasts, check the port, and whether TLS, a client"
+        " certificate or a login is needed"
+    )
 
 
 async def chunks_of(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> AsyncIterator[bytes]:

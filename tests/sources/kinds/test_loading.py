@@ -9,7 +9,7 @@ LIBRARIES = {"pg8000", "pymysql", "grpc", "google", "azure", "msal", "botocore",
 def test_a_controller_with_only_prometheus_loads_no_other_client_and_no_clouds_library():
     script = (
         "import sys, trimtab.cli.run, trimtab.operator.main\n"
-        "import trimtab.sources.kinds.prometheus, trimtab.sources.kinds.prometheus\n"
+        "import trimtab.sources.kinds.prometheus\n"
         "print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())

@@ -122,3 +122,11 @@ async def test_a_broken_key_is_not_repeated(monitoring, key):
     async with pub_sub(monitoring, key) as reader:
         with fails("not the JSON key", SecretError):
             await reader.check()
+
+
+async def test_a_key_that_would_take_long_to_check_is_refused():
+    secrets = {"key": google_key(private_key="A" * 3300)}
+    login = {"serviceAccountKey": {"name": "login", "key": "key"}}
+    async with connected("PubSub", secrets, url="http://127.0.0.1:1", googleLogin=login) as reader:
+        with fails("more than 2,048 bits"):
+            await reader.check()

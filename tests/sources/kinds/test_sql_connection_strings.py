@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tests.sources.kinds.support import fails
-from trimtab.sources.kinds.sql.connection_string import Address, ConnectionStringError, parse
+from trimtab.sources.kinds.sql.connection_string import ConnectionStringError, DatabaseAddress, parse
 
-PLAIN = Address("db.shop", 6432, "jobs", "app", "hunter2")
+PLAIN = DatabaseAddress("db.shop", 6432, "jobs", "app", "hunter2")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from trimtab.api.connection import SecretKey
 from trimtab.api.kinds.azure_queue import AzureQueueMetric, AzureQueueSource
 from trimtab.sources.interface import Measured, SecretError, Setup
 from trimtab.sources.logins.azure import connection_string, workload_identity
-from trimtab.sources.network.http_endpoint import HttpEndpoint, Reply
+from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpReply
 from trimtab.sources.replies import ReadError
 
 _VERSION = {"x-ms-version": "2021-08-06", "Accept": "application/xml"}
@@ -77,7 +77,7 @@ class StorageAccount:
             raise ReadError(_NOT_AZURE)
         return reply.body.count(b"<QueueMessage>")
 
-    async def _get(self, target: str) -> Reply:
+    async def _get(self, target: str) -> HttpReply:
         reply = await self._endpoint.request("GET", target)
         code = reply.headers.get("x-ms-error-code")
         if code == "QueueNotFound":

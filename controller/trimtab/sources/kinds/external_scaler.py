@@ -179,7 +179,7 @@ class _Stream:
     read_as_active: bool = False
 
 
-class Scaler:
+class ExternalScaler:
     def __init__(self, source: ExternalScalerSource, setup: Setup) -> None:
         self._metadata = {
             entry.name: setup.text(entry.value_from) if entry.value_from else entry.value or ""
@@ -246,7 +246,7 @@ class Scaler:
         return sum(values) / _number(target)
 
 
-connect = Scaler
+connect = ExternalScaler
 
 
 def _number(amount: Any) -> float:

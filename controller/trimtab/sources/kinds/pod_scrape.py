@@ -11,10 +11,9 @@ from trimtab.concurrency.budgets import in_turns
 from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.decide.observation import Failure, NotRead
 from trimtab.sources.interface import Requester, Setup, Value
-from trimtab.sources.languages.pages import Found, find_series
-from trimtab.sources.network.faults import RefusedError
+from trimtab.sources.languages.pages import Matches, find_series
 from trimtab.sources.network.http_endpoint import HttpEndpoint
-from trimtab.sources.replies import NoAnswerError, ReadError, chunks_of
+from trimtab.sources.replies import NoAnswerError, ReadError, RefusedError, chunks_of
 
 # Enough for 5,000 pods that take 0.2 s each to be read within 4 s.
 PODS_AT_ONCE_PER_NAMESPACE, _PODS_AT_ONCE = 256, 1024
@@ -53,7 +52,7 @@ class PodScrape:
         random.shuffle(pods)
         pending = iter(pods)
         values: dict[str, float | Failure] = {}
-        silent: set[str] = set()
+        not_reporting: set[str] = set()
 
         async def scrape_some() -> None:
             for pod in pending:
@@ -63,7 +62,7 @@ class PodScrape:
                 except ReadError as error:
                     values[pod.name] = error.failure
                     if pod.ready == "True" and isinstance(error, _NotReportingError | RefusedError):
-                        silent.add(pod.name)
+                        not_reporting.add(pod.name)
 
         with suppress(TimeoutError):
             async with asyncio.timeout(self._seconds), asyncio.TaskGroup() as group:
@@ -75,7 +74,7 @@ class PodScrape:
         if pods and len(failures) == len(values):
             raise ReadError(f"no pod gave a value: {next(iter(failures), not_read).message}")
         if metric.reported_by == "SomePods":
-            values |= dict.fromkeys(silent, 0.0)
+            values |= dict.fromkeys(not_reporting, 0.0)
         return {pod.name: values.get(pod.name, not_read) for pod in pods}
 
     async def _scrape(self, pod: Pod, metric: PodScrapeMetric, namespace: str) -> float:
@@ -93,7 +92,7 @@ class PodScrape:
             raise _NotReportingError("the page has no such series")
         return sum(found.values)
 
-    async def _find(self, url: str, metric: PodScrapeMetric, namespace: str) -> Found:
+    async def _find(self, url: str, metric: PodScrapeMetric, namespace: str) -> Matches:
         async with asyncio.timeout(self._patience) as deadline, self._http.stream("GET", url) as page:
             if page.status == 404:
                 raise _NotReportingError(f"the pod has no page {metric.path}")

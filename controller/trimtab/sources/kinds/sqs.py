@@ -15,10 +15,9 @@ from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.logins.aws_keys import NO_IDENTITY, AwsKeys, given_keys, session
 from trimtab.sources.logins.common import require_controller_namespace
 from trimtab.sources.network.connections import LazyConnection
-from trimtab.sources.network.faults import network_fault
 from trimtab.sources.network.http_endpoint import refusal as http_refusal
 from trimtab.sources.network.paced_http import paced
-from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, body_of
+from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, body_of, network_fault
 
 _VISIBLE = "ApproximateNumberOfMessages"
 _IN_FLIGHT = "ApproximateNumberOfMessagesNotVisible"

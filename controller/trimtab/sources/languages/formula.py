@@ -1,17 +1,15 @@
 """A Formula metric's value, from the readings of the metrics that it names."""
 
 import asyncio
-import logging
 import math
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from trimtab.api.metrics import NAME, PER_POD_INPUT_TYPES, PER_POD_TYPES, FormulaMetric, MetricSpec
 from trimtab.concurrency.budgets import PanicError, charged_namespace, metered, panics_as_errors
-from trimtab.decide.observation import Failure, Reading, Sample, fault_of
-from trimtab.sources.interface import missing_client
+from trimtab.decide.observation import Failure, NotRead, Reading, Sample, fault_of
+from trimtab.sources.interface import import_library, library
 from trimtab.sources.languages import parsed_once
 from trimtab.sources.replies import ReadError
 from trimtab.sources.samples import to_amount
@@ -37,7 +35,7 @@ _FUNCTIONS = {
     "floor": _strict(math.floor),
     "round": _strict(lambda value: math.copysign(math.floor(abs(value) + 0.5), value)),
 }
-_loaded: list[Any] = []
+_CEL = ("cel", "CEL", "formula", ("cel",))
 
 
 class _Compiled(NamedTuple):
@@ -47,7 +45,7 @@ class _Compiled(NamedTuple):
 
 
 async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]], now: float) -> Reading:
-    compiled = await parsed_once(formula, _compile, await _cel(), formula.expression)
+    compiled = await parsed_once(formula, _compile, await library(*_CEL), formula.expression)
     _check_inputs(formula)
     readings = await asyncio.gather(*map(read, formula.inputs.values()))
     return await metered(
@@ -57,7 +55,7 @@ async def read_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awai
 
 async def read_per_pod_formula(formula: FormulaMetric, read: Callable[[MetricSpec], Awaitable[Reading]]) -> Reading:
     """Its value for each pod, from that pod's own samples."""
-    compiled = await parsed_once(formula, _compile, await _cel(), formula.expression)
+    compiled = await parsed_once(formula, _compile, await library(*_CEL), formula.expression)
     _check_inputs(formula)
     readings = dict(zip(formula.inputs, await asyncio.gather(*map(read, formula.inputs.values())), strict=True))
     samples = {name: reading for name, reading in readings.items() if isinstance(reading, Mapping)}
@@ -69,7 +67,8 @@ async def read_per_pod_formula(formula: FormulaMetric, read: Callable[[MetricSpe
     for pod in sorted({pod for each in samples.values() for pod in each}):
         try:
             own = {name: each.get(pod, _NO_SAMPLE) for name, each in samples.items()}
-            values[pod] = await metered(charged_namespace(), _evaluate, compiled, failures | own, now=0)
+            not_read = next((each for each in own.values() if isinstance(each, NotRead)), None)
+            values[pod] = not_read or await metered(charged_namespace(), _evaluate, compiled, failures | own, now=0)
         except ReadError as error:
             values[pod] = error.failure
     return values
@@ -77,7 +76,7 @@ async def read_per_pod_formula(formula: FormulaMetric, read: Callable[[MetricSpe
 
 def check_formula(formula: FormulaMetric) -> None:
     """Raises what a reading would raise because of the expression alone."""
-    compiled = _compile(_import_cel(), formula.expression)
+    compiled = _compile(import_library(*_CEL), formula.expression)
     _check_inputs(formula)
     # Values that no plausible expression cancels to 0 and then divides by.
     _execute(compiled, {name: math.pi**power for power, name in enumerate(formula.inputs, 1)}, {})
@@ -175,18 +174,3 @@ def _compile(cel: Any, expression: str) -> _Compiled:
         fault = re.search(r"Syntax error: (.*?)( expecting.*)?$", str(error), re.MULTILINE)
         why = re.sub(r"\b(value|has)_", "", fault[1])[:200] if fault else "check its numbers and signs"
         raise ReadError(f"the expression does not parse: {why}") from None
-
-
-async def _cel() -> Any:
-    if not _loaded:
-        _loaded.append(await asyncio.to_thread(_import_cel))
-    return _loaded[0]
-
-
-def _import_cel() -> Any:
-    try:
-        cel = import_module("cel")
-    except ModuleNotFoundError:
-        raise missing_client("CEL", "formula") from None
-    logging.getLogger("cel").setLevel(logging.CRITICAL + 1)
-    return cel

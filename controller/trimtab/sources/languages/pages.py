@@ -23,14 +23,14 @@ _LONGEST_VALUE, _LONGEST_LINE, _LONGEST_DECODED_OBJECT = 1024, 8 * 2**10, 256 * 
 _RAW_BYTES = 64
 
 
-class Found(NamedTuple):
+class Matches(NamedTuple):
     values: list[float]
     is_counter: bool
     # Whether the page begins as Prometheus's text does.
     is_text: bool
 
 
-async def find_series(page: AsyncIterable[bytes], name: str, labels: Mapping[str, str]) -> Found:
+async def find_series(page: AsyncIterable[bytes], name: str, labels: Mapping[str, str]) -> Matches:
     """The page is never held whole. A label that is asked to be empty may be absent."""
     pattern = re.compile(rb"\n[ \t]*+(%s[ \t{].*|# TYPE %s counter)" % ((name.encode(),) * 2))
     quoted = [_quoted(value) for value in labels.values() if value]
@@ -63,7 +63,7 @@ async def find_series(page: AsyncIterable[bytes], name: str, labels: Mapping[str
         _, found, value = parse_sample(line.decode(errors="replace"))
         if all(found.get(label, "") == asked for label, asked in labels.items()):
             values.append(value)
-    return Found(values, is_counter, bool(_STARTS_AS_TEXT.match(start)))
+    return Matches(values, is_counter, bool(_STARTS_AS_TEXT.match(start)))
 
 
 def parse_sample(line: str) -> tuple[str, dict[str, str], float]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from trimtab.api.logins import AwsLogin
-from trimtab.sources.interface import Setup
-from trimtab.sources.logins.common import library, require_address, require_controller_namespace
+from trimtab.sources.interface import Setup, library
+from trimtab.sources.logins.common import require_address, require_controller_namespace
 
 if TYPE_CHECKING:
     from trimtab.sources.logins.aws_keys import AwsKeys

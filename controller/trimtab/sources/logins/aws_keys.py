@@ -17,9 +17,8 @@ from botocore.awsrequest import AWSRequest
 from trimtab.api.logins import AccessKey, AwsLogin
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.common import Expiring, Renewing, require_controller_namespace
-from trimtab.sources.network.faults import network_fault
 from trimtab.sources.network.http_endpoint import header_value
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 # The library renews the controller's own keys at least 10 minutes before they expire.
 _OWN_KEYS_SECONDS = 300

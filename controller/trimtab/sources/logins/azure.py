@@ -5,8 +5,8 @@ from functools import partial
 
 from trimtab.api.connection import SecretKey
 from trimtab.api.logins import AzureIdentity
-from trimtab.sources.interface import Setup
-from trimtab.sources.logins.common import BearerLogin, Expiring, library, require_controller_namespace
+from trimtab.sources.interface import Setup, library
+from trimtab.sources.logins.common import BearerLogin, Expiring, require_controller_namespace
 from trimtab.sources.replies import ReadError
 
 

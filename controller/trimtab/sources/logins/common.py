@@ -1,15 +1,12 @@
 """What the logins share: who may be the controller, and credentials that are renewed in time."""
 
 import asyncio
-import logging
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from importlib import import_module
-from types import ModuleType
 from typing import Generic, NamedTuple, TypeVar
 
-from trimtab.sources.interface import ForbiddenError, Setup, missing_client
+from trimtab.sources.interface import ForbiddenError, Setup
 from trimtab.sources.replies import ReadError
 
 T = TypeVar("T")
@@ -29,17 +26,6 @@ def require_controller_namespace(setup: Setup, field: str) -> None:
 def require_address(address: str, pattern: str, field: str, example: str) -> None:
     if not re.fullmatch(pattern, address):
         raise ForbiddenError(f"{field} is used only at the cloud's own addresses, such as {example}")
-
-
-async def library(module: str, cloud: str, extra: str, loggers: tuple[str, ...]) -> ModuleType:
-    """Imported in a thread, because a large library takes long enough to delay decisions."""
-    for name in loggers:
-        # Their warnings and errors quote replies.
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    try:
-        return await asyncio.to_thread(import_module, module)
-    except ModuleNotFoundError:
-        raise missing_client(cloud, extra) from None
 
 
 class Expiring(NamedTuple, Generic[T]):
@@ -71,7 +57,7 @@ class Renewing(Generic[T]):
 
     async def _renew(self) -> None:
         started = self._clock()
-        # Stands if the fetch fails or is cancelled, so that many readers do not flood the issuer.
+        # Set first, so that after a failed or cancelled fetch the next readers do not flood the issuer.
         self._renew_at, self._failure = started + _PAUSE_AFTER_FAILURE, ReadError("the login got no answer in time")
         try:
             self._value, seconds_left = await self._fetch()

@@ -9,11 +9,11 @@ import msgspec
 import urllib3
 
 from trimtab.api.logins import GoogleLogin
-from trimtab.sources.interface import SecretError, Setup
+from trimtab.concurrency.budgets import metered
+from trimtab.sources.interface import SecretError, Setup, library
 from trimtab.sources.logins.common import (
     BearerLogin,
     Expiring,
-    library,
     require_address,
     require_controller_namespace,
 )
@@ -22,7 +22,9 @@ from trimtab.sources.replies import ReadError
 MONITORING = "https://monitoring.googleapis.com"
 _SCOPE = "https://www.googleapis.com/auth/monitoring.read"
 _LIFETIME = 3600
-_google = partial(library, cloud="Google", extra="google", loggers=("google",))
+# In bytes of PEM: the size that Google issues. Checking a larger key would hold the loop, even from a thread.
+_LONGEST_KEY = 1800
+_google = partial(library, what="Google", extra="google", loggers=("google",))
 
 
 class _Key(msgspec.Struct):
@@ -55,7 +57,11 @@ class MonitoringLogin(BearerLogin):
         assert reference
         try:
             key = msgspec.json.decode(self._setup.text(reference), type=_Key)
-            signer = await asyncio.to_thread(jwt.crypt.RSASigner.from_string, key.private_key, key.private_key_id)
+            if len(key.private_key) > _LONGEST_KEY:
+                raise SecretError(f"{reference} has a key of more than 2,048 bits")
+            signer = await metered(
+                self._setup.namespace, jwt.crypt.RSASigner.from_string, key.private_key, key.private_key_id
+            )
             now = int(time.time())
             claims = {"iss": key.client_email, "sub": key.client_email, "aud": f"{MONITORING}/"}
             token = jwt.encode(signer, claims | {"iat": now, "exp": now + _LIFETIME})

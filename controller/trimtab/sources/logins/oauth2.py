@@ -9,7 +9,7 @@ import msgspec
 from trimtab.api.logins import OAuth2
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.common import BearerLogin, Expiring
-from trimtab.sources.network.http_endpoint import HttpEndpoint, Reply
+from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpReply
 from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, decode
 
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -40,7 +40,7 @@ class OAuth2Login(BearerLogin):
             raise ReadError(f"oauth2.tokenUrl: {error}") from None
         return Expiring(token.access_token, token.expires_in or 300)
 
-    async def _ask(self) -> Reply:
+    async def _ask(self) -> HttpReply:
         login = self._login
         form = {**(login.parameters or {}), "grant_type": "client_credentials"}
         if login.scopes:

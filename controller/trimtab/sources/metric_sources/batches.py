@@ -27,7 +27,7 @@ class Query(NamedTuple):
 
 
 def idle_time() -> float:
-    """A clock that stops while we are busy. On any other, our own overload would make every query look slow."""
+    """A clock that stops while the controller computes, so that its own load does not make a query look slow."""
     return asyncio.get_running_loop().time() - time.thread_time()
 
 
@@ -135,7 +135,7 @@ class Batches:
             self._largest = len(batch) // 2
             if self._largest < _SMALLEST:
                 self._largest, self._stopped_until = _SMALLEST, now + _MEMORY_SECONDS
-        # When every query fails, it is the server that does.
+        # If every query failed, the server is at fault, and no namespace is.
         elif len(bad) < len(batch):
             self._kept_apart_until = {name: until for name, until in self._kept_apart_until.items() if until > now}
             self._kept_apart_until |= {query.requester.namespace: now + _MEMORY_SECONDS for query in bad}

@@ -61,7 +61,7 @@ _LIST = msgspec.json.Decoder(_List)
 _decode_containers = msgspec.json.Decoder(list[_Container] | None).decode
 
 
-class Reply:
+class PodMetricsReply:
     """It is decoded only when it is looked into. Two polls in three bring the same samples as the last."""
 
     def __init__(self, body: bytes, namespace: str | None, read_at: float) -> None:
@@ -91,12 +91,14 @@ class _Question:
 
     __slots__ = ("answer", "finish", "replies", "selections")
 
-    def __init__(self, selections: Sequence[PodSelection], finish: Callable[[list[Reply | Failure]], Any]) -> None:
+    def __init__(
+        self, selections: Sequence[PodSelection], finish: Callable[[list[PodMetricsReply | Failure]], Any]
+    ) -> None:
         self.selections, self.finish, self.answer = selections, finish, asyncio.Future[Any]()
         # By the id of a PodSelection, which is much cheaper to hash.
-        self.replies: dict[int, Reply | Failure] = {}
+        self.replies: dict[int, PodMetricsReply | Failure] = {}
 
-    def take(self, selection: PodSelection, reply: Reply | Failure) -> None:
+    def take(self, selection: PodSelection, reply: PodMetricsReply | Failure) -> None:
         self.replies.setdefault(id(selection), reply)
         if len(self.replies) == len(self.selections) and not self.answer.done():
             self.answer.set_result(self.finish([self.replies[id(each)] for each in self.selections]))
@@ -116,12 +118,12 @@ class ResourceMetrics:
     def read(self, namespace: str, metric: ResourceMetric, selector: Selector, pods: int) -> asyncio.Future[Reading]:
         """A future and not a coroutine, which spares each reader a task. It gives a Failure for a ReadError."""
 
-        def finish(replies: list[Reply | Failure]) -> Reading:
+        def finish(replies: list[PodMetricsReply | Failure]) -> Reading:
             return replies[0] if isinstance(replies[0], Failure) else PodUsage(replies[0], namespace, metric)
 
         return self._ask(_Question([PodSelection(namespace, selector, pods)], finish))
 
-    def read_all(self, selections: Sequence[PodSelection]) -> asyncio.Future[list[Reply | Failure]]:
+    def read_all(self, selections: Sequence[PodSelection]) -> asyncio.Future[list[PodMetricsReply | Failure]]:
         return self._ask(_Question(selections, list))
 
     def _ask(self, question: _Question) -> asyncio.Future[Any]:
@@ -148,7 +150,7 @@ class ResourceMetrics:
 
     async def _serve(self, selections: Sequence[PodSelection], questions: Mapping[int, _Question]) -> None:
         async def serve_one(fetch: Fetch) -> None:
-            reply: Reply | Failure
+            reply: PodMetricsReply | Failure
             try:
                 sent = asyncio.get_running_loop().time()
                 reply = await self._fetch(fetch)
@@ -172,7 +174,7 @@ class ResourceMetrics:
         except ReadError:
             return {}
 
-    async def _fetch(self, fetch: Fetch) -> Reply:
+    async def _fetch(self, fetch: Fetch) -> PodMetricsReply:
         selectors = {
             "labelSelector": str(fetch.selector),
             "fieldSelector": ",".join(f"metadata.namespace!={namespace}" for namespace in fetch.excluded),
@@ -186,11 +188,11 @@ class ResourceMetrics:
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
 
-    async def _get(self, path: str, query: Mapping[str, str], namespace: str | None) -> Reply:
+    async def _get(self, path: str, query: Mapping[str, str], namespace: str | None) -> PodMetricsReply:
         body = await self._client.request(
             "GET", path, query=query, timeout=self._timeout, aggregated=True, max_bytes=_MAX_REPLY_BYTES
         )
-        found = Reply(bytes(body), namespace, self._client.clock.now())
+        found = PodMetricsReply(bytes(body), namespace, self._client.clock.now())
         await give_way()
         if len(body) > _MOST_OBJECTS and body.count(b"{") > _MOST_OBJECTS:
             raise ReplyTooLargeError(_MOST_OBJECTS, "objects")
@@ -204,7 +206,7 @@ class PodUsage(Mapping[str, Sample | Failure]):
 
     __slots__ = ("_container", "_namespace", "_reply", "_resource", "digest")
 
-    def __init__(self, reply: Reply, namespace: str, metric: ResourceMetric) -> None:
+    def __init__(self, reply: PodMetricsReply, namespace: str, metric: ResourceMetric) -> None:
         self._reply, self._namespace, self._resource, self.digest = reply, namespace, metric.name, reply.digest
         self._container = metric.container if type(metric) is ContainerResourceMetric else None
 

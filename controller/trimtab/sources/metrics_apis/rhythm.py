@@ -1,4 +1,10 @@
-"""Learns when metrics-server renews its samples, from the replies about one workload's pods and from a few probes."""
+"""Learns when metrics-server renews its samples, so that decisions can come just after that.
+
+metrics-server scrapes all kubelets once in each `--metric-resolution`, and swaps in the new samples when the slowest
+has answered. Their timestamps are the kubelets', and do not tell that moment. A client only sees that the samples
+changed between two of its fetches. Laid over one another, an interval apart, these spans close in on the moment, and
+a few extra fetches (probes) split what is left. `RhythmWatch` makes the fetches, and `Rhythm` does the arithmetic.
+"""
 
 import asyncio
 import math
@@ -11,7 +17,7 @@ from typing import NamedTuple
 from trimtab.runtime.cadence import Renewals
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 
-# With the few ticks that a change of phase adds, requests rise by less than a third.
+# So probes add at most a quarter to the requests that are made anyway.
 _PROBES_PER_REQUEST = 0.25
 _MOST_PROBES_SAVED = 12
 # That of metrics-server's manifests, its built-in one, and the most common choice of those who change it.
@@ -19,22 +25,91 @@ _USUAL_INTERVALS = (15, 60, 30)
 _SHORTEST_INTERVAL = 10
 _REMEMBERED_RENEWALS = 12
 _SURE_AFTER_RENEWALS = 6
-# Over fewer seconds, any few changes seem to keep time.
+# In seconds. Over a shorter time, a few random changes can look regular.
 _SHORTEST_EVIDENCE = 60
 # In seconds: how closely the moment is sought, and how far a slow or quick scrape may move it and still keep time.
 _PRECISION = 0.3
 _JITTER = 1.0
 # By pod. Kubernetes writes every time in UTC and in whole seconds, so that the text sorts as the time does.
 Timestamps = Mapping[str, str]
-# A workload that is fetched less often than this gives way to another.
+# In seconds. If the reference workload goes this long without a fetch, another takes its place.
 _REFERENCE_OVERDUE = 8.0
 
 
-# Learns when metrics-server renews its samples. It does no I/O, and has no clock of its own. metrics-server starts a
-# scrape of all kubelets once in each `--metric-resolution`, and swaps in all the new samples when the slowest has
-# answered. Their timestamps are the kubelets', and do not tell that moment. All that a client can know is that the
-# samples changed between two of its fetches. Laid over one another, an interval apart, these spans close in on the
-# moment, and a few extra fetches (probes) split what is left.
+class RhythmWatch:
+    """Times are the event loop's. `probe` fetches one workload's samples, and returns none if that fails."""
+
+    def __init__(self, probe: Callable[[PodSelection], Awaitable[Timestamps]]) -> None:
+        self._probe, self._rhythm = probe, Rhythm()
+        # The workload whose samples stand for all, and the last one whose probe came back empty.
+        self._reference: PodSelection | None = None
+        self._unsampled: PodSelection | None = None
+        self._reference_fetched_at = self._sent = 0.0
+        self._timestamps: Timestamps = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._probing: asyncio.Task[None] | None = None
+
+    @property
+    def renewals(self) -> Renewals | None:
+        return self._rhythm.renewals
+
+    def note(self, selections: Sequence[PodSelection], sent: float, timestamps: Callable[[str], Timestamps]) -> None:
+        """Call with each reply to an ordinary request. `timestamps` gives those that it holds for a namespace."""
+        self._rhythm.count_request()
+        reference = next((selection for selection in selections if _same_pods(selection, self._reference)), None)
+        if reference is None and (self._reference is None or sent - self._reference_fetched_at > _REFERENCE_OVERDUE):
+            # Few pods make a cheap probe, but one alone sometimes keeps its timestamp through a renewal.
+            reference = min(
+                selections,
+                key=lambda selection: (_same_pods(selection, self._unsampled), selection.pods < 2, selection.pods),
+            )
+        if reference:
+            self._reference, self._reference_fetched_at = reference, sent
+            self._compare(sent, timestamps(reference.namespace))
+            self._plan_probe()
+
+    def close(self) -> None:
+        for pending in (self._timer, self._probing):
+            if pending:
+                pending.cancel()
+
+    def _compare(self, sent: float, timestamps: Timestamps) -> None:
+        if sent < self._sent or not timestamps:
+            return
+        pairs = [(self._timestamps[pod], taken) for pod, taken in timestamps.items() if pod in self._timestamps]
+        self._sent, self._timestamps = sent, timestamps
+        if any(new < old for old, new in pairs):
+            # Another replica has answered, with a rhythm of its own. While they take turns, there is none to learn.
+            self._rhythm = Rhythm()
+        self._rhythm.observe(sent, asyncio.get_running_loop().time(), changed=any(new > old for old, new in pairs))
+
+    def _plan_probe(self) -> None:
+        loop = asyncio.get_running_loop()
+        if self._timer:
+            self._timer.cancel()
+        if not self._probing and (at := self._rhythm.next_probe(loop.time())) is not None:
+            self._timer = loop.call_at(at, self._start_probe)
+
+    def _start_probe(self) -> None:
+        if self._reference:
+            self._rhythm.count_probe()
+            self._probing = asyncio.create_task(self._run_probe(self._reference))
+
+    async def _run_probe(self, reference: PodSelection) -> None:
+        sent = asyncio.get_running_loop().time()
+        try:
+            timestamps = await self._probe(reference)
+        finally:
+            self._probing = None
+        if timestamps:
+            self._compare(sent, timestamps)
+            self._plan_probe()
+        else:
+            self._reference, self._unsampled = None, reference
+
+
+def _same_pods(selection: PodSelection, other: PodSelection | None) -> bool:
+    return other is not None and (selection.namespace, selection.selector) == (other.namespace, other.selector)
 
 
 class _Span(NamedTuple):
@@ -192,79 +267,3 @@ def _fit(spans: Sequence[_Span], until: float, interval: int, beat: float) -> _F
     due = beats(spans[0].by, until - _JITTER)
     silent = len(due) - sum(number in due for number in explained)
     return _Fit(interval, beat, placed, off_beat + silent, latest_off_beat)
-
-
-class RhythmWatch:
-    """Times are the event loop's. `probe` fetches one workload's samples, and returns none if that fails."""
-
-    def __init__(self, probe: Callable[[PodSelection], Awaitable[Timestamps]]) -> None:
-        self._probe, self._rhythm = probe, Rhythm()
-        # The workload whose samples stand for all, and the last one whose probe came back empty.
-        self._reference: PodSelection | None = None
-        self._silent: PodSelection | None = None
-        self._reference_fetched_at = self._sent = 0.0
-        self._timestamps: Timestamps = {}
-        self._timer: asyncio.TimerHandle | None = None
-        self._probing: asyncio.Task[None] | None = None
-
-    @property
-    def renewals(self) -> Renewals | None:
-        return self._rhythm.renewals
-
-    def note(self, selections: Sequence[PodSelection], sent: float, timestamps: Callable[[str], Timestamps]) -> None:
-        """Call with each reply to an ordinary request. `timestamps` gives those that it holds for a namespace."""
-        self._rhythm.count_request()
-        reference = next((selection for selection in selections if _same_pods(selection, self._reference)), None)
-        if reference is None and (self._reference is None or sent - self._reference_fetched_at > _REFERENCE_OVERDUE):
-            # Few pods make a cheap probe, but one alone sometimes keeps its timestamp through a renewal.
-            reference = min(
-                selections,
-                key=lambda selection: (_same_pods(selection, self._silent), selection.pods < 2, selection.pods),
-            )
-        if reference:
-            self._reference, self._reference_fetched_at = reference, sent
-            self._compare(sent, timestamps(reference.namespace))
-            self._plan_probe()
-
-    def close(self) -> None:
-        for pending in (self._timer, self._probing):
-            if pending:
-                pending.cancel()
-
-    def _compare(self, sent: float, timestamps: Timestamps) -> None:
-        if sent < self._sent or not timestamps:
-            return
-        pairs = [(self._timestamps[pod], taken) for pod, taken in timestamps.items() if pod in self._timestamps]
-        self._sent, self._timestamps = sent, timestamps
-        if any(new < old for old, new in pairs):
-            # Another replica has answered, with a rhythm of its own. While they take turns, there is none to learn.
-            self._rhythm = Rhythm()
-        self._rhythm.observe(sent, asyncio.get_running_loop().time(), changed=any(new > old for old, new in pairs))
-
-    def _plan_probe(self) -> None:
-        loop = asyncio.get_running_loop()
-        if self._timer:
-            self._timer.cancel()
-        if not self._probing and (at := self._rhythm.next_probe(loop.time())) is not None:
-            self._timer = loop.call_at(at, self._start_probe)
-
-    def _start_probe(self) -> None:
-        if self._reference:
-            self._rhythm.count_probe()
-            self._probing = asyncio.create_task(self._run_probe(self._reference))
-
-    async def _run_probe(self, reference: PodSelection) -> None:
-        sent = asyncio.get_running_loop().time()
-        try:
-            timestamps = await self._probe(reference)
-        finally:
-            self._probing = None
-        if timestamps:
-            self._compare(sent, timestamps)
-            self._plan_probe()
-        else:
-            self._reference, self._silent = None, reference
-
-
-def _same_pods(selection: PodSelection, other: PodSelection | None) -> bool:
-    return other is not None and (selection.namespace, selection.selector) == (other.namespace, other.selector)

@@ -10,8 +10,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 
 from trimtab.api.addresses import Addresses
 from trimtab.concurrency.memo import Memo
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 _LINK_LOCAL = ("169.254.0.0/16", "fe80::/10")
 # Of AWS, Google, Azure, Alibaba and Oracle, beside the link-local address that they all use.

@@ -17,9 +17,8 @@ from yarl import URL
 from trimtab.api.connection import BasicAuth, Header, HttpServer, SecretKey, Tls
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.network.connections import ssl_context
-from trimtab.sources.network.faults import network_fault
 from trimtab.sources.network.paced_http import paced
-from trimtab.sources.replies import MAX_REPLY_BYTES, NoAnswerError, ReadError, body_of
+from trimtab.sources.replies import MAX_REPLY_BYTES, NoAnswerError, ReadError, body_of, network_fault
 
 # GET passes read-only proxies, and is sent again if an idle connection has died. Past this, proxies refuse the URL.
 _LONGEST_QUERY_STRING = 4000
@@ -32,7 +31,7 @@ _STATUS_ADVICE = {
 }
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     body: bytearray
     headers: Mapping[str, str] = MappingProxyType({})
@@ -65,7 +64,7 @@ def basic_authorization(login: BasicAuth, setup: Setup) -> str:
     )
 
 
-class Login(Protocol):
+class HttpLogin(Protocol):
     """A login whose headers change: a token that expires, or a signature."""
 
     async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
@@ -79,7 +78,7 @@ class HttpEndpoint:
         headers: Mapping[str, str],
         tls: Tls | None,
         setup: Setup,
-        login: Login | None = None,
+        login: HttpLogin | None = None,
         query: Sequence[tuple[str, str]] = (),
         *,
         most_bytes: int = MAX_REPLY_BYTES,
@@ -107,7 +106,7 @@ class HttpEndpoint:
         self._session.headers.update(headers)
 
     @classmethod
-    def of(cls, server: HttpServer, setup: Setup, login: Login | None = None) -> Self:
+    def of(cls, server: HttpServer, setup: Setup, login: HttpLogin | None = None) -> Self:
         headers = {
             header.name: header_value(header.value_from, setup) if header.value_from else header.value or ""
             for header in server.headers or ()
@@ -128,7 +127,7 @@ class HttpEndpoint:
     async def close(self) -> None:
         await self._session.close()
 
-    async def ask(self, path: str, parameters: Mapping[str, str]) -> Reply:
+    async def ask(self, path: str, parameters: Mapping[str, str]) -> HttpReply:
         """`path` is already encoded. Parameters too long for a URL are posted as a form."""
         # yarl encodes many times faster, but leaves signs as they are that a signed URL must escape.
         form = URL.build(query=parameters).raw_query_string
@@ -138,10 +137,10 @@ class HttpEndpoint:
 
     async def request(
         self, method: str, target: str, body: bytes = b"", headers: Mapping[str, str] | None = None
-    ) -> Reply:
+    ) -> HttpReply:
         """`target` is a path and any query, already encoded."""
         async with self.stream(method, target, body, headers) as response:
-            return Reply(response.status, await body_of(response, self._most_bytes), response.headers)
+            return HttpReply(response.status, await body_of(response, self._most_bytes), response.headers)
 
     @asynccontextmanager
     async def stream(

@@ -19,7 +19,7 @@ from trimtab.api.kinds.kafka import KafkaMetric, KafkaSource
 from trimtab.concurrency.budgets import give_way, in_turns
 from trimtab.concurrency.memo import Recent
 from trimtab.sources.interface import Measured, Setup
-from trimtab.sources.kinds.kafka.brokers import Broker, Brokers
+from trimtab.sources.kinds.kafka.brokers import BrokerAddress, Brokers
 from trimtab.sources.replies import ReadError
 
 NO_OFFSET = -1
@@ -102,7 +102,7 @@ class _Partition(NamedTuple):
     number: int
 
 
-_Leaders = Mapping[_Partition, Broker]
+_Leaders = Mapping[_Partition, BrokerAddress]
 
 
 class _Look(NamedTuple):
@@ -153,13 +153,13 @@ class Kafka:
         if not topics:
             return {}
         reply = await self._brokers.ask_any(MetadataRequest(topics, allow_auto_topic_creation=False))
-        brokers = {node: Broker(host, port) for node, host, port, *_ in reply.brokers}
+        brokers = {node: BrokerAddress(host, port) for node, host, port, *_ in reply.brokers}
         if len(brokers) > _MOST_BROKERS or sum(len(topic[-1]) for topic in reply.topics) > _MOST_PARTITIONS:
             raise ReadError(f"there are more than {_MOST_BROKERS} brokers, or {_MOST_PARTITIONS:,} partitions to read")
         self._brokers.keep_only(brokers.values())
         if len(reply.topics) != len(topics):
             raise ReadError(_INCOMPLETE)
-        leaders: dict[_Partition, Broker] = {}
+        leaders: dict[_Partition, BrokerAddress] = {}
         for code, topic, *_, partitions in reply.topics:
             # A group's offsets can outlast their topic.
             if code == errors.UnknownTopicOrPartitionError.errno and not must_exist:
@@ -175,7 +175,7 @@ class Kafka:
         found = await self._brokers.ask_any(FindCoordinatorRequest(group, _OF_A_GROUP))
         _expect_success(found.error_code)
         wanted = None if partitions is None else _by_topic(partitions, lambda each: each.number)
-        reply = await self._brokers.ask(Broker(found.host, found.port), OffsetFetchRequest(group, wanted))
+        reply = await self._brokers.ask(BrokerAddress(found.host, found.port), OffsetFetchRequest(group, wanted))
         if reply.error_code == errors.GroupIdNotFound.errno:
             return dict.fromkeys(partitions or (), NO_OFFSET)
         _expect_success(reply.error_code)

@@ -17,8 +17,7 @@ from trimtab.concurrency.budgets import charged_namespace, charged_to, hold, met
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.aws import KafkaToken
 from trimtab.sources.network.connections import Closer, LazyConnection, ssl_context
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError, ReplyTooLargeError
+from trimtab.sources.replies import ReadError, ReplyTooLargeError, network_fault
 
 _MOST_TRIES_PER_DEADLINE = 3
 # A broker sends a whole batch of messages however little is asked for. Bytes cost nothing to decode, and fields do.
@@ -27,7 +26,7 @@ _MAX_REPLY_BYTES, _MOST_FIELDS = 16 * 2**20, 40_000
 _MOST_SCRAM_ITERATIONS = 16_384
 
 
-class Broker(NamedTuple):
+class BrokerAddress(NamedTuple):
     host: str
     port: int
 
@@ -39,9 +38,9 @@ class _IamToken(KafkaToken, AbstractTokenProvider):  # type: ignore[misc]
 class Brokers:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         addresses = (each.rpartition(":") for each in source.bootstrap_servers)
-        self._bootstrap = [Broker(setup.host(host.strip("[]")), int(port)) for host, _, port in addresses]
+        self._bootstrap = [BrokerAddress(setup.host(host.strip("[]")), int(port)) for host, _, port in addresses]
         self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
-        self._connections: dict[Broker, LazyConnection[Any]] = {}
+        self._connections: dict[BrokerAddress, LazyConnection[Any]] = {}
         self._closer, self._setup, self._tls = Closer(), setup, source.tls
         self._options: dict[str, Any] = {
             "client_id": "trimtab",
@@ -66,7 +65,7 @@ class Brokers:
         self._close(list(self._connections))
         await self._closer.finish()
 
-    def keep_only(self, advertised: Collection[Broker]) -> None:
+    def keep_only(self, advertised: Collection[BrokerAddress]) -> None:
         self._close(self._connections.keys() - {*advertised, *self._bootstrap})
 
     async def ask_any(self, request: Any) -> Any:
@@ -82,7 +81,7 @@ class Brokers:
                 self._bootstrap.append(broker)
         raise failure
 
-    async def ask(self, broker: Broker, request: Any) -> Any:
+    async def ask(self, broker: BrokerAddress, request: Any) -> Any:
         if broker not in self._connections:
             dial = partial(self._dial, broker)
             self._connections[broker] = LazyConnection(dial, lambda each: each.close(), lambda each: each.connected())
@@ -113,7 +112,7 @@ class Brokers:
             whose = "" if broker in self._bootstrap else "a broker that the cluster advertises: "
             raise ReadError(f"{whose}{network_fault(error)}") from None
 
-    async def _dial(self, broker: Broker) -> Any:
+    async def _dial(self, broker: BrokerAddress) -> Any:
         setup, options = self._setup, self._options
         if setup.guard and self._tls:
             options = options | {"ssl_context": ssl_context(self._tls, setup, server_name=broker.host)}
@@ -121,7 +120,7 @@ class Brokers:
         await connection.connect()
         return connection
 
-    def _close(self, brokers: Collection[Broker]) -> None:
+    def _close(self, brokers: Collection[BrokerAddress]) -> None:
         for broker in brokers:
             self._closer.start(self._connections.pop(broker).close)
 

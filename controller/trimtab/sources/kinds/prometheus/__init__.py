@@ -23,7 +23,7 @@ from trimtab.sources.logins.azure import workload_identity
 from trimtab.sources.logins.common import require_address
 from trimtab.sources.logins.google import MonitoringLogin
 from trimtab.sources.logins.oauth2 import OAuth2Login
-from trimtab.sources.network.http_endpoint import HttpEndpoint, Login
+from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpLogin
 from trimtab.sources.replies import ReadError, ReplyTooLargeError
 
 _AZURE_MONITOR = r"https://([-a-z0-9]+\.)+prometheus\.monitor\.azure\.(com|us|cn)(:443)?(/.*)?"
@@ -193,7 +193,7 @@ class Prometheus:
 connect = Prometheus
 
 
-def prometheus_login(server: ManagedPrometheus, setup: Setup) -> Login | None:
+def prometheus_login(server: ManagedPrometheus, setup: Setup) -> HttpLogin | None:
     if server.sigv4:
         return PrometheusSignature(server.sigv4, server.url, setup)
     if server.google_login:

@@ -13,7 +13,7 @@ from msgspec import Raw
 from trimtab.concurrency.budgets import give_way
 from trimtab.decide.observation import Failure
 from trimtab.sources.interface import Measured, Point
-from trimtab.sources.network.http_endpoint import Reply
+from trimtab.sources.network.http_endpoint import HttpReply
 from trimtab.sources.replies import ReadError, decode, decode_each
 
 _MALFORMED = "the reply is not an answer of Prometheus's query API; check the url"
@@ -69,7 +69,7 @@ class Result(NamedTuple):
     doubt: str | None
 
     @classmethod
-    def of(cls, reply: Reply) -> "Result":
+    def of(cls, reply: HttpReply) -> "Result":
         if reply.status != 200:
             cause = _reported_error(reply)
             raise ReadError(f"HTTP {reply.status}: {cause}") if cause else reply.refusal
@@ -174,7 +174,7 @@ def _only(found: list[Series]) -> Series | None:
     return found[0] if found else None
 
 
-def _reported_error(reply: Reply) -> str | None:
+def _reported_error(reply: HttpReply) -> str | None:
     try:
         error = decode(reply.body, _Error, _MALFORMED)
     except ReadError:

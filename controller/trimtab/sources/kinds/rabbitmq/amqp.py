@@ -19,9 +19,8 @@ from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, MayNotAskErr
 from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
 from trimtab.sources.network.connections import LazyConnection, ssl_context
-from trimtab.sources.network.faults import network_fault
 from trimtab.sources.network.limited_stream import LimitedStream
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 
 class _Connection(aio_pika.Connection, TransportFactory):

@@ -16,8 +16,7 @@ from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, Mailbox, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
 from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
-from trimtab.sources.network.http_endpoint import HttpEndpoint
-from trimtab.sources.network.http_endpoint import Reply as HttpReply
+from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpReply
 from trimtab.sources.replies import UNDECODABLE, ReadError, ReplyTooLargeError
 
 # The server deletes the queue once it has not been used for this long.

@@ -18,8 +18,7 @@ from trimtab.sources.kinds.redis.frameworks.rq import RQ
 from trimtab.sources.kinds.redis.frameworks.sidekiq import Sidekiq
 from trimtab.sources.kinds.redis.session import Session, as_dict, is_wrong_type, text
 from trimtab.sources.kinds.redis.topology import Topology, topology_of
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError, ReplyTooLargeError
+from trimtab.sources.replies import ReadError, ReplyTooLargeError, network_fault
 
 _OTHER_SIZES = ("ZCARD", "SCARD", "HLEN")
 # Counting entries means fetching them, so it has an end.

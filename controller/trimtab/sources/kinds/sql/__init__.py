@@ -13,13 +13,12 @@ from trimtab.api.connection import Tls
 from trimtab.api.kinds.sql import SQLMetric, SQLSource
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.kinds.sql import mysql, postgresql
-from trimtab.sources.kinds.sql.connection_string import Address, ConnectionStringError, parse
-from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, NoTlsError, Select, Session
+from trimtab.sources.kinds.sql.connection_string import ConnectionStringError, DatabaseAddress, parse
+from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, DatabaseSession, NoTlsError, Select
 from trimtab.sources.languages import parsed_once
 from trimtab.sources.languages.sql import Statement, check_query
 from trimtab.sources.network.connections import ssl_context
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 _ENGINES: dict[str, tuple[Select, int]] = {"PostgreSQL": (postgresql.select, 5432), "MySQL": (mysql.select, 3306)}
 # Of our own deadline. The server gives up first, so that its reason reaches the status.
@@ -88,16 +87,18 @@ class Database:
         select, _ = _ENGINES[self._source.engine]
         with CappedSocket(fileno=dialled.detach()) as capped:
             capped.setblocking(True)
-            return select(Session(capped, self._address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement)
+            return select(
+                DatabaseSession(capped, self._address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement
+            )
 
 
 connect = Database
 
 
-def _address(source: SQLSource, setup: Setup) -> Address:
+def _address(source: SQLSource, setup: Setup) -> DatabaseAddress:
     key = source.connection_string
     try:
-        given = parse(setup.text(key), source.engine) if key else Address()
+        given = parse(setup.text(key), source.engine) if key else DatabaseAddress()
     except ConnectionStringError as error:
         raise SecretError(f"{key} {error}") from None
     host, user = source.host or given.host, source.username or given.user
@@ -114,7 +115,7 @@ def _address(source: SQLSource, setup: Setup) -> Address:
     )
 
 
-def _tls_context(address: Address, tls: Tls, setup: Setup) -> ssl.SSLContext | None:
+def _tls_context(address: DatabaseAddress, tls: Tls, setup: Setup) -> ssl.SSLContext | None:
     if address.tls == "Off":
         return None
     if address.tls != "IfOffered":

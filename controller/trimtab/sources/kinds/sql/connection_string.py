@@ -48,7 +48,7 @@ class ConnectionStringError(ValueError):
 
 
 @dataclass(frozen=True)
-class Address:
+class DatabaseAddress:
     host: str | None = None
     port: int | None = None
     database: str | None = None
@@ -58,7 +58,7 @@ class Address:
     search_path: str | None = None
 
 
-def parse(text: str, engine: Engine) -> Address:
+def parse(text: str, engine: Engine) -> DatabaseAddress:
     if len(text) > _LONGEST:
         raise ConnectionStringError(f"is longer than {_LONGEST} characters")
     parts = {_plain(name): value for name, value in _parts(text.strip(), engine).items() if value}
@@ -76,7 +76,7 @@ def parse(text: str, engine: Engine) -> Address:
     # A mode that we do not know asks for TLS of some kind, so it gets the strictest.
     tls: TlsMode = next((mode for mode, words in _TLS_MODES.items() if _plain(parts["sslmode"]) in words), "VerifyHost")
     in_options = re.search(r"search_path=(\S+)", parts.get("options", ""))
-    return Address(
+    return DatabaseAddress(
         host or None,
         int(port) if port else None,
         parts["database"] or None,

@@ -6,10 +6,9 @@ import pymysql
 from pymysql.constants import CR
 
 from trimtab.sources.kinds.sql import session as faults
-from trimtab.sources.kinds.sql.session import NoTlsError, Session
+from trimtab.sources.kinds.sql.session import DatabaseSession, NoTlsError
 from trimtab.sources.languages.sql import Statement
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 _CAUSES = {
     1045: faults.BAD_LOGIN,
@@ -35,7 +34,7 @@ _CAUSES = {
 }
 
 
-def select(session: Session, statement: Statement) -> str | None:
+def select(session: DatabaseSession, statement: Statement) -> str | None:
     address = session.address
     connection = pymysql.Connection(
         host=address.host,

@@ -7,10 +7,9 @@ from pg8000.native import Connection
 from scramp.core import IterationCount
 
 from trimtab.sources.kinds.sql import session as faults
-from trimtab.sources.kinds.sql.session import NoTlsError, Session
+from trimtab.sources.kinds.sql.session import DatabaseSession, NoTlsError
 from trimtab.sources.languages.sql import HARMLESS, Statement, not_allowed
-from trimtab.sources.network.faults import network_fault
-from trimtab.sources.replies import ReadError
+from trimtab.sources.replies import ReadError, network_fault
 
 # The server chooses how long a login computes, and nothing can stop the thread. PostgreSQL's default is 4,096.
 IterationCount.MAX_ITERATION_COUNT = 100_000
@@ -47,7 +46,7 @@ _CAUSES = {
 }
 
 
-def select(session: Session, statement: Statement) -> str | None:
+def select(session: DatabaseSession, statement: Statement) -> str | None:
     address = session.address
     try:
         with Connection(

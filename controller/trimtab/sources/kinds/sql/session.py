@@ -5,14 +5,14 @@ import ssl
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from trimtab.sources.kinds.sql.connection_string import Address
+from trimtab.sources.kinds.sql.connection_string import DatabaseAddress
 from trimtab.sources.languages.sql import Statement
 from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError, ReplyTooLargeError
 
 
-class Session(NamedTuple):
+class DatabaseSession(NamedTuple):
     socket: socket.socket
-    address: Address
+    address: DatabaseAddress
     # None for no TLS.
     tls: ssl.SSLContext | None
     # When the server itself gives up on a statement.
@@ -20,7 +20,7 @@ class Session(NamedTuple):
 
 
 # Logs in, and gives the start of the statement's one value as text, or None for NULL or no row.
-Select = Callable[[Session, Statement], str | None]
+Select = Callable[[DatabaseSession, Statement], str | None]
 
 
 class NoTlsError(ReadError):
