@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic.alias_generators import to_camel
 
 from tests.sources.live import dependencies
+from tests.sources.queues.support import AUTHORITY
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.pod import Pod, Requests
@@ -126,6 +127,21 @@ CASES = {
         "Kafka", TOPIC, lambda: kafka(struct.pack(">hi", 0, 340_000) + bytes(6 * 340_000)), "40,000 fields"
     ),
     "Kafka's reply of 2 GiB": Case("Kafka", TOPIC, lambda: b"\x7f\xff\xff\xff" + bytes(2**20), "16 MiB"),
+    "Redis's reply with a million items": Case(
+        "Redis",
+        {"list": "jobs", "framework": "None"},
+        lambda: b"*1000000\r\n" + b":1\r\n" * 10**6,
+        "4 MiB",
+        {"url": "redis://ADDRESS"},
+    ),
+    "250 authorities besides the system's": Case(
+        "HTTP",
+        {"json": "a"},
+        one,
+        "TLS",
+        {"url": "https://ADDRESS", "tls": {"ca": SECRET, "keepSystemAuthorities": True}},
+        AUTHORITY.cert_pem.bytes().decode() * 250,
+    ),
     "SQL of 16,000 words": Case(
         "SQL",
         {"query": "SELECT " + "1+" * 8000 + "1"},
@@ -167,7 +183,8 @@ async def reader_of(case, port, timeout=60, pods=16):
     kind, address = KINDS[case.kind], f"{LOOPBACK}:{port}"
     shared = dependencies(timeout, Secrets(case.secret.replace("ADDRESS", address)))
     places = {"Kafka": {"bootstrapServers": [address]}, "SQL": {"host": LOOPBACK, "port": port}}
-    place = places.get(case.kind, {} if "ADDRESS" in case.secret else {"url": f"http://{address}"})
+    url = case.source.get("url", "http://ADDRESS").replace("ADDRESS", address)
+    place = places.get(case.kind, {} if "ADDRESS" in case.secret else {"url": url})
     served_by, sources = KINDS[kind.reads_from or kind.type], []
     if served_by.source:
         spec = MetricSourceSpec.model_validate({"type": served_by.type, to_camel(served_by.name): case.source | place})

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import tracemalloc
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import structlog
@@ -14,12 +15,14 @@ from tests.sources.live import opener, read, reading
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.sources.oversized import CASES, GAUGE, Case, Secrets, one, reader_of, serve
 from tests.sources.queues.support import refs
-from tests.support.core import first_decision, per_pod, pods, spec
+from tests.support.core import first_decision, per_pod, pods, queue, spec
 from tests.support.fake_time import on_fake_time
 from trimtab.api.connection import SecretKey, Tls
+from trimtab.api.selector import Selector
 from trimtab.concurrency.budgets import PanicError
 from trimtab.decide.observation import Failure, NotRead
 from trimtab.decide.proposal import LeftOut
+from trimtab.kube.clock import Clock
 from trimtab.sources import interface, languages
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.interface import SecretError, Setup
@@ -27,6 +30,9 @@ from trimtab.sources.kinds import pod_scrape, prometheus
 from trimtab.sources.kinds.pod_scrape import PodScrape
 from trimtab.sources.kinds.redis.topology import Address, Servers
 from trimtab.sources.languages.promql import promql_fault
+from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
+from trimtab.sources.metrics_apis.fetch_plan import PodSelection
+from trimtab.sources.metrics_apis.resource_metrics import ResourceMetrics
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError
 
@@ -225,3 +231,33 @@ async def test_an_oversized_secret_fails_its_own_source(block, size, limit):
     async with opener() as open_source:
         with pytest.raises(ReadError, match=f"longer than {limit}"):
             await read(open_source("http://127.0.0.1:1", credentials=Secrets("," * size), **block))
+
+
+class MetricsApi:
+    """A client whose every request gets the same list."""
+
+    clock = Clock()
+
+    def __init__(self, items):
+        self._reply = bytearray(b'{"items":[%s]}' % b",".join(items))
+
+    def turn_to_read(self, slot, *_):
+        return slot
+
+    async def request(self, *_, max_bytes, **__):
+        assert max_bytes <= 16 * 2**20
+        return self._reply
+
+
+async def test_an_adapters_reply_with_too_many_values_is_refused():
+    adapters = AdapterMetrics(MetricsApi([b'{"value":"1"}'] * 20_001), None, 10)
+    with pytest.raises(ReadError, match="more than 20,000 values"):
+        await adapters.read_external("shop", spec(queue()).effective_metrics[0].block)
+
+
+async def test_a_reply_of_metrics_server_with_too_many_objects_is_refused():
+    client, no_pods = MetricsApi([b'{"metadata":{}}'] * 80_000), SimpleNamespace(counts=dict)
+    (reply,) = await ResourceMetrics(client, no_pods, 10, cluster_wide=False).read_all(
+        [PodSelection("a", Selector(), 1)]
+    )
+    assert "more than 150,000 objects" in reply.message
