@@ -11,12 +11,12 @@ _WATCHED = ("autoscalers", "jobscalers", "jobs", "deployments", "pods", "scaling
 
 
 class Faults:
-    def __init__(self, world, truth, invariants, random, start_controller):
+    def __init__(self, world, truth, invariants, random, start_controller, kinds=None):
         self._world, self._network, self._truth, self._invariants = world, world.network, truth, invariants
         self._random, self._start_controller = random, start_controller
         self.counts = Counter()
         # Each seed leaves some out, so that rare ones meet more often.
-        self._kinds = random.sample(FAULTS, random.randint(2, len(FAULTS)))
+        self._kinds = kinds or random.sample(FAULTS, random.randint(2, len(FAULTS)))
         self._snapshot, self._replaced = world.server.snapshot(), []
         world.server.hears_of_progress = random.random() < 0.5
         world.network.listeners.append(self._on_request)

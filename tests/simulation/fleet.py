@@ -13,7 +13,7 @@ _PER_REPLICA = 10
 
 
 class Fleet:
-    def __init__(self, world, truth, invariants, random):
+    def __init__(self, world, truth, invariants, random, edits=None):
         self._world, self._api, self._truth, self._invariants = world, world.api, truth, invariants
         self._random = random
         self.serves_keda = random.random() < 0.4
@@ -27,7 +27,7 @@ class Fleet:
             self._scalers[key] = build(*key)
             self._add(key)
         # Each seed leaves some out, so that rare ones meet more often.
-        self._edits = random.sample(EDITS, random.randint(4, len(EDITS)))
+        self._edits = edits or random.sample(EDITS, random.randint(4, len(EDITS)))
         self._every(random.choice([40, 120]), self._edit)
 
     def _every(self, mean_seconds, action):

@@ -285,7 +285,8 @@ class Invariants:
         loads = [self._truth.load(key, metric) for metric in terms.metrics]
         # A decision that only keeps the bounds does not look at the metrics.
         long_ago, counts = self._loop.now - terms.period - 30, self._truth.counts[key]
-        is_blind = any(each.latest is None and max(each.changed_at, counts.changed_at) < long_ago for each in loads)
+        changed_at = max(counts.changed_at, self._truth.pods_changed_at[key])
+        is_blind = any(each.latest is None and max(each.changed_at, changed_at) < long_ago for each in loads)
         if (
             is_current
             and is_blind

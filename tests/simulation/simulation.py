@@ -29,12 +29,12 @@ class Run(NamedTuple):
     judged: Counter
 
 
-def simulate(seed, minutes=MINUTES, *, faults=True, on_end=lambda world: None):
-    """Raises a Violation. `on_end` gets the world either way."""
+def simulate(seed, minutes=MINUTES, *, faults=None, edits=None, on_end=lambda world: None):
+    """Raises a Violation. `on_end` gets the world either way. By default the seed chooses the faults and the edits."""
     with World(seed) as world:
         truth = Truth(world)
         invariants = Invariants(world, truth)
-        fleet, random = Fleet(world, truth, invariants, Random(f"fleet {seed}")), Random(f"faults {seed}")
+        fleet, random = Fleet(world, truth, invariants, Random(f"fleet {seed}"), edits), Random(f"faults {seed}")
 
         def start_controller():
             replica = world.start_controller(keda=SETTINGS.keda if fleet.serves_keda else KedaTrust())
@@ -42,11 +42,14 @@ def simulate(seed, minutes=MINUTES, *, faults=True, on_end=lambda world: None):
 
         start_controller()
         counts = Counter()
-        if faults:
+        if faults != []:
             world.loop.later(random.uniform(0, 5), start_controller)
-            counts = Faults(world, truth, invariants, random, start_controller).counts
+            counts = Faults(world, truth, invariants, random, start_controller, faults).counts
         try:
             world.run(minutes * 60)
+        except AssertionError as error:
+            error.add_note(f"The seed was {seed}.")
+            raise
         finally:
             on_end(world)
         return Run(world.log, invariants.changes, counts, invariants.judged)
@@ -57,8 +60,8 @@ def compare_with_plain_loop(seed, minutes=MINUTES, **options):
     # Both are told when metrics-server renews its samples. Each would learn that in its own time.
     with patch.object(RhythmWatch, "renewals", Renewals(BOOT + FIRST_SAMPLES + 0.2, RESOLUTION)):
         with patch.object(reconciler._Reconcile, "_rest", lambda *args: None):
-            plain = simulate(seed, minutes, faults=False, **options)
-        run = simulate(seed, minutes, faults=False, **options)
+            plain = simulate(seed, minutes, faults=[], **options)
+        run = simulate(seed, minutes, faults=[], **options)
     for key in plain.changes | run.changes:
         expected, made = ([*each.changes[key], (minutes * 60, None)] for each in (plain, run))
         for (then, wanted), (time, count) in zip(expected, made, strict=False):

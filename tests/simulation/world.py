@@ -15,6 +15,7 @@ import gc
 import math
 import random
 import secrets
+import socket
 import sys
 import time
 import traceback
@@ -85,6 +86,7 @@ class World:
             # Work takes no time.
             *((time, name, lambda: 0.0) for name in ("process_time", "thread_time", "perf_counter")),
             (secrets, "token_hex", lambda length=32: names.randbytes(length).hex()),
+            (socket, "gethostname", lambda: current_process().name),
             (client_module, "ApiClient", partial(Transport, self.network)),
             (aiohttp.ClientSession, "_request", staticmethod(self.metrics.answer)),
         ]
