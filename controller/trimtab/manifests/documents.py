@@ -38,6 +38,49 @@ _LIKELY_CAUSES = {
 }
 
 
+def json_documents(text: str) -> list[tuple[Any, int]] | None:
+    """Each value with its line, or None if the text is not sound JSON. The YAML reader then names the fault."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_duplicates, parse_float=number)
+    documents, position, line = [], 0, 1
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            line += text.count("\n", position, start.start())
+            value, position = decoder.raw_decode(text, start.start())
+            if not isinstance(value, dict | list) or _too_deep(value, MAX_DEPTH):
+                return None
+            documents.append((value, line))
+            line += text.count("\n", start.start(), position)
+    except (ValueError, RecursionError):
+        return None
+    return documents
+
+
+def yaml_documents(text: str, source: str) -> Iterator[tuple[Any, int] | ManifestError]:
+    """Each document with its line. As in kubectl they are split first, so a broken one spoils no other."""
+    starts = [0, *(match.start() for match in islice(_DOCUMENT_START.finditer(text), MAX_DOCUMENTS + 1))]
+    if len(starts) > MAX_DOCUMENTS + 1:
+        yield ManifestError(f"{source}: more than {MAX_DOCUMENTS:,} documents; split it, for instance by namespace")
+        return
+    line, aliased = 1, 0
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+        document = text[start:end]
+        loader = KubectlLoader(document, line, aliased)
+        try:
+            yield from loader.documents()
+        except YamlFault as fault:
+            yield ManifestError(f"{source}:{fault.line}: {fault.message}")
+        except yaml.YAMLError as error:
+            offset, message = _syntax_fault(error, document)
+            yield ManifestError(f"{source}:{line + offset}: {message}")
+        if (aliased := loader.aliased) > MAX_ALIASED_CHARACTERS:
+            return
+        line += document.count("\n")
+
+
+def to_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+
+
 def plain_scalar(text: str) -> str | int | float | bool | None:
     """Dates and times such as 12:30 stay text; `y` and `on` are true; `010` is 8; `1e3` is 1000."""
     if text in _WORDS:
@@ -144,23 +187,6 @@ class KubectlLoader(Composer, yaml.CBaseLoader):
         return self._first_line + int(event_or_node.start_mark.line)
 
 
-def json_documents(text: str) -> list[tuple[Any, int]] | None:
-    """Each value with its line, or None if the text is not sound JSON. The YAML reader then names the fault."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_duplicates, parse_float=number)
-    documents, position, line = [], 0, 1
-    try:
-        while start := _NOT_SPACE.search(text, position):
-            line += text.count("\n", position, start.start())
-            value, position = decoder.raw_decode(text, start.start())
-            if not isinstance(value, dict | list) or _too_deep(value, MAX_DEPTH):
-                return None
-            documents.append((value, line))
-            line += text.count("\n", start.start(), position)
-    except (ValueError, RecursionError):
-        return None
-    return documents
-
-
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
@@ -171,28 +197,6 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _too_deep(value: dict[str, Any] | list[Any], room: int) -> bool:
     children = value.values() if isinstance(value, dict) else value
     return room <= 0 or any(_too_deep(child, room - 1) for child in children if isinstance(child, dict | list))
-
-
-def yaml_documents(text: str, source: str) -> Iterator[tuple[Any, int] | ManifestError]:
-    """Each document with its line. As in kubectl they are split first, so a broken one spoils no other."""
-    starts = [0, *(match.start() for match in islice(_DOCUMENT_START.finditer(text), MAX_DOCUMENTS + 1))]
-    if len(starts) > MAX_DOCUMENTS + 1:
-        yield ManifestError(f"{source}: more than {MAX_DOCUMENTS:,} documents; split it, for instance by namespace")
-        return
-    line, aliased = 1, 0
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        document = text[start:end]
-        loader = KubectlLoader(document, line, aliased)
-        try:
-            yield from loader.documents()
-        except YamlFault as fault:
-            yield ManifestError(f"{source}:{fault.line}: {fault.message}")
-        except yaml.YAMLError as error:
-            offset, message = _syntax_fault(error, document)
-            yield ManifestError(f"{source}:{line + offset}: {message}")
-        if (aliased := loader.aliased) > MAX_ALIASED_CHARACTERS:
-            return
-        line += document.count("\n")
 
 
 def _syntax_fault(error: yaml.YAMLError, document: str) -> tuple[int, str]:
@@ -226,7 +230,3 @@ def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
 
 _Dumper.add_representer(str, _text)
 _Dumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
-
-
-def to_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

@@ -33,6 +33,71 @@ _METRICS, _BEHAVIOR = f"{ROUND_TRIP_PREFIX}metrics", f"{ROUND_TRIP_PREFIX}behavi
 _ANNOTATIONS = ("metadata", "annotations")
 
 
+@dataclass(frozen=True)
+class NamedSpec:
+    name: str
+    namespace: str | None
+    spec: AutoscalerSpec
+    manifest: Manifest
+
+
+def read_autoscalers(paths: Iterable[str | Path]) -> list[NamedSpec]:
+    """Every HPA and Autoscaler, passing over other kinds. The first fault is raised."""
+    found = []
+    for manifest in read_manifests(paths):
+        if isinstance(manifest, ManifestError):
+            raise manifest
+        if is_hpa(manifest) or is_autoscaler(manifest):
+            found.append(named_spec(manifest))
+    return found
+
+
+def is_hpa(manifest: Manifest) -> bool:
+    return manifest.kind == "HorizontalPodAutoscaler"
+
+
+def is_autoscaler(manifest: Manifest) -> bool:
+    return (manifest.group, manifest.kind) == (GROUP, "Autoscaler")
+
+
+def named_spec(manifest: Manifest) -> NamedSpec:
+    if is_hpa(manifest):
+        given = v2_spec(manifest)
+    elif manifest.version == VERSION:
+        checked_metadata(manifest)
+        given = manifest.body["spec"]
+    else:
+        raise manifest.error(("apiVersion",), f"must be {API_VERSION}")
+    return NamedSpec(manifest.name, manifest.namespace, validated(AutoscalerSpec, given, manifest, ("spec",)), manifest)
+
+
+def v2_spec(manifest: Manifest) -> Json:
+    """Only the field names are checked here, against the HPA's own version. AutoscalerSpec checks the values."""
+    annotations = checked_metadata(manifest).annotations
+    given = manifest.body["spec"]
+    spec = dict(given)
+    match manifest.version:
+        case "v2" | "v2beta2":
+            validated(_V2, given, manifest, ("spec",))
+        case "v2beta1":
+            old = validated(_V2Beta1, given, manifest, ("spec",))
+            spec["metrics"] = [metric.as_v2() for metric in old.metrics] or None
+        case "v1":
+            validated(_V1, given, manifest, ("spec",))
+            metrics = _annotated_metrics(manifest) if _METRICS in annotations else []
+            if cpu := spec.pop("targetCPUUtilizationPercentage", None):
+                target = {"type": "Utilization", "averageUtilization": cpu}
+                metrics.append({"type": "Resource", "resource": {"name": "cpu", "target": target}})
+            spec["metrics"] = metrics or None
+        case _:
+            raise manifest.error(("apiVersion",), "must be autoscaling/v1, v2beta1, v2beta2 or v2")
+    if manifest.version in ("v1", "v2beta1") and _BEHAVIOR in annotations:
+        behavior = _lower_initials(_annotation(manifest, _BEHAVIOR))
+        spec["behavior"] = validated(Behavior, behavior, manifest, (*_ANNOTATIONS, _BEHAVIOR)).to_json() or None
+    result: Json = without_nulls(spec)
+    return result
+
+
 def _target(utilization: int | None = None, average: object = None, value: object = None) -> Json:
     if utilization is not None:
         return {"type": "Utilization", "averageUtilization": utilization, "averageValue": average}
@@ -131,33 +196,6 @@ class _V2(_Common):
     behavior: Any = None
 
 
-def v2_spec(manifest: Manifest) -> Json:
-    """Only the field names are checked here, against the HPA's own version. AutoscalerSpec checks the values."""
-    annotations = checked_metadata(manifest).annotations
-    given = manifest.body["spec"]
-    spec = dict(given)
-    match manifest.version:
-        case "v2" | "v2beta2":
-            validated(_V2, given, manifest, ("spec",))
-        case "v2beta1":
-            old = validated(_V2Beta1, given, manifest, ("spec",))
-            spec["metrics"] = [metric.as_v2() for metric in old.metrics] or None
-        case "v1":
-            validated(_V1, given, manifest, ("spec",))
-            metrics = _annotated_metrics(manifest) if _METRICS in annotations else []
-            if cpu := spec.pop("targetCPUUtilizationPercentage", None):
-                target = {"type": "Utilization", "averageUtilization": cpu}
-                metrics.append({"type": "Resource", "resource": {"name": "cpu", "target": target}})
-            spec["metrics"] = metrics or None
-        case _:
-            raise manifest.error(("apiVersion",), "must be autoscaling/v1, v2beta1, v2beta2 or v2")
-    if manifest.version in ("v1", "v2beta1") and _BEHAVIOR in annotations:
-        behavior = _lower_initials(_annotation(manifest, _BEHAVIOR))
-        spec["behavior"] = validated(Behavior, behavior, manifest, (*_ANNOTATIONS, _BEHAVIOR)).to_json() or None
-    result: Json = without_nulls(spec)
-    return result
-
-
 def _annotated_metrics(manifest: Manifest) -> list[Json]:
     given = _annotation(manifest, _METRICS)
     metrics = validated(RootModel[tuple[OldMetric, ...]], given, manifest, (*_ANNOTATIONS, _METRICS))
@@ -174,41 +212,3 @@ def _annotation(manifest: Manifest, key: str) -> Any:
 def _lower_initials(value: Any) -> Any:
     """The API server writes this annotation with Go's field names: ScaleUp, not scaleUp."""
     return json.loads(json.dumps(value), object_hook=lambda old: {key[:1].lower() + key[1:]: old[key] for key in old})
-
-
-@dataclass(frozen=True)
-class NamedSpec:
-    name: str
-    namespace: str | None
-    spec: AutoscalerSpec
-    manifest: Manifest
-
-
-def is_hpa(manifest: Manifest) -> bool:
-    return manifest.kind == "HorizontalPodAutoscaler"
-
-
-def is_autoscaler(manifest: Manifest) -> bool:
-    return (manifest.group, manifest.kind) == (GROUP, "Autoscaler")
-
-
-def named_spec(manifest: Manifest) -> NamedSpec:
-    if is_hpa(manifest):
-        given = v2_spec(manifest)
-    elif manifest.version == VERSION:
-        checked_metadata(manifest)
-        given = manifest.body["spec"]
-    else:
-        raise manifest.error(("apiVersion",), f"must be {API_VERSION}")
-    return NamedSpec(manifest.name, manifest.namespace, validated(AutoscalerSpec, given, manifest, ("spec",)), manifest)
-
-
-def read_autoscalers(paths: Iterable[str | Path]) -> list[NamedSpec]:
-    """Every HPA and Autoscaler, passing over other kinds. The first fault is raised."""
-    found = []
-    for manifest in read_manifests(paths):
-        if isinstance(manifest, ManifestError):
-            raise manifest
-        if is_hpa(manifest) or is_autoscaler(manifest):
-            found.append(named_spec(manifest))
-    return found

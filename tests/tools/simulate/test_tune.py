@@ -11,7 +11,7 @@ from tests.support.processes import survivors
 from tests.support.waiting import eventually
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
 from trimtab.cli.simulate import simulate, tune
-from trimtab.tools.simulate.search import Bracket
+from trimtab.tools.simulate.search import Bisection
 
 QUEUE = external_metric(average_value="20")
 # The load doubles without warning, so serving it all takes a target of half a pod's capacity.
@@ -37,13 +37,13 @@ def target_of(result):
 
 
 @pytest.mark.parametrize("guess", [None, *range(12)])
-def test_a_bracket_finds_the_boundary_and_repeats_no_trial(guess):
+def test_a_bisection_finds_the_boundary_and_repeats_no_trial(guess):
     for boundary in range(-1, 12):
-        bracket, tried = Bracket(12, guess), []
-        while bracket.next is not None:
-            tried.append(bracket.next)
-            bracket.tell(bracket.next <= boundary)
-        assert bracket.highest_passed == boundary and len(set(tried)) == len(tried) <= 7
+        search, tried = Bisection(12, guess), []
+        while search.next is not None:
+            tried.append(search.next)
+            search.tell(search.next <= boundary)
+        assert search.highest_passed == boundary and len(set(tried)) == len(tried) <= 7
 
 
 @pytest.mark.parametrize(("period", "jobs"), [(60, 1), (20, 2)])

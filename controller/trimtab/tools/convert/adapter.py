@@ -22,7 +22,7 @@ from trimtab.manifests.validation import validated
 from trimtab.sources.languages.promql import confine
 from trimtab.sources.replies import ReadError
 
-# It means a Service in the adapter's namespace, which the MetricSources do not share.
+# A host with no dot is a Service in the adapter's namespace. A MetricSource elsewhere needs the full name.
 _SHORT_HOST = re.compile("(?<=://)[-a-z0-9]+(?=[:/]|$)")
 _ACTION = re.compile(r"<<-?\s*(.*?)\s*-?>>", re.DOTALL)
 _BY_INDEX = re.compile(r'index\s+\.LabelValuesByName\s+"(\w+)"')

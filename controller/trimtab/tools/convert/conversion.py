@@ -25,66 +25,6 @@ _CONVERTED_KINDS = ("HorizontalPodAutoscaler", "ScaledObject", "ScaledJob", "HTT
 _MOST_NAMES = 10
 
 
-class _Metrics(Model):
-    metrics: tuple[MetricSpec, ...] = ()
-
-
-def convert_hpa(draft: Draft, adapter: Adapter) -> None:
-    for key in draft.metadata.annotations:
-        if key.startswith(_ADAPTER_SETTINGS):
-            raise draft.manifest.error(
-                ("metadata", "annotations", key),
-                "kube-metrics-adapter reads these annotations from HPAs alone, so the metric would vanish with the"
-                " HPA; replace it with a Prometheus metric",
-            )
-    draft.spec = v2_spec(draft.manifest)
-    if "behavior" not in draft.spec:
-        draft.remark(("spec", "behavior"), NO_BEHAVIOR)
-    given = {"metrics": draft.spec.get("metrics")}
-    metrics = validated(_Metrics, given, draft.manifest, ("spec",)).metrics
-    for index, metric in enumerate(metrics):
-        if isinstance(metric.block, ExternalMetric) and metric.block.metric.name.lower().startswith(_DATADOG_METRIC):
-            draft.remark(
-                ("spec", "metrics", index),
-                "Datadog's Cluster Agent stops refreshing a DatadogMetric once no HPA names it; before you cut over,"
-                ' annotate it with external-metrics.datadoghq.com/always-active: "true"',
-            )
-    replace_with_queries(metrics, draft, adapter)
-
-
-def scaled_object_behind(hpa: Manifest) -> str | None:
-    """The name of the ScaledObject for which KEDA made this HPA."""
-    owners = hpa.get("metadata", "ownerReferences")
-    for index in range(len(owners) if isinstance(owners, list) else 0):
-        if hpa.get("metadata", "ownerReferences", index, "kind") == "ScaledObject":
-            return str(owners[index].get("name"))
-    # Tools that tidy a dump drop the owners, and keep the labels.
-    name = hpa.get("metadata", "labels", "scaledobject.keda.sh/name")
-    return None if name is None else str(name)
-
-
-class Canaries:
-    def __init__(self, inputs: Inputs) -> None:
-        self._by_autoscaler = {
-            (
-                inputs.namespace_of(canary),
-                str(canary.get("spec", "autoscalerRef", "kind") or "HorizontalPodAutoscaler"),
-                str(canary.get("spec", "autoscalerRef", "name")),
-            ): canary
-            for canary in inputs.all("Canary")
-            if canary.group == "flagger.app"
-        }
-
-    def remark_on(self, draft: Draft) -> None:
-        kind, name = draft.manifest.kind, draft.metadata.name
-        if canary := self._by_autoscaler.get((draft.namespace, kind, name)):
-            draft.instruct(
-                ("metadata", "name"),
-                f"Flagger's {canary.title} names this {kind}, copies it for the primary workload, and cannot name an"
-                f" Autoscaler; keep this one a {kind}",
-            )
-
-
 @dataclass
 class ConversionResult:
     # In an order that can be applied: each Autoscaler after what it needs.
@@ -108,6 +48,21 @@ def convert(found: Iterable[Manifest | ManifestError], options: Options) -> Conv
         except ManifestError as error:
             conversion.result.left_out.append(error)
     return conversion.result
+
+
+def report(result: ConversionResult) -> Iterator[str]:
+    """Remarks first, so that what was left out and the tally are what stays on the screen."""
+    for note, *likewise in notes_in(result.remarks):
+        yield from (f"note: {note}", *(f"  {each}" for each in likewise))
+    for error in result.left_out:
+        for line in str(error).split("\n"):
+            yield f"left out: {line}"
+    if not result.converted and not result.left_out:
+        yield "Found no HorizontalPodAutoscaler, ScaledObject or ScaledJob."
+    else:
+        yield f"Converted {result.converted}, left out {len(result.left_out)}."
+    if result.other_kinds:
+        yield f"Passed over: {', '.join(f'{count} {kind}' for kind, count in sorted(result.other_kinds.items()))}."
 
 
 class _Conversion:
@@ -194,6 +149,66 @@ class _Conversion:
             )
 
 
+class Canaries:
+    def __init__(self, inputs: Inputs) -> None:
+        self._by_autoscaler = {
+            (
+                inputs.namespace_of(canary),
+                str(canary.get("spec", "autoscalerRef", "kind") or "HorizontalPodAutoscaler"),
+                str(canary.get("spec", "autoscalerRef", "name")),
+            ): canary
+            for canary in inputs.all("Canary")
+            if canary.group == "flagger.app"
+        }
+
+    def remark_on(self, draft: Draft) -> None:
+        kind, name = draft.manifest.kind, draft.metadata.name
+        if canary := self._by_autoscaler.get((draft.namespace, kind, name)):
+            draft.instruct(
+                ("metadata", "name"),
+                f"Flagger's {canary.title} names this {kind}, copies it for the primary workload, and cannot name an"
+                f" Autoscaler; keep this one a {kind}",
+            )
+
+
+class _Metrics(Model):
+    metrics: tuple[MetricSpec, ...] = ()
+
+
+def convert_hpa(draft: Draft, adapter: Adapter) -> None:
+    for key in draft.metadata.annotations:
+        if key.startswith(_ADAPTER_SETTINGS):
+            raise draft.manifest.error(
+                ("metadata", "annotations", key),
+                "kube-metrics-adapter reads these annotations from HPAs alone, so the metric would vanish with the"
+                " HPA; replace it with a Prometheus metric",
+            )
+    draft.spec = v2_spec(draft.manifest)
+    if "behavior" not in draft.spec:
+        draft.remark(("spec", "behavior"), NO_BEHAVIOR)
+    given = {"metrics": draft.spec.get("metrics")}
+    metrics = validated(_Metrics, given, draft.manifest, ("spec",)).metrics
+    for index, metric in enumerate(metrics):
+        if isinstance(metric.block, ExternalMetric) and metric.block.metric.name.lower().startswith(_DATADOG_METRIC):
+            draft.remark(
+                ("spec", "metrics", index),
+                "Datadog's Cluster Agent stops refreshing a DatadogMetric once no HPA names it; before you cut over,"
+                ' annotate it with external-metrics.datadoghq.com/always-active: "true"',
+            )
+    replace_with_queries(metrics, draft, adapter)
+
+
+def scaled_object_behind(hpa: Manifest) -> str | None:
+    """The name of the ScaledObject for which KEDA made this HPA."""
+    owners = hpa.get("metadata", "ownerReferences")
+    for index in range(len(owners) if isinstance(owners, list) else 0):
+        if hpa.get("metadata", "ownerReferences", index, "kind") == "ScaledObject":
+            return str(owners[index].get("name"))
+    # Tools that tidy a dump drop the owners, and keep the labels.
+    name = hpa.get("metadata", "labels", "scaledobject.keda.sh/name")
+    return None if name is None else str(name)
+
+
 def notes_in(remarks: Iterable[Remark]) -> Iterator[list[str]]:
     """Each once, with the other objects that it is about on a second line."""
     alike: defaultdict[tuple[object, str], list[Remark]] = defaultdict(list)
@@ -204,18 +219,3 @@ def notes_in(remarks: Iterable[Remark]) -> Iterator[list[str]]:
         if len(names) > _MOST_NAMES:
             names = [f"{len(names):,} others", f"such as {', '.join(names[:3])}"]
         yield [first.manifest.say(first.path, first.message), *([f"and likewise {', '.join(names)}"] if names else ())]
-
-
-def report(result: ConversionResult) -> Iterator[str]:
-    """Remarks first, so that what was left out and the tally are what stays on the screen."""
-    for note, *likewise in notes_in(result.remarks):
-        yield from (f"note: {note}", *(f"  {each}" for each in likewise))
-    for error in result.left_out:
-        for line in str(error).split("\n"):
-            yield f"left out: {line}"
-    if not result.converted and not result.left_out:
-        yield "Found no HorizontalPodAutoscaler, ScaledObject or ScaledJob."
-    else:
-        yield f"Converted {result.converted}, left out {len(result.left_out)}."
-    if result.other_kinds:
-        yield f"Passed over: {', '.join(f'{count} {kind}' for kind, count in sorted(result.other_kinds.items()))}."

@@ -121,14 +121,14 @@ class _Demo:
         started, held = time.monotonic(), 0.0
         while True:
             elapsed = time.monotonic() - started
-            held = min(PATIENCE_SECONDS, max(held, elapsed - self._gate()))
+            held = min(PATIENCE_SECONDS, max(held, elapsed - self._furthest_position()))
             yield elapsed, elapsed - held
             if not self._stay and elapsed - held > self._scenario.duration + _FRAME_SECONDS:
                 return
             time.sleep(_FRAME_SECONDS)
 
-    def _gate(self) -> float:
-        """The position that the wave should not pass yet."""
+    def _furthest_position(self) -> float:
+        """The wave waits at its peak for a scale-up, and at its end for a scale-down."""
         if not self.recording.scaled_up:
             return self._scenario.peak_ends
         return math.inf if self.recording.scaled_down else self._scenario.duration

@@ -53,14 +53,14 @@ def worst_episodes(done: Replay, count: int, after: float) -> list[Episode]:
                 load=float(timeline.load[deepest]),
                 capacity=float(timeline.capacity[deepest]),
                 causes=_causes(done, start, end),
-                decisions=_telling_decisions(done, start, end),
+                decisions=_decisions_to_show(done, start, end),
             )
         )
     return episodes
 
 
-def _telling_decisions(done: Replay, start: float, end: float) -> list[Decision]:
-    """Not those that only waited for pods to start."""
+def _decisions_to_show(done: Replay, start: float, end: float) -> list[Decision]:
+    """Those that changed the count or asked for too few pods. The rest only waited for pods to start."""
     first, last = (bisect_left(done.decisions, time, key=_time_of) for time in (start, end))
     during = done.decisions[first:last]
     loads = done.trace.at(np.array([decision.time for decision in during]))

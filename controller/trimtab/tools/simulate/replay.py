@@ -38,7 +38,7 @@ class Replay:
     workload: Workload
     trace: Trace
     timeline: Timeline
-    # Of those that changed the count, or gave a new reason not to while capacity was short: the ones that were kept.
+    # Those that `keep` chose.
     decisions: list[Decision]
     # In how many decisions the forecast asked for more than the metric, and what it said last.
     forecast_led: int
@@ -57,7 +57,8 @@ def replay(
 ) -> Replay:
     """Replay the spec as if it were Active. `progress` is told each further share of the work that is done.
 
-    `keep` chooses among the decisions of note, given whether capacity was short. A long trace has millions.
+    `keep` is offered each decision that changed the count, or that a new rule limited while capacity was short, with
+    whether it was short. A long trace has millions of decisions, so the others are dropped.
     """
     spec = as_active(spec)
     check_replayable(spec, workload.idle_latency)

@@ -38,7 +38,7 @@ _LONGEST_SURVEY_PERIOD = 60
 
 
 class Family(NamedTuple):
-    """Everything but the target."""
+    """The settings that the candidates of one bisection share: all but the target."""
 
     down_window: int
     up_window: int
@@ -116,8 +116,8 @@ def _targets(block: Metric, workload: Workload, tolerance: float) -> list[int | 
     return list(dict.fromkeys(significant(load, 3) for load in np.round(loads, 3) if load))
 
 
-class Bracket:
-    """Assumes that every index below a passing one passes. From a guess, it takes doubling steps before it bisects."""
+class Bisection:
+    """Finds the highest index that passes, if all below it do. From a guess, it first takes doubling steps."""
 
     def __init__(self, size: int, guess: int | None = None) -> None:
         self.highest_passed, self._lowest_failed = -1, size
@@ -205,7 +205,7 @@ class Trial(NamedTuple):
     score: ReplayScore
 
 
-class Offer(NamedTuple):
+class SaferChoice(NamedTuple):
     settings: Candidate
     scores: Scores
 
@@ -219,7 +219,7 @@ class Tuning:
     tuned: Scores
     # Whether the tuned spec meets the limits on the fitted part.
     found: bool
-    safer: Offer | None
+    safer: SaferChoice | None
 
 
 @dataclass
@@ -258,7 +258,7 @@ class Search:
         offer = None
         if found and (safer := [trial for trial in exact if is_safer_for_little(trial.score, chosen.fitted)]):
             settings = self._best(safer)
-            offer = Offer(settings, next(self.run([self.space.applied(settings, self.spec)], trace)))
+            offer = SaferChoice(settings, next(self.run([self.space.applied(settings, self.spec)], trace)))
         return Tuning(self._trials, best if improved else None, given, chosen, found, offer)
 
     def _try_neighbours(self, trace: Trace, period: int, share: float) -> None:
@@ -281,15 +281,15 @@ class Search:
     ) -> None:
         """For each family, close in on the highest target that stays within the limits."""
         targets = self.space.targets
-        brackets = {
-            family: Bracket(len(targets), targets.index(guess.target) if guess else None)
+        searches = {
+            family: Bisection(len(targets), targets.index(guess.target) if guess else None)
             for family, guess in guesses.items()
         }
-        share_each = share / len(brackets) / (3 if any(guesses.values()) else len(targets).bit_length())
-        while due := [Candidate(family, targets[b.next]) for family, b in brackets.items() if b.next is not None]:
+        share_each = share / len(searches) / (3 if any(guesses.values()) else len(targets).bit_length())
+        while due := [Candidate(family, targets[b.next]) for family, b in searches.items() if b.next is not None]:
             for trial in self._try(due, trace, period):
                 self._trials.append(trial)
-                brackets[trial.settings.family].tell(self.limits.met_by(trial.score))
+                searches[trial.settings.family].tell(self.limits.met_by(trial.score))
                 self.progress(min(share_each, share))
                 share = max(share - share_each, 0.0)
         self.progress(share)

@@ -1,4 +1,4 @@
-"""What the API server accepts and the controller would then stumble on."""
+"""Faults that the API server lets through, such as a query that does not parse."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime

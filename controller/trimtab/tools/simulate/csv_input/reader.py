@@ -31,6 +31,27 @@ MOST_BYTES = 100 * 2**20
 _DEFAULTS = CsvOptions()
 
 
+def read_csv(path: Path, options: CsvOptions = _DEFAULTS, remarks: list[str] | None = None) -> Trace:
+    """Whatever had to be assumed or left out is added to `remarks`."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise SimulationError(f"the file is larger than {MOST_BYTES >> 20} MiB; export a longer step, or less time")
+        with progress("Reading") as advance:
+            return _read(find_table(content, options.encoding), options, [] if remarks is None else remarks, advance)
+    except SimulationError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = str(error.strerror)
+    except UnicodeError:
+        problem = (
+            f"the text is not {options.encoding.removesuffix('-sig')}; save it as CSV in UTF-8, or name its encoding, "
+            "such as --encoding utf-16 or --encoding cp1252"
+        )
+    raise SimulationError(f"{path}: {problem}")
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -231,27 +252,6 @@ def _listed(table: Table, columns: Sequence[int]) -> str:
         for column in columns[:_MOST_LISTED]
     ]
     return ", ".join(labels) + (f" and {len(columns) - _MOST_LISTED} more" if len(columns) > _MOST_LISTED else "")
-
-
-def read_csv(path: Path, options: CsvOptions = _DEFAULTS, remarks: list[str] | None = None) -> Trace:
-    """Whatever had to be assumed or left out is added to `remarks`."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise SimulationError(f"the file is larger than {MOST_BYTES >> 20} MiB; export a longer step, or less time")
-        with progress("Reading") as advance:
-            return _read(find_table(content, options.encoding), options, [] if remarks is None else remarks, advance)
-    except SimulationError as error:
-        problem = str(error)
-    except OSError as error:
-        problem = str(error.strerror)
-    except UnicodeError:
-        problem = (
-            f"the text is not {options.encoding.removesuffix('-sig')}; save it as CSV in UTF-8, or name its encoding, "
-            "such as --encoding utf-16 or --encoding cp1252"
-        )
-    raise SimulationError(f"{path}: {problem}")
 
 
 def _read(table: Table, options: CsvOptions, remarks: list[str], advance: Callable[[float], None]) -> Trace:
