@@ -125,7 +125,7 @@ def release(name: str | None, everything: bool, all_namespaces: bool, **options:
     if not meant:
         click.echo("Nothing to release.")
     left = [each for each in existing if each not in meant and (not name or each.scaler is None)]
-    for each in left + cluster_freezes(kubectl, [each.autoscaler for each in scalers]):
+    for each in left + cluster_freezes(kubectl, scalers):
         click.echo(f"Still in force: {each}")
     if left and not meant:
         raise click.ClickException("nothing was released; `trimtab release --help` says how to name what is in force")
@@ -211,7 +211,7 @@ def _whoami(kubectl: Kubectl) -> str:
 def _homes(scalers: list[Assessment], options: Json) -> list[str]:
     if home := options["controller_namespace"]:
         return [home]
-    if found := controller_namespaces(each.autoscaler for each in scalers):
+    if found := controller_namespaces(scalers):
         return found
     raise click.ClickException("no status says where the controller runs; give --controller-namespace")
 

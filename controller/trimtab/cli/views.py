@@ -75,9 +75,9 @@ def status(
             if selector
             else kubectl.get_ours([*SCALERS, "scalingoverrides"])
         )
-        scalers = scalers_among(listed)
-        overrides[:] = cluster_freezes(kubectl, scalers) + in_force(own if isinstance(own, list) else ())
-        return assess(kubectl, scalers)
+        fleet = assess(kubectl, scalers_among(listed))
+        overrides[:] = cluster_freezes(kubectl, fleet) + in_force(own if isinstance(own, list) else ())
+        return fleet
 
     def lines(fleet: list[Assessment], width: int) -> list[str]:
         notices, of_keda = override_lines(overrides, fleet), keda_lines(_served(kubectl, selector, fleet), width)

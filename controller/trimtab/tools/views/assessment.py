@@ -140,6 +140,13 @@ class Assessment:
         return next((step for step in self.steps if step["stage"] == "Mode" and "until" in step), None)
 
     @property
+    def scales_freely(self) -> bool:
+        """Whether a controller that is at work says that nothing holds this Autoscaler."""
+        is_led = bool(self.leadership and self.leadership.is_led)
+        reason = (self.condition("Ready", "True") or {}).get("reason")
+        return is_led and not self.is_job_scaler and reason == "Autoscaling"
+
+    @property
     def decided_at(self) -> datetime | None:
         return moment(self.status["decision"]["time"]) if "decision" in self.status else None
 

@@ -49,16 +49,18 @@ def in_force(bodies: Iterable[Json]) -> list[StoredOverride]:
     return [each for each in found if each.until > datetime.now(UTC)]
 
 
-def controller_namespaces(scalers: Iterable[Json]) -> list[str]:
-    leases = {(each.get("status") or {}).get("lease") for each in scalers}
+def controller_namespaces(fleet: Iterable[Assessment]) -> list[str]:
+    leases = {each.status.get("lease") for each in fleet}
     return sorted({lease.partition("/")[0] for lease in leases if lease})
 
 
-def cluster_freezes(kubectl: Kubectl, scalers: Sequence[Json]) -> list[StoredOverride]:
+def cluster_freezes(kubectl: Kubectl, fleet: Sequence[Assessment]) -> list[StoredOverride]:
     """Those that cover these scalers from their controller's namespace, which a list of their own leaves out."""
     found = []
     if not kubectl.all_namespaces:
-        for home in set(controller_namespaces(scalers)) - {each["metadata"]["namespace"] for each in scalers}:
+        # Each look costs a run of kubectl, and a controller that scales any Autoscaler freely has no such freeze.
+        unfrozen = controller_namespaces(each for each in fleet if each.scales_freely)
+        for home in set(controller_namespaces(fleet)) - {*unfrozen, *(each.namespace for each in fleet)}:
             with suppress(KubectlError):  # not everyone may look there
                 found += kubectl.get_path(API_VERSION, home, "scalingoverrides").get("items", [])
     return [each for each in in_force(found) if each.is_cluster_wide]
