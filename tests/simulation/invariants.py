@@ -77,7 +77,7 @@ class Invariants:
     def note_lost_history(self, key=None):
         """What the controller had stored about this scaler, or about all, is gone."""
         for each in [key] if key else self._truth.terms:
-            self._budgets[each].clear()
+            self._budgets[each] = [change._replace(is_paced=False) for change in self._budgets[each]]
             self._forgotten_at[each] = self._loop.now
 
     def _check(self, invariant, holds, details):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.simulation.objects import job_scaler
+from tests.simulation.workloads import Habits, is_finished
 from tests.simulation.world import World
 
 JOBS = "/apis/batch/v1/jobs"
@@ -46,3 +47,16 @@ def test_a_standby_waits_out_a_lease_that_was_taken_and_deleted_unseen(world):
     for _ in range(100):
         world.run(0.2)
         assert (second.leading(), third.leading()) == (True, False)
+
+
+def test_jobs_that_a_restore_has_made_unfinished_again_count_against_the_cap(world):
+    world.workloads.habits["shop", "encode"] = Habits(work_seconds=40)
+    world.api.create(job_scaler("shop", "encode", "videos", maxReplicas=2))
+    world.metrics.set("shop", "videos", 9)
+    world.start_controller()
+    world.run(10)
+    snapshot = world.server.snapshot()
+    world.run_until(lambda: len(world.api.list(JOBS)) == 4)
+    world.server.restore(snapshot)
+    world.run(30)
+    assert [is_finished(job) for job in world.api.list(JOBS)] == [False, False]

@@ -26,6 +26,7 @@ from trimtab.kube.wire import Metadata, Object, Wire
 
 JOBS = Resource("batch", "v1", "jobs", "Job")
 TEMPLATE_LABEL = f"{GROUP}/job-template"
+_ENDS = ("Complete", "Failed")
 # A Job that the watch has not shown after this long is looked for in a listing.
 _LONGEST_WATCH_LAG = 60
 # The Job controller's stamps are whole seconds, on another machine's clock.
@@ -174,7 +175,9 @@ class Jobs:
         metadata, status, now = wire.metadata, wire.status, self._clock.now()
         labels, known = metadata.labels or {}, self.cache.get(metadata.namespace, metadata.name)
         before = known if known and known.uid == metadata.uid else None
-        if before and before.job.end:
+        ends = [each for each in status.conditions or () if each.type in _ENDS and each.status == "True"]
+        # After a restore, a Job that had ended is unfinished again.
+        if before and before.job.end and ends:
             return before._replace(prefix=labels[SCALER_LABEL])
         was_ready_at = before.job.ready_at if before else None
         longest_ready = max(before.longest_ready if before else 0.0, now - (was_ready_at or now))
@@ -186,12 +189,11 @@ class Jobs:
             failed_pods=status.failed,
             ready_at=(was_ready_at or now) if status.ready else None,
         )
-        for condition in status.conditions or ():
-            if condition.type in ("Complete", "Failed") and condition.status == "True":
-                ended_at = now if before else _no_later_than(now, condition.last_transition_time)
-                job = job._replace(ready_at=ended_at - longest_ready, ended_at=ended_at, end="Complete")
-                if condition.type == "Failed":
-                    job = job._replace(end="Failed", failure=condition.reason)
+        for condition in ends:
+            ended_at = now if before else _no_later_than(now, condition.last_transition_time)
+            job = job._replace(ready_at=ended_at - longest_ready, ended_at=ended_at, end="Complete")
+            if condition.type == "Failed":
+                job = job._replace(end="Failed", failure=condition.reason)
         return Record(job, metadata.uid, labels[SCALER_LABEL], longest_ready)
 
     def _reindex(self, namespace: str, name: str, old: Record | None, new: Record | None) -> None:
