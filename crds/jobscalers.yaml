@@ -103,6 +103,7 @@ spec:
                       - Object
                       - External
                       - Formula
+                      - Cron
                       - AzureQueue
                       - AzureServiceBus
                       - ExternalScaler
@@ -450,8 +451,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -630,8 +631,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -786,8 +787,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -811,6 +812,12 @@ spec:
                           maxLength: 1024
                           pattern: ^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$
                           type: string
+                        defaultsAfterSeconds:
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                          description: 'How long a metric must have failed before orValue gives its default. Until then the
+                            formula fails. Default: 0.'
                       required:
                       - expression
                       type: object
@@ -818,6 +825,136 @@ spec:
                       - fieldPath: .target
                         message: is required
                         rule: has(self.target)
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    cron:
+                      description: A value that follows the clock. Unlike a schedule's floor it obeys behavior, and can feed
+                        a formula.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        windows:
+                          description: The value is the largest of those that are open, or else 0.
+                          items:
+                            description: A value that applies whenever the next end comes no later than the next start.
+                            properties:
+                              timeZone:
+                                maxLength: 64
+                                pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
+                                type: string
+                                description: 'The IANA zone of start and end, such as Europe/Berlin. Default: UTC.'
+                              start:
+                                description: When the window opens, as a five-field cron expression.
+                                maxLength: 256
+                                pattern: ^\s*\S+(\s+\S+){4}\s*$
+                                type: string
+                              end:
+                                description: When the window closes, as a five-field cron expression.
+                                maxLength: 256
+                                pattern: ^\s*\S+(\s+\S+){4}\s*$
+                                type: string
+                              value:
+                                description: The value while it is open.
+                                maximum: 2147483647
+                                minimum: 1
+                                type: integer
+                            required:
+                            - start
+                            - end
+                            - value
+                            type: object
+                          maxItems: 96
+                          minItems: 1
+                          type: array
+                      required:
+                      - windows
+                      type: object
+                      x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
                         rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
@@ -891,8 +1028,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -926,6 +1063,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name.
                           maxLength: 63
@@ -1015,8 +1158,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1050,6 +1193,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           maxLength: 260
                           pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
@@ -1145,8 +1294,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1180,6 +1329,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         scaledObjectName:
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1287,8 +1442,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1322,6 +1477,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         path:
                           maxLength: 2048
                           pattern: ^[/?]([-A-Za-z0-9._~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*$
@@ -1430,8 +1591,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1465,6 +1626,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         topic:
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
@@ -1672,8 +1839,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1707,6 +1874,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         query:
                           description: An instant query that gives a scalar or a single series.
                           maxLength: 16384
@@ -1886,8 +2059,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1921,6 +2094,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         subscription:
                           description: Its name, alone or as projects/PROJECT/subscriptions/NAME.
                           maxLength: 380
@@ -2019,8 +2198,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2054,6 +2233,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name, in the source's virtual host.
                           maxLength: 255
@@ -2157,8 +2342,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2192,6 +2377,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         list:
                           maxLength: 1024
                           minLength: 1
@@ -2324,8 +2515,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2359,6 +2550,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         query:
                           description: One SELECT that gives one row with one number.
                           maxLength: 16384
@@ -2449,8 +2646,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2484,6 +2681,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name, not its URL.
                           maxLength: 80
@@ -2532,6 +2735,9 @@ spec:
                   - fieldPath: .formula
                     message: must be set when type is Formula, and only then
                     rule: (self.type == 'Formula') == has(self.formula)
+                  - fieldPath: .cron
+                    message: must be set when type is Cron, and only then
+                    rule: (self.type == 'Cron') == has(self.cron)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
@@ -2580,6 +2786,9 @@ spec:
                   - fieldPath: .external.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.external) || has(self.external.target)
+                  - fieldPath: .cron.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.cron) || has(self.cron.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
@@ -2634,6 +2843,70 @@ spec:
                 maximum: 10000
                 minimum: 1
                 type: integer
+              strategy:
+                description: 'A fixed formula for the Jobs to start. Default: one for each item that no Job has or will take.'
+                properties:
+                  type:
+                    default: Default
+                    description: 'What is subtracted from the Jobs that the metrics need. Default: the unfinished Jobs. Accurate:
+                      the pending ones. Eager: none, but pending Jobs count twice against maxReplicas. Custom: deduction and
+                      unfinishedShare.'
+                    enum:
+                    - Default
+                    - Accurate
+                    - Eager
+                    - Custom
+                    type: string
+                  combine:
+                    default: Max
+                    description: How the metrics that have work are combined. Max and Min follow the one with the most or
+                      the fewest items.
+                    enum:
+                    - Max
+                    - Min
+                    - Sum
+                    - Average
+                    type: string
+                  spareJobs:
+                    default: 0
+                    description: The Jobs to keep warm on top of those that the work needs.
+                    maximum: 10000
+                    minimum: 0
+                    type: integer
+                  maxNeeded:
+                    maximum: 10000
+                    minimum: 0
+                    type: integer
+                    description: 'The most Jobs that the metrics may need, before anything is subtracted. Default: maxReplicas
+                      less spareJobs.'
+                  deduction:
+                    maximum: 10000
+                    minimum: -10000
+                    type: integer
+                    description: 'For Custom: a number of Jobs to subtract.'
+                  unfinishedShare:
+                    maxItems: 0
+                    maxLength: 64
+                    maxProperties: 0
+                    minItems: 1
+                    minProperties: 1
+                    minimum: 0
+                    not:
+                      enum:
+                      - true
+                      - false
+                    pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: 'For Custom: the share of the unfinished Jobs to subtract, such as 0.5.'
+                  pendingPodConditions:
+                    items:
+                      maxLength: 316
+                      type: string
+                    maxItems: 32
+                    type: array
+                    description: 'A Job is pending until one of its pods has all these conditions. Default: until one of them
+                      runs.'
+                type: object
               workInHand:
                 enum:
                 - Included
@@ -2734,6 +3007,11 @@ spec:
                 - Shadow
                 - Paused
                 type: string
+              drainUntil:
+                format: date-time
+                type: string
+                description: Winds it down. No Job starts, and the warm ones are deleted once the metrics show that they have
+                  no work in hand, or else at this time.
               syncPeriodSeconds:
                 maximum: 3600
                 minimum: 1
@@ -2767,23 +3045,25 @@ spec:
               message: 'a target must be an AverageValue: the items that one Job takes'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.target) && !has(dyn(m.object.target).averageValue))
                 || (has(m.external) && has(m.external.target) && !has(dyn(m.external.target).averageValue)) || (has(m.formula)
-                && has(m.formula.target) && !has(dyn(m.formula.target).averageValue)) || (has(m.azureQueue) && has(m.azureQueue.target)
-                && !has(dyn(m.azureQueue.target).averageValue)) || (has(m.azureServiceBus) && has(m.azureServiceBus.target)
-                && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.externalScaler) && has(m.externalScaler.target)
-                && !has(dyn(m.externalScaler.target).averageValue)) || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue))
-                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.prometheus) &&
-                has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub) && has(m.pubSub.target)
-                && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
-                || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.sql) && has(m.sql.target)
-                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue)))'
+                && has(m.formula.target) && !has(dyn(m.formula.target).averageValue)) || (has(m.cron) && has(m.cron.target)
+                && !has(dyn(m.cron.target).averageValue)) || (has(m.azureQueue) && has(m.azureQueue.target) && !has(dyn(m.azureQueue.target).averageValue))
+                || (has(m.azureServiceBus) && has(m.azureServiceBus.target) && !has(dyn(m.azureServiceBus.target).averageValue))
+                || (has(m.externalScaler) && has(m.externalScaler.target) && !has(dyn(m.externalScaler.target).averageValue))
+                || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue)) || (has(m.kafka) && has(m.kafka.target)
+                && !has(dyn(m.kafka.target).averageValue)) || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue))
+                || (has(m.pubSub) && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq)
+                && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target)
+                && !has(dyn(m.redis.target).averageValue)) || (has(m.sql) && has(m.sql.target) && !has(dyn(m.sql.target).averageValue))
+                || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue)))'
             - fieldPath: .metrics
               message: 'a fallback is not allowed: a metric that fails starts no Job'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
-                && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.azureQueue) && has(m.azureQueue.fallback))
-                || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback)) || (has(m.externalScaler) && has(m.externalScaler.fallback))
-                || (has(m.http) && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.prometheus)
-                && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback))
-                || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+                && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.cron) && has(m.cron.fallback))
+                || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback))
+                || (has(m.externalScaler) && has(m.externalScaler.fallback)) || (has(m.http) && has(m.http.fallback)) || (has(m.kafka)
+                && has(m.kafka.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback))
+                || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql)
+                && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
             - fieldPath: .metrics
               message: no two may have the same name
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || self.metrics.exists_one(other, has(other.name)
@@ -2791,13 +3071,14 @@ spec:
             - fieldPath: .metrics
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
-                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target))
-                || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
-                || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) &&
-                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
-                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
+                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
+                || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
+                && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target))
+                || (has(m.prometheusPods) && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) ||
+                (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name)
+                >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -2903,6 +3184,10 @@ spec:
                         replicas:
                           type: integer
                           description: The count after this step. Absent when a metric proposes none.
+                        hasWork:
+                          type: boolean
+                          description: 'Of a whole-workload metric: whether it is above its activation threshold, or its fallback
+                            applies.'
                         message:
                           description: The step's arithmetic or rule, in words.
                           type: string

@@ -53,6 +53,13 @@ def random_spec(random):
         fields["busyPods"] = {"maxWaitSeconds": 60, **({"metric": "busy"} if busy in metrics else {})}
     if random.random() < 0.1:
         fields["forecast"] = {}
+    if low == 0 and random.random() < 0.6:
+        switches = random.choice([{}, {}, {"sleeps": False}, {"wakes": False}, {"initialDelaySeconds": 0}])
+        fields |= {
+            "idle": {"afterSeconds": 40, **switches},
+            "minActiveReplicas": 2,
+            "risesToPeak": random.random() < 0.5,
+        }
     return spec(*metrics, low=low, high=20, up=random_rules(random), down=random_rules(random), **fields)
 
 

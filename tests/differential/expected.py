@@ -93,7 +93,11 @@ class Model:
             pick(self._proposed) if self._rules(way)["stabilizationWindowSeconds"] else largest
             for way, pick in (("scaleUp", min), ("scaleDown", max))
         )
-        return min(max(self._limit(min(max(count, lowest), highest), count), floor), cap)
+        wanted = min(max(count, lowest), highest)
+        if count == wanted == 0 < largest:
+            self._depart("no window holds back the first pod")
+            wanted = 1
+        return min(max(self._limit(wanted, count), floor), cap)
 
     def _keep_failing_pods(self, asked, count):
         ready = self._pods(*_READY)
@@ -119,11 +123,9 @@ class Model:
             for policy in rules["policies"]
         ]
         limit = (max if up == (rules.get("selectPolicy", "Max") == "Max") else min)(limits)
-        if count == 0 and start <= 0 and limit <= 0:
-            is_percent = [policy["type"] == "Percent" for policy in rules["policies"]]
-            limits = [max(each, 1) if percent else each for each, percent in zip(limits, is_percent, strict=True)]
-            limit = (min if rules.get("selectPolicy") == "Min" else max)(limits)
-            self._depart("a Percent policy can leave 0")
+        if count == 0 and limit <= 0:
+            limit = 1
+            self._depart("no policy holds back the first pod")
         return min(wanted, max(limit, count)) if up else max(wanted, min(limit, count))
 
     def _propose(self, metric, count):

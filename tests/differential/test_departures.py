@@ -438,6 +438,14 @@ def a_percent_policy_can_leave_zero(twins_at):
 
 
 @case
+def no_window_holds_back_the_first_pod(twins_at):
+    twins = twins_at(0)
+    set_value(twins, 5)
+    start(twins, QUEUE, minReplicas=0, behavior={"scaleUp": {"stabilizationWindowSeconds": 3600}})
+    rest_at(twins, (0, 1))
+
+
+@case
 def idle_cpu_does_not_keep_the_last_pod(twins_at):
     twins = twins_at(1)
     add_pods(twins, 1, "2m")

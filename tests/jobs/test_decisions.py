@@ -10,6 +10,7 @@ from trimtab.api.job_scaler import JobScalerSpec
 from trimtab.decide import narrate_jobs as narrate
 from trimtab.decide.jobs import Failures, Job, decide_jobs
 from trimtab.decide.observation import Sample
+from trimtab.decide.storage import moment
 
 STARTING = Job("starting", NOW - 180)
 JUST_READY = Job("just-ready", NOW - 60, ready_at=NOW - 3)
@@ -68,6 +69,47 @@ def test_the_jobs_to_start(reading, jobs, fields, starts):
 @pytest.mark.parametrize(("count", "starts"), [(2, 0), (3, 1), (5, 1), (6, 2)])
 def test_a_job_may_take_several_items_and_a_few_may_wait(count, starts):
     assert decide(spec(queue(5, activationThreshold=2)), [], items(count, True)).starts == starts
+
+
+@pytest.mark.parametrize(
+    ("strategy", "reading", "starts"),
+    [
+        pytest.param({}, items(3, None), 0, id="a query has only the formula"),
+        pytest.param({}, items(3, False), 3, id="a queue's items are not left waiting"),
+        pytest.param({"spareJobs": 2}, items(3, True), 1, id="spares are on top"),
+        pytest.param({"type": "Custom", "unfinishedShare": "0.5", "maxNeeded": 6}, items(50, False), 4, id="one batch"),
+        pytest.param(
+            {"type": "Custom", "deduction": 9, "maxNeeded": 6}, items(50, False), 2, id="items within the most"
+        ),
+    ],
+)
+def test_the_jobs_that_a_strategy_starts_beside_four_at_work(strategy, reading, starts):
+    assert decide(spec(strategy=strategy), [WORKING] * 4, reading).starts == starts
+
+
+def test_a_strategy_explains_itself():
+    decision = decide(spec(queue(5), strategy={"spareJobs": 1}), [WORKING], items(12, None))
+    assert narrate.summary(decision) == (
+        "external metric queue at 12 (5 per Job) needs 3 Jobs;"
+        " with 3 needed, 1 unfinished, 1 to keep spare, the Default strategy asks for 3 more"
+    )
+
+
+@pytest.mark.parametrize(
+    ("reading", "unfinished", "seconds_left", "deleted"),
+    [
+        (items(0, True), 2, 60, 2),
+        (items(1, True), 2, 60, 0),
+        (DOWN, 2, 60, 0),
+        pytest.param(items(0, False), 2, 60, 0, id="the metric hides work in hand"),
+        (items(0, False), 2, 0, 2),
+        pytest.param(items(0, True), 3, 0, 0, id="one was started for work"),
+    ],
+)
+def test_draining_starts_nothing_and_deletes_only_warm_jobs(reading, unfinished, seconds_left, deleted):
+    scaler = spec(minReplicas=2, drainUntil=moment(NOW + seconds_left))
+    decision = decide(scaler, [WORKING] * unfinished, reading)
+    assert (decision.starts, len(decision.deletes)) == (0, deleted)
 
 
 def test_the_largest_metric_wins_beside_one_that_fails():

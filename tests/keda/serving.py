@@ -49,7 +49,8 @@ class Serving:
         return prometheus(fields, **{"serverAddress": self.prometheus.url} | metadata)
 
     def scaled_object(self, *triggers, name="web", metadata=(), **spec):
-        spec = {"behavior": no_windows(), "cooldownPeriod": 0, "scaleTargetRef": {"name": name}} | spec
+        brisk = {"behavior": no_windows(), "cooldownPeriod": 0, "pollingInterval": 1}
+        spec = brisk | {"scaleTargetRef": {"name": name}} | spec
         return self.create(
             scaled_object(*triggers or [self.trigger()], metadata={"name": name, **dict(metadata)}, **spec)
         )

@@ -46,7 +46,7 @@ def test_a_scaled_object_goes_from_zero_and_back_with_the_status_that_kedas_read
 
     keda.prometheus.answers["up"] = Answer("down", 503)
     keda.condition(given, "Fallback", "True")
-    assert keda.condition(given, "Ready", "False")["reason"] == "FailedGetPrometheusMetric"
+    keda.condition(given, "Ready", "True")
     keda.reaches(web, 6)
 
     keda.api.delete(given)
@@ -139,7 +139,7 @@ def test_every_pause_annotation_acts(keda):
         keda.condition(given, "Paused", "False")
 
     keda.annotate(given, force_activation="true")
-    eventually(lambda: keda.scaler()["spec"]["minReplicas"], 1)
+    eventually(lambda: keda.scaler()["spec"]["idle"]["alwaysActive"], True)
     keda.load(0)
     keda.reaches(web, 1)
     keda.annotate(given, force_activation="false")
@@ -152,7 +152,7 @@ def test_flaggers_sequence_gets_the_counts_that_it_expects(keda):
     keda.load(0, "canary")
     keda.load(40, "primary")
     slow_fall = {"scaleDown": {"stabilizationWindowSeconds": 300}}
-    given = keda.scaled_object(keda.trigger(query="canary"), behavior=slow_fall, maxReplicaCount=8)
+    given = keda.scaled_object(keda.trigger(query="canary"), behavior=slow_fall, maxReplicaCount=8, pollingInterval=30)
 
     def set_replicas(count):
         keda.api.patch(canary, {"spec": {"replicas": count}})

@@ -77,6 +77,23 @@ def _busy_metric_exists(spec: "AutoscalerSpec") -> bool:
     return not name or any(metric.type in _MAY_BE_PER_POD and metric.block.target for metric in named)
 
 
+class Idle(Model):
+    """When a workload sleeps, at minReplicas, and wakes, to minActiveReplicas. Neither step obeys behavior."""
+
+    after_seconds: Count = 300
+    """It sleeps once no whole-workload metric has been above its activation threshold for this long."""
+    initial_delay_seconds: Count | None = None
+    """In place of afterSeconds, for a new Autoscaler that has yet to see work."""
+    sync_period_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
+    """The time between readings while it sleeps. Default: the same as while it is awake."""
+    sleeps: bool = True
+    """False keeps a workload that is awake from going to sleep."""
+    wakes: bool = True
+    """False keeps a workload that sleeps from waking."""
+    always_active: bool = False
+    """True counts as work, whatever the metrics say."""
+
+
 class AutoscalerSpec(Model):
     """What to scale, on which metrics, and within which limits. An autoscaling/v2 HPA's spec is valid here."""
 
@@ -87,13 +104,17 @@ class AutoscalerSpec(Model):
     max_replicas: PositiveCount
     """The most replicas."""
     min_active_replicas: PositiveCount | None = None
-    """With minReplicas 0: the fewest replicas while any metric asks for one. Default: 1."""
+    """With minReplicas 0 or idle: the fewest replicas while there is work. Default: 1."""
+    idle: Idle | None = None
+    """Sleep and wake by whether there is work. Without it, minReplicas is reached under behavior like any count."""
     when_set_to_zero: Literal["Stay", "Resume"] | None = None
     """If someone else sets the target to 0 and minReplicas is above 0: Stay there (the default), or Resume scaling."""
     metrics: Annotated[tuple[MetricSpec, ...], Field(max_length=32)] | None = None
     """Each metric proposes a count, and the largest wins. Default: CPU at 80%, unless there are schedules."""
     behavior: Behavior | None = None
     """Stabilization, rate limits and tolerance, per direction."""
+    rises_to_peak: bool | None = None
+    """Go on rising to the highest proposal in the scale-down window, as an HPA that has no behavior does."""
     busy_pods: BusyPods | None = None
     """How a scale-down treats pods that have work in hand."""
     mode: Mode = "Active"
@@ -111,12 +132,19 @@ class AutoscalerSpec(Model):
         BOUNDS_IN_ORDER,
         Rule(
             "minActiveReplicas",
-            "needs minReplicas 0, and must not be more than maxReplicas",
-            "!has(self.minActiveReplicas) || (self.minReplicas == 0 && self.minActiveReplicas <= self.maxReplicas)",
+            "needs minReplicas 0 or idle, and must not be more than maxReplicas",
+            "!has(self.minActiveReplicas)"
+            " || ((self.minReplicas == 0 || has(self.idle)) && self.minActiveReplicas <= self.maxReplicas)",
             lambda spec: (
                 spec.min_active_replicas is None
-                or (spec.min_replicas == 0 and spec.min_active_replicas <= spec.max_replicas)
+                or (bool(spec.min_replicas == 0 or spec.idle) and spec.min_active_replicas <= spec.max_replicas)
             ),
+        ),
+        Rule(
+            "idle",
+            "needs a metric that is not per pod, to tell whether there is work",
+            f"!has(self.idle) || (has(self.metrics) && self.metrics.exists(m, !(m.type in {list(PER_POD_TYPES)})))",
+            lambda spec: not spec.idle or any(metric.type not in PER_POD_TYPES for metric in spec.metrics or ()),
         ),
         Rule(
             "minReplicas",

@@ -10,6 +10,7 @@ from trimtab.api.autoscaler import BOUNDS_IN_ORDER, Mode
 from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, deciding
 from trimtab.api.model import Count, Model, Rule
+from trimtab.api.quantity import Quantity
 from trimtab.api.schedule import Schedules
 from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange
 
@@ -47,6 +48,32 @@ class JobTemplate(Model):
     """A batch/v1 JobSpec. The API server checks it, and the JobScaler's status names any field that it refuses."""
 
 
+class JobStrategy(Model):
+    """A fixed formula for the Jobs to start, applied once in each period. They are those of KEDA's ScaledJobs."""
+
+    type: Literal["Default", "Accurate", "Eager", "Custom"] = "Default"
+    """What is subtracted from the Jobs that the metrics need. Default: the unfinished Jobs. Accurate: the pending ones.
+    Eager: none, but pending Jobs count twice against maxReplicas. Custom: deduction and unfinishedShare."""
+    combine: Literal["Max", "Min", "Sum", "Average"] = "Max"
+    """How the metrics that have work are combined. Max and Min follow the one with the most or the fewest items."""
+    spare_jobs: _Jobs = 0
+    """The Jobs to keep warm on top of those that the work needs."""
+    max_needed: _Jobs | None = None
+    """The most Jobs that the metrics may need, before anything is subtracted. Default: maxReplicas less spareJobs."""
+    deduction: Annotated[int, Field(ge=-10_000, le=10_000)] | None = None
+    """For Custom: a number of Jobs to subtract."""
+    unfinished_share: Quantity | None = None
+    """For Custom: the share of the unfinished Jobs to subtract, such as 0.5."""
+    pending_pod_conditions: (
+        Annotated[tuple[Annotated[str, Field(max_length=316)], ...], Field(max_length=32)] | None
+    ) = None
+    """A Job is pending until one of its pods has all these conditions. Default: until one of them runs."""
+
+    @property
+    def counts_pending_jobs(self) -> bool:
+        return self.type in ("Accurate", "Eager")
+
+
 class JobScalerSpec(Model):
     """Which Job to start, for which work, and how many at once."""
 
@@ -58,6 +85,8 @@ class JobScalerSpec(Model):
     """The Jobs to keep warm, even when there is no work."""
     max_replicas: Annotated[int, Field(ge=1, le=10_000)]
     """The most unfinished Jobs at once."""
+    strategy: JobStrategy | None = None
+    """A fixed formula for the Jobs to start. Default: one for each item that no Job has or will take."""
     work_in_hand: Literal["Included", "Excluded"] | None = None
     """Whether a query's value includes the items that Jobs are working on. Queues need no such hint."""
     metric_delay_seconds: Annotated[int, Field(ge=0, le=LONGEST_METRIC_DELAY // 2)] = 30
@@ -68,6 +97,9 @@ class JobScalerSpec(Model):
     """Other values of minReplicas and maxReplicas at certain times."""
     mode: Mode = "Active"
     """Active starts Jobs. Shadow decides and starts none. Paused does neither. Running Jobs are always left alone."""
+    drain_until: AwareDatetime | None = None
+    """Winds it down. No Job starts, and the warm ones are deleted once the metrics show that they have no work in hand,
+    or else at this time."""
     sync_period_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
     """The time between decisions. Default: the controller's setting, 5."""
     successful_jobs_history_limit: _Jobs = 100
@@ -95,6 +127,11 @@ class JobScalerSpec(Model):
         ),
         *METRICS_RULES,
     )
+
+    @property
+    def warm_jobs(self) -> int:
+        """How many it keeps while there is no work."""
+        return max(self.min_replicas, self.strategy.spare_jobs if self.strategy else 0)
 
     @cached_property
     def effective_metrics(self) -> tuple[MetricSpec, ...]:

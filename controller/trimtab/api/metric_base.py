@@ -38,7 +38,8 @@ AVERAGE_VALUE = Rule(
     f"!has(self.target) || {HAS_AVERAGE}",
     lambda block: block.target is None or block.target.average_value is not None,
 )
-_NOT_WHAT_IS_MEASURED = {"source_ref", "target", "activation_threshold", "fallback"}
+# The fields of a block that have no bearing on what it measures.
+SETTINGS = {"target", "activation_threshold", "fallback", "cache_seconds"}
 
 
 class MetricTarget(Model):
@@ -100,7 +101,7 @@ class Metric(Model):
     @cached_property
     def measures(self) -> str:
         """Equal for blocks that ask their source the same thing."""
-        return self.model_dump_json(exclude=_NOT_WHAT_IS_MEASURED)
+        return self.model_dump_json(exclude={"source_ref", *SETTINGS})
 
     def _form(self) -> TargetType:
         return self.form_without_average if self.target.average_value is None else "AverageValue"
@@ -123,7 +124,7 @@ class WorkloadMetric(FormulaInput):
     """One value for the whole workload. It exists without pods, so it can wake a workload from zero."""
 
     activation_threshold: Quantity | None = None
-    """With minReplicas 0, a value at or below this asks for 0 replicas, and one above it for at least 1. Default: 0."""
+    """Only a value above this is work, which wakes a workload and keeps it from sleeping. Default: 0."""
     fallback: Fallback | None = None
     """A count to ask for while this metric keeps failing."""
 
@@ -141,5 +142,8 @@ class FromSource(Model):
 
 class SourcedMetric(FromSource, WorkloadMetric):
     """One value for the whole workload, from a MetricSource."""
+
+    cache_seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
+    """Use each value for this long before the source is asked again. Default: ask at every decision."""
 
     rules: ClassVar[tuple[Rule, ...]] = (TYPE_NAMES_ITS_FIELD, ONE_VALUE)

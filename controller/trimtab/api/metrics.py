@@ -15,6 +15,7 @@ from trimtab.api.metric_base import (
     AVERAGE_VALUE,
     HAS_AVERAGE,
     ONE_VALUE,
+    SETTINGS,
     TYPE_NAMES_ITS_FIELD,
     FormulaInput,
     Metric,
@@ -24,6 +25,7 @@ from trimtab.api.metric_base import (
     WorkloadMetric,
 )
 from trimtab.api.model import Block, DnsLabel, Model, PathSegment, Rule, union_of
+from trimtab.api.schedule import CronWindow
 
 # With no quotes, square brackets or braces there is no string, list or map, and so no loop: each sign is one step.
 _ARITHMETIC = r"^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$"
@@ -38,6 +40,9 @@ class FormulaMetric(WorkloadMetric):
     expression: Annotated[str, Field(max_length=1024, pattern=_ARITHMETIC)]
     """Arithmetic in CEL, such as max(queue, backup.orValue(0)) / 2. It fails when a metric in it fails, unless orValue
     gives that metric a default."""
+
+    defaults_after_seconds: Annotated[int, Field(ge=0, le=7 * 24 * 3600)] | None = None
+    """How long a metric must have failed before orValue gives its default. Until then the formula fails. Default: 0."""
 
     # By name, each a MetricSpec.
     _inputs: dict[str, Any] = PrivateAttr(default_factory=dict)
@@ -81,6 +86,19 @@ class PerPodFormula(Metric):
     @property
     def label(self) -> str:
         return self.formula.label
+
+
+class CronMetric(WorkloadMetric):
+    """A value that follows the clock. Unlike a schedule's floor it obeys behavior, and can feed a formula."""
+
+    windows: Annotated[tuple[CronWindow, ...], Field(min_length=1, max_length=96)]
+    """The value is the largest of those that are open, or else 0."""
+
+    rules = (TYPE_NAMES_ITS_FIELD, ONE_VALUE)
+
+    @property
+    def label(self) -> str:
+        return "cron"
 
 
 class MetricIdentifier(Model):
@@ -202,6 +220,7 @@ METRIC_BLOCKS = {
     "Object": Block("object", ObjectMetric),
     "External": Block("external", ExternalMetric),
     "Formula": Block("formula", FormulaMetric),
+    "Cron": Block("cron", CronMetric),
     **{kind.type: Block(kind.name, kind.metric) for kind in KINDS.values()},
 }
 BLOCKS = {metric_type: block.attribute for metric_type, block in METRIC_BLOCKS.items()}
@@ -249,7 +268,7 @@ class MetricSpec(Model):
     @cached_property
     def key(self) -> str:
         """Names what it measures, so that what is remembered of it survives reordering and a new target."""
-        measured = self.block.model_dump_json(exclude={"target", "activation_threshold", "fallback"}, exclude_none=True)
+        measured = self.block.model_dump_json(exclude=SETTINGS, exclude_none=True)
         return hashlib.sha256(measured.encode()).hexdigest()[:12]
 
 

@@ -1,12 +1,26 @@
-"""`spec.schedules`: bounds that apply at certain times."""
+"""Bounds and values that apply at certain times."""
 
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from trimtab.api.model import Count, DnsLabel, Model, Rule
+from trimtab.api.model import Count, DnsLabel, Model, PositiveCount, Rule
 
+_Zone = Annotated[str, Field(max_length=64, pattern="^[A-Za-z][-+_A-Za-z0-9/]*$")]
 Cron = Annotated[str, Field(max_length=256, pattern=r"^\s*\S+(\s+\S+){4}\s*$")]
+
+
+class CronWindow(Model):
+    """A value that applies whenever the next end comes no later than the next start."""
+
+    time_zone: _Zone | None = None
+    """The IANA zone of start and end, such as Europe/Berlin. Default: UTC."""
+    start: Cron
+    """When the window opens, as a five-field cron expression."""
+    end: Cron
+    """When the window closes, as a five-field cron expression."""
+    value: PositiveCount
+    """The value while it is open."""
 
 
 class Schedule(Model):
@@ -14,7 +28,7 @@ class Schedule(Model):
 
     name: DnsLabel
     """The schedule's name in status and events."""
-    time_zone: Annotated[str, Field(max_length=64, pattern="^[A-Za-z][-+_A-Za-z0-9/]*$")] | None = None
+    time_zone: _Zone | None = None
     """The IANA zone of start and end, such as Europe/Berlin. Default: UTC."""
     start: Cron | None = None
     """When the window opens, as a five-field cron expression."""

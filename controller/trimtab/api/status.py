@@ -113,6 +113,10 @@ class StoredHistory(Model):
     """Metrics with a fallback that are failing."""
     known_queues: Annotated[tuple[str, ...], Field(max_length=64)] | None = None
     """Digests of the metrics whose workers have been seen. If such a metric shows none, every pod may be busy."""
+    follows_idle: bool | None = None
+    """Whether the spec had idle."""
+    idle_since: AwareDatetime | None = None
+    """With idle: since when there has been no work."""
     cap: StoredCap
     """The upper bound."""
 
@@ -198,6 +202,8 @@ class Step(Model):
     """The stage. There is one Metric step per metric, in the spec's order."""
     replicas: int | None = None
     """The count after this step. Absent when a metric proposes none."""
+    has_work: bool | None = None
+    """Of a whole-workload metric: whether it is above its activation threshold, or its fallback applies."""
     message: str
     """The step's arithmetic or rule, in words."""
     failure: str | None = None

@@ -167,6 +167,8 @@ def _scaling_active(decision: Decision) -> Verdict:
         return Verdict(False, _MODES[decision.settled_by], narrate.summary(decision))
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return Verdict(False, *_failure(decision.failures[0]))
+    if decision.settled_by is SettledBy.ASLEEP:
+        return Verdict(True, Reason.VALID_METRIC_FOUND, narrate.summary(decision))
     if decision.largest_proposal is None:
         return Verdict(True, Reason.SCHEDULES_ONLY, "the count follows the schedules")
     reason = (

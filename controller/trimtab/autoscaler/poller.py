@@ -19,7 +19,7 @@ from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
 from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.decide.storage import stored_is_enough
-from trimtab.runtime.cadence import Cadence
+from trimtab.runtime.cadence import Cadence, Periodic
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
@@ -82,7 +82,7 @@ class Resting:
 class _Group:
     """The resting Autoscalers of one namespace and period. `spec` is any one's."""
 
-    spec: AutoscalerSpec
+    spec: Periodic
     members: dict[Key, Resting] = field(default_factory=dict)
 
 
@@ -104,7 +104,7 @@ class Poller(Reconciler):
         self._group_of: dict[Key, Key] = {}
 
     def begin_rest(self, key: Key, resting: Resting, next_tick: float) -> None:
-        spec = resting.decision.spec
+        spec = self._cadence.pace_after(resting.decision)
         # Those that read metrics-server follow its rhythm, so their ticks differ.
         group_key = Key(key.namespace, f"{self._cadence.period(spec)} {isinstance(resting.source, PodSelection)}")
         group = self._groups.get(group_key) or self._groups.setdefault(group_key, _Group(spec))

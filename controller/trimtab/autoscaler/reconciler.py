@@ -34,7 +34,7 @@ from trimtab.kube.cache import NotReadyError
 from trimtab.kube.client import FIELD_MANAGER, ApiError, WriteWithheldError
 from trimtab.kube.discovery import Resource
 from trimtab.kube.targets import TargetError, TargetKey, Targets, advice
-from trimtab.runtime.cadence import Cadence, search_calendars
+from trimtab.runtime.cadence import Cadence, Periodic, search_calendars
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, ProblemError, Reconciler, Runtime
 from trimtab.runtime.controls import Scope
@@ -174,8 +174,8 @@ class _Reconcile:
         self._override = shared.observer.override_of(autoscaler)
         self._policy = shared.observer.policies.of(key.namespace)
         self._spec = self._spec_with_defaults()
-        self._period = shared.cadence.period(self._spec)
-        self._next_tick = shared.cadence.next_tick(key.namespace, self._spec, self._time())
+        self._began, last = self._time(), self._state.report.last_decision
+        self._keep_pace(shared.cadence.pace_after(last) if last and last.spec is self._spec else self._spec)
         self._watched: object = None
         self._versions = shared.poller.versions(key.namespace)
 
@@ -191,11 +191,17 @@ class _Reconcile:
         self._report(None, problem)
         return Due(self._next_tick)
 
+    def _keep_pace(self, pace: Periodic | None) -> None:
+        cadence = self._shared.cadence
+        self._period, self._next_tick = cadence.period(pace), cadence.next_tick(self._key.namespace, pace, self._began)
+
     async def _autoscale(self, spec: AutoscalerSpec) -> Due:
         measured = await self._observe(spec)
         measured_at = self._time()
         await search_calendars(self._key.namespace, all_schedules(spec.schedules, self._policy), self._clock.now())
         decided = self._decide(spec, measured, await self._latest_scale(spec, measured))
+        if spec.idle:
+            self._keep_pace(self._shared.cadence.pace_after(decided.decision))
         change = self._change_to_make(decided)
         if change is None:
             await self._mark_idle_pods(decided)
@@ -352,7 +358,7 @@ class _Reconcile:
         seen = shared.observer.observation(self._autoscaler, scale, measured.pods, measured.readings)
         # A slow source spaces decisions out, which is no gap in what we have seen.
         period = self._period + (state.readings.delay if state.readings else 0)
-        forecast = shared.forecasts.of(self._autoscaler, spec, self._period)
+        forecast = shared.forecasts.of(self._autoscaler, spec, shared.cadence.period(spec))
         decision, history = decide(spec, seen, state.memory.history, self._clock.now(), period, forecast)
         agreement = None
         if spec.mode == "Shadow":

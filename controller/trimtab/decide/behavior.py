@@ -79,7 +79,8 @@ def rate_limit(rules: Direction, current: int, changes: Sequence[Change], timing
     limits = [_limit_of(policy, current, changes, timing, up=up) for policy in rules.policies]
     select = max if up == (rules.select_policy == "Max") else min
     limit = select(limits, key=lambda each: each.replicas)
-    return limit._replace(replicas=max(limit.replicas, current) if up else min(limit.replicas, current))
+    # No policy keeps work waiting for its first pod, though any percentage of 0 is 0.
+    return limit._replace(replicas=max(limit.replicas, current, 1) if up else min(limit.replicas, current))
 
 
 def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], timing: Timing, *, up: bool) -> RateLimit:
@@ -89,8 +90,7 @@ def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], ti
     if policy.type == "Pods":
         replicas = start + policy.value if up else start - policy.value
     elif up:
-        # Any percentage of 0 is 0, which would never wake a workload.
-        replicas = max(1, math.ceil(start * (1 + policy.value / 100)))
+        replicas = math.ceil(start * (1 + policy.value / 100))
     else:
         replicas = math.trunc(start * (1 - policy.value / 100))
     oldest = next((change.time for change in counted if (change.delta > 0) == up), timing.now)

@@ -29,6 +29,7 @@ from trimtab.decide.busy_pods import (
 from trimtab.decide.decision import Decision, SettledBy
 from trimtab.decide.forecast.outlook import Foresight, Outlook
 from trimtab.decide.history import Change, History, PastProposal
+from trimtab.decide.idle import Phase, fewest_awake, first_idle_since, wakefulness, while_awake
 from trimtab.decide.observation import Observation
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import hold_for_failing_pods
@@ -70,7 +71,10 @@ def decide(
     situation = Situation(now, spec, seen)
     own = own_earlier = bounds = earlier = bounds_at(spec, now)
     if history is None or history.target_uid != seen.target_uid:
-        history = History(seen.target_uid, now, cap=own.cap.replicas, allowance=own.cap.replicas)
+        # Beside another autoscaler, or on a new target, there may have been work a moment ago.
+        is_new = history is None and spec.mode != "Shadow" and not seen.rival
+        since = first_idle_since(spec, now) if is_new else None
+        history = History(seen.target_uid, now, own.cap.replicas, own.cap.replicas, idle_since=since)
     if spec.schedules or seen.policy:
         bounds = bounds_under(seen.policy, own, now)
         # The present spec's bounds at the last decision. They differ only if a schedule has opened or closed.
@@ -80,6 +84,12 @@ def decide(
     if override:
         situation.act_at(override.until)
     allowance = _allowance(history, current, own, own_earlier, override)
+    unobserved = _unobserved(history, situation, period)
+    idle_since = history.idle_since + unobserved if spec.idle and history.idle_since is not None else None
+    if spec.idle and idle_since is not None and history.scaled_to_zero and current > 0:
+        # Someone has woken it by hand. Its work gets as long to show as it would have had until the next reading.
+        idle_since = max(idle_since, now + (spec.idle.sync_period_seconds or 0) - spec.idle.after_seconds)
+    last_seen_at = history.decided_at + unobserved
 
     decision = Decision(spec, now, current, current, bounds, seen.rival, override, seen.policy)
     changes = history.changes and _only_tightening(remembered(history.changes, spec.up, spec.down, situation), decision)
@@ -87,17 +97,24 @@ def decide(
     if order := _settle_without_metrics(decision, history.scaled_to_zero, allowance):
         decision, failing_since = order, history.failing_since if reads_metrics(spec, override) else {}
     else:
-        decision, failing_since = _follow_metrics(decision, situation, history, forecaster)
+        decision, failing_since = _follow_metrics(decision, situation, history, forecaster, idle_since, last_seen_at)
+    if decision.wakefulness:
+        idle_since = decision.wakefulness.idle_since
+    elif spec.idle and idle_since is None:
+        idle_since = last_seen_at
 
     acting = decision.may_write and (decision.largest is not None or decision.settled_by not in _NOT_FOLLOWING)
-    decision, peaks, troughs = _stabilize(decision, situation, history, period, earlier, acting=acting)
+    decision, peaks, troughs = _stabilize(decision, situation, history, unobserved, earlier, acting=acting)
     is_left_below_floor = history.after_override and current < bounds.floor.replicas
-    if decision.largest is not None:
+    if decision.largest is not None and decision.settled_by is not SettledBy.ASLEEP:
         decision = _limit(decision, situation)
     elif is_left_below_floor and decision.settled_by is SettledBy.OUT_OF_BOUNDS:
         decision = _climb_to_floor(decision, situation)
+    if decision.current != current:
+        decision = replace(decision, current=current)
     if override:
-        decision = _keep_frozen(decision)
+        # As with the scale-down window, the wait for sleep begins only when the override ends.
+        decision, idle_since = _keep_frozen(decision), None
     decision, busy_wait, known_queues = _spare_busy_pods(decision, situation, history)
 
     # In Shadow mode, each period is compared with what the other autoscaler did.
@@ -119,6 +136,8 @@ def decide(
         early_rises=rises_before_answer(history.early_rises, decision),
         busy_wait=busy_wait,
         known_queues=known_queues,
+        follows_idle=bool(spec.idle),
+        idle_since=idle_since,
     )
 
 
@@ -135,6 +154,14 @@ def carry_on(decision: Decision, history: History, time: float) -> History:
     return history._replace(
         decided_at=time, peaks=(PastProposal(peak.replicas, time),), troughs=(PastProposal(trough.replicas, time),)
     )
+
+
+def _unobserved(history: History, situation: Situation, period: float) -> float:
+    """A decision may be a little late. After a longer gap or a restart, only the last period counts as observed."""
+    idle, elapsed = situation.spec.idle, situation.now - history.decided_at
+    if idle and idle.sync_period_seconds and situation.seen.replicas <= situation.spec.min_replicas:
+        period = max(period, idle.sync_period_seconds)
+    return max(elapsed - period, 0.0) if history.restored or elapsed > 2 * period + 2 else 0.0
 
 
 def _only_tightening(changes: tuple[Change, ...], decision: Decision) -> tuple[Change, ...]:
@@ -201,18 +228,37 @@ def _keeps_zero(decision: Decision) -> bool:
 
 
 def _follow_metrics(
-    decision: Decision, situation: Situation, history: History, forecaster: Foresight | None
+    decision: Decision,
+    situation: Situation,
+    history: History,
+    forecaster: Foresight | None,
+    idle_since: float | None,
+    last_seen_at: float,
 ) -> tuple[Decision, Mapping[str, float]]:
-    """Also returns since when each metric with a fallback has been failing."""
+    """Also returns since when each metric with a fallback has been failing.
+
+    For a workload that wakes, `current` in the result is the count that it wakes to, from which `behavior` goes on.
+    """
     bounds, outlook = decision.bounds, None
     proposals, failing_since = propose(situation, history.failing_since, history.early_rises)
-    may_sleep = decision.spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(proposals)
+    spec = decision.spec
+    may_sleep = not spec.idle and spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(proposals)
     if may_sleep:
         let_sleep(proposals, situation)
     if forecaster:
         # It learns from every period, and what it expects moves on with the time.
         situation.expire_now()
         outlook = forecaster.outlook(proposals, situation)
+    if spec.idle:
+        state = wakefulness(situation, bounds, proposals, outlook, idle_since, last_seen_at)
+        decision = replace(decision, wakefulness=state, proposals=tuple(proposals), outlook=outlook)
+        if state.phase is Phase.IN_DOUBT and decision.failures:
+            return replace(decision, settled_by=SettledBy.HELD_BY_FAILURE), failing_since
+        if state.phase is Phase.WAKING:
+            decision = replace(decision, current=fewest_awake(spec, bounds), desired=fewest_awake(spec, bounds))
+        elif state.phase is not Phase.AWAKE:
+            count = bounds.floor.replicas if state.phase is Phase.ASLEEP else decision.current
+            return replace(decision, settled_by=SettledBy.ASLEEP, largest=count, desired=count), failing_since
     decision = _take_largest(decision, tuple(proposals), outlook)
     if not (may_sleep and decision.largest == 0):
         decision = _keep_failing_pods(decision, situation)
@@ -234,8 +280,9 @@ def _take_largest(decision: Decision, proposals: Sequence[Proposal], outlook: Ou
     # At 0, metrics that ask for nothing do not make up for one that failed: it may be the one that has work.
     if largest is None or (largest < (decision.current or 1) and decision.failures):
         return replace(decision, settled_by=SettledBy.HELD_BY_FAILURE, largest=None)
-    if 0 < largest < (decision.spec.min_active_replicas or 0):
-        return replace(decision, largest=decision.spec.min_active_replicas, raised_to_min_active=True)
+    fewest = decision.spec.min_active_replicas or 1
+    if largest < fewest and (largest or (decision.spec.idle and decision.bounds.floor.replicas < fewest)):
+        return replace(decision, largest=fewest, raised_to_min_active=True)
     return decision
 
 
@@ -248,26 +295,28 @@ def _keep_failing_pods(decision: Decision, situation: Situation) -> Decision:
 
 
 def _stabilize(
-    decision: Decision, situation: Situation, history: History, period: float, earlier: Bounds, *, acting: bool
+    decision: Decision, situation: Situation, history: History, unobserved: float, earlier: Bounds, *, acting: bool
 ) -> tuple[Decision, PastProposals, PastProposals]:
     """Move the windows on, and hold the count to what they allow. `earlier` is the bounds at the last decision."""
     current, now, floor, cap = decision.current, decision.time, decision.bounds.floor, decision.bounds.cap
     up, down, is_blind = decision.spec.up.window, decision.spec.down.window, decision.is_blind
 
-    elapsed = now - history.decided_at
-    # A decision may be a little late. After a longer gap or a restart, only the last period counts as observed.
-    unobserved = elapsed - period if history.restored or elapsed > 2 * period + 2 else 0.0
-    peaks = paused(history.peaks, elapsed if is_blind else unobserved, now)
+    peaks = paused(history.peaks, now - history.decided_at if is_blind else unobserved, now)
     troughs = paused(history.troughs, unobserved, now)
-    if not peaks or (acting and not history.acting):
-        peaks, troughs = with_peak(peaks, current, now, down), with_trough(troughs, current, now, up)
+    # They also start afresh when a spec gains `idle`, which takes over from a long scale-down window.
+    if not peaks or (acting and not history.acting) or (decision.spec.idle and not history.follows_idle):
+        peaks = with_peak(() if decision.spec.rises_to_peak else peaks, current, now, down)
+        troughs = with_trough(troughs, current, now, up)
     if earlier.floor.replicas > floor.replicas:
         peaks = with_peak(peaks, earlier.floor.replicas, now, down)
     if cap.replicas < history.cap and decision.is_above_policy_cap:
         # The scale-down window begins when a policy's cap arrives, whatever kept the count up until then.
         peaks = with_peak(peaks, current, now, down)
 
-    if (wanted := decision.largest) is not None:
+    if decision.settled_by is SettledBy.ASLEEP:
+        # Time asleep holds back neither direction.
+        peaks, troughs = with_peak(peaks, decision.desired, now, down), with_trough(troughs, cap.replicas, now, up)
+    elif (wanted := decision.largest) is not None:
         if current > cap.replicas:
             wanted = min(wanted, cap.replicas)
         if is_blind:
@@ -279,6 +328,11 @@ def _stabilize(
         else:
             peaks = with_peak(peaks, wanted, now, down)
             stabilized = stabilize(current, peaks, troughs)
+            if decision.spec.rises_to_peak and stabilized >= wanted and not decision.is_order:
+                stabilized = max(stabilized, min(peaks[0].replicas, cap.replicas))
+        if current == 0:
+            # No window keeps work waiting for its first pod.
+            stabilized = max(stabilized, min(wanted, decision.spec.min_active_replicas or 1))
         held_by = until = None
         if stabilized < wanted:
             held_by, until = Reason.SCALE_UP_STABILIZED, held_until(stabilized, wanted, troughs, up)
@@ -296,16 +350,17 @@ def _limit(decision: Decision, situation: Situation) -> Decision:
     floor, cap = decision.bounds.floor.replicas, decision.bounds.cap.replicas
     assert stabilized is not None and decision.largest is not None
     desired, rate = stabilized, None
+    changes = while_awake(situation.changes, fewest_awake(spec, decision.bounds)) if spec.idle else situation.changes
     limited_by = Reason.TOO_MANY_REPLICAS if current > cap and decision.largest > cap else Reason.DESIRED_WITHIN_RANGE
 
     if stabilized > current:
-        rate = rate_limit(spec.up, current, situation.changes, situation, up=True)
+        rate = rate_limit(spec.up, current, changes, situation, up=True)
         if rate.replicas < min(stabilized, cap):
             return _climb(decision, rate, situation)
         if stabilized > cap:
             desired, limited_by = cap, Reason.TOO_MANY_REPLICAS
     elif stabilized < current:
-        rate = rate_limit(spec.down, current, situation.changes, situation, up=False)
+        rate = rate_limit(spec.down, current, changes, situation, up=False)
         if stabilized < (fewest := max(rate.replicas, floor)):
             desired, limited_by = fewest, Reason.SCALE_DOWN_LIMIT if fewest > floor else Reason.TOO_FEW_REPLICAS
     return replace(decision, desired=desired, rate=rate, limited_by=limited_by)

@@ -15,6 +15,7 @@ from trimtab.decide.bounds import Bounds
 from trimtab.decide.busy_pods import BusyPodsHold
 from trimtab.decide.forecast.outlook import Outlook
 from trimtab.decide.history import Change
+from trimtab.decide.idle import Phase, Wakefulness
 from trimtab.decide.overrides import Override, pin_of
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.policy import Policy
@@ -31,6 +32,8 @@ class SettledBy(Enum):
     OUT_OF_BOUNDS = auto()
     # Metrics failed, and the rest ask for fewer replicas or for nothing.
     HELD_BY_FAILURE = auto()
+    # By `spec.idle`.
+    ASLEEP = auto()
     PROPOSALS = auto()
 
 
@@ -75,6 +78,7 @@ class Decision(Struct, frozen=True):
     outlook: Annotated[Outlook | None, _DETAIL] = None
     # Whether the forecast asked for more than any metric.
     led_by_forecast: Annotated[bool, _DETAIL] = False
+    wakefulness: Annotated[Wakefulness | None, News(lambda each: each.phase)] = None
     # What raised `largest` above the metrics and the forecast, if anything did.
     raised_to_min_active: Annotated[bool, _DETAIL] = False
     failing_pods: Annotated[FailingPods | None, News(lambda hold: hold.is_outage)] = None
@@ -121,6 +125,14 @@ class Decision(Struct, frozen=True):
     @property
     def is_above_policy_cap(self) -> bool:
         return self.bounds.cap.policy is not None and self.current > self.bounds.cap.replicas
+
+    @property
+    def idle_period(self) -> int | None:
+        """The time until the next reading, if it sleeps and `idle` sets one."""
+        sleeps = (
+            self.wakefulness and self.wakefulness.phase is not Phase.AWAKE and self.desired <= self.spec.min_replicas
+        )
+        return self.spec.idle.sync_period_seconds if sleeps and self.spec.idle else None
 
     @property
     def may_write(self) -> bool:

@@ -52,6 +52,9 @@ class History(NamedTuple):
     busy_wait: ScaleDownWait = NO_WAIT
     # The keys of the queue metrics that have ever told of their workers.
     known_queues: frozenset[str] = frozenset()
+    # Whether the spec had `idle`, and since when there has been no work.
+    follows_idle: bool = False
+    idle_since: float | None = None
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
 
@@ -69,5 +72,6 @@ class History(NamedTuple):
             changes=tuple(change._replace(time=change.time + seconds) for change in self.changes),
             failing_since={key: since + seconds for key, since in self.failing_since.items()},
             early_rises={key: rise._replace(time=rise.time + seconds) for key, rise in self.early_rises.items()},
+            idle_since=None if self.idle_since is None else self.idle_since + seconds,
             busy_wait=self.busy_wait.shifted(seconds),
         )

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from trimtab.api.job_scaler import JobScalerSpec
+from trimtab.api.job_scaler import JobScalerSpec, JobStrategy
 from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.metrics import MetricSpec
+from trimtab.api.quantity import to_float
 from trimtab.decide.bounds import Bounds, bounds_at
 from trimtab.decide.observation import DEFAULT_MAX_AGE, Failure, Reading, Sample, fault_of
 from trimtab.decide.overrides import Override
@@ -93,6 +94,20 @@ class Demand(NamedTuple):
     def more(self) -> int:
         return max(self.needed - self.covered, 0)
 
+    @property
+    def is_one_job_per_item(self) -> bool:
+        """Whether `more` is exactly the items of a queue that no Job will take."""
+        is_queue = self.sample is not None and self.sample.includes_work_in_hand is not None
+        return is_queue and self.metric.block.goal.amount == 1000
+
+
+class Tally(NamedTuple):
+    """What a strategy makes of the metrics."""
+
+    needed: int
+    pending: int
+    more: int
+
 
 @dataclass(frozen=True, slots=True)
 class JobDecision:
@@ -109,6 +124,9 @@ class JobDecision:
     override: Override | None = None
     # The count that the override holds.
     held: int | None = None
+    tally: Tally | None = None
+    # While it drains: the warm Jobs that can go.
+    deletes: Sequence[Job] = ()
 
     @property
     def frozen_at(self) -> int | None:
@@ -127,10 +145,11 @@ def decide_jobs(
     override: Override | None = None,
     frozen_at: int | None = None,
     policy: Policy | None = None,
+    pending: int = 0,
 ) -> JobDecision:
     """`jobs` must include those that have ended lately, even if they are gone.
 
-    `failures` and `frozen_at` are the last decision's.
+    `failures` and `frozen_at` are the last decision's. `pending` matters only to a strategy that counts those Jobs.
     """
     bounds = bounds_under(policy, bounds_at(spec, now), now)
     unfinished = [job for job in jobs if job.ended_at is None]
@@ -139,7 +158,14 @@ def decide_jobs(
         return JobDecision(spec, now, bounds, failures, unfinished)
     pairs = zip(spec.effective_metrics, readings, strict=True)
     demands = [_demand(spec, metric, reading, jobs, now, max_age) for metric, reading in pairs]
-    wanted = max(0, bounds.floor.replicas - len(unfinished), *(demand.more for demand in demands))
+    if spec.drain_until:
+        deletes = () if override else _warm_jobs_to_delete(spec, demands, unfinished, now)
+        return JobDecision(spec, now, bounds, failures, unfinished, demands, deletes=deletes)
+    tally = _tally(spec, spec.strategy, demands, len(unfinished), pending) if spec.strategy else None
+    by_item = max((demand.more for demand in counted_by_item(spec, demands)), default=0)
+    if spec.strategy and spec.strategy.max_needed is not None:
+        by_item = min(by_item, spec.strategy.max_needed + spec.strategy.spare_jobs - len(unfinished))
+    wanted = max(0, bounds.floor.replicas - len(unfinished), by_item, tally.more if tally else 0)
     starts = allowed = min(wanted, max(bounds.cap.replicas - len(unfinished), 0))
     # No Job is ever stopped, so there is no scale-down to freeze.
     override, held = override if override and override.stops_rises and spec.mode == "Active" else None, None
@@ -149,10 +175,67 @@ def decide_jobs(
     elif override:
         held = len(unfinished) if frozen_at is None else frozen_at
         starts = min(allowed, max(held - len(unfinished), 0))
-    if failures.retry_at is not None:
+    # A strategy's period already sets the pace.
+    if failures.retry_at is not None and not spec.strategy:
         on_trial = any(job.template == template and job.created_at > failures.last_at for job in unfinished)
         starts = 0 if on_trial or now < failures.retry_at else min(starts, 1)
-    return JobDecision(spec, now, bounds, failures, unfinished, demands, wanted, allowed, starts, override, held)
+    return JobDecision(spec, now, bounds, failures, unfinished, demands, wanted, allowed, starts, override, held, tally)
+
+
+def counted_by_item(spec: JobScalerSpec, demands: Sequence[Demand]) -> Sequence[Demand]:
+    """Those that get a Job for each item. A strategy may leave no item of a queue waiting, unless Min or Average is to
+    let another metric hold it back."""
+    if spec.strategy is None:
+        return demands
+    is_held_back = spec.strategy.combine in ("Min", "Average") and len(demands) > 1
+    return () if is_held_back else [demand for demand in demands if demand.is_one_job_per_item]
+
+
+def _tally(
+    spec: JobScalerSpec, strategy: JobStrategy, demands: Sequence[Demand], unfinished: int, pending: int
+) -> Tally:
+    room, beyond_spares = spec.max_replicas - strategy.spare_jobs, unfinished - strategy.spare_jobs
+    most = max(room, 0) if strategy.max_needed is None else strategy.max_needed
+    items, needed = _combined(strategy, demands, most)
+    if beyond_spares < 0:
+        more = -beyond_spares
+    elif strategy.type == "Eager":
+        more = min(needed, room - beyond_spares - pending)
+    elif strategy.type == "Custom":
+        subtracted = (strategy.deduction or 0) + int(beyond_spares * to_float(strategy.unfinished_share or 0))
+        more = min(needed - subtracted, most, items)
+    else:
+        more = min(needed - (pending if strategy.type == "Accurate" else beyond_spares), items)
+    return Tally(needed, pending, max(more, 0))
+
+
+def _combined(strategy: JobStrategy, demands: Sequence[Demand], most: int) -> tuple[int, int]:
+    """The items of the metrics that have work, and the Jobs that they need. Parts of a Job add up."""
+    active = [
+        (sample.amount / 1000, min(sample.amount / demand.metric.block.goal.amount, demand.needed, most))
+        for demand in demands
+        if (sample := demand.sample) and demand.needed
+    ]
+    if not active:
+        return 0, 0
+    if strategy.combine in ("Max", "Min"):
+        items, needed = (max if strategy.combine == "Max" else min)(active, key=lambda each: each[0])
+    else:
+        parts = len(active) if strategy.combine == "Average" else 1
+        items, needed = (sum(column) / parts for column in zip(*active, strict=True))
+    return math.ceil(items), math.ceil(min(needed, most))
+
+
+def _warm_jobs_to_delete(
+    spec: JobScalerSpec, demands: Sequence[Demand], unfinished: Sequence[Job], now: float
+) -> Sequence[Job]:
+    """Any more than the warm ones were started for work, and nothing tells which they are."""
+    assert spec.drain_until
+    is_idle = all(
+        each.sample and each.includes_work_in_hand and not (each.sample.amount or each.sample.doubt) for each in demands
+    )
+    is_due = (is_idle and bool(demands)) or now >= spec.drain_until.timestamp()
+    return unfinished if is_due and len(unfinished) <= spec.warm_jobs else ()
 
 
 def _demand(
@@ -166,7 +249,7 @@ def _demand(
         return Demand(metric, fault.message)
     included, delay = reading.includes_work_in_hand, 0
     if included is None:
-        if spec.work_in_hand is None:
+        if spec.work_in_hand is None and not spec.strategy:
             return Demand(metric, _UNKNOWN_WORK_IN_HAND)
         included, delay = spec.work_in_hand == "Included", spec.metric_delay_seconds
 

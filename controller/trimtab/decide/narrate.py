@@ -8,6 +8,7 @@ from trimtab.api.status import PodGroup, Step
 from trimtab.decide.bounds import Bound, Bounds
 from trimtab.decide.busy_pods import BusyPodsHold, RemovalOrder
 from trimtab.decide.decision import Decision, SettledBy
+from trimtab.decide.idle import Phase
 from trimtab.decide.pod_health import FailingPods
 from trimtab.decide.proposal import Basis, Proposal
 from trimtab.decide.storage import moment
@@ -63,8 +64,13 @@ def _cause(decision: Decision) -> str:
             return f"{decision.current} is below {_floor(decision.bounds.floor)}{_pace(decision)}"
         case SettledBy.OUT_OF_BOUNDS:
             return f"{decision.current} is above {cap_in_words(decision.bounds.cap)}{_pace(decision)}"
+        case SettledBy.HELD_BY_FAILURE if decision.desired > decision.current:
+            return f"there is work, so it wakes, though {failure_in_words(decision.failures[0])}"
         case SettledBy.HELD_BY_FAILURE:
             return f"holding, because {failure_in_words(decision.failures[0])}"
+        case SettledBy.ASLEEP:
+            busy = decision.busy and decision.busy.holds
+            return _asleep(decision) + (f"; {limit_in_words(decision)}" if busy else "")
     causes = [_largest(decision)]
     if decision.stabilized_by:
         causes.append(window_in_words(decision))
@@ -73,6 +79,17 @@ def _cause(decision: Decision) -> str:
     if decision.busy and decision.busy.overdue and not decision.busy.holds:
         causes.append(busy_pods_in_words(decision.busy))
     return "; ".join(causes)
+
+
+def _asleep(decision: Decision) -> str:
+    assert decision.wakefulness and decision.spec.idle
+    if decision.wakefulness.phase is Phase.KEPT_ASLEEP:
+        return "there is work, but idle.wakes is false, so it stays asleep"
+    if decision.wakefulness.phase is Phase.IN_DOUBT:
+        return "there is no work, and a schedule cannot be read"
+    if decision.current > decision.bounds.floor.replicas:
+        return f"the wait for work is over, so it goes to sleep, at {_floor(decision.bounds.floor)}"
+    return f"there is no work, so it sleeps, at {_floor(decision.bounds.floor)}"
 
 
 def _pace(decision: Decision) -> str:
@@ -98,10 +115,20 @@ def _steps_before_freeze(decision: Decision) -> tuple[Step, ...]:
         return (*metrics, Step(stage="Bounds", replicas=decision.before_freeze, message=_cause(decision)))
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         message = "while a metric fails, the others may add replicas but not remove any"
-        return (*metrics, Step(stage="Largest", replicas=decision.current, message=message))
+        return (*metrics, Step(stage="Largest", replicas=decision.before_freeze, message=message))
+    if decision.settled_by is SettledBy.ASLEEP:
+        asleep = Step(stage="Largest", replicas=decision.largest, message=_asleep(decision))
+        return (*metrics, asleep, *_busy_pods_steps(decision))
+    sleeps_at = decision.wakefulness and decision.wakefulness.sleeps_at
     return (
         *metrics,
-        Step(stage="Largest", replicas=decision.largest, message=_largest(decision), left_out=_failing_group(decision)),
+        Step(
+            stage="Largest",
+            replicas=decision.largest,
+            message=_largest(decision),
+            until=moment(round(sleeps_at)) if sleeps_at else None,
+            left_out=_failing_group(decision),
+        ),
         Step(
             stage="Stabilize",
             replicas=decision.stabilized,
@@ -138,6 +165,8 @@ def failure_in_words(proposal: Proposal) -> str:
 def window_in_words(decision: Decision) -> str:
     if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:
         return f"the {decision.spec.up.window} s scale-up window holds it at {decision.stabilized}"
+    if decision.stabilized_by and (decision.stabilized or 0) > decision.current and decision.spec.rises_to_peak:
+        return f"it rises to {decision.stabilized}, the peak of the last {decision.spec.down.window} s"
     if decision.stabilized_by is Reason.SCALE_DOWN_STABILIZED:
         return f"the {decision.spec.down.window} s scale-down window holds it at {decision.stabilized}"
     if decision.stabilized == decision.largest:
@@ -211,7 +240,9 @@ def _largest(decision: Decision) -> str:
         return f"with no metrics, the count follows {_floor(decision.bounds.floor)}"
     causes = [forecast_in_words(decision) if decision.led_by_forecast else proposal_in_words(decision.largest_proposal)]
     if decision.raised_to_min_active:
-        causes.append(f"minActiveReplicas is {decision.spec.min_active_replicas}")
+        causes.append(f"minActiveReplicas is {decision.spec.min_active_replicas or 1}")
+    if decision.wakefulness and decision.wakefulness.sleeps_at:
+        causes.append("with no work, it is waiting to sleep")
     if decision.failing_pods:
         causes.append(failing_pods_in_words(decision.failing_pods))
     return "; ".join(causes)
@@ -234,6 +265,7 @@ def _metric_step(proposal: Proposal) -> Step:
     return Step(
         stage="Metric",
         replicas=proposal.replicas,
+        has_work=proposal.has_work,
         message=arithmetic(proposal),
         failure=None if proposal.is_late else proposal.failure,
         until=moment(round(waiting)) if waiting else None,

@@ -36,6 +36,10 @@ class Sample(NamedTuple):
     workers_by_input: tuple[tuple[str, Workers], ...] = ()
     # Why the value may be too low, if so. It can then add replicas, and otherwise counts as a failure.
     doubt: str | None = None
+    # Of a formula: whether a default stands in for an input that has failed.
+    uses_default: bool = False
+    # When the value is next due to change, if the clock decides that.
+    changes_at: float | None = None
 
     @property
     def tells_of_workers(self) -> bool:

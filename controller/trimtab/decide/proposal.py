@@ -68,6 +68,8 @@ class Proposal:
     partitions: int | None = None
     # Of a whole-workload metric: the sample, if it was usable.
     sample: Sample | None = None
+    # Of the same: whether there is work, unless that is not known.
+    has_work: bool | None = None
     ratio: float | None = None
     # The ratio once unready and missing pods are given cautious values, and the count that multiplied the ratio.
     cautious_ratio: float | None = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from trimtab.api.metric_base import WorkloadMetric
-from trimtab.api.metrics import MetricSpec, ResourceMetric
+from trimtab.api.metrics import FormulaMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
@@ -23,9 +23,14 @@ def propose(
 ) -> tuple[list[Proposal], dict[str, float]]:
     """The proposals in the spec's order, and since when each metric with a fallback has been failing."""
     proposals, still_failing = [], {}
-    for metric, reading in zip(situation.spec.effective_metrics, situation.seen.readings, strict=True):
-        block = metric.block
+    for metric, given in zip(situation.spec.effective_metrics, situation.seen.readings, strict=True):
+        block, reading = metric.block, given
         propose_one = propose_whole_workload if isinstance(block, WorkloadMetric) else propose_per_pod
+        if isinstance(block, FormulaMetric) and block.defaults_after_seconds and _lacks_an_input(reading):
+            situation.expire_now()
+            since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
+            if isinstance(reading, Sample) and situation.is_within(block.defaults_after_seconds, since):
+                reading = Failure("an input has failed, and it is too soon for its default")
         proposal = propose_one(metric, reading, situation)
         if early_rises and (rise := early_rises.get(metric.key)):
             situation.expire_now()
@@ -41,8 +46,12 @@ def propose(
             since = still_failing[metric.key] = failing_since.get(metric.key, situation.now)
             proposal.fallback_at = since + fallback.failure_duration_seconds
             if situation.has_reached(proposal.fallback_at):
-                proposal.settle(Basis.FALLBACK, fallback.replicas)
+                proposal.settle(Basis.FALLBACK, fallback.replicas).has_work = True
     return proposals, still_failing
+
+
+def _lacks_an_input(reading: Reading) -> bool:
+    return not isinstance(reading, Sample) or reading.uses_default
 
 
 def propose_whole_workload(metric: MetricSpec, reading: Reading, situation: Situation) -> Proposal:
@@ -62,8 +71,11 @@ def _follow_reading(metric: MetricSpec, reading: Reading, situation: Situation) 
         return proposal.fail(fault)
 
     proposal.amount, proposal.partitions, proposal.sample = reading.amount, reading.partitions, reading
-    may_sleep = situation.spec.min_replicas == 0
-    has_work = reading.amount > block.activation_milli if reading.active is None else reading.active
+    if reading.changes_at and reading.changes_at > situation.now:
+        situation.act_at(reading.changes_at)
+    # With `idle`, work decides only whether the workload is awake, and the value decides the count.
+    may_sleep = situation.spec.min_replicas == 0 and not situation.spec.idle
+    has_work = proposal.has_work = reading.amount > block.activation_milli if reading.active is None else reading.active
     if may_sleep and not has_work:
         return proposal.settle(Basis.INACTIVE, 0)
     if block.goal.form == "Value":
@@ -79,6 +91,9 @@ def _follow_reading(metric: MetricSpec, reading: Reading, situation: Situation) 
 
 def _follow_average(proposal: Proposal, sample: Sample, situation: Situation) -> Proposal:
     current, target = situation.seen.replicas, float(proposal.metric.block.goal.amount)
+    if situation.spec.idle and proposal.has_work:
+        # The tolerance applies to the count that it wakes to.
+        current = max(current, situation.spec.min_active_replicas or 1)
     if current > 0:
         proposal.ratio = float(sample.amount) / (target * current)
         if is_tolerated(proposal.ratio, proposal, situation):
@@ -176,6 +191,9 @@ def rises_before_answer(early_rises: Mapping[str, Change], decision: Decision) -
     if not (rise or early_rises):
         return early_rises
     late = {each.metric.key for each in decision.proposals if each.is_late}
+    if rise and decision.stabilized_by is Reason.SCALE_UP_STABILIZED and not (rise.before or decision.spec.idle):
+        # The first pod went ahead of the window, which must not bring any metric within tolerance either.
+        late = {each.metric.key for each in decision.proposals}
     if rise:
         return dict.fromkeys(late, rise) | dict(early_rises)
     if decision.stabilized_by is Reason.SCALE_UP_STABILIZED:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 
-from trimtab.api.schedule import Schedule
+from trimtab.api.schedule import CronWindow, Schedule
 
 # Five Mondays in February come every 28 years, or 40 across the turn of a century.
 _LONGEST_GAP_YEARS = 41
@@ -107,18 +107,28 @@ class _Cron:
 
 # These last as long as a spec has the schedule. With a bounded cache, one tenant could push out the others' answers.
 _crons: WeakValueDictionary[tuple[str, str], _Cron] = WeakValueDictionary()
-_starts_and_ends: WeakKeyDictionary[Schedule, tuple[_Cron, _Cron] | str] = WeakKeyDictionary()
+_starts_and_ends: WeakKeyDictionary[Schedule | CronWindow, tuple[_Cron, _Cron] | str] = WeakKeyDictionary()
 
 
 def window_at(schedule: Schedule, now: float) -> Window:
     if schedule.from_ and schedule.until:
         opens, closes = schedule.from_.timestamp(), schedule.until.timestamp()
         return Window(opens <= now < closes, opens if now < opens else closes if now < closes else math.inf)
+    start, end = _gaps_at(schedule, now)
+    return Window(True, end.next) if start.last > end.last else Window(False, start.next)
+
+
+def cron_window_at(window: CronWindow, now: float) -> Window:
+    """By KEDA's rule, which looks ahead. It differs from a schedule's if starts and ends do not take turns."""
+    start, end = _gaps_at(window, now)
+    return Window(end.next <= start.next, min(start.next, end.next))
+
+
+def _gaps_at(schedule: Schedule | CronWindow, now: float) -> tuple[_Gap, _Gap]:
     crons = _crons_of(schedule)
     if isinstance(crons, str):
         raise ScheduleError(crons)
-    start, end = crons[0].gap_at(now, "start"), crons[1].gap_at(now, "end")
-    return Window(True, end.next) if start.last > end.last else Window(False, start.next)
+    return crons[0].gap_at(now, "start"), crons[1].gap_at(now, "end")
 
 
 def next_change(schedules: Iterable[Schedule], now: float) -> float:
@@ -130,7 +140,7 @@ def next_change(schedules: Iterable[Schedule], now: float) -> float:
     return soonest
 
 
-def needs_search(schedule: Schedule, now: float) -> bool:
+def needs_search(schedule: Schedule | CronWindow, now: float) -> bool:
     """Whether `window_at` has to search the calendar, which can take a millisecond or two."""
     crons = _crons_of(schedule) if schedule.start else ()
     if isinstance(crons, str) or not crons:
@@ -139,12 +149,12 @@ def needs_search(schedule: Schedule, now: float) -> bool:
     return not (start.fault or (start.knows(now) and end.knows(now)))
 
 
-def _crons_of(schedule: Schedule) -> tuple[_Cron, _Cron] | str:
+def _crons_of(schedule: Schedule | CronWindow) -> tuple[_Cron, _Cron] | str:
     """The schedule's start and end, or what is wrong with them."""
     return _starts_and_ends.get(schedule) or _starts_and_ends.setdefault(schedule, _parse(schedule))
 
 
-def _parse(schedule: Schedule) -> tuple[_Cron, _Cron] | str:
+def _parse(schedule: Schedule | CronWindow) -> tuple[_Cron, _Cron] | str:
     assert schedule.start and schedule.end
     name = schedule.time_zone or "UTC"
     try:

@@ -21,7 +21,7 @@ from trimtab.decide.history import Change, History, PastProposal
 
 STORED_PROPOSALS = 12
 # A change to any field of a History is stored at once, except for these: they have rules below, or are not stored.
-_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "early_rises", "busy_wait", "restored")
+_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "early_rises", "busy_wait", "idle_since", "restored")
 _other_fields = attrgetter(*(name for name in History._fields if name not in _COMPARED_APART))
 
 
@@ -54,6 +54,8 @@ def store(history: History) -> StoredHistory:
         ),
         failures=tuple(StoredFailure(metric=key, since=moment(since)) for key, since in history.failing_since.items()),
         known_queues=tuple(sorted(history.known_queues)) or None,
+        follows_idle=history.follows_idle or None,
+        idle_since=None if history.idle_since is None else moment(history.idle_since),
     )
 
 
@@ -80,6 +82,8 @@ def restore(stored: StoredHistory, now: float) -> History:
         scaled_to_zero=stored.scaled_to_zero,
         failing_since={failure.metric: failure.since.timestamp() for failure in stored.failures},
         known_queues=frozenset(stored.known_queues or ()),
+        follows_idle=bool(stored.follows_idle),
+        idle_since=stored.idle_since.timestamp() if stored.idle_since else None,
         restored=True,
     ).shifted(-ahead)
 
@@ -131,10 +135,16 @@ def _check(stored: StoredHistory) -> None:
         raise CorruptHistoryError("it has entries later than its own time")
 
 
+def _idle_seconds(history: History) -> float:
+    return 0.0 if history.idle_since is None else history.decided_at - history.idle_since
+
+
 def stored_is_enough(stored: History, live: History, spec: AutoscalerSpec, current: int) -> bool:
     """Whether a successor that read `stored` would hold as long as we would. If not, the status must be rewritten."""
     if min(live.peaks[-1].replicas, current) > stored.peaks[-1].replicas and spec.down.window > 0:
         return False
     if max(live.troughs[-1].replicas, current) < stored.troughs[-1].replicas and spec.up.window > 0:
+        return False
+    if _idle_seconds(live) < _idle_seconds(stored) - 1:
         return False
     return live.changes[-1:] in ((), stored.changes[-1:]) and _other_fields(live) == _other_fields(stored)

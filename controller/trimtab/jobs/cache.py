@@ -22,6 +22,7 @@ from trimtab.decide.jobs import Job
 from trimtab.kube.cache import Cache
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client, Guard
 from trimtab.kube.discovery import Resource
+from trimtab.kube.pods import PODS
 from trimtab.kube.wire import Metadata, Object, Wire
 
 JOBS = Resource("batch", "v1", "jobs", "Job")
@@ -31,6 +32,8 @@ _ENDS = ("Complete", "Failed")
 _LONGEST_WATCH_LAG = 60
 # The Job controller's stamps are whole seconds, on another machine's clock.
 _STAMP_ERROR = 3
+_JOB_NAME = "job-name"
+_NAMES_IN_A_SELECTOR = 100
 _PRUNE_INTERVAL = 60
 
 
@@ -60,6 +63,19 @@ class _WireJob(Object):
 
 class _List(Wire):
     items: list[_WireJob] | None = None
+
+
+class _PodStatus(Wire):
+    phase: str = ""
+    conditions: list[_Condition] | None = None
+
+
+class _WirePod(Object):
+    status: _PodStatus = msgspec.field(default_factory=_PodStatus)
+
+
+class _PodList(Wire):
+    items: list[_WirePod] | None = None
 
 
 class Record(NamedTuple):
@@ -98,6 +114,23 @@ class Jobs:
         known = family.gone | {name: job for name, (job, _) in family.expected.items()}
         return list((known | {name: record.job for name, record in family.watched.items()}).values())
 
+    def record_of(self, key: Key, job: Job) -> Record | None:
+        return (self._families.get(key) or _Family()).watched.get(job.name)
+
+    async def count_pending(self, key: Key, conditions: Sequence[str]) -> int:
+        """The unfinished Jobs that have no pod with all these conditions, or else none that has begun to run."""
+        unsure = [job.name for job in self.of(key) if job.end is None and (conditions or job.ready_at is None)]
+        started = set()
+        for first in range(0, len(unsure), _NAMES_IN_A_SELECTOR):
+            names = ",".join(unsure[first : first + _NAMES_IN_A_SELECTOR])
+            query = {"labelSelector": f"{_JOB_NAME} in ({names})", "resourceVersion": "0"}
+            reply = await self._client.request("GET", PODS.path(key.namespace), query=query, timeout=30)
+            for pod in msgspec.json.decode(reply, type=_PodList).items or ():
+                held = {each.type for each in pod.status.conditions or () if each.status == "True"}
+                if held.issuperset(conditions) if conditions else pod.status.phase in ("Running", "Succeeded"):
+                    started.add((pod.metadata.labels or {}).get(_JOB_NAME))
+        return sum(name not in started for name in unsure)
+
     def finished(self, key: Key) -> list[Record]:
         """Those that still exist."""
         family = self._families.get(key) or _Family()
@@ -133,7 +166,7 @@ class Jobs:
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
-        self._families.setdefault(key, _Family()).gone[record.job.name] = record.job
+        self._families.setdefault(key, _Family()).gone.setdefault(record.job.name, record.job)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:

@@ -44,6 +44,8 @@ JOB_SCALERS = Resource(GROUP, VERSION, "jobscalers", "JobScaler")
 JobScaler = Stored[JobScalerSpec | str]
 _AFTER_REFUSAL = Backoff(1, 60)
 _MOST_DELETIONS_AT_ONCE = 16
+# A timer may fire this much before its time.
+_EARLY = 0.01
 _NOT_ALLOWED = (
     "the controller may not create Jobs in this namespace; add the namespace to the chart's jobs.namespaces,"
     " which sets --job-namespaces"
@@ -73,6 +75,9 @@ class JobScalerState:
     refusal: Problem | None = None
     refusals: int = 0
     retry_at: float = 0.0
+    # Under a strategy: when it next polls, and whether the last poll has yet to be acted on.
+    polls_at: float = -math.inf
+    is_polling: bool = False
     failures: Failures = field(default_factory=Failures)
     decision: JobDecision | None = None
     problems: Sequence[Problem] = ()
@@ -172,7 +177,10 @@ class _Reconcile:
         self._family, self._time = _family_of(key), asyncio.get_running_loop().time
         self._spec = spec = None if isinstance(job_scaler.spec, str) else job_scaler.spec
         paced = spec and with_defaults(spec, runtime.policies.of(key.namespace), shared.cadence.period(None))
-        self._next_tick = shared.cadence.next_tick(key.namespace, paced, self._time())
+        self._period, self._next_tick = (
+            shared.cadence.period(paced),
+            shared.cadence.next_tick(key.namespace, paced, self._time()),
+        )
         self._requeue = partial(shared.loop.add, key)
         if key not in shared.states:
             readings = Readings(spec.effective_metrics if spec and spec.mode != "Paused" else (), self._requeue)
@@ -191,7 +199,20 @@ class _Reconcile:
             raise ProblemError(Reason.INVALID_SPEC, self._job_scaler.refusal or str(self._job_scaler.spec))
         if not (jobs and jobs.cache.covers(self._key.namespace)):
             raise ProblemError(Reason.JOBS_NOT_ALLOWED, _NOT_ALLOWED)
+        if spec.strategy and not self._may_poll(spec):
+            self._report(self._state.decision, self._state.refusal)
+            return Due(self._next_tick)
         return await self._run_jobs(spec, jobs)
+
+    def _may_poll(self, spec: JobScalerSpec) -> bool:
+        """A strategy may start more Jobs each time that it is applied, so that is once in each period."""
+        state, now = self._state, self._time()
+        if now + _EARLY >= state.polls_at:
+            state.polls_at = (state.polls_at if now < state.polls_at + self._period else now) + self._period
+            state.is_polling = True
+        self._next_tick = state.polls_at
+        is_held = (self._override and self._override.stops_rises) or (state.decision and state.decision.override)
+        return state.is_polling or state.decision is None or bool(is_held or spec.drain_until)
 
     def fail(self, problem: Problem) -> Due:
         self._report(None, problem)
@@ -207,8 +228,11 @@ class _Reconcile:
         await search_calendars(namespace, schedules, runtime.clock.now())
         read = partial(shared.readers.read, Requester(*self._key, wake=self._requeue))
         readings = await state.readings.collect(read, self._next_tick)
+        if spec.strategy and not (is_complete(readings) or self._override):
+            return Due(self._next_tick, "its metrics to answer")
 
-        def decide() -> JobDecision:
+        async def decide() -> JobDecision:
+            pending = await self._count_pending(spec, jobs)
             shared.store.check(self._job_scaler)
             jobs.cache.check(namespace)
             runtime.overrides.check(namespace)
@@ -225,19 +249,26 @@ class _Reconcile:
                 override=self._override,
                 frozen_at=state.frozen_at,
                 policy=runtime.policies.of(namespace),
+                pending=pending,
             )
 
-        decision = decide()
+        decision = await decide()
         # A Job that we expect and the watch never shows would hold a place under the cap.
-        if jobs.watch_is_behind(self._family) or (may_write and decision.starts and not state.is_caught_up):
+        if jobs.watch_is_behind(self._family) or (
+            may_write and (decision.starts or decision.deletes) and not state.is_caught_up
+        ):
             try:
                 await jobs.catch_up(self._family)
             except ApiError as error:
                 message = f"{error}; its Jobs cannot be counted, so none is started"
                 raise ProblemError(Reason.FAILED_WATCH, message) from None
-            state.is_caught_up, decision = True, decide()
+            state.is_caught_up, decision = True, await decide()
         state.failures, state.frozen_at = decision.failures, decision.frozen_at
         started = await self._start_jobs(spec, jobs, decision) if may_write and decision.starts else 0
+        state.is_polling = False
+        for job in decision.deletes if spec.mode == "Active" else ():
+            if (record := jobs.record_of(self._family, job)) and not self._is_outdated():
+                await self._delete(jobs, record)
         if not decision.starts and state.is_template_checked:
             state.refusal, state.refusals = None, 0
         is_decided = started or decision.override or is_complete(readings)
@@ -252,6 +283,15 @@ class _Reconcile:
         )
         soonest = min((moment for moment in moments if moment and moment > decision.time), default=math.inf)
         return Due(tick, None if is_decided else "its metrics to answer").or_sooner(soonest, runtime.clock)
+
+    async def _count_pending(self, spec: JobScalerSpec, jobs: Jobs) -> int:
+        if not (spec.strategy and spec.strategy.counts_pending_jobs):
+            return 0
+        try:
+            return await jobs.count_pending(self._family, spec.strategy.pending_pod_conditions or ())
+        except ApiError as error:
+            message = f"{error}; its pending Jobs cannot be counted, so none is started"
+            raise ProblemError(Reason.FAILED_WATCH, message) from None
 
     async def _check_template(self, spec: JobScalerSpec, jobs: Jobs) -> None:
         """A mistake shows when it is made, and not when the first work arrives."""

@@ -31,7 +31,7 @@ _MODES = {"Active": Reason.AUTOSCALING, "Shadow": Reason.SHADOWING, "Paused": Re
 def problems_of(decision: JobDecision) -> list[Problem]:
     found = [Problem(Reason.INVALID_SCHEDULE, decision.bounds.error)] if decision.bounds.error else []
     if decision.failures.retry_at is not None:
-        found.append(Problem(Reason.JOBS_FAILING, narrate.failures_in_words(decision.failures)))
+        found.append(Problem(Reason.JOBS_FAILING, narrate.failures_in_words(decision)))
     if retrying := [job.name for job in decision.unfinished if job.failed_pods > 1 and job.ready_at is None]:
         message = f"the pods of {plural(len(retrying), 'Job')} keep failing; see kubectl logs job/{retrying[0]}"
         found.append(Problem(Reason.JOBS_FAILING, message))

@@ -10,7 +10,7 @@ from trimtab.keda.translate.formula import Formula
 from trimtab.keda.translate.scaled_object import convert_scaled_object
 from trimtab.keda.translate.spec import ScaledObjectSpec, TriggerSpec, check_version
 from trimtab.keda.translate.trigger import Trigger
-from trimtab.keda.translate.triggers import PER_POD, SCHEDULES, WHOLE_WORKLOAD
+from trimtab.keda.translate.triggers import UNITS
 from trimtab.manifests.draft import Draft, Options
 from trimtab.manifests.inputs import Inputs
 from trimtab.manifests.manifest import Manifest, ManifestError
@@ -18,7 +18,6 @@ from trimtab.manifests.validation import Findings, ManifestMetadata, validated
 from trimtab.sources.languages.promql import promql_fault
 
 KINDS = ("ScaledObject", "ScaledJob", *authentication.KINDS)
-_TRIGGERS = (*PER_POD, *WHOLE_WORKLOAD, *SCHEDULES)
 
 
 class NearbyInputs:
@@ -69,7 +68,7 @@ def check_keda(manifest: Manifest, nearby: NearbyInputs, findings: Findings, *, 
         if not (faults and inputs.missing):
             break
     # The object may be sound: its login is not in the input, or its trigger is one that only KEDA has.
-    may_be_sound = inputs.missing or any(trigger.type not in _TRIGGERS for trigger in spec.triggers)
+    may_be_sound = inputs.missing or any(trigger.type not in UNITS for trigger in spec.triggers)
     (findings.warnings if may_be_sound else findings.faults).extend(faults)
 
 
@@ -95,11 +94,10 @@ def _draft(manifest: Manifest, inputs: Inputs) -> Draft:
 
 def _check_trigger(spec: TriggerSpec, index: int, draft: Draft, *, promql: bool) -> None:
     trigger = Trigger(spec, index, draft)
-    if spec.type in SCHEDULES:
-        draft.spec["schedules"] = []
-        SCHEDULES[spec.type](trigger)
+    if spec.type == "cron":
+        UNITS["cron"](trigger)
     elif spec.type == "prometheus":
         if promql and (fault := promql_fault(trigger.text("query"))):
             raise trigger.error("query", fault)
-    elif spec.type not in _TRIGGERS and (meant := get_close_matches(spec.type[:80].lower(), _TRIGGERS, 1, 0.85)):
+    elif spec.type not in UNITS and (meant := get_close_matches(spec.type[:80].lower(), UNITS, 1, 0.85)):
         raise trigger.error("type", f"unknown trigger; did you mean {meant[0]}?")

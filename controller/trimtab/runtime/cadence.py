@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from trimtab.api.metrics import MetricSpec
 from trimtab.api.schedule import Schedule
 from trimtab.concurrency.budgets import metered
+from trimtab.decide.decision import Decision
 from trimtab.decide.schedules import needs_search, next_change
 
 # Namespaces with this many Autoscalers are spread over the period. The rest fall due together, to share one request.
@@ -34,6 +35,11 @@ class Periodic(Protocol):
     def effective_metrics(self) -> Sequence[MetricSpec]: ...
 
 
+class _Asleep(NamedTuple):
+    sync_period_seconds: int
+    effective_metrics: Sequence[MetricSpec] = ()
+
+
 class Cadence:
     """`renewals` tells when metrics-server renews its samples, if that is known."""
 
@@ -45,6 +51,11 @@ class Cadence:
 
     def period(self, spec: Periodic | None) -> int:
         return (spec and spec.sync_period_seconds) or self._default_period
+
+    def pace_after(self, decision: Decision) -> Periodic:
+        """In place of the spec, for a workload that may be asleep."""
+        period = decision.idle_period
+        return _Asleep(period) if period and period > self.period(decision.spec) else decision.spec
 
     def next_tick(self, namespace: str, spec: Periodic | None, now: float) -> float:
         """On the event loop's clock."""

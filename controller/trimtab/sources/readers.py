@@ -5,8 +5,10 @@ from collections.abc import Awaitable
 from functools import partial
 
 from trimtab.api.kinds import KINDS
+from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.metrics import (
     PER_POD_TYPES,
+    CronMetric,
     ExternalMetric,
     FormulaMetric,
     MetricSpec,
@@ -15,8 +17,9 @@ from trimtab.api.metrics import (
     PodsMetric,
     ResourceMetric,
 )
-from trimtab.concurrency.budgets import charged_to
-from trimtab.decide.observation import Reading
+from trimtab.concurrency.budgets import charged_to, metered
+from trimtab.decide.observation import DEFAULT_MAX_AGE, Reading, Sample
+from trimtab.decide.schedules import ScheduleError, cron_window_at
 from trimtab.kube.cache import NotReadyError
 from trimtab.sources.interface import Requester as Requester
 from trimtab.sources.languages.formula import read_formula, read_per_pod_formula
@@ -29,6 +32,7 @@ from trimtab.sources.replies import ReadError
 class Readers:
     def __init__(self, resources: ResourceMetrics, adapters: AdapterMetrics, sources: MetricSources) -> None:
         self._resources, self._adapters, self._sources = resources, adapters, sources
+        self._cached: dict[tuple[str, str, str], Sample] = {}
 
     def read(self, requester: Requester, metric: MetricSpec) -> Awaitable[Reading]:
         """A metric that cannot be read gives a Failure. Awaiting raises NotReadyError while a cache is not synced.
@@ -39,7 +43,7 @@ class Readers:
             return _settled({})
         if requester.selector and isinstance(metric.block, ResourceMetric):
             return self._resources.read(requester.namespace, metric.block, requester.selector, len(requester.pods))
-        if metric.type not in KINDS:
+        if metric.type not in KINDS or getattr(metric.block, "cache_seconds", None):
             return self._read(requester, metric)
         try:
             return self._sources.read(requester, metric.type, metric.block)
@@ -61,10 +65,40 @@ class Readers:
             if isinstance(block, FormulaMetric):
                 with charged_to(namespace):
                     return await read_formula(block, partial(self.read, requester), self._sources.clock.now())
+            if isinstance(block, CronMetric):
+                return await _read_cron(namespace, block, self._sources.clock.now())
+            if isinstance(block, SourcedMetric):
+                return await self._read_cached(requester, metric, block.cache_seconds or 0)
             assert selector and isinstance(block, PodsMetric)
             return await self._adapters.read_pods(namespace, block, selector)
         except ReadError as error:
             return error.failure
+
+    async def _read_cached(self, requester: Requester, metric: MetricSpec, seconds: int) -> Reading:
+        """A failure is not kept. Nor is news of who is busy, or the value of a source that pushes its changes."""
+        key, loop = (requester.namespace, requester.name, metric.key), asyncio.get_running_loop()
+        if sample := self._cached.get(key):
+            # It is as old as the spec allows, so it must not count as stale.
+            return sample._replace(time=max(sample.time, self._sources.clock.now() - DEFAULT_MAX_AGE / 2))
+        # A little early, so that the decision which falls due at that time asks again.
+        expires_at = loop.time() + seconds - 1
+        reading = await self._sources.read(requester, metric.type, metric.block)
+        if isinstance(reading, Sample) and not (reading.tells_of_workers or KINDS[metric.type].pushes):
+            self._cached[key] = reading
+            loop.call_at(expires_at, self._cached.pop, key, None)
+        return reading
+
+
+async def _read_cron(namespace: str, metric: CronMetric, now: float) -> Sample:
+    value, changes = 0, []
+    for index, each in enumerate(metric.windows):
+        try:
+            window = await metered(namespace, cron_window_at, each, now)
+        except ScheduleError as error:
+            raise ReadError(f"windows[{index}].{error}") from None
+        value = max(value, each.value if window.is_open else 0)
+        changes.append(window.until)
+    return Sample(value * 1000, now, changes_at=min(changes))
 
 
 def _settled(outcome: Reading | Exception) -> asyncio.Future[Reading]:

@@ -25,8 +25,14 @@ def test_triggers_become_inputs_and_the_formula_gets_the_target_and_the_fallback
     assert resource["type"] == "Resource"
     fallback = {"replicas": 6, "failureDurationSeconds": 30}
     assert result.metric == {"expression": "(a + b) / 2", **target("2", "1"), "fallback": fallback}
-    assert "schedules" not in result.spec
     assert "triggers[3]: dropped; the formula does not use it" in result.stderr
+    dry_run(api, result)
+
+
+def test_a_formula_may_read_a_cron_trigger(api):
+    result = converted("a * day", cron({"name": "day"}))
+    window = {"timeZone": "UTC", "start": "0 8 * * *", "end": "0 18 * * *", "value": 3}
+    assert result.spec["metrics"][1] == {"name": "day", "type": "Cron", "cron": {"windows": [window]}}
     dry_run(api, result)
 
 
@@ -63,7 +69,6 @@ def test_a_default_that_keda_never_uses_does_not_turn_a_failure_into_0():
         ("let x = a; x", "'let' at character 1"),
         ("median(a, b)", "the function median cannot be translated"),
         ("a + c", "no trigger that a formula can read is named c"),
-        ("a + day", "reads the cron trigger day"),
         ("a > 1", "a > 1 is a condition, where a number is needed"),
         ("(a + b) ?? 1", "?? can be translated only after a trigger's name"),
         ("a +", "ends too soon"),

@@ -26,25 +26,42 @@ def test_a_scaled_job_becomes_a_job_scaler_with_its_own_templates_environment(ap
     metadata = {"labels": {"team": "a", "own": "b"}, "annotations": annotations}
     result = Converted(scaled_job(metadata=metadata, pollingInterval=10, failedJobsHistoryLimit=0))
     spec = result.one("JobScaler")["spec"]
+    named = {"scaledjob.keda.sh/name": "web"}
+    labels = {"app.kubernetes.io/name": "web", "app.kubernetes.io/part-of": "web", **named, "team": "a"}
+    pod = {"metadata": {"labels": named}, "spec": {"containers": [CONTAINER], "restartPolicy": "OnFailure"}}
     assert spec.pop("jobTemplate") == {
-        "metadata": {"labels": {"team": "a"}},
-        "spec": {"backoffLimit": 2, "template": {"spec": {"containers": [CONTAINER], "restartPolicy": "OnFailure"}}},
+        "metadata": {"labels": labels, "annotations": {"scaledjob.keda.sh/generation": "1"}},
+        "spec": {"backoffLimit": 2, "template": pod},
     }
     assert spec.pop("metrics")[0]["redis"]["target"] == {"type": "AverageValue", "averageValue": "1"}
-    bounds = {"minReplicas": 0, "maxReplicas": 100}
+    bounds = {"maxReplicas": 100, "strategy": {"type": "Default"}}
     assert spec == {**bounds, "mode": "Paused", "syncPeriodSeconds": 10, "failedJobsHistoryLimit": 0}
     assert result.source["password"] == {"name": "login", "key": "p"}
     dry_run(api, Converted(scaled_job(prometheus(), QUEUE), args=["--shadow"]))
 
 
 @pytest.mark.parametrize(
-    ("strategy", "in_hand"),
-    [("default", "Included"), ("custom", "Included"), ("accurate", "Excluded"), ("eager", "Excluded")],
+    ("given", "strategy", "most"),
+    [
+        (
+            {"strategy": "accurate", "pendingPodConditions": ["Ready"]},
+            {"type": "Accurate", "pendingPodConditions": ["Ready"]},
+            10,
+        ),
+        ({"strategy": "eager", "multipleScalersCalculation": "avg"}, {"type": "Eager", "combine": "Average"}, 10),
+        ({"strategy": "custom", "customScalingQueueLengthDeduction": 1}, {"type": "Default"}, 10),
+        (
+            {"strategy": "custom", "customScalingQueueLengthDeduction": 1, "customScalingRunningJobPercentage": "0.5"},
+            {"type": "Custom", "maxNeeded": 8, "deduction": 1, "unfinishedShare": "0.5"},
+            24,
+        ),
+    ],
 )
-def test_the_strategy_tells_what_a_query_counts(strategy, in_hand):
-    result = Converted(scaled_job(prometheus(), scalingStrategy={"strategy": strategy}))
-    assert result.one("JobScaler")["spec"]["workInHand"] == in_hand
-    assert f"under {strategy}, KEDA" in result.stderr
+def test_the_strategy_and_the_spare_minimum_are_kept(api, given, strategy, most):
+    result = Converted(scaled_job(prometheus(), scalingStrategy=given, minReplicaCount=2, maxReplicaCount=10))
+    spec = result.one("JobScaler")["spec"]
+    assert (spec["strategy"], spec["maxReplicas"]) == (strategy | {"spareJobs": 2}, most)
+    dry_run(api, result)
 
 
 def test_a_scaled_job_and_a_scaled_object_may_share_a_name_and_keep_their_own_logins():
@@ -57,7 +74,7 @@ def test_a_scaled_job_and_a_scaled_object_may_share_a_name_and_keep_their_own_lo
 @pytest.mark.parametrize(
     ("given", "reason"),
     [
-        (scaled_job(QUEUE, prometheus(), scalingStrategy={"multipleScalersCalculation": "min"}), "in a Formula"),
+        (scaled_job(jobTargetRef={"template": {"metadata": {"labels": []}, "spec": {"containers": []}}}), "labels"),
         (scaled_job(cpu()), "must count work for the whole workload"),
         (scaled_job(container=CONTAINER | {"image": "${IMAGE}"}), "image: this is an unrendered template"),
         (scaled_job(prometheus(query="${QUERY}")), "query: this is an unrendered template"),

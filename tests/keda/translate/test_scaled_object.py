@@ -17,8 +17,8 @@ from tests.tools.convert.converting import (
     trigger,
     uses_login,
 )
-from trimtab.api.schedule import Schedule
-from trimtab.decide.schedules import window_at
+from trimtab.api.schedule import CronWindow
+from trimtab.decide.schedules import cron_window_at
 from trimtab.manifests.documents import to_yaml
 from trimtab.manifests.draft import Options
 from trimtab.manifests.files import read_manifests
@@ -46,8 +46,15 @@ def test_kedas_defaults_are_written_out():
         "whenEmpty": "Zero",
     }
     metrics = [{"type": "Prometheus", "prometheus": block}]
-    bounds = {"minReplicas": 0, "maxReplicas": 100}
-    assert result.spec == {"scaleTargetRef": TARGET, **bounds, "whenSetToZero": "Resume", "metrics": metrics}
+    assert result.spec == {
+        "scaleTargetRef": TARGET,
+        "minReplicas": 0,
+        "maxReplicas": 100,
+        "idle": {"afterSeconds": 300, "initialDelaySeconds": 0, "syncPeriodSeconds": 30},
+        "whenSetToZero": "Resume",
+        "metrics": metrics,
+        "risesToPeak": True,
+    }
     assert source["spec"] == {"type": "Prometheus", "prometheus": {"url": "https://localhost:9"}}
     assert "an empty result counts as 0" in result.stderr
     assert not result.all("Role")
@@ -116,60 +123,52 @@ def test_an_idle_count_of_0_below_a_minimum_of_1_is_a_minimum_of_0():
     assert Converted(scaled_object(idleReplicaCount=0, minReplicaCount=1)).spec["minReplicas"] == 0
 
 
-def test_an_idle_count_below_a_higher_minimum_skips_the_counts_between():
-    spec = Converted(scaled_object(idleReplicaCount=0, minReplicaCount=3)).spec
-    assert (spec["minReplicas"], spec["minActiveReplicas"]) == (0, 3)
-    awake = Converted(scaled_object(idleReplicaCount=0, minReplicaCount=3, metadata=annotated(force_activation="true")))
-    assert (awake.spec["minReplicas"], awake.spec.get("minActiveReplicas")) == (3, None)
+@pytest.mark.parametrize("idle", [0, 1])
+def test_an_idle_count_below_a_higher_minimum_skips_the_counts_between(idle):
+    spec = Converted(scaled_object(idleReplicaCount=idle, minReplicaCount=3)).spec
+    assert (spec["minReplicas"], spec["minActiveReplicas"]) == (idle, 3)
+
+
+def test_the_cooldowns_leave_the_users_windows_as_written():
+    behavior = {"scaleUp": {"stabilizationWindowSeconds": 60}, "scaleDown": {"stabilizationWindowSeconds": 30}}
+    spec = Converted(scaled_object(behavior=behavior, cooldownPeriod=1800, initialCooldownPeriod=90)).spec
+    assert (spec["behavior"], spec.get("risesToPeak")) == (behavior, None)
+    assert spec["idle"] == {"afterSeconds": 1800, "initialDelaySeconds": 90, "syncPeriodSeconds": 30}
+
+
+def test_restoring_the_count_gets_a_warning():
+    result = Converted(scaled_object(advanced={"restoreToOriginalReplicaCount": True}))
+    assert "Turn this off before you delete" in result.stderr
+
+
+@pytest.mark.parametrize(("polling", "awake", "asleep"), [(None, None, 30), (2, 1, 2), (10, 5, 10), (120, 15, 120)])
+@pytest.mark.parametrize("cached", [False, True])
+def test_sources_are_asked_as_often_as_under_keda(polling, cached, awake, asleep):
+    result = Converted(scaled_object(prometheus({"useCachedMetrics": cached}), pollingInterval=polling))
+    assert (result.spec.get("syncPeriodSeconds"), result.spec["idle"]["syncPeriodSeconds"]) == (awake, asleep)
+    assert query(result).get("cacheSeconds") == (asleep if cached else None)
 
 
 @pytest.mark.parametrize(
-    ("spec", "window", "remark"),
+    ("fallback", "polling", "replicas", "seconds"),
     [
-        ({"cooldownPeriod": 900}, 900, "every step down now waits 900 s, not 300 s"),
-        ({"cooldownPeriod": 30}, None, "waits for the scale-down window, 300 s, not 30 s"),
-        ({"behavior": {"scaleDown": {"stabilizationWindowSeconds": 0}}}, 300, "now waits 300 s, not 0 s"),
-        ({"cooldownPeriod": 900, "minReplicaCount": 1}, None, "cooldownPeriod: dropped"),
-        ({"initialCooldownPeriod": 900}, None, "holds its count for 300 s"),
-        ({"behavior": {"scaleDown": {"selectPolicy": "Disabled"}}}, None, "also governs the way to 0"),
-        ({"behavior": {"scaleUp": {"stabilizationWindowSeconds": 60}}}, None, "holds back the step from 0"),
-        ({"advanced": {"restoreToOriginalReplicaCount": True}}, None, "Turn this off before you delete"),
+        ({}, 30, 6, 30),
+        ({}, 5, 6, 10),
+        ({"failureThreshold": 0}, 30, 6, 0),
+        ({"failureThreshold": 2**31 - 1}, 30, 6, 7 * 24 * 3600),
+        ({"behavior": "currentReplicasIfHigher"}, 30, 6, 30),
+        ({"behavior": "currentReplicas"}, 30, 1, 30),
+        ({"behavior": "currentReplicasIfLower"}, 30, 1, 30),
+        ({"replicas": 0}, 30, 1, 30),
     ],
 )
-def test_no_replica_goes_sooner_than_under_keda(spec, window, remark):
-    result = Converted(scaled_object(**spec))
-    assert result.spec.get("behavior", {}).get("scaleDown", {}).get("stabilizationWindowSeconds") == window
-    assert remark in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("polling", "cached", "period"),
-    [(None, False, None), (5, False, 5), (120, False, 15), (120, True, 120), (None, True, 30)],
-)
-def test_the_period_is_the_shortest_at_which_keda_reads(polling, cached, period):
-    given = scaled_object(prometheus({"useCachedMetrics": cached}), pollingInterval=polling)
-    assert Converted(given).spec.get("syncPeriodSeconds") == period
-
-
-@pytest.mark.parametrize(
-    ("fallback", "polling", "seconds"),
-    [
-        ({}, 30, 30),
-        ({}, 5, 11),
-        ({"failureThreshold": 0}, 30, 0),
-        ({"behavior": "currentReplicasIfHigher"}, 30, 30),
-        ({"behavior": "currentReplicas"}, 30, None),
-        ({"behavior": "currentReplicasIfLower"}, 30, None),
-        ({"replicas": 0}, 30, None),
-    ],
-)
-def test_fallback(fallback, polling, seconds):
+def test_fallback(fallback, polling, replicas, seconds):
     fallback = {"failureThreshold": 3, "replicas": 6} | fallback
     result = Converted(scaled_object(prometheus(), cpu(), fallback=fallback, pollingInterval=polling))
-    assert query(result).get("fallback") == (
-        None if seconds is None else {"replicas": 6, "failureDurationSeconds": seconds}
-    )
-    assert "spec.fallback: " in result.stderr
+    assert query(result)["fallback"] == {"replicas": replicas, "failureDurationSeconds": seconds}
+
+
+IDLE = {"afterSeconds": 300, "initialDelaySeconds": 0, "syncPeriodSeconds": 30}
 
 
 @pytest.mark.parametrize(
@@ -181,7 +180,9 @@ def test_fallback(fallback, polling, seconds):
         ({"paused": "true", "paused_replicas": "0"}, {"mode": "Shadow", "pinnedReplicas": 0}),
         ({"paused_scale_in": "true"}, {"behavior": {"scaleDown": {"selectPolicy": "Disabled"}}}),
         ({"paused_scale_out": "true"}, {"behavior": {"scaleUp": {"selectPolicy": "Disabled"}}}),
-        ({"force_activation": "true"}, {"minReplicas": 1}),
+        ({"paused_scale_in": "true", "paused_scale_out": "true"}, {"idle": IDLE | {"sleeps": False, "wakes": False}}),
+        ({"force_activation": "true"}, {"idle": IDLE | {"alwaysActive": True}}),
+        ({"paused_by": "ops"}, {"mode": "Shadow"}),
     ],
 )
 def test_pause_annotations_move_into_the_spec(annotations, expected):
@@ -190,20 +191,27 @@ def test_pause_annotations_move_into_the_spec(annotations, expected):
     assert "annotations" not in result.one()["metadata"]
 
 
-def test_cron_triggers_become_floors_and_bring_no_cpu_metric():
+def test_cron_triggers_share_one_metric():
     result = Converted(scaled_object(cron({"name": "day"}), cron({"name": "Night Shift"}, start="0 22 ? * *")))
-    day = {"name": "day", "timeZone": "UTC", "start": "0 8 * * *", "end": "0 18 * * *", "minReplicas": 3}
-    assert result.spec["schedules"] == [day, day | {"name": "cron-1", "start": "0 22 * * *"}]
-    assert "metrics" not in result.spec
-    assert "take turns" not in result.stderr
-    assert "do not take turns" in Converted(scaled_object(cron(start="0 8 * * 1-5"))).stderr
+    day = {"timeZone": "UTC", "start": "0 8 * * *", "end": "0 18 * * *", "value": 3}
+    block = {"windows": [day, day | {"start": "0 22 * * *"}], "target": {"type": "AverageValue", "averageValue": "1"}}
+    assert result.spec["metrics"] == [{"type": "Cron", "cron": block}]
+
+
+def open_at(times, **settings):
+    (window,) = Converted(scaled_object(cron(**settings))).spec["metrics"][0]["cron"]["windows"]
+    return [time for time in times if cron_window_at(CronWindow(**window), time.timestamp()).is_open]
+
+
+def test_a_window_that_starts_on_weekdays_and_ends_every_day_is_open_on_a_saturday():
+    saturday, monday_night = datetime(2024, 1, 6, 12, tzinfo=UTC), datetime(2024, 1, 8, 22, tzinfo=UTC)
+    assert open_at([saturday, monday_night], start="0 6 * * 1-5", end="0 20 * * *") == [saturday]
 
 
 @pytest.mark.parametrize(("days", "open_on"), [("*/10 * 2", [1, 2, 9, 11]), ("* * 1/2", [1, 3, 5, 8, 10])])
 def test_cron_days_are_kedas(days, open_on):
-    (schedule,) = Converted(scaled_object(cron(start=f"0 8 {days}"))).spec["schedules"]
     noons = [datetime(2024, 1, day, 12, tzinfo=UTC) for day in range(1, 12)]
-    assert [noon.day for noon in noons if window_at(Schedule(**schedule), noon.timestamp()).is_open] == open_on
+    assert [noon.day for noon in open_at(noons, start=f"0 8 {days}", end=f"0 18 {days}")] == open_on
 
 
 def test_the_role_names_only_the_secrets_in_use():
@@ -266,9 +274,9 @@ def test_another_namespaces_authentication_is_not_borrowed():
         (scaled_object(trigger("cpu", value="5")), "metricType: must be Utilization or AverageValue"),
         (scaled_object(cron(timezone="Mars/Olympus")), "metadata.timezone: 'Mars/Olympus' is not an IANA zone"),
         (scaled_object(cron(start="0 25 * * *")), "metadata.start: '0 25 * * *' is not a cron expression"),
-        (scaled_object(cron(start="0 18 * * *")), "must differ from start"),
+        (scaled_object(cron(start="0 18 * * *")), "names the same times as start"),
         (scaled_object(cron(desiredReplicas="0")), "desiredReplicas: must be a whole number above 0"),
-        (scaled_object(idleReplicaCount=1, minReplicaCount=3), "must be 0"),
+        (scaled_object(idleReplicaCount=3, minReplicaCount=3), "idleReplicaCount: must be less than"),
         (scaled_object(minReplicaCount=101), "maxReplicaCount: must not be less"),
         (scaled_object(minReplicas=1), "did you mean minReplicaCount?"),
         (scaled_object(metadata=annotated(pasued="true")), "did you mean paused?"),

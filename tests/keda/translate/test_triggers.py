@@ -259,7 +259,7 @@ def test_an_http_scaled_object_asks_the_add_ons_scaler(api):
     assert result.source == {"address": "keda-add-ons-http-external-scaler.keda:9090"}
     assert (result.metric["push"], result.metric["metadata"]["httpScaledObject"]) == (True, "web")
     assert (result.spec["minReplicas"], result.spec["maxReplicas"]) == (0, 5)
-    assert result.spec["behavior"] == {"scaleDown": {"stabilizationWindowSeconds": 600}}
+    assert result.spec["idle"]["afterSeconds"] == 600
     assert "skip-scaledobject-creation" in result.stderr
     dry_run(api, result)
     assert "prometheus" in Converted(given | {"spec": spec}, scaled_object()).spec["metrics"][0]

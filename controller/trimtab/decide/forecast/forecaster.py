@@ -103,7 +103,7 @@ class Forecaster:
     def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
         self._measure_startup(situation)
         minute, lead, readings = int(situation.now // 60), self._lead, situation.seen.readings
-        asleep = self.spec.min_replicas == 0 and not any(each.replicas for each in proposals if _is_whole(each))
+        asleep = self.spec.min_replicas == 0 and not any(each.has_work for each in proposals)
         outlooks = [_outlook(each, proposals[at], minute, asleep, lead) for at, each in self._by_position]
         learned = max((each.replicas or 0 for each in outlooks), default=0)
         for position, near_term in self._near_by_position:

@@ -46,6 +46,7 @@ class Definition(NamedTuple):
     spec_json: bytes
     is_held_by_keda: bool
     is_being_deleted: bool
+    generation: int = 1
 
     @property
     def subject(self) -> Subject:
@@ -53,7 +54,8 @@ class Definition(NamedTuple):
 
     def manifest(self) -> Manifest:
         place = {"namespace": self.key.namespace} if self.key.namespace else {}
-        metadata = {"name": self.key.name, **place, "labels": self.labels, "annotations": self.annotations}
+        metadata: Json = {"name": self.key.name, **place, "labels": self.labels, "annotations": self.annotations}
+        metadata["generation"] = self.generation
         spec = msgspec.json.decode(self.spec_json)
         return Manifest({"apiVersion": KEDA_API_VERSION, "kind": self.kind, "metadata": metadata, "spec": spec}, "")
 
@@ -80,6 +82,7 @@ def slim_keda(wire: WireKeda, _previous: KedaObject | None) -> KedaObject:
         bytes(wire.spec) if len(wire.spec) <= MAX_SPEC_BYTES else TOO_LARGE,
         KEDA_FINALIZER in (metadata.finalizers or ()),
         metadata.deletion_timestamp is not None,
+        metadata.generation,
     )
     return KedaObject(definition, metadata.resource_version, msgspec.json.encode(wire.status))
 
@@ -87,7 +90,8 @@ def slim_keda(wire: WireKeda, _previous: KedaObject | None) -> KedaObject:
 class _Step(Wire):
     stage: str
     replicas: int | None = None
-    until: str | None = None
+    has_work: bool | None = None
+    failure: str | None = None
 
 
 class _Decision(Wire):
@@ -97,7 +101,18 @@ class _Decision(Wire):
 class _Status(Wire):
     observed_generation: int = -1
     conditions: tuple[WireCondition, ...] = ()
+    current_replicas: int | None = None
     decision: _Decision = msgspec.field(default_factory=_Decision)
+
+
+class _Idle(Wire):
+    always_active: bool = False
+
+
+class _Spec(Wire):
+    idle: _Idle | None = None
+    drain_until: str | None = None
+    strategy: Json | None = None
 
 
 class WireScaler(Object):
@@ -125,6 +140,8 @@ class Scaler(NamedTuple):
     sources: frozenset[tuple[str | None, str]]
     # None until its present spec has been acted on.
     keda_conditions: KedaConditions | None
+    # Of a JobScaler that drains: whether its last Job has gone.
+    is_drained: bool = False
 
     @property
     def spec(self) -> Json:
@@ -133,7 +150,8 @@ class Scaler(NamedTuple):
 
 
 def slim_scaler(wire: WireScaler, previous: Scaler | None) -> Scaler:
-    metadata, status = wire.metadata, wire.status
+    metadata, status, spec = wire.metadata, wire.status, msgspec.json.decode(wire.spec, type=_Spec)
+    is_current = status.observed_generation == metadata.generation
     return Scaler(
         metadata.uid,
         metadata.generation,
@@ -142,7 +160,8 @@ def slim_scaler(wire: WireScaler, previous: Scaler | None) -> Scaler:
         metadata.controller.uid if metadata.controller else None,
         bytes(wire.spec),
         previous.sources if previous and previous.spec_json == bytes(wire.spec) else _sources_in(wire.spec),
-        _keda_conditions(status) if status.observed_generation == metadata.generation else None,
+        _keda_conditions(status, spec) if is_current else None,
+        is_current and spec.drain_until is not None and status.current_replicas == 0,
     )
 
 
@@ -152,20 +171,23 @@ def _sources_in(spec: msgspec.Raw) -> frozenset[tuple[str | None, str]]:
     return frozenset((each.get("namespace"), each["name"]) for each in references)
 
 
-def _keda_conditions(status: _Status) -> KedaConditions:
+def _keda_conditions(status: _Status, spec: _Spec) -> KedaConditions:
     conditions = {(each.type, each.status): each for each in status.conditions}
     failing, missing = conditions.get(("Ready", "False")), conditions.get(("ReplicasMissing", "True"))
     # To KEDA's readers Ready is about the triggers. Pods that fail show on the workload.
     if failing and (failing.reason == "FailingPods" or (missing and missing.reason == failing.reason)):
         failing = None
     fallback = conditions.get(("FallbackActive", "True"))
+    metrics = [step for step in status.decision.steps if step.stage == "Metric"]
+    # Nor does a metric fail once its fallback stands in for it.
+    if failing and failing.reason.endswith("Metric") and fallback and all(s.has_work for s in metrics if s.failure):
+        failing = None
+    # To KEDA, cpu and memory are active only when they are the only triggers, and a ScaledJob with spares always is.
+    is_always_active = (
+        spec.idle.always_active if spec.idle else bool(spec.strategy.get("spareJobs")) if spec.strategy else True
+    )
     return KedaConditions(
         (failing.reason, failing.message) if failing else None,
-        any(step.replicas and _is_demand(step) for step in status.decision.steps),
+        bool(metrics) and (is_always_active or any(step.has_work for step in metrics)),
         fallback.message if fallback else None,
     )
-
-
-def _is_demand(step: _Step) -> bool:
-    """A bound that ends is a cron trigger's."""
-    return step.stage == "Metric" or (step.stage == "Bounds" and step.until is not None)

@@ -13,6 +13,7 @@ from trimtab.api.reasons import Reason
 from trimtab.api.selector import Selector
 from trimtab.concurrency.budgets import metered
 from trimtab.concurrency.work_queue import Key
+from trimtab.decide.storage import moment
 from trimtab.keda.serve.made_sources import MadeSources
 from trimtab.keda.serve.objects import (
     Definition,
@@ -27,7 +28,15 @@ from trimtab.keda.serve.objects import (
 from trimtab.keda.serve.presence import KedaPresence
 from trimtab.keda.serve.references import LiveInputs, References
 from trimtab.keda.serve.status import status_patch
-from trimtab.keda.serve.translation import ORIGINAL_REPLICAS, RESTORES, Plan, Translator, fault_in_words, is_up_to_date
+from trimtab.keda.serve.translation import (
+    ORIGINAL_REPLICAS,
+    RESTORES,
+    Plan,
+    Translator,
+    fault_in_words,
+    has_spare_jobs,
+    is_up_to_date,
+)
 from trimtab.kube.cache import Cache, NotReadyError
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
@@ -43,9 +52,11 @@ from trimtab.sources.metric_sources.keda_trust import KedaTrust
 
 # Whatever a translation depends on announces its changes. This is for one that fails to.
 _RESYNC_SECONDS = 300
-_WHILE_RESTORE_WAITS = 5
+_WHILE_RETIRING = 5
 # Beside KEDA an event is the only record of a fault, and the API server keeps one for an hour.
 _EVENT_INTERVAL = 1200
+# As long as a scale-down waits for a busy pod.
+_LONGEST_DRAIN = 6 * 3600
 _PASSING = (404, 409, 429)
 
 
@@ -132,7 +143,7 @@ class KedaReconciler(Reconciler):
         keda, scaler = self.objects.get(*key), self.scalers.get(*key)
         is_gone = keda is None or keda.definition.is_being_deleted
         if is_gone and scaler and shared.shard.matches(scaler.labels) and not await self._retire(key, scaler):
-            return Due(self._time() + _WHILE_RESTORE_WAITS)
+            return Due(self._time() + _WHILE_RETIRING)
         if keda is None or is_gone or not shared.shard.matches(keda.definition.labels):
             self.forget(key)
             return Due(self._time() + _RESYNC_SECONDS)
@@ -251,7 +262,7 @@ class KedaReconciler(Reconciler):
             raise NotReadyError("its spec to stop changing")
 
     async def _retire(self, key: Key, scaler: Scaler) -> bool:
-        """False while the scaler has to stay, as the record of a count that cannot be restored yet."""
+        """False while the scaler has to stay, to drain or as the record of a count that cannot be restored yet."""
         try:
             # The watch of the objects may be behind that of the scalers.
             if "deletionTimestamp" not in (await self._client.get(self.resource.path(*key)))["metadata"]:
@@ -264,6 +275,15 @@ class KedaReconciler(Reconciler):
             RESTORES in scaler.annotations and original.isdecimal() and not self._shared.presence.runs_in(key.namespace)
         )
         if restores and not await self._restore(key, scaler, int(original)):
+            return False
+        is_ours = scaler.spec.get("mode") != "Shadow" and not self._shared.presence.runs_in(key.namespace)
+        if is_ours and has_spare_jobs(scaler.spec) and not scaler.is_drained:
+            if "drainUntil" not in scaler.spec:
+                until = moment(int(self._client.clock.now()) + _LONGEST_DRAIN).isoformat()
+                path = self._store.resource.path(*key)
+                body = await self._client.get(path)
+                body["spec"] |= {"drainUntil": until, "mode": "Active"}
+                await self._client.request("PUT", path, body=body, accept=METADATA_ONLY)
             return False
         options = {"preconditions": {"uid": scaler.uid}}
         await self._client.request("DELETE", self._store.resource.path(*key), body=options)

@@ -55,7 +55,7 @@ class Translator(NamedTuple):
         manifest = self.definition.manifest()
         draft = start_draft(replace(manifest, body=manifest.body | {"spec": {}}), self.options, Inputs((), None))
         running = scaler.spec
-        draft.spec = running | {"mode": None} | _unpaused(scaler)
+        draft.spec = running | {"mode": None, "drainUntil": None} | _unpaused(scaler)
         try:
             convert_pauses(draft)
             body = self._scaler(draft, restores=RESTORES in scaler.annotations)
@@ -81,11 +81,16 @@ class Translator(NamedTuple):
         }
         owners = [owner | {"controller": True}]
         # We put no finalizer on the object, so this scaler stays behind as the record of what is to be restored.
-        if restores and not self.options.shadow:
-            annotations[RESTORES], owners = "true", []
+        # So does one whose spare Jobs will have to be drained.
+        if (restores or has_spare_jobs(body["spec"])) and not self.options.shadow:
+            annotations, owners = annotations | ({RESTORES: "true"} if restores else {}), []
             labels.pop(_INSTANCE_LABEL, None)
         metadata = definition.key._asdict() | {"labels": labels, "annotations": annotations, "ownerReferences": owners}
         return body | {"metadata": metadata}
+
+
+def has_spare_jobs(spec: Json) -> bool:
+    return bool(spec.get("strategy", {}).get("spareJobs"))
 
 
 def _unpaused(scaler: Scaler) -> Json:

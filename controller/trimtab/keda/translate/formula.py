@@ -8,7 +8,7 @@ from typing import Literal
 
 from trimtab.keda.translate.spec import ScaledObjectSpec, ScalingModifiers
 from trimtab.keda.translate.trigger import NOT_A_NUMBER, in_thousandths, plain_number, target_fields
-from trimtab.keda.translate.triggers import PER_POD, SCHEDULES
+from trimtab.keda.translate.triggers import PER_POD
 from trimtab.manifests.draft import Draft, Json
 
 _TOKEN = re.compile(
@@ -225,17 +225,11 @@ class Formula:
         with_defaults = spec.fallback is not None and spec.fallback.behavior == "scalingModifiers"
         try:
             term = translate(given.formula, types, with_defaults=with_defaults)
-            if schedules := sorted(name for name in term.inputs if types[name] in SCHEDULES):
-                raise FormulaError(f"reads the cron trigger {schedules[0]}, and a schedule is a floor, not a value")
         except FormulaError as error:
             raise draft.manifest.error((*_PATH, "formula"), str(error)) from None
-        if "??" in given.formula:
-            draft.remark(
-                (*_PATH, "formula"),
-                "a default now applies from a trigger's first failure, not after failureThreshold"
-                if with_defaults
-                else "its defaults are dropped; KEDA uses them only with fallback.behavior: scalingModifiers",
-            )
+        if "??" in given.formula and not with_defaults:
+            message = "its defaults are dropped; KEDA uses them only with fallback.behavior: scalingModifiers"
+            draft.remark((*_PATH, "formula"), message)
         return cls({"expression": term.text, **_target(given, draft)}, term.inputs)
 
 

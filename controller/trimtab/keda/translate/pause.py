@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from trimtab.keda.translate.trigger import GO_BOOLEANS
 from trimtab.manifests.draft import Draft
 from trimtab.manifests.manifest import FieldPath
-from trimtab.manifests.validation import unknown_field
 
 _PREFIX = "autoscaling.keda.sh/"
 # What they may change in a spec, beside its mode.
-PAUSED_FIELDS = ("pinnedReplicas", "behavior", "minReplicas", "minActiveReplicas")
+PAUSED_FIELDS = ("pinnedReplicas", "behavior", "risesToPeak", "idle")
 _KNOWN = ["paused", "paused-replicas", "paused-scale-in", "paused-scale-out", "force-activation"]
+_DIRECTIONS = (("paused-scale-in", "scaleDown", "sleeps"), ("paused-scale-out", "scaleUp", "wakes"))
 
 
 def convert_pauses(draft: Draft) -> None:
@@ -20,11 +21,10 @@ def convert_pauses(draft: Draft) -> None:
     if draft.manifest.kind == "ScaledJob":
         _convert_paused(draft)
         return
-    for key in draft.metadata.annotations:
-        if key.startswith(_PREFIX) and key.removeprefix(_PREFIX) not in _KNOWN:
-            raise draft.manifest.error(
-                ("metadata", "annotations", key), unknown_field(key.removeprefix(_PREFIX), _KNOWN)
-            )
+    # KEDA passes over any other name, but someone who misspells a pause must hear of it.
+    for name in (key.removeprefix(_PREFIX) for key in draft.metadata.annotations if key.startswith(_PREFIX)):
+        if name not in _KNOWN and (meant := get_close_matches(name, _KNOWN, n=1, cutoff=0.82)):
+            raise draft.manifest.error(_path(name), f"unknown annotation; did you mean {meant[0]}?")
 
     if (pinned := draft.metadata.annotations.get(f"{_PREFIX}paused-replicas")) is not None:
         if not re.fullmatch("[0-9]{1,9}", pinned):
@@ -34,15 +34,27 @@ def convert_pauses(draft: Draft) -> None:
     else:
         _convert_paused(draft)
 
-    for name, direction in (("paused-scale-in", "scaleDown"), ("paused-scale-out", "scaleUp")):
+    for name, direction, step in _DIRECTIONS:
         if _is_on(draft, name):
             behavior = draft.spec.get("behavior") or {}
             draft.spec["behavior"] = behavior | {direction: behavior.get(direction, {}) | {"selectPolicy": "Disabled"}}
-            draft.remark(_path(name), f"becomes behavior.{direction}.selectPolicy: Disabled; remove that to resume")
+            draft.spec["risesToPeak"] = None
+            also = _stop(draft, step)
+            draft.remark(_path(name), f"becomes behavior.{direction}.selectPolicy: Disabled{also}; undo that to resume")
 
-    if _is_on(draft, "force-activation") and draft.spec["minReplicas"] == 0:
-        least = draft.spec["minReplicas"] = draft.spec.pop("minActiveReplicas", None) or 1
-        draft.remark(_path("force-activation"), f"becomes minReplicas: {least}; set 0 to let the workload sleep again")
+    if _is_on(draft, "force-activation") and draft.spec.get("idle"):
+        draft.spec["idle"] = draft.spec["idle"] | {"alwaysActive": True}
+        draft.remark(
+            _path("force-activation"), "becomes idle.alwaysActive; remove that to let the workload sleep again"
+        )
+
+
+def _stop(draft: Draft, step: str) -> str:
+    """KEDA takes the steps to and from idle outside `behavior`. Returns what was set, in words."""
+    if not draft.spec.get("idle"):
+        return ""
+    draft.spec["idle"] = draft.spec["idle"] | {step: False}
+    return f", and idle.{step}: false"
 
 
 def _convert_paused(draft: Draft) -> None:

@@ -1,6 +1,8 @@
 """A ScaledJob to a JobScaler."""
 
 import copy
+import math
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -8,32 +10,35 @@ from pydantic import Field
 from trimtab.api.model import Count, Model, PositiveCount
 from trimtab.keda.translate.environment import JOB_POD_SPEC
 from trimtab.keda.translate.pause import convert_pauses
-from trimtab.keda.translate.spec import TriggerSpec, check_version
-from trimtab.keda.translate.trigger import Trigger
-from trimtab.keda.translate.triggers import WHOLE_WORKLOAD, convert_triggers
+from trimtab.keda.translate.spec import LONGEST_PERIOD, TriggerSpec, check_version
+from trimtab.keda.translate.trigger import Trigger, plain_number
+from trimtab.keda.translate.triggers import convert_triggers
 from trimtab.manifests.draft import Draft, Json
 from trimtab.manifests.validation import refuse_placeholders, validated
 
-_STRATEGY = ("spec", "scalingStrategy")
+# Network policies select pods by it, and KEDA counts the Jobs that have it.
+_NAME_LABEL = "scaledjob.keda.sh/name"
+# Should KEDA come back, it deletes the Jobs on which this is not the ScaledJob's present generation.
+_GENERATION = "scaledjob.keda.sh/generation"
 _EXCLUDED_LABELS = "scaledjob.keda.sh/job-excluded-labels"
-_LONGEST_PERIOD = 3600
+_POD_METADATA = ("spec", "jobTargetRef", "template", "metadata")
+_LONGEST_LABEL = 63
+_DEFAULT_MAX, _MOST_JOBS = 100, 10_000
 # The metrics that are a user's own query, of which Trimtab cannot know what they count.
 _QUERIES = ("Prometheus", "SQL", "HTTP", "ExternalScaler")
-_ONE_WAY = "Trimtab starts a Job for each item that no running or starting Job has or will take"
-_DIFFERENCES = {
-    "default": "KEDA subtracts all running Jobs, and so starts fewer if the backlog leaves out their items",
-    "accurate": "KEDA subtracts only pending Jobs, and so starts more if the backlog includes running Jobs' items",
-    "eager": "KEDA starts more while Jobs are still starting",
-    "custom": "KEDA's deduction and percentage are dropped",
-}
+_COMBINATIONS = {"min": "Min", "avg": "Average", "sum": "Sum"}
 
 
 class _Strategy(Model):
     strategy: str = "default"
     multiple_scalers_calculation: Literal["", "max", "min", "avg", "sum"] = "max"
-    custom_scaling_queue_length_deduction: Any = None
-    custom_scaling_running_job_percentage: Any = None
-    pending_pod_conditions: Any = None
+    custom_scaling_queue_length_deduction: int | None = None
+    custom_scaling_running_job_percentage: str = ""
+    pending_pod_conditions: tuple[str, ...] = ()
+
+
+class _PodMetadata(Model, extra="ignore"):
+    labels: dict[str, str] | None = None
 
 
 class _Rollout(Model):
@@ -44,12 +49,12 @@ class _Rollout(Model):
 class ScaledJobSpec(Model):
     job_target_ref: dict[str, Any]
     triggers: Annotated[tuple[TriggerSpec, ...], Field(max_length=96)]
-    polling_interval: PositiveCount | None = None
+    polling_interval: PositiveCount = 30
     successful_jobs_history_limit: Count | None = None
     failed_jobs_history_limit: Count | None = None
     env_source_container_name: str | None = None
     min_replica_count: Count = 0
-    max_replica_count: PositiveCount = 100
+    max_replica_count: PositiveCount | None = None
     scaling_strategy: _Strategy = _Strategy()
     rollout: _Rollout = _Rollout()
     rollout_strategy: str = ""
@@ -61,18 +66,19 @@ def convert_scaled_job(draft: Draft) -> None:
     if not spec.triggers:
         raise draft.manifest.error(("spec", "triggers"), "must not be empty")
     draft.spec = {
-        "minReplicas": min(spec.min_replica_count, spec.max_replica_count),
-        "maxReplicas": spec.max_replica_count,
-        "syncPeriodSeconds": spec.polling_interval and min(spec.polling_interval, _LONGEST_PERIOD),
+        "syncPeriodSeconds": min(spec.polling_interval, LONGEST_PERIOD),
         "successfulJobsHistoryLimit": spec.successful_jobs_history_limit,
         "failedJobsHistoryLimit": spec.failed_jobs_history_limit,
         "metrics": [],
-        "schedules": [],
+        "jobTemplate": {"metadata": _job_metadata(draft), "spec": _job_spec(spec, draft)},
     }
-    draft.spec["jobTemplate"] = {"metadata": _job_metadata(draft), "spec": _job_spec(spec, draft)}
-    container = spec.env_source_container_name
-    convert_triggers([Trigger(each, index, draft, container) for index, each in enumerate(spec.triggers)])
     _convert_strategy(spec, draft)
+    container = spec.env_source_container_name
+    triggers = [Trigger(each, index, draft, container) for index, each in enumerate(spec.triggers)]
+    convert_triggers(triggers, apart=draft.spec["strategy"]["combine"] is not None)
+    # KEDA's default strategy suits only such a query. This tells when warm Jobs are idle, and changes no count.
+    if draft.spec["strategy"]["type"] == "Default" and any(each["type"] in _QUERIES for each in draft.spec["metrics"]):
+        draft.spec["workInHand"] = "Included"
     if "gradual" not in (spec.rollout.strategy, spec.rollout_strategy):
         draft.remark(("spec", "rollout"), "editing the template now leaves running Jobs alone, where KEDA deletes them")
     draft.remark(
@@ -80,16 +86,20 @@ def convert_scaled_job(draft: Draft) -> None:
         "a JobScaler needs its namespace in the chart's jobs.namespaces. Deleting a ScaledJob deletes its Jobs, so to"
         " cut over, pause it and let those finish first",
     )
-    for key in ("metrics", "schedules"):
-        draft.spec[key] = draft.spec[key] or None
     convert_pauses(draft)
 
 
-def _job_metadata(draft: Draft) -> Json | None:
+def _job_metadata(draft: Draft) -> Json:
     """KEDA hands a ScaledJob's labels and annotations down to its Jobs."""
     excluded = draft.metadata.annotations.get(_EXCLUDED_LABELS, "").split(",")
     labels = {key: value for key, value in (draft.labels or {}).items() if key not in excluded}
-    return {"labels": labels or None, "annotations": draft.annotations} if labels or draft.annotations else None
+    named = _name_labels(draft, "app.kubernetes.io/name", "app.kubernetes.io/part-of", _NAME_LABEL)
+    generation = {_GENERATION: str(draft.manifest.get("metadata", "generation") or 1)}
+    return {"labels": named | labels, "annotations": generation | (draft.annotations or {})}
+
+
+def _name_labels(draft: Draft, *keys: str) -> dict[str, str]:
+    return dict.fromkeys(keys if len(draft.metadata.name) <= _LONGEST_LABEL else (), draft.metadata.name)
 
 
 def _job_spec(spec: ScaledJobSpec, draft: Draft) -> Json:
@@ -101,22 +111,37 @@ def _job_spec(spec: ScaledJobSpec, draft: Draft) -> Json:
     job = copy.deepcopy(spec.job_target_ref)
     # KEDA's default. A pod's own, Always, is refused in a Job.
     job["template"]["spec"].setdefault("restartPolicy", "OnFailure")
+    labels = validated(_PodMetadata, job["template"].get("metadata") or {}, draft.manifest, _POD_METADATA).labels
+    job["template"]["metadata"] = (job["template"].get("metadata") or {}) | {
+        "labels": (labels or {}) | _name_labels(draft, _NAME_LABEL)
+    }
     return job
 
 
 def _convert_strategy(spec: ScaledJobSpec, draft: Draft) -> None:
-    given = spec.scaling_strategy
-    if sum(each.type in WHOLE_WORKLOAD for each in spec.triggers) > 1:
-        path = (*_STRATEGY, "multipleScalersCalculation")
-        if given.multiple_scalers_calculation in ("min", "avg"):
-            raise draft.manifest.error(path, "the metric that asks for most Jobs wins; combine them in a Formula")
-        if given.multiple_scalers_calculation == "sum":
-            draft.remark(path, "dropped; the metric that asks for most wins, so fewer Jobs may run at once")
-    strategy = given.strategy if given.strategy in _DIFFERENCES else "default"
-    draft.remark(_STRATEGY, f"{_ONE_WAY}; under {strategy}, {_DIFFERENCES[strategy]}")
-    if any(metric["type"] in _QUERIES for metric in draft.spec["metrics"]):
-        in_hand = draft.spec["workInHand"] = "Excluded" if strategy in ("accurate", "eager") else "Included"
-        draft.remark(
-            _STRATEGY,
-            f"becomes workInHand: {in_hand}, which says whether the query counts the items of running Jobs; check that",
-        )
+    given, spares, most = spec.scaling_strategy, spec.min_replica_count, spec.max_replica_count
+    # The spares count against a maximum that is set, unless they exceed it.
+    if most is None:
+        needed = _DEFAULT_MAX
+    else:
+        needed, spares = (most, most) if spares > most else (most - spares, spares)
+    strategy = draft.spec["strategy"] = {
+        "type": given.strategy.title() if given.strategy in ("accurate", "eager") else "Default",
+        "combine": _COMBINATIONS.get(given.multiple_scalers_calculation),
+        "spareJobs": spares or None,
+        "pendingPodConditions": list(given.pending_pod_conditions) or None,
+    }
+    draft.spec["maxReplicas"] = min(needed + spares, _MOST_JOBS)
+    if given.strategy != "custom":
+        return
+    path, share = ("spec", "scalingStrategy"), plain_number(given.custom_scaling_running_job_percentage)
+    if share is None:
+        draft.remark(path, "customScalingRunningJobPercentage is not a number, so KEDA too uses its default strategy")
+        return
+    deduction = given.custom_scaling_queue_length_deduction or 0
+    strategy |= {"type": "Custom", "maxNeeded": needed, "deduction": deduction or None, "unfinishedShare": f"{share:f}"}
+    # KEDA starts another batch for as long as this many are not yet unfinished.
+    stops_at = math.ceil(Decimal(max(needed - deduction, 0)) / share) if share else _MOST_JOBS
+    draft.spec["maxReplicas"] = min(max(stops_at + needed + spares, 1), _MOST_JOBS)
+    total = draft.spec["maxReplicas"]
+    draft.remark(path, f"under custom, KEDA's maximum limits each batch and not the total, so maxReplicas is {total}")

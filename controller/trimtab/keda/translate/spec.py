@@ -11,6 +11,7 @@ from trimtab.manifests.manifest import Manifest
 
 # KEDA leaves every count above 1 to an HPA, which asks for the metrics this often.
 HPA_PERIOD = 15
+LONGEST_PERIOD = 3600
 
 
 def check_version(manifest: Manifest) -> None:
@@ -84,5 +85,11 @@ class ScaledObjectSpec(Model):
             "must not be less than minReplicaCount",
             "",
             lambda spec: spec.min_replica_count <= spec.max_replica_count,
+        ),
+        Rule(
+            "idleReplicaCount",
+            "must be less than minReplicaCount",
+            "",
+            lambda spec: spec.idle_replica_count is None or spec.idle_replica_count < spec.min_replica_count,
         ),
     )

@@ -188,13 +188,12 @@ class Trigger:
         threshold, activation = in_thousandths(self.number(key, default)), self.number(activation_key, "0")
         if not threshold:
             raise self.error(key, "must be at least 0.001")
-        if activation > threshold and self.form == "AverageValue" and self.draft.spec["minReplicas"] == 0:
-            self.remark(
-                activation_key,
-                f"is above {key}; at or below it this metric asks for 0, where KEDA still follows it while another"
-                " trigger or the cooldown keeps the workload awake",
-            )
         return target_fields(self.form, threshold, activation)
+
+    @property
+    def can_sleep(self) -> bool:
+        spec = self.draft.spec
+        return bool(spec.get("minReplicas", 0) < (spec.get("minActiveReplicas") or 1))
 
     @property
     def form(self) -> str:

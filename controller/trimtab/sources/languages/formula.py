@@ -123,6 +123,8 @@ def _evaluate(compiled: _Compiled, readings: Mapping[str, Reading], now: float) 
         note="; ".join(notes) or None,
         doubt=next((f"its input {name}: {sample.doubt}" for name, sample in samples.items() if sample.doubt), None),
         workers_by_input=tuple((name, sample.workers) for name, sample in samples.items() if sample.workers),
+        uses_default=bool(failures),
+        changes_at=min((sample.changes_at for sample in samples.values() if sample.changes_at), default=None),
     )
 
 

@@ -67,8 +67,8 @@ class LiveSource:
     ) -> None:
         """`title` starts each failure's message."""
         self.kind = kind
-        self.failed_at = -math.inf
         self._block, self._namespace, self._shared, self._title = block, namespace, shared, title
+        self.read_at = self.failed_at = -math.inf
         self._loop = asyncio.get_running_loop()
         self.calls = CallQueue(
             most_calls, shared.timeout, title, first_limit=FIRST_LIMIT, shared_seconds=_SHARED_SECONDS
@@ -95,7 +95,7 @@ class LiveSource:
 
     def read(self, requester: Requester, metric: Any) -> asyncio.Future[Reading]:
         """`metric` is a metric's block."""
-        query = Query(self._question(requester, metric), requester, metric)
+        self.read_at, query = self._loop.time(), Query(self._question(requester, metric), requester, metric)
         reading = self._batches.read(query) if self._batches else self._read_alone(query)
         if self.kind.pushes and getattr(metric, "push", True):
             self._watches.renew(query.question, requester, reading, partial(self._stream, query))

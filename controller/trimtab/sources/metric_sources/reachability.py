@@ -21,6 +21,8 @@ from trimtab.sources.metric_sources.registry import METRIC_SOURCES, MetricSource
 from trimtab.sources.replies import ReadError
 
 _INTERVAL = 30
+# A source that is being read needs no check until a reading fails, and may not want one more request.
+_LONGEST_PERIOD = 3600
 # While the source is down, or once a reader has failed or had to wait.
 _INTERVAL_IN_TROUBLE = 5
 _OVERLOADED = (
@@ -119,7 +121,7 @@ class Reachability(Reconciler):
             return True
         source = self._sources.live(*key)
         has_changed = source.failed_at > last.checked_at or source.calls.overloaded != last.finding.overloaded
-        return has_changed or self._time() >= last.checked_at + _INTERVAL
+        return has_changed or self._time() >= max(last.checked_at + _INTERVAL, source.read_at + _LONGEST_PERIOD)
 
     async def _check(self, key: Key, record: SourceRecord) -> _Finding:
         if isinstance(record.spec, str):

@@ -1,17 +1,21 @@
 """The options that `simulate` and `tune` share, turned into specs, a trace and a workload."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.behavior import DEFAULT_DOWN
 from trimtab.api.kinds.prometheus import PrometheusMetric
-from trimtab.api.metrics import ResourceMetric
+from trimtab.api.metrics import PER_POD_TYPES, ResourceMetric
+from trimtab.api.quantity import to_float
 from trimtab.manifests.hpa import NamedSpec, is_hpa, read_autoscalers
 from trimtab.manifests.manifest import ManifestError
 from trimtab.tools.simulate import SimulationError
@@ -150,6 +154,7 @@ def _subject(
     label: str, given: NamedSpec, metric_number: int | None, period: int | None, idle_latency: float | None
 ) -> ReplayedSpec:
     fields, index = given.spec.to_json(), 0
+    numbered = _without_cron(fields)
     metrics = fields.get("metrics", [])
     try:
         if metric_number and len(metrics) > 1:
@@ -163,7 +168,24 @@ def _subject(
         check_replayable(spec, idle_latency)
     except SimulationError as error:
         raise SimulationError(f"{given.manifest.place()}: {given.manifest.title}: {error}") from None
-    return ReplayedSpec(label, given, spec, index)
+    return ReplayedSpec(label, given, spec, numbered[index] if numbered else 0)
+
+
+def _without_cron(fields: dict[str, Any]) -> list[int]:
+    """A trace has no values for a Cron metric, so each window becomes a floor. Returns the other metrics' places."""
+    kept = {}
+    for index, metric in enumerate(fields.get("metrics", [])):
+        if "averageValue" not in metric.get("cron", {}).get("target", {}):
+            kept[index] = metric
+            continue
+        for number, window in enumerate(metric["cron"]["windows"]):
+            floor = math.ceil(window.pop("value") / to_float(metric["cron"]["target"]["averageValue"]))
+            fields.setdefault("schedules", []).append(window | {"name": f"cron-{index}-{number}", "minReplicas": floor})
+    fields["metrics"] = list(kept.values())
+    if all(metric["type"] in PER_POD_TYPES for metric in kept.values()) and (idle := fields.pop("idle", None)):
+        down = fields.setdefault("behavior", {}).setdefault("scaleDown", {})
+        down["stabilizationWindowSeconds"] = idle.get("afterSeconds", DEFAULT_DOWN.window)
+    return list(kept)
 
 
 def _checked(fields: dict[str, object]) -> AutoscalerSpec:
@@ -216,9 +238,11 @@ def _about_spec(subject: ReplayedSpec, workload: Workload) -> Iterator[str]:
         yield f"pinnedReplicas holds it at {spec.pinned_replicas}, whatever the load"
     if workload.initial_replicas == 0 and spec.min_replicas > 0:
         yield "a target that starts at 0 replicas stays there, unless minReplicas is 0"
+    if any(metric.type == "Cron" for metric in subject.given.spec.effective_metrics):
+        yield "each window of a Cron metric is replayed as a schedule's floor, which applies at once"
     if block is None:
         return
-    if len(subject.given.spec.effective_metrics) > 1:
+    if sum(metric.type != "Cron" for metric in subject.given.spec.effective_metrics) > 1:
         yield f"only {block.label} is replayed; the other metrics could add replicas"
     if isinstance(block, ResourceMetric) and block.name == "memory":
         yield "memory is replayed as a total that spreads over the pods, which few programs' memory does"

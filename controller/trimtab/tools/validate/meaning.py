@@ -16,8 +16,8 @@ from trimtab.api.kinds.prometheus import PrometheusMetric
 from trimtab.api.kinds.prometheus_pods import PrometheusPodsMetric
 from trimtab.api.metrics import FormulaMetric
 from trimtab.api.model import Model
-from trimtab.api.schedule import Schedule
-from trimtab.decide.schedules import ScheduleError, window_at
+from trimtab.api.schedule import CronWindow, Schedule
+from trimtab.decide.schedules import ScheduleError, cron_window_at, window_at
 from trimtab.extras import how_to_install
 from trimtab.manifests.manifest import FieldPath, Manifest
 from trimtab.manifests.validation import Findings
@@ -40,6 +40,12 @@ def check_meaning(spec: Model, manifest: Manifest, findings: Findings, now: floa
             try:
                 if window_at(part, now).until != inf:  # one that is over can do no harm
                     schedules[path] = part
+            except ScheduleError as error:
+                key, _, message = str(error).partition(": ")
+                faults.append(((*path, key), message))
+        elif isinstance(part, CronWindow):
+            try:
+                cron_window_at(part, now)
             except ScheduleError as error:
                 key, _, message = str(error).partition(": ")
                 faults.append(((*path, key), message))
@@ -91,7 +97,7 @@ def _formula_faults(formula: FormulaMetric, metrics: Sequence[Any], path: FieldP
 
 
 def _unknown_work_in_hand(spec: JobScalerSpec) -> _Faults:
-    if spec.work_in_hand is None and any(metric.type in _QUERIES for metric in spec.effective_metrics):
+    if not (spec.work_in_hand or spec.strategy) and any(metric.type in _QUERIES for metric in spec.effective_metrics):
         message = "is required with a query: Included if it counts the items that Jobs are working on, or Excluded"
         yield ("spec", "workInHand"), message
 

@@ -31,7 +31,7 @@ def _when_empty(trigger: Trigger) -> str | None:
     if not trigger.flag("ignoreNullValues", default=True):
         return None
     # A workload that sleeps often has no series while it is idle, and could then never reach 0.
-    if trigger.text("ignoreNullValues", "") or trigger.draft.spec["minReplicas"] == 0:
+    if trigger.text("ignoreNullValues", "") or trigger.can_sleep:
         trigger.remark(
             "ignoreNullValues",
             "is true, so an empty result counts as 0 (whenEmpty: Zero), and a lost series can remove replicas;"

@@ -28,8 +28,8 @@ def rabbitmq_metric(trigger: Trigger) -> Json:
         "includeUnacknowledged": False if trigger.flag("excludeUnacknowledged") else None,
         **trigger.workload_target(target, "activationValue", "20"),
     }
-    if measure == "PublishRate" and trigger.draft.spec["minReplicas"] == 0 and not trigger.is_input:
-        trigger.remark("mode", "comes with a second metric that keeps 1 replica while messages wait, as KEDA does")
+    if measure == "PublishRate" and "idle" in trigger.draft.spec and trigger.can_sleep and not trigger.is_input:
+        trigger.remark("mode", "comes with a second metric that keeps it awake while messages wait, as KEDA does")
         waiting = block | {"measure": None, "target": {"type": "AverageValue", "averageValue": "1T"}}
         trigger.draft.spec["metrics"].append({"type": "RabbitMQ", "rabbitmq": waiting})
     return {"type": "RabbitMQ", "rabbitmq": block}

@@ -109,7 +109,41 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
-                description: 'With minReplicas 0: the fewest replicas while any metric asks for one. Default: 1.'
+                description: 'With minReplicas 0 or idle: the fewest replicas while there is work. Default: 1.'
+              idle:
+                description: Sleep and wake by whether there is work. Without it, minReplicas is reached under behavior like
+                  any count.
+                properties:
+                  afterSeconds:
+                    default: 300
+                    description: It sleeps once no whole-workload metric has been above its activation threshold for this
+                      long.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  initialDelaySeconds:
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                    description: In place of afterSeconds, for a new Autoscaler that has yet to see work.
+                  syncPeriodSeconds:
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                    description: 'The time between readings while it sleeps. Default: the same as while it is awake.'
+                  sleeps:
+                    default: true
+                    description: False keeps a workload that is awake from going to sleep.
+                    type: boolean
+                  wakes:
+                    default: true
+                    description: False keeps a workload that sleeps from waking.
+                    type: boolean
+                  alwaysActive:
+                    default: false
+                    description: True counts as work, whatever the metrics say.
+                    type: boolean
+                type: object
               whenSetToZero:
                 enum:
                 - Stay
@@ -130,6 +164,7 @@ spec:
                       - Object
                       - External
                       - Formula
+                      - Cron
                       - AzureQueue
                       - AzureServiceBus
                       - ExternalScaler
@@ -477,8 +512,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -657,8 +692,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -813,8 +848,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -838,6 +873,12 @@ spec:
                           maxLength: 1024
                           pattern: ^[-+*/()<>=!&|?:,._A-Za-z0-9 \t\r\n]+$
                           type: string
+                        defaultsAfterSeconds:
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                          description: 'How long a metric must have failed before orValue gives its default. Until then the
+                            formula fails. Default: 0.'
                       required:
                       - expression
                       type: object
@@ -845,6 +886,136 @@ spec:
                       - fieldPath: .target
                         message: is required
                         rule: has(self.target)
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    cron:
+                      description: A value that follows the clock. Unlike a schedule's floor it obeys behavior, and can feed
+                        a formula.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        windows:
+                          description: The value is the largest of those that are open, or else 0.
+                          items:
+                            description: A value that applies whenever the next end comes no later than the next start.
+                            properties:
+                              timeZone:
+                                maxLength: 64
+                                pattern: ^[A-Za-z][-+_A-Za-z0-9/]*$
+                                type: string
+                                description: 'The IANA zone of start and end, such as Europe/Berlin. Default: UTC.'
+                              start:
+                                description: When the window opens, as a five-field cron expression.
+                                maxLength: 256
+                                pattern: ^\s*\S+(\s+\S+){4}\s*$
+                                type: string
+                              end:
+                                description: When the window closes, as a five-field cron expression.
+                                maxLength: 256
+                                pattern: ^\s*\S+(\s+\S+){4}\s*$
+                                type: string
+                              value:
+                                description: The value while it is open.
+                                maximum: 2147483647
+                                minimum: 1
+                                type: integer
+                            required:
+                            - start
+                            - end
+                            - value
+                            type: object
+                          maxItems: 96
+                          minItems: 1
+                          type: array
+                      required:
+                      - windows
+                      type: object
+                      x-kubernetes-validations:
                       - fieldPath: .target
                         message: type must be Value with value set, or AverageValue with averageValue set
                         rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
@@ -918,8 +1089,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -953,6 +1124,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name.
                           maxLength: 63
@@ -1042,8 +1219,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1077,6 +1254,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           maxLength: 260
                           pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*(/[A-Za-z0-9_][-A-Za-z0-9._~]*)*$
@@ -1172,8 +1355,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1207,6 +1390,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         scaledObjectName:
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1314,8 +1503,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1349,6 +1538,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         path:
                           maxLength: 2048
                           pattern: ^[/?]([-A-Za-z0-9._~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*$
@@ -1457,8 +1652,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1492,6 +1687,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         topic:
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
@@ -1699,8 +1900,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1734,6 +1935,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         query:
                           description: An instant query that gives a scalar or a single series.
                           maxLength: 16384
@@ -1913,8 +2120,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -1948,6 +2155,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         subscription:
                           description: Its name, alone or as projects/PROJECT/subscriptions/NAME.
                           maxLength: 380
@@ -2046,8 +2259,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2081,6 +2294,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name, in the source's virtual host.
                           maxLength: 255
@@ -2184,8 +2403,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2219,6 +2438,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         list:
                           maxLength: 1024
                           minLength: 1
@@ -2351,8 +2576,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2386,6 +2611,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         query:
                           description: One SELECT that gives one row with one number.
                           maxLength: 16384
@@ -2476,8 +2707,8 @@ spec:
                             - false
                           pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
                           x-kubernetes-preserve-unknown-fields: true
-                          description: 'With minReplicas 0, a value at or below this asks for 0 replicas, and one above it
-                            for at least 1. Default: 0.'
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
                         fallback:
                           description: A count to ask for while this metric keeps failing.
                           properties:
@@ -2511,6 +2742,12 @@ spec:
                           required:
                           - name
                           type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
                         queue:
                           description: The queue's name, not its URL.
                           maxLength: 80
@@ -2559,6 +2796,9 @@ spec:
                   - fieldPath: .formula
                     message: must be set when type is Formula, and only then
                     rule: (self.type == 'Formula') == has(self.formula)
+                  - fieldPath: .cron
+                    message: must be set when type is Cron, and only then
+                    rule: (self.type == 'Cron') == has(self.cron)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
@@ -2607,6 +2847,9 @@ spec:
                   - fieldPath: .external.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.external) || has(self.external.target)
+                  - fieldPath: .cron.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.cron) || has(self.cron.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
@@ -2779,6 +3022,10 @@ spec:
                           10%.
                     type: object
                 type: object
+              risesToPeak:
+                type: boolean
+                description: Go on rising to the highest proposal in the scale-down window, as an HPA that has no behavior
+                  does.
               busyPods:
                 description: How a scale-down treats pods that have work in hand.
                 properties:
@@ -2929,8 +3176,13 @@ spec:
               message: must not be less than minReplicas
               rule: self.minReplicas <= self.maxReplicas
             - fieldPath: .minActiveReplicas
-              message: needs minReplicas 0, and must not be more than maxReplicas
-              rule: '!has(self.minActiveReplicas) || (self.minReplicas == 0 && self.minActiveReplicas <= self.maxReplicas)'
+              message: needs minReplicas 0 or idle, and must not be more than maxReplicas
+              rule: '!has(self.minActiveReplicas) || ((self.minReplicas == 0 || has(self.idle)) && self.minActiveReplicas
+                <= self.maxReplicas)'
+            - fieldPath: .idle
+              message: needs a metric that is not per pod, to tell whether there is work
+              rule: '!has(self.idle) || (has(self.metrics) && self.metrics.exists(m, !(m.type in [''Resource'', ''ContainerResource'',
+                ''Pods'', ''PodScrape'', ''PrometheusPods''])))'
             - fieldPath: .minReplicas
               message: '0 needs something that can wake the workload: a metric that is not per pod, or a schedule with a floor'
               rule: self.minReplicas > 0 || (has(self.metrics) && self.metrics.exists(m, !(m.type in ['Resource', 'ContainerResource',
@@ -2943,24 +3195,25 @@ spec:
             - fieldPath: .metrics
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
-                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target))
-                || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
-                || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) &&
-                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
-                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
+                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
+                || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
+                && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target))
+                || (has(m.prometheusPods) && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) ||
+                (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name)
+                >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
                 && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
                 ''PrometheusPods'', ''Formula''] && !((has(m.pods) && !has(m.pods.target)) || (has(m.object) && !has(m.object.target))
-                || (has(m.external) && !has(m.external.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
-                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
+                || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.azureQueue)
+                && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler)
+                && !has(m.externalScaler.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -3194,6 +3447,39 @@ spec:
                       type: object
                     formula:
                       description: A metric of type Formula.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    cron:
+                      description: A metric of type Cron.
                       properties:
                         name:
                           type: string
@@ -3725,6 +4011,10 @@ spec:
                         replicas:
                           type: integer
                           description: The count after this step. Absent when a metric proposes none.
+                        hasWork:
+                          type: boolean
+                          description: 'Of a whole-workload metric: whether it is above its activation threshold, or its fallback
+                            applies.'
                         message:
                           description: The step's arithmetic or rule, in words.
                           type: string
@@ -4034,6 +4324,13 @@ spec:
                     type: array
                     description: Digests of the metrics whose workers have been seen. If such a metric shows none, every pod
                       may be busy.
+                  followsIdle:
+                    type: boolean
+                    description: Whether the spec had idle.
+                  idleSince:
+                    format: date-time
+                    type: string
+                    description: 'With idle: since when there has been no work.'
                   cap:
                     description: The upper bound.
                     properties:
