@@ -5,7 +5,8 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -29,6 +30,8 @@ class Job(NamedTuple):
     delay: float = 0
     # With a priority, or in the queue that is served first.
     urgent: bool = False
+    # The producer waits until this time before it adds the job.
+    at: float = 0
 
 
 class Framework(Protocol):
@@ -55,7 +58,7 @@ class Celery:
     def add(self, *jobs: Job) -> None:
         app = celery.Celery(broker=self.broker, set_as_current=False, config_source=self._settings)
         with app, app.connection_for_write() as connection:
-            for job in jobs:
+            for job in _in_time(jobs):
                 options = {"countdown": job.delay or None, "priority": 6 if job.urgent else None}
                 app.send_task("work", job[:3], connection=connection, **options)
 
@@ -70,7 +73,7 @@ class RQ:
 
     def add(self, *jobs: Job) -> None:
         with redis.Redis.from_url(self.broker) as connection:
-            for job in jobs:
+            for job in _in_time(jobs):
                 queue = rq.Queue("high" if job.urgent else "default", connection=connection)
                 if job.delay:
                     queue.enqueue_in(timedelta(seconds=job.delay), "ledger.work", *job[:3])
@@ -96,21 +99,27 @@ class BullMQ:
 class Sidekiq:
     installed = bool(shutil.which("sidekiq"))
 
-    def __init__(self, broker: str) -> None:
-        self.broker = broker
+    def __init__(self, broker: str, *flags: str) -> None:
+        self.broker, self._flags = broker, flags
         self.queue: Mapping[str, Any] = {"lists": ["queue:high", "queue:default"]}
 
     def command(self, pod: str) -> tuple[Sequence[str | Path], Mapping[str, str]]:
         command: list[str | Path] = ["sidekiq", "-r", PROGRAMS / "sidekiq_jobs.rb", "-C", PROGRAMS / "sidekiq.yml"]
         # Sidekiq takes DYNO for its host's name.
-        return command, {"REDIS_URL": self.broker, "DYNO": pod}
+        return [*command, *self._flags], {"REDIS_URL": self.broker, "DYNO": pod}
 
     def add(self, *jobs: Job) -> None:
         _add_with(["ruby", PROGRAMS / "sidekiq_jobs.rb"], jobs, {"REDIS_URL": self.broker})
 
 
+def _in_time(jobs: Sequence[Job]) -> Iterator[Job]:
+    for job in jobs:
+        time.sleep(max(job.at - time.time(), 0))
+        yield job
+
+
 def _add_with(command: Sequence[str | Path], jobs: Sequence[Job], env: Mapping[str, str]) -> None:
-    argument = json.dumps([job._asdict() for job in jobs])
+    argument = json.dumps([job._asdict() for job in jobs], separators=(",", ":"))
     subprocess.run([*command, argument], env={**isolated_environment(cache_directory()), **env}, check=True)
 
 

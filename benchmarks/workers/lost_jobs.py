@@ -16,7 +16,8 @@ from benchmarks.workers.processes import PodRunner, WorkerProcesses
 from tests.servers.cluster import Cluster
 from tests.servers.controller import Controller
 from tests.servers.redis import RedisServer
-from tests.support.builders import autoscaler, workload
+from tests.support.builders import autoscaler
+from trimtab.tools.sandbox.client import Object
 
 WINDOW, GRACE, END = 10, 5, 125
 # By the second at which they are added: a burst with two long jobs at its end, jobs with a priority, and a delayed one.
@@ -45,8 +46,9 @@ def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
         pools = {}
         for n, (name, scaling) in enumerate((name, scaling) for name in names for scaling in SCALINGS):
             fleet = stack.enter_context(WorkerProcesses(FRAMEWORKS[name](f"{server.url}/{n}"), directory / str(n)))
-            pools[name, scaling] = fleet, stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
-            _apply(cluster, namespace, f"pool{n}", fleet.framework, SCALINGS[scaling])
+            runner = stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
+            pools[name, scaling], bounds = (fleet, runner), {"minReplicas": 0, "maxReplicas": 3}
+            scale(cluster, runner.create("Deployment", 0), fleet.framework, SCALINGS[scaling], 4, WINDOW, bounds)
 
         with ThreadPoolExecutor(len(pools)) as threads:
             list(threads.map(partial(_feed, time.monotonic()), (fleet.framework for fleet, _ in pools.values())))
@@ -64,17 +66,20 @@ def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
             yield f"| {name} | {scaling} | {figures} |"
 
 
-def _apply(cluster: Cluster, namespace: str, name: str, framework: Framework, fields: dict[str, str]) -> None:
+def scale(
+    cluster: Cluster, target: Object, framework: Framework, fields: Object, slots: int, window: int, spec: Object
+) -> None:
+    """`fields` go into the metric."""
+    namespace, name = target["metadata"]["namespace"], target["metadata"]["name"]
     source = {"type": "Redis", "redis": {"url": framework.broker}}
     metadata = {"namespace": namespace, "name": name}
     cluster.api.create(
         {"apiVersion": "trimtab.dev/v1alpha1", "kind": "MetricSource", "metadata": metadata, "spec": source}
     )
-    target = {"type": "AverageValue", "averageValue": "4"}
-    metric = {"type": "Redis", "redis": {"sourceRef": {"name": name}, "target": target, **framework.queue, **fields}}
-    behavior = {"scaleDown": {"stabilizationWindowSeconds": WINDOW}}
-    deployment = cluster.api.create(workload("Deployment", namespace, name, 0))
-    cluster.api.create(autoscaler(deployment, metric, minReplicas=0, maxReplicas=3, behavior=behavior))
+    fields = {"target": {"type": "AverageValue", "averageValue": slots}, **framework.queue, **fields}
+    metric = {"type": "Redis", "redis": {"sourceRef": {"name": name}, **fields}}
+    behavior = {"scaleDown": {"stabilizationWindowSeconds": window}}
+    cluster.api.create(autoscaler(target, metric, behavior=behavior, **spec))
 
 
 def _feed(start: float, framework: Framework) -> None:

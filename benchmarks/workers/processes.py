@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 from benchmarks.workers.frameworks import Framework
 from tests.servers.cluster import Cluster
-from trimtab.tools.sandbox.client import RequestError
+from tests.support.builders import workload
+from trimtab.tools.sandbox.client import Object, RequestError
 from trimtab.tools.sandbox.processes import Process
 
 
@@ -62,10 +63,11 @@ class WorkerProcesses:
 
 
 class PodRunner:
-    """Starts a worker for each pod of a workload. When the pod goes, it gets SIGTERM, and SIGKILL after `grace`."""
+    """Starts a worker for each pod of a workload, once it is ready. When the pod is deleted, the worker gets SIGTERM,
+    and SIGKILL after the deletion's grace period. `grace` is the pods' own."""
 
-    def __init__(self, cluster: Cluster, namespace: str, workload: str, fleet: WorkerProcesses, grace: float) -> None:
-        self._cluster, self._namespace, self._workload = cluster, namespace, workload
+    def __init__(self, cluster: Cluster, namespace: str, name: str, fleet: WorkerProcesses, grace: int) -> None:
+        self._cluster, self._namespace, self._workload = cluster, namespace, name
         self._fleet, self._grace = fleet, grace
         self.started_at: dict[str, float] = {}
         self.ended_at: dict[str, float] = {}
@@ -78,11 +80,18 @@ class PodRunner:
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
+        self._threads[0].join()
+        for process in self._fleet.processes.values():
+            process.kill()
         for thread in self._threads:
             thread.join()
 
-    def pods(self) -> set[str]:
-        return {pod.name for pod in self._cluster.pods.of_workload(self._namespace, self._workload)}
+    def create(self, kind: str, replicas: int) -> Object:
+        body = workload(kind, self._namespace, self._workload, replicas)
+        # The API server removes a pod that has no node at once.
+        body["spec"]["template"]["spec"] |= {"nodeName": "node", "terminationGracePeriodSeconds": self._grace}
+        self.target = self._cluster.api.create(body)
+        return self.target
 
     def running(self) -> set[str]:
         return set(self.started_at) - set(self.ended_at)
@@ -91,20 +100,30 @@ class PodRunner:
         return sum(self.ended_at.get(pod, time.time()) - start for pod, start in list(self.started_at.items()))
 
     def _follow(self) -> None:
-        before: set[str] = set()
+        started: set[str] = set()
+        stopped: set[str] = set()
         while not self._stopping.wait(0.05):
-            pods = self.pods()
-            for pod in before - pods:
-                self._threads.append(threading.Thread(target=self._stop, args=(pod,)))
-                self._threads[-1].start()
-            for pod in pods - before:
-                self.started_at[pod] = time.time()
-                self._fleet.start(pod)
-                with suppress(RequestError):  # it is gone already
-                    path = self._cluster.api.path("v1", "Pod", self._namespace, pod)
-                    self._cluster.api.patch(path, {"status": {"podIP": self._fleet.addresses[pod]}}, "status")
-            before = pods
+            for pod in self._cluster.pods.of_workload(self._namespace, self._workload):
+                if pod.grace_seconds is not None and pod.uid not in stopped:
+                    stopped.add(pod.uid)
+                    arguments = pod.name, pod.grace_seconds if pod.uid in started else None
+                    self._threads.append(threading.Thread(target=self._stop, args=arguments))
+                    self._threads[-1].start()
+                elif pod.ready and pod.uid not in started:
+                    started.add(pod.uid)
+                    self.started_at[pod.name] = time.time()
+                    self._fleet.start(pod.name)
+                    with suppress(RequestError):  # it is gone already
+                        address = {"status": {"podIP": self._fleet.addresses[pod.name]}}
+                        self._cluster.api.patch(self._path(pod.name), address, "status")
 
-    def _stop(self, pod: str) -> None:
-        self._fleet.processes[pod].stop(self._grace)
-        self.ended_at[pod] = time.time()
+    def _stop(self, pod: str, grace: int | None) -> None:
+        """`grace` is None if it never had a worker."""
+        if grace is not None:
+            self._fleet.processes[pod].stop(grace)
+            self.ended_at[pod] = time.time()
+        with suppress(RequestError):
+            self._cluster.api.delete(self._path(pod), gracePeriodSeconds="0")
+
+    def _path(self, pod: str) -> str:
+        return self._cluster.api.path("v1", "Pod", self._namespace, pod)

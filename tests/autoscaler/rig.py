@@ -255,15 +255,20 @@ class _Observer(Observer):
         return self.hpas.of(target)
 
     async def pods_of(self, resource, scale, last):
-        made, costs = pods(*[{"owner_kind": "ReplicaSet"}] * scale.replicas)[0], self.deletion_costs
+        made, costs = pods(*[{"owner_kind": "ReplicaSet"}] * scale.replicas)[0], self.pod_writes
         return TargetPods([pod._replace(deletion_cost=costs.get(pod.name)) for pod in made])
 
 
 class _DeletionCosts(dict):
-    def refusal(self, namespace):
+    def mark_refusal(self, scope):
         return None
 
-    async def write(self, namespace, costs):
+    eviction_refusal = mark_refusal
+
+    def with_evictions(self, key, pods):
+        return pods
+
+    async def mark(self, namespace, costs):
         self.update(costs)
 
 
@@ -286,6 +291,9 @@ class _Targets:
 
     def watched(self, resource, namespace, name):
         return self.workloads[namespace, name].cached
+
+    def is_rolling_out(self, resource, scale):
+        return False
 
     def is_watched(self, resource, namespace):
         return True

@@ -155,6 +155,8 @@ class ApiServer:
         if not route.plural:
             return self._discover(path)
         kind = self._kind_at(route)
+        if route.subresource == "eviction":
+            return self._evict(route, body["deleteOptions"]["gracePeriodSeconds"])
         if method == "POST":
             reply = self._create(kind, route.namespace, body, query)
         elif not route.name:
@@ -339,6 +341,19 @@ class ApiServer:
             return old
         generation = {"generation": old["metadata"]["generation"] + 1} if kind.counts_generations else {}
         return self.commit(kind.name, old, _with_metadata(old, deletionTimestamp=self.stamp(), **generation))
+
+    def _evict(self, route, seconds):
+        """As for a pod that is on a node."""
+        if (old := self.objects["Pod"].get((route.namespace, route.name))) is None:
+            raise StatusError(404, f'pods "{route.name}" not found')
+        if "deletionTimestamp" not in old["metadata"]:
+            self.check_eviction(old)
+            until = timestamp(int(self._clock() + seconds))
+            self.commit("Pod", old, _with_metadata(old, deletionTimestamp=until, deletionGracePeriodSeconds=seconds))
+        return {"kind": "Status", "status": "Success"}
+
+    def check_eviction(self, pod):
+        """A test replaces this with one that raises a StatusError, as a disruption budget does."""
 
     def _note_manager(self, kind, old, new, query):
         """Of all the managed fields, only a workload's count is tracked."""

@@ -23,6 +23,8 @@ class Habits:
     # Of a Job: the metric from which it takes one item, and how long it works on that. With no item it ends at once.
     queue: str | None = None
     work_seconds: float = 20
+    # Whether the test itself removes a pod that is terminating.
+    ends_its_own_pods: bool = False
 
 
 class Workloads:
@@ -95,7 +97,8 @@ class Workloads:
         if kind:
             self._soon(_REACTION, self._follow, kind, tuple(key))
             if new and "deletionTimestamp" in new["metadata"]:
-                self._next(_TERMINATION, self._remove, new)
+                if not self.habits[tuple(key)].ends_its_own_pods:
+                    self._next(_TERMINATION, self._remove, new)
             elif new and not is_ready(new):
                 self._next(self.habits[tuple(key)].start_seconds, self._start, new)
 
@@ -106,7 +109,8 @@ class Workloads:
             self._change(pod, {"metadata": {"deletionTimestamp": self._server.stamp()}})
         for _ in range(wanted - len(pods)):
             self._add_pod(workload)
-        self._change(workload, {"status": {"replicas": wanted, "readyReplicas": sum(map(is_ready, pods[:wanted]))}})
+        status = {"replicas": wanted, "updatedReplicas": wanted, "readyReplicas": sum(map(is_ready, pods[:wanted]))}
+        self._change(workload, {"status": status})
 
     def _add_pod(self, workload):
         (namespace, name), template = key_of(workload), workload["spec"]["template"]

@@ -22,7 +22,10 @@ async function work({ data: { name, seconds, gate } }) {
 async function main(command, argument) {
   if (command === "add") {
     const queue = new Queue("jobs", { connection });
-    for (const job of argument) await queue.add("work", job, { delay: job.delay * 1000, priority: job.urgent ? 1 : 0 });
+    for (const job of argument) {
+      await sleep(Math.max(job.at * 1000 - Date.now(), 0));
+      await queue.add("work", job, { delay: job.delay * 1000, priority: job.urgent ? 1 : 0 });
+    }
     return queue.close();
   }
   const worker = new Worker("jobs", work, { connection, ...argument, name: argument.named ? POD_NAME : undefined });

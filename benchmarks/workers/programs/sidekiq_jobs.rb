@@ -30,6 +30,7 @@ Sidekiq.configure_server { |config| config.on(:startup) { record("up") } }
 
 if __FILE__ == $PROGRAM_NAME
   JSON.parse(ARGV[0]).each do |job|
+    sleep([job["at"] - Time.now.to_f, 0].max)
     queue = job["urgent"] ? "high" : "default"
     Work.set(queue: queue).perform_in(job["delay"], *job.values_at("name", "seconds", "gate"))
   end

@@ -31,10 +31,13 @@ BOUNDS_IN_ORDER = Rule(
 
 
 class BusyPods(Model):
-    """A scale-down removes idle pods, and waits for busy ones. Redis and RabbitMQ metrics tell which are which."""
+    """A scale-down removes idle pods, and drains or waits for busy ones. Redis and RabbitMQ metrics tell them apart."""
 
     max_wait_seconds: Annotated[int, Field(ge=0, le=30 * 24 * 3600)] = 6 * 3600
-    """How long a scale-down waits for a pod that stays busy. With 0, it does not wait."""
+    """How long a scale-down waits for a pod that stays busy, and how long a pod may drain. With 0, it does neither."""
+    drain: Literal["WhereSafe", "Always", "Never"] = "WhereSafe"
+    """Which busy pods get SIGTERM, and maxWaitSeconds to finish their work. WhereSafe: those of Celery and RQ; and
+    jobs that are seen to be short hold no pod. Always: any. Never: a scale-down waits until a pod is idle."""
     metric: Annotated[str, Field(min_length=1, max_length=63)] | None = None
     """The name of a per-pod entry in metrics. A pod is busy while its value is above threshold, or missing."""
     threshold: Quantity | None = None

@@ -51,6 +51,13 @@ class Crash(NamedTuple):
     cause: str = ""
 
 
+class Drain(NamedTuple):
+    """A deletion that gives a pod more time than its own grace period."""
+
+    since: float
+    until: float
+
+
 class Pod(NamedTuple):
     name: str
     requests: Requests
@@ -79,6 +86,9 @@ class Pod(NamedTuple):
     # In words: why it has no node, or what it waits for before it can start.
     obstacle: str = ""
     crash: Crash | None = None
+    # Its spec's terminationGracePeriodSeconds.
+    grace_seconds: int = 30
+    drain: Drain | None = None
 
     @property
     def finished(self) -> bool:

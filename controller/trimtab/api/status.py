@@ -117,6 +117,8 @@ class StoredHistory(Model):
     """Whether the spec had idle."""
     idle_since: AwareDatetime | None = None
     """With idle: since when there has been no work."""
+    has_long_jobs: bool | None = None
+    """Whether a job has lately been seen to take more than a third of the pods' grace period."""
     cap: StoredCap
     """The upper bound."""
 
@@ -251,6 +253,17 @@ class PodsStatus(Model):
     """When the cause began."""
 
 
+class DrainingStatus(Model):
+    """Pods that are no longer in the count, and are finishing their work."""
+
+    count: Count
+    """How many."""
+    examples: tuple[str, ...]
+    """The names of the first few."""
+    until: AwareDatetime
+    """When the last of them is killed, if it has not finished by then."""
+
+
 class StoredDay(Model):
     """The last day's counts and their causes, for `trimtab explain` and `trimtab report`."""
 
@@ -274,6 +287,8 @@ class AutoscalerStatus(Model):
     """The count that was decided on."""
     pods: Annotated[PodsStatus | None, ATOMIC] = None
     """Present only while the pods have not followed the count."""
+    draining: Annotated[DrainingStatus | None, ATOMIC] = None
+    """Present only while pods are draining."""
     last_scale_time: AwareDatetime | None = None
     """When Trimtab last changed the count."""
     current_metrics: tuple[MetricStatus, ...] | None = None

@@ -1,22 +1,19 @@
 """What a decision sees of the cluster: the target's Scale, its pods, and any rival, override or policy."""
 
-import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
 from trimtab.api.scale import Scale, Violation
 from trimtab.api.selector import Selector
+from trimtab.autoscaler.pod_writes import PodWrites
 from trimtab.autoscaler.store import Autoscaler, AutoscalerStore
-from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.observation import Failure, Observation, Reading
 from trimtab.decide.overrides import Override
 from trimtab.kube.cache import UnavailableError
-from trimtab.kube.client import ApiError, Client
 from trimtab.kube.discovery import Resource
 from trimtab.kube.hpas import Hpas
 from trimtab.kube.owners import Owners
@@ -24,42 +21,6 @@ from trimtab.kube.pods import Pods
 from trimtab.kube.targets import TargetKey
 from trimtab.runtime.controls import Overrides, Policies
 from trimtab.sources.interface import Requester
-
-ANNOTATION = "controller.kubernetes.io/pod-deletion-cost"
-# The next decision asks for the rest.
-_MOST_PODS_AT_ONCE = 20
-_NO_RIGHT = "the controller may not set their deletion cost (the chart's rbac.podDeletionCost)"
-_REFUSAL_SECONDS = 60
-
-
-class DeletionCosts:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self._limit = FairLimit(total=16, per_tenant=4)
-        # By namespace: why the last write was refused, and when to try again.
-        self._refusals: dict[str, tuple[str, float]] = {}
-
-    def refusal(self, namespace: str) -> str | None:
-        reason, until = self._refusals.get(namespace, (None, 0.0))
-        if time.monotonic() < until:
-            return reason
-        self._refusals.pop(namespace, None)
-        return None
-
-    async def write(self, namespace: str, costs: Mapping[str, int | None]) -> None:
-        """A write that fails needs no retry here: decisions go by the costs that the pods are seen to have."""
-        await asyncio.gather(*(self._write(namespace, *each) for each in islice(costs.items(), _MOST_PODS_AT_ONCE)))
-
-    async def _write(self, namespace: str, pod: str, cost: int | None) -> None:
-        patch = {"metadata": {"annotations": {ANNOTATION: None if cost is None else str(cost)}}}
-        try:
-            async with self._limit.slot(namespace):
-                await self._client.request("PATCH", f"/api/v1/namespaces/{namespace}/pods/{pod}", body=patch)
-        except ApiError as error:
-            # The others pass by themselves: the pod is gone or has changed, or the API server is busy.
-            if error.refused and error.status not in (404, 409, 429):
-                reason = _NO_RIGHT if "cannot patch" in str(error) else f"the API server refused ({error})"[:300]
-                self._refusals[namespace] = reason, time.monotonic() + _REFUSAL_SECONDS
 
 
 class TargetPods(NamedTuple):
@@ -80,7 +41,7 @@ class Observer:
     pods: Pods
     owners: Owners
     hpas: Hpas
-    deletion_costs: DeletionCosts
+    pod_writes: PodWrites
     max_metric_age: float
     overrides: Overrides
     policies: Policies
@@ -100,20 +61,29 @@ class Observer:
         return TargetPods(*await self.owners.split(records, resource, scale), source)
 
     def observation(
-        self, autoscaler: Autoscaler, scale: Scale, pods: TargetPods, readings: Sequence[Reading]
+        self,
+        autoscaler: Autoscaler,
+        scale: Scale,
+        pods: TargetPods,
+        readings: Sequence[Reading],
+        *,
+        is_rolling_out: bool,
     ) -> Observation:
         if autoscaler.spec.active:
             self.overrides.check(autoscaler.key.namespace)
             self.policies.check(autoscaler.key.namespace)
+        key, own = autoscaler.key, pods.own
         return Observation(
             replicas=scale.replicas,
             readings=readings,
-            pods=pods.own,
+            pods=own if isinstance(own, Violation | Failure) else self.pod_writes.with_evictions(key, own),
             foreign_pods=pods.foreign,
             target_uid=scale.uid,
             rival=self._rival_of(autoscaler),
             max_age=self.max_metric_age,
-            deletion_cost_refusal=self.deletion_costs.refusal(autoscaler.key.namespace),
+            deletion_cost_refusal=self.pod_writes.mark_refusal(key.namespace),
+            eviction_refusal=self.pod_writes.eviction_refusal(key),
+            is_rolling_out=is_rolling_out,
             override=self.override_of(autoscaler),
             policy=self.policies.of(autoscaler.key.namespace),
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trimtab.api.forecast import ForecastStatus
+from trimtab.api.pod import Pod
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.api.status import Condition
 from trimtab.autoscaler.shortfall import Shortfall
@@ -35,6 +36,7 @@ class Outcome:
     history: History | None = None
     # Changes that may land, and are not in the history.
     intents: tuple[Change, ...] = ()
+    draining: tuple[Pod, ...] = ()
     # Set by the Report, since it can change between decisions.
     shortfall: Shortfall | None = None
 

@@ -355,7 +355,10 @@ class _Reconcile:
         """Nothing of it is kept yet."""
         shared, state = self._shared, self._state
         self._check_standing()
-        seen = shared.observer.observation(self._autoscaler, scale, measured.pods, measured.readings)
+        rolls_out = shared.targets.is_rolling_out(measured.resource, scale)
+        seen = shared.observer.observation(
+            self._autoscaler, scale, measured.pods, measured.readings, is_rolling_out=rolls_out
+        )
         # A slow source spaces decisions out, which is no gap in what we have seen.
         period = self._period + (state.readings.delay if state.readings else 0)
         forecast = shared.forecasts.of(self._autoscaler, spec, shared.cadence.period(spec))
@@ -392,9 +395,14 @@ class _Reconcile:
         """The wait for a turn can be long, and a conflict means that the target has moved. So each try decides anew."""
         shared, state, generation = self._shared, self._state, self._autoscaler.generation
         recorded: Change | None = None
-        target_moved = False
+        target_moved = has_evicted = False
         for attempts_left in reversed(range(_ATTEMPTS)):
             scale = await self._latest_scale(spec, measured, live=target_moved)
+            if has_evicted:
+                # The ReplicaSet has made replacements. One that is running by now would not go first.
+                measured = measured._replace(
+                    pods=await shared.observer.pods_of(measured.resource, scale, measured.pods)
+                )
             _, decision, memory = decided = self._decide(spec, measured, scale)
             change = self._change_to_make(decided)
             if change is None:
@@ -411,6 +419,12 @@ class _Reconcile:
                     await state.report.write()
                     recorded = change
                 self._check_standing()
+                # A lowered count gives pods only their own grace period. After a refusal, only those evicted may go.
+                pods = decision.busy.evictions if decision.busy else None
+                has_evicted |= bool(pods)
+                if pods and not await shared.observer.pod_writes.evict(self._key, pods, guard):
+                    state.writes = state.writes.withdraw()
+                    continue
                 sent = True
                 await shared.targets.write(measured.resource, scale, write.replicas, guard)
             except WriteWithheldError:
@@ -442,7 +456,7 @@ class _Reconcile:
         """The scale-down that the marks make safe comes from a later decision, on a new reading."""
         decision, busy = decided.decision, decided.decision.busy
         if busy and decision.may_write and not _lacks_answers(decided):
-            await self._shared.observer.deletion_costs.write(self._key.namespace, busy.costs)
+            await self._shared.observer.pod_writes.mark(self._key.namespace, busy.costs)
 
     def _note_made(self, write: Write) -> None:
         self._state.memory = self._state.memory.expecting(write.decided_on.uid, write.replicas)
@@ -485,6 +499,7 @@ class _Reconcile:
             forecast=self._shared.forecasts.status(self._key, decision) if decision and decision.outlook else None,
             history=state.memory.history if state.has_inherited else None,
             intents=state.writes.intents,
+            draining=state.report.pod_count.draining if state.report.pod_count else (),
         )
 
     def _rest(self, measured: _Measured, decided: _Decided) -> Due | None:

@@ -64,6 +64,7 @@ def news_of(outcome: Outcome) -> tuple[object, ...]:
         outcome.forecast and outcome.forecast.news,
         agreement and (agreement.hpa, agreement.changes, agreement.disagreements),
         *((outcome.shortfall.reason,) if outcome.shortfall and outcome.shortfall.is_urgent else ()),
+        *((len(outcome.draining),) if outcome.draining else ()),
     )
 
 
@@ -74,7 +75,7 @@ def values(outcome: Outcome) -> int:
         for each in proposals
     )
     busy = outcome.decision and outcome.decision.busy
-    pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue)
+    pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue, busy.look_again)
     return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *read))
 
 

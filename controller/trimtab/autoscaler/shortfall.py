@@ -78,6 +78,7 @@ class PodCount(NamedTuple):
     missing_since: float | None = None
     # When a pod will have got over its crash, so that the same pods give another count.
     expires_at: float = math.inf
+    draining: tuple[Pod, ...] = ()
 
     def shortfall(self, refusal: str | None, now: float, *, was_short: bool = False) -> Shortfall | None:
         """`refusal` is why the API server takes no more pods. None while this may be an ordinary scale-up."""
@@ -111,7 +112,9 @@ def count_pods(wanted: int, pods: Sequence[Pod], last: PodCount | None, now: flo
         missing_since = last.missing_since if last and last.missing_since is not None else now
     groups = _grouped(unready, last.unready if last else (), now) if unready else ()
     expires_at = min((until for pod in unready if (until := crashing_until(pod)) > now), default=math.inf)
-    return PodCount(wanted, len(living), len(living) - len(unready), requests, groups, missing_since, expires_at)
+    draining = tuple(pod for pod in pods if pod.drain and not pod.finished)
+    ready = len(living) - len(unready)
+    return PodCount(wanted, len(living), ready, requests, groups, missing_since, expires_at, draining)
 
 
 def _grouped(pods: Sequence[Pod], earlier: Sequence[_Unready], now: float) -> tuple[_Unready, ...]:

@@ -6,11 +6,12 @@ from trimtab.api import INT32_MAX
 from trimtab.api.day import FORMAT, Span, pack, unpack
 from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.metrics import BLOCKS, ResourceMetric
-from trimtab.api.pod import Requests
+from trimtab.api.pod import Pod, Requests
 from trimtab.api.quantity import format_milli
 from trimtab.api.status import (
     AutoscalerStatus,
     DecisionStatus,
+    DrainingStatus,
     MetricReading,
     MetricStatus,
     MetricValue,
@@ -59,7 +60,7 @@ def extended(
     # A decision that came before the last change has the count from before it.
     if decision and (outcome.rescaled or not changes or decision.time > changes[-1].time.timestamp() + 0.001):
         count, shortfall = decision.desired if outcome.rescaled else decision.current, outcome.shortfall
-        pods = min(shortfall.existing, count) if shortfall else count
+        pods = (min(shortfall.existing, count) if shortfall else count) + len(outcome.draining)
         shares = [int(each) for each in (outcome.is_at_cap, outcome.is_blocked, outcome.is_idle_at_floor, bool(fault))]
         latest = span(now, count, _NOT_OURS if spans and spans[-1].replicas != count else "", pods, shares)
         if not spans or latest.changes:
@@ -111,6 +112,7 @@ def render(
         "last_scale_time": changes[-1].time.replace(microsecond=0) if changes else previous.last_scale_time,
         "day": extended(previous.day, changes, len(previous.recent_changes or ()), outcome, requests, now),
         "pods": _pods_status(outcome.shortfall) if outcome.shortfall else None,
+        "draining": _draining_status(outcome.draining) if outcome.draining else None,
         "history": stored,
         "digest": digest,
     }
@@ -131,6 +133,11 @@ def render(
 def _pods_status(shortfall: Shortfall) -> PodsStatus:
     since = moment(int(shortfall.since))
     return PodsStatus(wanted=shortfall.wanted, existing=shortfall.existing, ready=shortfall.ready, since=since)
+
+
+def _draining_status(pods: Sequence[Pod]) -> DrainingStatus:
+    until = moment(int(max(pod.drain.until for pod in pods if pod.drain)))
+    return DrainingStatus(count=len(pods), examples=tuple(sorted(pod.name for pod in pods)[:3]), until=until)
 
 
 def _metric_status(proposal: Proposal, decision: Decision) -> MetricStatus:

@@ -1,10 +1,11 @@
-"""A scale-down goes only as far as it can without removing a pod that has work in hand.
+"""A scale-down goes only as far as it can without cutting a job off.
 
-Where idle pods must be marked to go first, one decision asks for the marks and a later one lowers the count. The later
+Where pods must be marked to go first, one decision asks for the marks and a later one lowers the count. The later
 one has a new reading, so it sees a pod that has taken a job since.
 """
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -15,13 +16,18 @@ from trimtab.api.autoscaler import DEFAULT_BUSY_PODS, AutoscalerSpec
 from trimtab.api.metrics import FormulaMetric, MetricSpec
 from trimtab.api.pod import Pod
 from trimtab.api.quantity import to_milli
+from trimtab.decide.draining import Leeway, PodsAtWork, WorkHabits, grace_periods, leeway_of, load_by_pod
 from trimtab.decide.observation import NO_ANSWER_YET, Observation, Reading, Sample, fault_of
-from trimtab.decide.workers import Workers, pods_at_work
+from trimtab.decide.workers import PodFinder, Workers, pods_at_work
 
-_MARK_BASE = -2_000_000_000
+# Every mark is above -2**27. Karpenter takes a node for empty if all its pods cost less than that.
+_MARK_BASE = -100_000_000
 _LARGEST_OWN_COST = 1_000_000
-# A mark's last two digits tell it from a user's own cost, and whether the pod had one.
-_HAD_NONE, _HAD_ONE = 37, 63
+# A mark's remainder tells it from a user's own cost, and whether the pod had one.
+_MODULUS, _HAD_NONE, _HAD_ONE = 32, 13, 27
+# Each has a replacement until the count is lowered, which must not have the time to start.
+_MOST_EVICTIONS_AT_ONCE = 20
+_BUILT_IN_KINDS = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
 _PHASES = {"Pending": 0, "Unknown": 1, "Running": 2}
 # The ReplicaSet controller ranks pods from a cache of its own. It is given this long after ours has shown a mark.
 SETTLING_SECONDS = 1.0
@@ -82,7 +88,12 @@ class BusyPodsHold:
     busy: Sequence[str] = ()
     doubtful: Sequence[str] = ()
     overdue: Sequence[str] = ()
-    # When the first of the kept pods will have used up its time.
+    # Those at work that go all the same, and the pods to evict before the count is lowered, with their grace.
+    leaving: Sequence[str] = ()
+    evictions: Mapping[str, int] = field(default_factory=dict)
+    # Why no more of them do, if a person can do something about it.
+    obstacle: str | None = None
+    # When a kept pod may go at the latest.
     until: float | None = None
     # Idle pods that stay although the count is higher than wanted, and what may be the reason.
     idle_left: int = 0
@@ -104,9 +115,16 @@ class BusyPodsHold:
 
 
 def spare_busy_pods(
-    spec: AutoscalerSpec, seen: Observation, found: WorkersSeen, wanted: int, wait: ScaleDownWait, now: float
+    spec: AutoscalerSpec,
+    seen: Observation,
+    found: WorkersSeen,
+    wanted: int,
+    wait: ScaleDownWait,
+    now: float,
+    habits: WorkHabits | None = None,
 ) -> tuple[BusyPodsHold | None, ScaleDownWait]:
-    """None if busy pods have no bearing on the decision, and no marks are left to take off."""
+    """None if busy pods have no bearing on the decision, and no marks are left to take off. With no `habits`, no pod
+    is drained."""
     current, workers = seen.replicas, found.workers
     longest = (spec.busy_pods or DEFAULT_BUSY_PODS).max_wait_seconds
     if not isinstance(seen.pods, Sequence):
@@ -120,59 +138,103 @@ def spare_busy_pods(
 
     pods = [pod for pod in seen.pods if not pod.terminating and not pod.finished]
     marked = frozenset(pod.name for pod in pods if is_marked(pod))
-    changed_at = wait.marks_changed_at if marked == wait.marked else now
-    busy, doubtful = set(), set()
+    # A mark that has gone with its pod changes nothing for the others.
+    changed_at = wait.marks_changed_at if marked == wait.marked & {pod.name for pod in pods} else now
+    order = RemovalOrder.ROLLOUT if seen.is_rolling_out else order_of(pods)
+    reports = []
     if wanted < current:
-        for more_busy, more_doubtful in (
-            *(pods_at_work(each, seen.pods) for each in workers),
-            _signal(spec, seen, now),
-        ):
-            busy |= more_busy
-            doubtful |= more_doubtful
+        reports = [PodsAtWork(*pods_at_work(each, seen.pods), load_by_pod(each, pods), each) for each in workers]
+        reports.append(_signal(spec, seen, now))
+        if _has_busy_pods_out_of_sight(spec, workers, seen.pods):
+            order = RemovalOrder.ROLLOUT
+            reports.append(PodsAtWork(set(), {pod.name for pod in pods}, {}))
+    busy = {name for each in reports for name in each.busy}
+    doubtful = {name for each in reports for name in each.doubtful}
     since = {pod.name: wait.since.get(pod.name, now) for pod in pods if pod.name in busy or pod.name in doubtful}
     wait = ScaleDownWait(since, marked, changed_at)
     if not since:
         # Until the pods of an earlier scale-down are gone, its marks are still needed.
-        needed = len(pods) > wanted and order_of(pods) is RemovalOrder.BY_COST
+        needed = len(pods) > wanted and order is RemovalOrder.BY_COST
         costs = {} if needed or seen.deletion_cost_refusal else _costs(pods, set())
         return (BusyPodsHold(wanted, wanted, costs=costs) if costs else None), wait
 
-    order = order_of(pods)
     may_mark = order is RemovalOrder.BY_COST and not seen.deletion_cost_refusal
+    leeway = leeway_of(spec, seen, reports, habits, now, may_drain=may_mark) if habits else Leeway()
 
     def plan(spared: set[str]) -> tuple[set[str], int]:
         """The pods to mark, and the lowest count that is safe once they are."""
         if not (may_mark and spared):
-            return set(), fewest_replicas(pods, spared, current)
+            return set(), fewest_replicas(pods, spared, current, order)
         marks = {pod.name for pod in pods_to_mark(pods, spared, len(pods) - wanted)}
-        return marks, fewest_replicas(with_marks(pods, marks), spared, current)
+        return marks, fewest_replicas(with_marks(pods, marks), spared, current, order)
 
-    spared = set(since)
+    spared, overdue = since.keys() - leeway.free, set()
+    if may_mark:
+        chosen = _choose(pods, since, leeway, reports, len(pods) - wanted)
+        spared = {pod.name for pod in pods} - chosen if leeway.drainable or chosen & since.keys() else set(since)
     marks, reachable = plan(spared)
-    # A pod that has used up its time still stays while idle ones can go in its place.
+    # A pod that has used up its time still stays while others can go in its place.
     if reachable >= current:
-        spared = {name for name in since if now - since[name] < longest}
+        overdue = {name for name in since if now - since[name] >= longest}
+        spared = since.keys() - overdue - (set() if may_mark else leeway.free)
         marks, reachable = plan(spared)
 
     # An Autoscaler that only watches sets no marks, and gives the count that they would allow.
     acts = spec.mode == "Active" and seen.rival is None
     settled = now - changed_at >= SETTLING_SECONDS or not spared
-    safe = fewest_replicas(pods, spared, current) if acts else reachable
+    safe = fewest_replicas(pods, spared, current, order) if acts else reachable
     replicas = min(current, max(wanted, safe)) if settled else current
     costs = _costs(pods, marks) if acts and may_mark and spared and replicas == current else {}
+    kept, leaving = spared & since.keys(), since.keys() - spared - overdue
+    look_again = bool(costs) or not settled or max(reachable, wanted) < replicas
+    evictions = {}
+    if acts and replicas < current and leeway.drainable and not overdue:
+        going = _ahead_of(spared, pods) if spared else {pod.name for pod in pods}
+        evictions = grace_periods(spec, [pod for pod in pods if pod.name in going], since)
+    until = min((since[name] + longest for name in kept), default=None)
     return BusyPodsHold(
         wanted,
         replicas,
-        busy=sorted(spared & busy),
-        doubtful=sorted(spared - busy),
-        overdue=sorted(since.keys() - spared),
-        until=min((since[name] + longest for name in spared), default=None),
-        idle_left=max(min(replicas, len(pods)) - max(len(spared), wanted), 0),
+        busy=sorted(kept & busy),
+        doubtful=sorted(kept - busy),
+        overdue=sorted(overdue),
+        leaving=sorted(leaving),
+        evictions=evictions,
+        obstacle=leeway.obstacle,
+        until=now + 2 * SETTLING_SECONDS if look_again else until and min(until, leeway.widens_at),
+        idle_left=max(min(replicas, len(pods)) - max(len(kept), wanted), 0),
         order=order,
         refusal=seen.deletion_cost_refusal,
         costs=costs,
-        look_again=bool(costs) or not settled or max(reachable, wanted) < replicas,
+        look_again=look_again or (replicas > wanted and bool(evictions)),
     ), wait
+
+
+def _choose(
+    pods: Sequence[Pod], at_work: Collection[str], leeway: Leeway, reports: Sequence[PodsAtWork], count: int
+) -> set[str]:
+    """The pods that are to go: idle ones, and then those with least to do. A marked pod stays chosen, since under
+    steady load no pod is idle in two readings in a row."""
+
+    def rank(pod: Pod) -> tuple[object, ...]:
+        load = max(each.load.get(pod.name, (0, 0)) for each in reports)
+        return _removal_rank(pod), not is_marked(pod), pod.name in at_work, load, own_cost(pod) or 0, pod.name
+
+    may_go = [pod for pod in pods if pod.name not in at_work or pod.name in leeway.free or pod.name in leeway.drainable]
+    chosen = [pod.name for pod in sorted(may_go, key=rank)[: max(count, 0)]]
+    return set(chosen[:_MOST_EVICTIONS_AT_ONCE] if leeway.drainable else chosen)
+
+
+def _has_busy_pods_out_of_sight(spec: AutoscalerSpec, queues: Sequence[Workers], pods: Sequence[Pod]) -> bool:
+    """A Scale's selector can leave out pods that follow its count, as those of an Argo Rollout's preview do."""
+    target = spec.scale_target_ref
+    if target.kind in _BUILT_IN_KINDS:
+        return False
+    finder, own_name = (
+        PodFinder(pods),
+        re.compile(rf"(?<![-a-z0-9]){re.escape(target.name)}(-[a-z0-9]+){{2}}(?![-a-z0-9])"),
+    )
+    return any(own_name.search(name) and not finder.pods_of(name) for each in queues for name in each.busy)
 
 
 def mark_before_cut(
@@ -189,10 +251,10 @@ def mark_before_cut(
     return None, wait._replace(cut_since=math.inf)
 
 
-def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[str], set[str]]:
+def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> PodsAtWork:
     """The pods that spec.busyPods.metric calls busy, and those of which it says nothing."""
     if not (spec.busy_pods and spec.busy_pods.metric and isinstance(seen.pods, Sequence)):
-        return set(), set()
+        return PodsAtWork(set(), set(), {})
     readings = readings_by_metric(spec, seen)
     samples = next((reading for metric, reading in readings if metric.name == spec.busy_pods.metric), None)
     amounts = {
@@ -201,9 +263,10 @@ def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> tuple[set[st
         if isinstance(sample, Sample) and not fault_of(sample, now, seen.max_age)
     }
     threshold = to_milli(spec.busy_pods.threshold or 0)
-    return (
+    return PodsAtWork(
         {name for name, amount in amounts.items() if amount > threshold},
         {pod.name for pod in seen.pods if pod.phase == "Running" and pod.name not in amounts},
+        {name: (amount / 1000, 0) for name, amount in amounts.items()},
     )
 
 
@@ -275,11 +338,11 @@ def order_of(pods: Sequence[Pod]) -> RemovalOrder:
     return RemovalOrder.UNKNOWN
 
 
-def fewest_replicas(pods: Sequence[Pod], spared: Collection[str], current: int) -> int:
+def fewest_replicas(pods: Sequence[Pod], spared: Collection[str], current: int, order: RemovalOrder) -> int:
     """The lowest count at which the spared pods are certain to stay. `pods` are neither terminating nor finished."""
     if not spared:
         return 0
-    match order_of(pods):
+    match order:
         case RemovalOrder.BY_COST:
             return len(pods) - len(_ahead_of(spared, pods))
         case RemovalOrder.BY_ORDINAL:
@@ -309,7 +372,7 @@ def with_marks(pods: Sequence[Pod], marked: Collection[str]) -> list[Pod]:
 
 
 def is_marked(pod: Pod) -> bool:
-    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, 100)
+    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, _MODULUS)
     return abs(cost) <= _LARGEST_OWN_COST and (tag == _HAD_ONE or (cost, tag) == (0, _HAD_NONE))
 
 
@@ -317,7 +380,7 @@ def own_cost(pod: Pod) -> int | None:
     """The deletion cost that the pod has from others."""
     if not is_marked(pod):
         return pod.deletion_cost
-    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, 100)
+    cost, tag = divmod((pod.deletion_cost or 0) - _MARK_BASE, _MODULUS)
     return cost if tag == _HAD_ONE else None
 
 
@@ -326,7 +389,7 @@ def _mark(pod: Pod) -> int | None:
     cost = own_cost(pod)
     if cost is None:
         return _MARK_BASE + _HAD_NONE
-    return _MARK_BASE + 100 * cost + _HAD_ONE if abs(cost) <= _LARGEST_OWN_COST else cost
+    return _MARK_BASE + _MODULUS * cost + _HAD_ONE if abs(cost) <= _LARGEST_OWN_COST else cost
 
 
 def _ahead_of(spared: Collection[str], pods: Sequence[Pod]) -> set[str]:

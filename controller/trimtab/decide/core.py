@@ -27,6 +27,7 @@ from trimtab.decide.busy_pods import (
     workers_seen,
 )
 from trimtab.decide.decision import Decision, SettledBy
+from trimtab.decide.draining import WorkHabits, watch_work
 from trimtab.decide.forecast.outlook import Foresight, Outlook
 from trimtab.decide.history import Change, History, PastProposal
 from trimtab.decide.idle import Phase, fewest_awake, first_idle_since, wakefulness, while_awake
@@ -115,7 +116,7 @@ def decide(
     if override:
         # As with the scale-down window, the wait for sleep begins only when the override ends.
         decision, idle_since = _keep_frozen(decision), None
-    decision, busy_wait, known_queues = _spare_busy_pods(decision, situation, history)
+    decision, busy_wait, known_queues, habits = _spare_busy_pods(decision, situation, history)
 
     # In Shadow mode, each period is compared with what the other autoscaler did.
     if spec.mode == "Shadow" or (decision.desired != current and decision.may_write):
@@ -138,6 +139,7 @@ def decide(
         known_queues=known_queues,
         follows_idle=bool(spec.idle),
         idle_since=idle_since,
+        habits=habits,
     )
 
 
@@ -391,27 +393,33 @@ def _keep_frozen(decision: Decision) -> Decision:
 
 def _spare_busy_pods(
     decision: Decision, situation: Situation, history: History
-) -> tuple[Decision, ScaleDownWait, frozenset[str]]:
-    """Also returns the History's `busy_wait` and `known_queues`."""
-    spec, seen, desired, wait = decision.spec, situation.seen, decision.desired, history.busy_wait
+) -> tuple[Decision, ScaleDownWait, frozenset[str], WorkHabits]:
+    """Also returns the History's `busy_wait`, `known_queues` and `habits`."""
+    spec, seen, desired = decision.spec, situation.seen, decision.desired
+    wait, habits = history.busy_wait, history.habits
     found = workers_seen(spec, seen, history.known_queues)
     if not (found.workers or spec.busy_pods) and wait is NO_WAIT:
-        return decision, wait, found.known
+        return decision, wait, found.known, habits
+    if isinstance(seen.pods, Sequence):
+        habits = watch_work(habits, found.workers, seen.pods, situation)
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
-        return decision, wait, found.known
-    if decision.is_order and not 0 < desired < decision.current:
-        return decision, NO_WAIT, found.known
-    spare = mark_before_cut if decision.is_order else spare_busy_pods
-    busy, wait = spare(spec, seen, found, desired, wait, decision.time)
+        return decision, wait, found.known, habits
+    waits_for_no_job = decision.is_order or (spec.busy_pods is not None and spec.busy_pods.max_wait_seconds == 0)
+    if waits_for_no_job and 0 < desired < decision.current:
+        busy, wait = mark_before_cut(spec, seen, found, desired, wait, decision.time)
+    elif decision.is_order:
+        return decision, NO_WAIT, found.known, habits
+    else:
+        busy, wait = spare_busy_pods(spec, seen, found, desired, wait, decision.time, habits)
     if busy or desired < decision.current:
         # Pods use up their time, and marks are written and settle.
         situation.expire_now()
     if not busy:
-        return decision, wait, found.known
+        return decision, wait, found.known, habits
     if busy.look_again and decision.may_write:
         situation.act_at(decision.time + SETTLING_SECONDS)
     if busy.holds:
         decision = replace(decision, desired=busy.replicas, limited_by=Reason.PODS_BUSY)
     # Workers that stay out of sight delay one scale-down, and not every later one.
     known = found.known - found.lost if busy.has_given_up else found.known
-    return replace(decision, busy=busy), wait, known
+    return replace(decision, busy=busy), wait, known, habits

@@ -90,7 +90,9 @@ class Decision(Struct, frozen=True):
     stabilized_until: Annotated[float | None, _DETAIL] = None
     rate: Annotated[RateLimit | None, _DETAIL] = None
     # What busy pods made of a scale-down, and the deletion costs to write.
-    busy: Annotated[BusyPodsHold | None, News(lambda busy: busy.holds and (busy.refusal, bool(busy.overdue)))] = None
+    busy: Annotated[
+        BusyPodsHold | None, News(lambda busy: busy.holds and (busy.refusal, busy.obstacle, bool(busy.overdue)))
+    ] = None
     # The reason of the ScalingLimited condition.
     limited_by: Reason | None = None
     # The count that a freeze kept the target from.

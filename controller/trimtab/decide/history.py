@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from trimtab.api.pod import Pod
 from trimtab.decide.busy_pods import NO_WAIT, ScaleDownWait
+from trimtab.decide.draining import NO_HABITS, WorkHabits
 
 
 class PastProposal(NamedTuple):
@@ -55,6 +56,7 @@ class History(NamedTuple):
     # Whether the spec had `idle`, and since when there has been no work.
     follows_idle: bool = False
     idle_since: float | None = None
+    habits: WorkHabits = NO_HABITS
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
 
@@ -74,4 +76,5 @@ class History(NamedTuple):
             early_rises={key: rise._replace(time=rise.time + seconds) for key, rise in self.early_rises.items()},
             idle_since=None if self.idle_since is None else self.idle_since + seconds,
             busy_wait=self.busy_wait.shifted(seconds),
+            habits=self.habits.shifted(seconds),
         )

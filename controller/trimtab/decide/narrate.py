@@ -76,7 +76,7 @@ def _cause(decision: Decision) -> str:
         causes.append(window_in_words(decision))
     if decision.limited_by is not Reason.DESIRED_WITHIN_RANGE:
         causes.append(limit_in_words(decision))
-    if decision.busy and decision.busy.overdue and not decision.busy.holds:
+    if decision.busy and (decision.busy.overdue or decision.busy.leaving) and not decision.busy.holds:
         causes.append(busy_pods_in_words(decision.busy))
     return "; ".join(causes)
 
@@ -318,12 +318,16 @@ def busy_pods_in_words(hold: BusyPodsHold) -> str:
         causes.append(f"{_pods(hold.doubtful, 'is', 'are')} not known to be idle")
     if hold.overdue:
         causes.append(f"{_pods(hold.overdue, 'has', 'have')} used up busyPods.maxWaitSeconds")
+    if hold.leaving:
+        causes.append(f"{_pods(hold.leaving, 'is to finish its', 'are to finish their')} work after SIGTERM")
     words = ", and ".join(causes)
     if not hold.holds:
-        return words if hold.overdue else f"{words}, so idle pods go first"
+        return words if hold.overdue or hold.leaving else f"{words}, so idle pods go first"
     words += f", which holds it at {hold.replicas}"
     if hold.look_again:
-        return f"{words} while idle pods are marked to go first"
+        words += f" while {'the pods that go are marked' if hold.leaving else 'idle pods are marked to go first'}"
+    if hold.obstacle or hold.look_again:
+        return "; ".join(filter(None, (words, hold.obstacle)))
     if not hold.idle_left:
         return words
     if hold.order is RemovalOrder.BY_COST and hold.refusal:

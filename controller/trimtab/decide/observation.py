@@ -74,8 +74,10 @@ class Observation(NamedTuple):
     # Another autoscaler that has the right to this target.
     rival: str | None = None
     max_age: float = DEFAULT_MAX_AGE
-    # Why the pods' deletion costs cannot be written, if so.
+    # Why the pods' deletion costs cannot be written, and why they cannot be evicted, if so.
     deletion_cost_refusal: str | None = None
+    eviction_refusal: str | None = None
+    is_rolling_out: bool = False
     # The freeze or pin in force, and the namespace's policies.
     override: Override | None = None
     policy: Policy | None = None

@@ -10,6 +10,7 @@ from trimtab.api.pod import Pod
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import Violation
 from trimtab.decide.decision import Decision
+from trimtab.decide.draining import demand_on
 from trimtab.decide.history import Change
 from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.decide.per_pod import propose_per_pod
@@ -70,6 +71,8 @@ def _follow_reading(metric: MetricSpec, reading: Reading, situation: Situation) 
     if fault := situation.fault_of(reading):
         return proposal.fail(fault)
 
+    if reading.workers and isinstance(situation.seen.pods, Sequence):
+        reading = demand_on(situation.seen.pods, reading, situation)
     proposal.amount, proposal.partitions, proposal.sample = reading.amount, reading.partitions, reading
     if reading.changes_at and reading.changes_at > situation.now:
         situation.act_at(reading.changes_at)

@@ -17,11 +17,22 @@ from trimtab.api.status import (
     StoredProposal,
 )
 from trimtab.decide.behavior import PastProposals, coarsened
+from trimtab.decide.draining import NO_HABITS, WorkHabits
 from trimtab.decide.history import Change, History, PastProposal
 
 STORED_PROPOSALS = 12
 # A change to any field of a History is stored at once, except for these: they have rules below, or are not stored.
-_COMPARED_APART = ("decided_at", "peaks", "troughs", "changes", "early_rises", "busy_wait", "idle_since", "restored")
+_COMPARED_APART = (
+    "decided_at",
+    "peaks",
+    "troughs",
+    "changes",
+    "early_rises",
+    "busy_wait",
+    "habits",
+    "idle_since",
+    "restored",
+)
 _other_fields = attrgetter(*(name for name in History._fields if name not in _COMPARED_APART))
 
 
@@ -56,6 +67,7 @@ def store(history: History) -> StoredHistory:
         known_queues=tuple(sorted(history.known_queues)) or None,
         follows_idle=history.follows_idle or None,
         idle_since=None if history.idle_since is None else moment(history.idle_since),
+        has_long_jobs=history.habits.has_long_jobs or None,
     )
 
 
@@ -84,6 +96,7 @@ def restore(stored: StoredHistory, now: float) -> History:
         known_queues=frozenset(stored.known_queues or ()),
         follows_idle=bool(stored.follows_idle),
         idle_since=stored.idle_since.timestamp() if stored.idle_since else None,
+        habits=WorkHabits(long_job_at=now + ahead) if stored.has_long_jobs else NO_HABITS,
         restored=True,
     ).shifted(-ahead)
 
@@ -146,5 +159,7 @@ def stored_is_enough(stored: History, live: History, spec: AutoscalerSpec, curre
     if max(live.troughs[-1].replicas, current) < stored.troughs[-1].replicas and spec.up.window > 0:
         return False
     if _idle_seconds(live) < _idle_seconds(stored) - 1:
+        return False
+    if live.habits.has_long_jobs != stored.habits.has_long_jobs:
         return False
     return live.changes[-1:] in ((), stored.changes[-1:]) and _other_fields(live) == _other_fields(stored)

@@ -32,6 +32,10 @@ class Shutdown(NamedTuple):
     # Whether it does so with no help from the program.
     is_built_in: bool = False
 
+    @property
+    def finishes_every_job(self) -> bool:
+        return self.is_built_in and self.seconds == math.inf
+
 
 class Workers(NamedTuple):
     """Each worker goes by its IP address, or by a name that may hold its pod's, such as celery@mail-7d9c-x2x4k."""

@@ -311,7 +311,8 @@ class Client:
             if response.status == 401 and may_log_in_again:
                 may_log_in_again = False
                 await self.refresh_credentials()
-            elif response.status != 429:
+            # An eviction gets a 429 for as long as a disruption budget forbids it.
+            elif response.status != 429 or path.endswith("/eviction"):
                 return response
             response.release()
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from trimtab.api.pod import Crash, Pod, Requests
+from trimtab.api.pod import Crash, Drain, Pod, Requests
 from trimtab.api.quantity import QuantityError, to_milli
 from trimtab.api.selector import Selector
 from trimtab.kube.cache import Cache
@@ -51,6 +51,7 @@ class _Spec(Wire):
 class _WholeSpec(_Spec):
     # Decoded only for a pod that may be waiting for one.
     volumes: msgspec.Raw = msgspec.Raw(b"null")
+    termination_grace_period_seconds: int = 30
 
 
 class _VolumeSource(Wire):
@@ -136,6 +137,7 @@ class _Annotations(Wire):
 class _Metadata(Metadata):
     annotations: _Annotations | None = None
     creation_timestamp: str | None = None
+    deletion_grace_period_seconds: int = 0
 
 
 class WirePod(Object):
@@ -191,9 +193,16 @@ def slim_pod(wire: WirePod) -> PodRecord:
         deletion_cost=_deletion_cost(metadata.annotations),
         obstacle=sys.intern(obstacle[:_LONGEST_OBSTACLE]),
         crash=crash,
+        grace_seconds=wire.spec.termination_grace_period_seconds,
+        drain=_drain(wire) if metadata.deletion_timestamp else None,
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
     return PodRecord(pod, tuple(labels), owner)
+
+
+def _drain(wire: WirePod) -> Drain | None:
+    given, until = wire.metadata.deletion_grace_period_seconds, _seconds(wire.metadata.deletion_timestamp)
+    return Drain(until - given, until) if until and given > wire.spec.termination_grace_period_seconds else None
 
 
 def _deletion_cost(annotations: _Annotations | None) -> int | None:

@@ -58,6 +58,8 @@ class _Condition(Wire):
 
 
 class _Status(Wire):
+    replicas: int = 0
+    updated_replicas: int = 0
     conditions: list[_Condition] | None = None
 
 
@@ -74,6 +76,8 @@ class _Record(NamedTuple):
     scale: Scale | InvalidScaleError | None
     # Why its controller cannot create pods, for the kinds that say so.
     pod_refusal: str | None = None
+    # Whether its status counts pods that do not have its latest template.
+    has_old_pods: bool = False
 
 
 def is_built_in(resource: Resource) -> bool:
@@ -135,6 +139,11 @@ class Targets:
 
     def watched(self, resource: Resource, namespace: str, name: str) -> _Record | None:
         return self.caches[resource].get(namespace, name) if resource in self.caches else None
+
+    def is_rolling_out(self, resource: Resource, scale: Scale) -> bool:
+        """Its pods do not show that while the new ReplicaSet has none."""
+        record = self.watched(resource, scale.namespace, scale.name) if resource.kind == "Deployment" else None
+        return record is not None and record.has_old_pods
 
     def version_of(self, resource: Resource, namespace: str, name: str) -> tuple[str, int] | None:
         """Changes with a target's spec. None if no watch shows the target."""
@@ -245,7 +254,11 @@ def _slim(wire: Object, previous: _Record | None) -> _Record:
     if isinstance(wire, _Workload):
         known = same.scale if same and same.generation == metadata.generation else None
         scale = replace(known, resource_version=metadata.resource_version) if isinstance(known, Scale) else _scale(wire)
-    return _Record(metadata.uid, metadata.generation, metadata.resource_version, scale, _pod_refusal(wire))
+    status = wire.status if isinstance(wire, _Workload) else None
+    has_old_pods = status is not None and status.updated_replicas < status.replicas
+    return _Record(
+        metadata.uid, metadata.generation, metadata.resource_version, scale, _pod_refusal(wire), has_old_pods
+    )
 
 
 def _pod_refusal(wire: Object) -> str | None:

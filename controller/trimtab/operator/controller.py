@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from trimtab.api.metric_source import ALL_NAMESPACES
 from trimtab.autoscaler.forecast.demand_store import ORPHAN_SWEEP_SECONDS, OrphanSweeper
 from trimtab.autoscaler.forecast.forecasts import Forecasts, ForecastServices
-from trimtab.autoscaler.observer import DeletionCosts, Observer
+from trimtab.autoscaler.observer import Observer
+from trimtab.autoscaler.pod_writes import PodWrites
 from trimtab.autoscaler.poller import Poller
 from trimtab.autoscaler.reconciler import AutoscalerReconciler
 from trimtab.autoscaler.store import AutoscalerStore
@@ -85,12 +86,12 @@ class Controller:
         readers = Readers(resources, AdapterMetrics(client, self.discovery, settings.metric_timeout), self._sources)
 
         cadence = Cadence(settings.sync_period, autoscalers.ours_by_namespace, lambda: self._rhythm.renewals)
-        owners, costs = Owners(client, self.discovery), DeletionCosts(client)
+        owners, pod_writes = Owners(client, self.discovery), PodWrites(client)
         self.autoscalers = AutoscalerReconciler(
             runtime,
             autoscalers,
             self._targets,
-            Observer(autoscalers, pods, owners, hpas, costs, settings.max_metric_age, overrides, policies),
+            Observer(autoscalers, pods, owners, hpas, pod_writes, settings.max_metric_age, overrides, policies),
             readers,
             Forecasts(ForecastServices(client, self._sources, runtime)),
             cadence,

@@ -77,6 +77,9 @@ rbac:
   # confines the right to that annotation, so a cluster before 1.30 does not get it. Without it, a scale-down waits for
   # the busy pods.
   podDeletionCost: true
+  # Let the controller evict busy workers with a long grace period, so that they finish their jobs and leave. It needs
+  # podDeletionCost, and has an admission policy too. Without it, a scale-down waits for pods to fall idle.
+  podEviction: true
 
 serviceAccount:
   create: true

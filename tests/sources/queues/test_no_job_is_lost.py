@@ -12,10 +12,10 @@ from tests.servers.rabbitmq import RabbitMQServer
 from tests.servers.redis import RedisServer
 from tests.sources.objects import secret
 from tests.sources.queues.support import LOGIN, metric_spec, source_object
-from tests.support.builders import autoscaler, condition, no_windows, replicas, workload
+from tests.support.builders import autoscaler, condition, no_windows, replicas
 from tests.support.chart import install_chart
 from tests.support.waiting import consistently, eventually
-from trimtab.autoscaler.observer import ANNOTATION
+from trimtab.autoscaler.pod_writes import ANNOTATION
 
 pytestmark = pytest.mark.timeout(900)
 WINDOW, GRACE = 2, 3
@@ -40,7 +40,7 @@ class Pool:
         self.api, self.name, self.add = cluster.api, name, framework.add
         self.fleet = stack.enter_context(WorkerProcesses(framework, directory / name))
         self.runner = stack.enter_context(PodRunner(cluster, namespace, name, self.fleet, GRACE))
-        self.target = self.api.create(workload(kind, namespace, name, start))
+        self.target = self.runner.create(kind, start)
         self.api.create(source or source_object(namespace, "Redis", name, url=framework.broker))
         self.broker = source["spec"]["type"] if source else "Redis"
         metric = metric_spec(self.broker, name, target={"type": "AverageValue", "averageValue": "1"}, **framework.queue)
@@ -153,6 +153,34 @@ def test_without_the_right_to_mark_pods_the_count_holds_up_to_the_limit(cluster,
 
         api.patch(pool.scaler, {"spec": {"busyPods": {"maxWaitSeconds": 1}}})
         pool.wait(lambda: replicas(api, pool.target), 1)
+
+
+def test_busy_pods_drain_as_their_disruption_budget_allows(cluster, api, namespace, workloads, tmp_path):
+    with RedisServer(tmp_path) as server, chart_controller(cluster, namespace), ExitStack() as stack:
+        pool = Pool(stack, cluster, namespace, "celery", Celery(server.url), tmp_path, start=3)
+        pool.wait(lambda: len(pool.fleet.entries("up")), 3)
+        for job in "abc":
+            pool.add(pool.held(job, "all"))
+            pool.pod_of(job)
+        pool.wait(pool.steps, lambda steps: steps and "3 running" in steps[0] and "no window" in steps[2])
+        spec = {"selector": {"matchLabels": {"app": "celery"}}, "minAvailable": 2}
+        budget = {"metadata": {"name": "celery"}, "spec": spec}
+        budgets = f"/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets"
+        api.create(budget, budgets)
+        allowed = {"observedGeneration": 1, "disruptionsAllowed": 1, "currentHealthy": 3, "desiredHealthy": 2}
+        api.patch(f"{budgets}/celery", {"status": allowed | {"expectedPods": 3}}, "status")
+
+        cluster.kubelet.manage(namespace, startup_seconds=30)
+        (metric,) = pool.scaler["spec"]["metrics"]
+        metric["redis"]["target"]["averageValue"] = "3"
+        api.patch(pool.scaler, {"spec": {"minReplicas": 0, "metrics": [metric]}})
+        pool.wait(pool.steps, lambda steps: "PodDisruptionBudget" in steps[-1])
+        pool.wait(lambda: api.get(pool.scaler)["status"].get("draining", {}).get("count"), 1)
+        consistently(lambda: (replicas(api, pool.target), len(pool.runner.running())), (2, 3), seconds=GRACE + 1)
+        pool.fleet.open("all")
+        pool.wait(pool.runner.running, set())
+        assert pool.fleet.jobs("started") == pool.fleet.jobs("finished") == ["a", "b", "c"]
+        assert len(pool.runner.started_at) == 3
 
 
 def test_a_stateful_set_shrinks_only_as_far_as_its_busy_pod(cluster, api, namespace, workloads, controller, tmp_path):

@@ -25,6 +25,8 @@ class SeenPod:
     containers: tuple[str, ...]
     pending: bool
     ready: bool
+    # Of a pod that is terminating.
+    grace_seconds: int | None = None
 
     @classmethod
     def of(cls, body: Object) -> Self:
@@ -39,6 +41,7 @@ class SeenPod:
             tuple(container["name"] for container in body["spec"]["containers"]),
             pending=live and status.get("phase") == "Pending",
             ready=live and ready and status.get("phase") == "Running",
+            grace_seconds=metadata.get("deletionGracePeriodSeconds"),
         )
 
     @property

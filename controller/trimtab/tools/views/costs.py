@@ -104,7 +104,18 @@ def report_lines(namespaces: Sequence[NamespaceCosts]) -> list[str]:
         if not total.is_nothing:
             rows.append([name, "(all)", *total.cells()])
             rows += [[name, it.name, *cost.cells()] for it, cost in workloads if not cost.is_nothing]
-    return table(rows) + [line for text in _asleep(namespaces) for line in ("", printable(text))]
+    return table(rows) + [line for text in _remarks(namespaces) for line in ("", printable(text))]
+
+
+def _remarks(namespaces: Sequence[NamespaceCosts]) -> list[str]:
+    draining = [
+        f"{each.name}/{it.name} ({it.status['draining']['count']})"
+        for each in namespaces
+        for it, _ in each.workloads
+        if "draining" in it.status
+    ]
+    counted = [f"Pods that are draining count until they end: {some_of(draining, 5)}"] if draining else []
+    return counted + _asleep(namespaces)
 
 
 def _asleep(namespaces: Sequence[NamespaceCosts]) -> list[str]:
@@ -158,7 +169,7 @@ def page(namespaces: Sequence[NamespaceCosts], notes: Sequence[str], now: dateti
         awake = [(it, cost) for it, cost in workloads if not cost.is_nothing]
         rows = [_row([_title(it), *cost.cells()], _chart(it, seconds)) for it, cost in awake]
         lines += ["<tbody>", _row([name, *total.cells()], ""), *rows, "</tbody>"] if rows else []
-    return "\n".join([*lines, "</table>", *(f"<p>{_text(each)}</p>" for each in _asleep(namespaces)), "</html>"])
+    return "\n".join([*lines, "</table>", *(f"<p>{_text(each)}</p>" for each in _remarks(namespaces)), "</html>"])
 
 
 def _title(it: Assessment) -> str:

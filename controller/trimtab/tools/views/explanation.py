@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trimtab.terminal import clock, duration, moment, plural, relative, wrapped
+from trimtab.terminal import clock, duration, moment, relative, wrapped
 from trimtab.tools.views.assessment import CANNOT_TELL, Assessment, Json, no_leader_in_words
 from trimtab.tools.views.timeline import timeline
 
@@ -12,7 +12,7 @@ _WHAT_ENDS = {
     "Stabilize": "the window lets go, if the metrics stay as they are",
     "RateLimit": "the policy allows the next step",
     "Bounds": "the schedule that holds the count ends",
-    "BusyPods": "a pod that is still busy stops holding the count",
+    "BusyPods": "at the latest, a busy pod may go; one that falls idle may go at once",
 }
 
 
@@ -58,6 +58,9 @@ def _overview(it: Assessment) -> Iterator[_Entry]:
         yield "  Replicas  ", count
     if pods := it.status.get("pods"):
         yield "  Pods      ", f"{pods['existing']} of {pods['wanted']} exist, {pods['ready']} ready"
+    if draining := it.status.get("draining"):
+        until = clock(moment(draining["until"]), it.now)
+        yield "  Draining  ", f"{_examples(draining)}; each ends with its work, and is killed by {until}"
     yield "  Because   ", _summary(it) or ""
     old = f". That is old. {CANNOT_TELL}" if it.is_old and not it.has_no_leader else ""
     yield "  Decided   ", clock(it.decided_at, it.now) + old
@@ -76,9 +79,13 @@ def _steps(it: Assessment) -> Iterator[_Entry]:
 
 
 def _left_out(group: Json) -> str:
-    count, examples = group["count"], group["examples"]
-    names = ", ".join(examples) + (f" and {count - len(examples)} more" if count > len(examples) else "")
-    return f"left out {plural(count, 'pod')} ({group['why']}): {names}"
+    count = group["count"]
+    return f"left out {count} pod{'' if count == 1 else 's'} ({group['why']}): {_examples(group)}"
+
+
+def _examples(group: Json) -> str:
+    more = group["count"] - len(group["examples"])
+    return ", ".join(group["examples"]) + (f" and {more} more" if more > 0 else "")
 
 
 def _outlook(it: Assessment) -> Iterator[_Entry]:

@@ -85,6 +85,7 @@ def _row(each: Assessment) -> dict[str, str]:
     current, desired = each.status.get("currentReplicas", "-"), each.status.get("desiredReplicas", "-")
     age = duration((each.now - each.decided_at).total_seconds()) if each.decided_at else "-"
     ready = f" ({each.status['pods']['ready']} ready)" if "pods" in each.status else ""
+    ready += f" +{each.status['draining']['count']} draining" if "draining" in each.status else ""
     return {
         "NAMESPACE": each.namespace,
         "NAME": each.name,

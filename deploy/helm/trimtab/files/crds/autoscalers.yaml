@@ -3031,10 +3031,21 @@ spec:
                 properties:
                   maxWaitSeconds:
                     default: 21600
-                    description: How long a scale-down waits for a pod that stays busy. With 0, it does not wait.
+                    description: How long a scale-down waits for a pod that stays busy, and how long a pod may drain. With
+                      0, it does neither.
                     maximum: 2592000
                     minimum: 0
                     type: integer
+                  drain:
+                    default: WhereSafe
+                    description: 'Which busy pods get SIGTERM, and maxWaitSeconds to finish their work. WhereSafe: those of
+                      Celery and RQ; and jobs that are seen to be short hold no pod. Always: any. Never: a scale-down waits
+                      until a pod is idle.'
+                    enum:
+                    - WhereSafe
+                    - Always
+                    - Never
+                    type: string
                   metric:
                     maxLength: 63
                     minLength: 1
@@ -3261,6 +3272,29 @@ spec:
                 - existing
                 - ready
                 - since
+                type: object
+                x-kubernetes-map-type: atomic
+              draining:
+                description: Present only while pods are draining.
+                properties:
+                  count:
+                    description: How many.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  examples:
+                    description: The names of the first few.
+                    items:
+                      type: string
+                    type: array
+                  until:
+                    description: When the last of them is killed, if it has not finished by then.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - examples
+                - until
                 type: object
                 x-kubernetes-map-type: atomic
               lastScaleTime:
@@ -4331,6 +4365,9 @@ spec:
                     format: date-time
                     type: string
                     description: 'With idle: since when there has been no work.'
+                  hasLongJobs:
+                    type: boolean
+                    description: Whether a job has lately been seen to take more than a third of the pods' grace period.
                   cap:
                     description: The upper bound.
                     properties:
