@@ -79,7 +79,7 @@ class Prometheus:
         if result.type == "scalar":
             self._scalars.set(metric.query, True, time.monotonic())
         value = await self._or_empty(await result.value(), metric, requester)
-        return Measured(value, doubt=result.doubt) if result.doubt else value
+        return Measured(value, note=result.doubt, doubt=result.doubt) if result.doubt else value
 
     async def read_many(
         self, queries: Sequence[tuple[PrometheusMetric, Requester]], timeout: float
