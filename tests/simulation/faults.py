@@ -145,6 +145,7 @@ class Faults:
     def jump_the_clock(self):
         seconds = self._random.choice([-120, -20, -4, 4, 20, 120, 3600])
         self._world.note(f"  by {seconds} s")
+        self._truth.refresh()
         self._world.jump_clock(seconds)
         self._truth.refresh()
         # Until then, some of what is stored has a date in the future.

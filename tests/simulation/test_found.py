@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.simulation.objects import job_scaler
+from tests.simulation.objects import job_scaler, override
 from tests.simulation.workloads import Habits, is_finished
 from tests.simulation.world import World
+from tests.support.builders import autoscaler, condition, deployment, external_metric, replicas
 
 JOBS = "/apis/batch/v1/jobs"
 
@@ -60,3 +61,18 @@ def test_jobs_that_a_restore_has_made_unfinished_again_count_against_the_cap(wor
     world.server.restore(snapshot)
     world.run(30)
     assert [is_finished(job) for job in world.api.list(JOBS)] == [False, False]
+
+
+def test_a_pin_made_while_a_watch_was_down_does_not_wait_for_a_long_period(world):
+    web = world.api.create(deployment("shop"))
+    scaler = world.api.create(autoscaler(web, external_metric("queue"), syncPeriodSeconds=3600))
+    world.metrics.set("shop", "queue", 10)
+    world.start_controller()
+    world.run(10)
+    world.network.add_fault(503, 40, lambda request: request.route.plural == "horizontalpodautoscalers")
+    world.server.end_watches()
+    world.run(30)
+    world.api.create(override("shop", "Pin", world.stamp(600), name="web", replicas=7))
+    world.run(5)
+    assert condition(world.api, scaler, "Ready")["reason"] == "FailedWatch"
+    world.run_until(lambda: replicas(world.api, web) == 7, within=25)

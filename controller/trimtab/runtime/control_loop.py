@@ -284,12 +284,15 @@ class ControlLoop:
         return due
 
     def _fail(self, key: Key, problem: Problem) -> Due:
+        """Nothing may announce the end of the trouble, so a long period must not put off the next try."""
+        retry_at = self._time() + RESYNC_SECONDS
         try:
             if self.reconciler.has(key):
-                return self.reconciler.fail(key, problem)
+                due = self.reconciler.fail(key, problem)
+                return due._replace(at=min(due.at, retry_at))
         except Exception as error:
             self._internal_error(key, error)
-        return Due(self._time() + RESYNC_SECONDS)
+        return Due(retry_at)
 
     def _internal_error(self, key: Key, error: BaseException) -> Problem:
         problem = Problem(Reason.INTERNAL_ERROR, f"{type(error).__name__}; the controller's log has the details")
