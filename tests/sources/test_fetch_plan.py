@@ -23,6 +23,13 @@ def test_a_huge_namespace_is_asked_only_for_the_pods_that_are_wanted():
     assert requests(selections("big", 3), {"big": 9000}) == [("big", "app in (a0,a1,a2)", [])]
 
 
+def test_a_namespace_too_large_for_one_reply_is_asked_for_in_parts():
+    wanted = selections("big", 100, pods=300) + selections("giant", 1, pods=9000)
+    fetches = plan(wanted, {"big": 30_000, "giant": 9000}, cluster_wide=True)
+    assert [sum(each.pods for each in fetch.selections) for fetch in fetches] == [4800] * 6 + [1200, 9000]
+    assert all(fetch.selector.requirements for fetch in fetches)
+
+
 def test_many_small_namespaces_share_a_request_that_leaves_the_rest_out():
     counts = {f"n{index}": 5 for index in range(500)}
     wanted = [selection for namespace in counts for selection in selections(namespace, 1)] + selections("big", 1)

@@ -5,7 +5,7 @@ not page. A request costs about as much as some tens of pods in a reply.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from trimtab.api.selector import Requirement, Selector
@@ -15,6 +15,8 @@ REQUEST_COST_IN_PODS = 50
 FEWEST_NAMESPACES_TO_MERGE = 8
 _MOST_EXCLUDED_NAMESPACES = 100
 _MOST_VALUES_IN_A_SELECTOR = 100
+# Far below the limit on a reply, so that pods of many containers fit too.
+MOST_PODS_IN_A_SHARED_REPLY = 5000
 
 
 class PodSelection(NamedTuple):
@@ -65,6 +67,8 @@ def _worth_merging(by_namespace: Mapping[str, list[PodSelection]], pod_counts: M
 def _within(namespace: str, selections: list[PodSelection], pods: int) -> list[Fetch]:
     if len(selections) == 1:
         return [Fetch(namespace, selections[0].selector, selections)]
+    if pods > MOST_PODS_IN_A_SHARED_REPLY:
+        return _narrow(namespace, selections)
     unwanted = pods - sum(selection.pods for selection in selections)
     narrow = _narrow(namespace, selections) if unwanted > REQUEST_COST_IN_PODS else []
     if unwanted <= max(len(narrow), 1) * REQUEST_COST_IN_PODS:
@@ -82,8 +86,7 @@ def _narrow(namespace: str, selections: list[PodSelection]) -> list[Fetch]:
         else:
             fetches.append(Fetch(namespace, selection.selector, [selection]))
     for keys, alike in by_keys.items():
-        for start in range(0, len(alike), _MOST_VALUES_IN_A_SELECTOR):
-            batch = alike[start : start + _MOST_VALUES_IN_A_SELECTOR]
+        for batch in _batches(alike):
             union = (
                 Requirement(
                     key, "in", tuple(v for selection in batch for v in selection.selector.requirements[index].values)
@@ -92,3 +95,15 @@ def _narrow(namespace: str, selections: list[PodSelection]) -> list[Fetch]:
             )
             fetches.append(Fetch(namespace, Selector.of(union), batch))
     return fetches
+
+
+def _batches(selections: list[PodSelection]) -> Iterator[list[PodSelection]]:
+    batch: list[PodSelection] = []
+    pods = 0
+    for selection in selections:
+        if batch and (len(batch) == _MOST_VALUES_IN_A_SELECTOR or pods + selection.pods > MOST_PODS_IN_A_SHARED_REPLY):
+            yield batch
+            batch, pods = [], 0
+        batch.append(selection)
+        pods += selection.pods
+    yield batch

@@ -183,12 +183,16 @@ class ResourceMetrics:
         try:
             async with self._client.turn_to_read(self._requests.slot(fetch.namespace), 2 * self._timeout, "pods"):
                 path = POD_METRICS.path(fetch.namespace)
-                with charged_to(fetch.namespace or ""):
+                if fetch.namespace is None:
+                    # No tenant chooses the size of this reply, since it leaves out every large namespace.
+                    body = await self._client.request("GET", path, query=query, timeout=self._timeout, aggregated=True)
+                    return self._checked(PodMetricsReply(bytes(body), None, self._client.clock.now()))
+                with charged_to(fetch.namespace):
                     return await in_turns(self._get(path, query, fetch.namespace))
         except ApiError as error:
             raise explain(error, API, "metrics-server") from None
 
-    async def _get(self, path: str, query: Mapping[str, str], namespace: str | None) -> PodMetricsReply:
+    async def _get(self, path: str, query: Mapping[str, str], namespace: str) -> PodMetricsReply:
         body = await self._client.request(
             "GET", path, query=query, timeout=self._timeout, aggregated=True, max_bytes=_MAX_REPLY_BYTES
         )
@@ -196,6 +200,9 @@ class ResourceMetrics:
         await give_way()
         if len(body) > _MOST_OBJECTS and body.count(b"{") > _MOST_OBJECTS:
             raise ReplyTooLargeError(_MOST_OBJECTS, "objects")
+        return self._checked(found)
+
+    def _checked(self, found: PodMetricsReply) -> PodMetricsReply:
         if self._well_formed.get(found.digest) or found.items:
             self._well_formed.set(found.digest, True, time.monotonic())
         return found
