@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulation.objects import job_scaler, override
+from tests.simulation.objects import job_scaler, override, policy, scaled_job, trigger
 from tests.simulation.workloads import Habits, is_finished
 from tests.simulation.world import World
 from tests.support.builders import autoscaler, condition, deployment, external_metric, replicas
@@ -76,3 +76,14 @@ def test_a_pin_made_while_a_watch_was_down_does_not_wait_for_a_long_period(world
     world.run(5)
     assert condition(world.api, scaler, "Ready")["reason"] == "FailedWatch"
     world.run_until(lambda: replicas(world.api, web) == 7, within=25)
+
+
+def test_a_scaled_job_polls_at_its_own_pace_again_once_a_policy_is_lifted(world):
+    slow = world.api.create(policy("slow", minSyncPeriodSeconds=3600))
+    world.api.create(scaled_job("shop", "encode", trigger("shop", "videos", 1), pollingInterval=15))
+    world.metrics.set("shop", "videos", 0)
+    world.start_controller()
+    world.run(30)
+    world.metrics.set("shop", "videos", 2)
+    world.api.delete(slow)
+    world.run_until(lambda: len(world.api.list(JOBS)) == 2, within=16)

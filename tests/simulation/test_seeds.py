@@ -13,7 +13,7 @@ from tests.support.chart import ROOT
 
 pytestmark = pytest.mark.slow
 # Each has found a fault in the controller. test_found.py has the causes.
-FINDERS = [14, 17, 1213, 1261]
+FINDERS = [14, 17, 1213, 1261, 1338]
 
 
 def test_every_invariant_holds_under_every_fault():

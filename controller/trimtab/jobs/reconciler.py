@@ -207,6 +207,8 @@ class _Reconcile:
     def _may_poll(self, spec: JobScalerSpec) -> bool:
         """A strategy may start more Jobs each time that it is applied, so that is once in each period."""
         state, now = self._state, self._time()
+        # The period may have shrunk, as when a policy is lifted.
+        state.polls_at = min(state.polls_at, now + self._period + _EARLY)
         if now + _EARLY >= state.polls_at:
             state.polls_at = (state.polls_at if now < state.polls_at + self._period else now) + self._period
             state.is_polling = True
