@@ -261,6 +261,10 @@ def test_a_scaled_job_starts_jobs_for_whoever_may_create_them(keda):
     other = json.dumps(body | {"metadata": {"name": "other"}})
     refused = keda.cluster.kubectl("create", "--as=tenant", "-f", "-", *here, stdin=other, check=False)
     assert "only someone who may create Jobs" in refused.stderr
+    annotate = ("annotate", "--as=tenant", "scaledjob", given["metadata"]["name"], "--overwrite", *here)
+    keda.cluster.kubectl(*annotate, "autoscaling.keda.sh/paused=yes")
+    refused = keda.cluster.kubectl(*annotate, "trimtab.dev/spec=minReplicas: 9", check=False)
+    assert "only someone who may create Jobs" in refused.stderr
 
     keda.api.delete(given)
     eventually(lambda: keda.made("JobScaler"), [])

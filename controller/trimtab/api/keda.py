@@ -23,6 +23,36 @@ NOT_SERVED = f"{GROUP}/not-served"
 NOT_SERVED_REASON = "NotServed"
 # An administrator's annotation on a ClusterTriggerAuthentication: where its credentials may be sent.
 BOUND_ADDRESSES = f"{GROUP}/addresses"
+# A user's annotation on a ScaledObject or ScaledJob: a patch to the spec that it becomes.
+SPEC_ANNOTATION = f"{GROUP}/spec"
+
+_BY_ANNOTATION = f"(in the annotation {SPEC_ANNOTATION})"
+# What a scaler's or a MetricSource's owner is told, and what the owner of a KEDA object can do instead.
+REMEDIES = {
+    **{
+        advice: f"{advice} {_BY_ANNOTATION}"
+        for advice in ("set whenEmpty: Zero", "set whenMissing: Zero", "set metricName", "set value: Raw")
+    },
+    "set spec.workInHand": f"set workInHand {_BY_ANNOTATION}",
+    "or set spec.mode to Shadow": "or have the ScaledObject take over the HPA by transfer-hpa-ownership",
+    "spec.jobTemplate": "spec.jobTargetRef",
+    "for a stream, set stream": "for a stream, use a redis-streams trigger",
+    "set cluster in place of url": "use a redis-cluster trigger",
+    "the source's allowedHosts": "a private address range; have the server announce its pod's address",
+    "set topic and subscription in place of queue": "set topicName and subscriptionName in place of queueName",
+    "set project": "give the subscription as projects/PROJECT/subscriptions/NAME",
+    "set database": "set dbName",
+    "check tls.ca": "check the authentication's parameter ca,",
+    "add it to the MetricSource's allowedFunctions": "log in through a TriggerAuthentication of this namespace",
+    "its allowedAddresses": f"the ClusterTriggerAuthentication's annotation {BOUND_ADDRESSES}",
+}
+
+
+def in_kedas_terms(message: str) -> str:
+    """With remedies that apply to a KEDA object. An edit of what was made from it would be undone."""
+    for advice, instead in REMEDIES.items():
+        message = message.replace(advice, instead)
+    return message
 
 
 def watched_namespaces(deployments: Iterable[dict[str, Any]], pods: Iterable[dict[str, Any]]) -> frozenset[str]:

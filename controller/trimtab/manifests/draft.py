@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from trimtab.api import API_VERSION
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.job_scaler import JobScalerSpec
+from trimtab.api.keda import SPEC_ANNOTATION
 from trimtab.api.model import Model
 from trimtab.manifests.hpa import ROUND_TRIP_PREFIX
 from trimtab.manifests.inputs import Inputs
@@ -21,6 +22,7 @@ Json = dict[str, Any]
 _SERVER_NOISE = (
     "kubectl.kubernetes.io/last-applied-configuration",
     ROUND_TRIP_PREFIX,
+    SPEC_ANNOTATION,
     "scaledobject.keda.sh/",
     "scaledjob.keda.sh/",
     "autoscaling.keda.sh/",

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import structlog
 from pydantic.alias_generators import to_camel
 
+from trimtab.api.keda import in_kedas_terms
 from trimtab.concurrency.work_queue import Key, WorkQueue
 from trimtab.kube.client import METADATA_ONLY, Client, unguarded
 from trimtab.kube.discovery import Resource
@@ -38,7 +39,7 @@ class EventRecorder:
         self._waiting: dict[Key, deque[tuple[_Event, float]]] = {}
         self._queue = WorkQueue(self._send_all_about, most_active=16, per_namespace=1)
         self._warned_at: dict[_Event, float] = {}
-        # Each may give the object that a subject was made from, which then gets the event too.
+        # Each may give the KEDA object that a subject was made from, which then gets the event too.
         self.origins: list[Callable[[Subject], Subject | None]] = []
 
     def normal(self, subject: Subject, reason: str, message: str) -> None:
@@ -68,7 +69,9 @@ class EventRecorder:
         now, origins = self._client.clock.now(), filter(None, (each(event.subject) for each in self.origins))
         waiting.append((event, now))
         # An event is named after its time.
-        waiting.extend((event._replace(subject=origin), now + 1e-6) for origin in origins)
+        waiting.extend(
+            (event._replace(subject=origin, message=in_kedas_terms(event.message)), now + 1e-6) for origin in origins
+        )
         self._queue.add(key)
 
     async def _send_all_about(self, key: Key) -> None:

@@ -81,7 +81,7 @@ CASES = [
         ("addresses",),
         {"enableTLS": "true"},
         {"cluster": {}, "allowedHosts": PRIVATE, "tls": {}, **kept("cluster.addresses", "addresses")},
-        {"stream": "jobs", **target("5")},
+        {"stream": "jobs", "whenMissing": "Zero", **target("5")},
     ),
     (
         "kafka",
@@ -113,7 +113,7 @@ CASES = [
         {"url": "rediss://h:1/2", **secrets(*LOGIN), "tls": {**secrets("ca"), "keepSystemAuthorities": True}},
         {"list": "jobs", **target("7", "3")},
     ),
-    ("redis-streams", (), {"streamLength": "9"}, CACHE, {"stream": "jobs", **target("9")}),
+    ("redis-streams", (), {"streamLength": "9"}, CACHE, {"stream": "jobs", "whenMissing": "Zero", **target("9")}),
     (
         "redis-streams",
         (),
@@ -126,7 +126,7 @@ CASES = [
         (),
         {"consumerGroup": "g", "pendingEntriesCount": "8", "lagCount": "6", "activationLagCount": "1"},
         CACHE,
-        {"stream": "jobs", "group": "g", **target("6", "1")},
+        {"stream": "jobs", "group": "g", "whenMissing": "Zero", **target("6", "1")},
     ),
     ("rabbitmq", ("host",), {}, secrets(urlFrom="host"), {"queue": "jobs", **target("20")}),
     (

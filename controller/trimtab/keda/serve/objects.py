@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION
+from trimtab.api.keda import KEDA_FINALIZER, KEDA_GROUP, KEDA_VERSION, in_kedas_terms
 from trimtab.concurrency.work_queue import Key
 from trimtab.kube.discovery import Resource
 from trimtab.kube.limits import MAX_SPEC_BYTES, TOO_LARGE
@@ -51,6 +51,12 @@ class Definition(NamedTuple):
     @property
     def subject(self) -> Subject:
         return Subject(self.kind, *self.key, self.uid, KEDA_API_VERSION)
+
+    @property
+    def hpa_name(self) -> str:
+        """Of the HPA that KEDA makes for a ScaledObject."""
+        name = self.manifest().get("spec", "advanced", "horizontalPodAutoscalerConfig", "name")
+        return name if name and isinstance(name, str) else f"keda-hpa-{self.key.name}"
 
     def manifest(self) -> Manifest:
         place = {"namespace": self.key.namespace} if self.key.namespace else {}
@@ -187,7 +193,7 @@ def _keda_conditions(status: _Status, spec: _Spec) -> KedaConditions:
         spec.idle.always_active if spec.idle else bool(spec.strategy.get("spareJobs")) if spec.strategy else True
     )
     return KedaConditions(
-        (failing.reason, failing.message) if failing else None,
+        (failing.reason, in_kedas_terms(failing.message)) if failing else None,
         bool(metrics) and (is_always_active or any(step.has_work for step in metrics)),
         fallback.message if fallback else None,
     )

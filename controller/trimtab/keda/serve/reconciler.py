@@ -40,6 +40,7 @@ from trimtab.keda.serve.translation import (
 from trimtab.kube.cache import Cache, NotReadyError
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
+from trimtab.kube.hpas import HPAS
 from trimtab.kube.store import Store
 from trimtab.kube.targets import TargetError, TargetKey, Targets, TargetUnreachableError
 from trimtab.kube.wire import Subject
@@ -58,6 +59,7 @@ _EVENT_INTERVAL = 1200
 # As long as a scale-down waits for a busy pod.
 _LONGEST_DRAIN = 6 * 3600
 _PASSING = (404, 409, 429)
+_TRANSFER = "scaledobject.keda.sh/transfer-hpa-ownership"
 
 
 @dataclass(frozen=True)
@@ -164,6 +166,8 @@ class KedaReconciler(Reconciler):
             if not error.refused or error.status in _PASSING:
                 raise
             fault = f"what it becomes was refused ({error})"
+        if not (fault or translator.options.shadow) and scaler and definition.annotations.get(_TRANSFER) == "true":
+            await self._take_over_hpa(definition, scaler)
         if fault and scaler:
             last_good = await metered(key.namespace, translator.last_good, scaler, fault)
             generation = await self._apply(definition, scaler, last_good)
@@ -260,6 +264,20 @@ class KedaReconciler(Reconciler):
         latest = self.objects.get(*definition.key)
         if not (latest and latest.definition == definition):
             raise NotReadyError("its spec to stop changing")
+
+    async def _take_over_hpa(self, definition: Definition, scaler: Scaler) -> None:
+        """KEDA would overwrite the HPA of that name. It goes only once a scaler is waiting for its place."""
+        reason, message = (scaler.keda_conditions and scaler.keda_conditions.failure) or ("", "")
+        name = definition.hpa_name
+        if reason != Reason.RIVAL_AUTOSCALER or not message.startswith(f"{HPAS.kind} {name} "):
+            return
+        try:
+            await self._client.request("DELETE", HPAS.path(definition.key.namespace, name))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        else:
+            self._shared.runtime.recorder.normal(definition.subject, "TookOverHpa", f"Deleted {HPAS.kind} {name}")
 
     async def _retire(self, key: Key, scaler: Scaler) -> bool:
         """False while the scaler has to stay, to drain or as the record of a count that cannot be restored yet."""

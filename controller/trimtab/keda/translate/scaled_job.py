@@ -11,6 +11,7 @@ from trimtab.api.model import Count, Model, PositiveCount
 from trimtab.keda.translate.environment import JOB_POD_SPEC
 from trimtab.keda.translate.pause import convert_pauses
 from trimtab.keda.translate.spec import LONGEST_PERIOD, TriggerSpec, check_version
+from trimtab.keda.translate.spec_annotation import apply_spec_annotation
 from trimtab.keda.translate.trigger import Trigger, plain_number
 from trimtab.keda.translate.triggers import convert_triggers
 from trimtab.manifests.draft import Draft, Json
@@ -86,6 +87,7 @@ def convert_scaled_job(draft: Draft) -> None:
         "a JobScaler needs its namespace in the chart's jobs.namespaces. Deleting a ScaledJob deletes its Jobs, so to"
         " cut over, pause it and let those finish first",
     )
+    apply_spec_annotation(draft)
     convert_pauses(draft)
 
 

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from trimtab.keda.translate.formula import Formula
 from trimtab.keda.translate.pause import convert_pauses
 from trimtab.keda.translate.spec import HPA_PERIOD, LONGEST_PERIOD, ScaledObjectSpec, check_version
+from trimtab.keda.translate.spec_annotation import apply_spec_annotation
 from trimtab.keda.translate.trigger import Trigger
 from trimtab.keda.translate.triggers import FROM_SOURCES, PER_POD, convert_triggers
 from trimtab.manifests.draft import Draft, Json
@@ -46,6 +47,7 @@ def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
             "dropped; deleting an Autoscaler leaves the count as it is. Turn this off before you delete the"
             " ScaledObject, or KEDA resets the count during the cut-over",
         )
+    apply_spec_annotation(draft)
     convert_pauses(draft)
 
 

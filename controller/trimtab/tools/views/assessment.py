@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from trimtab.api import GROUP, LEASE_FAULT
 from trimtab.api.day import Span, unpack
-from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED
+from trimtab.api.keda import MADE_FOR_KEDA, NOT_SERVED, in_kedas_terms
 from trimtab.terminal import clock, duration, moment, printable
 from trimtab.tools.kubectl import Json as Json
 from trimtab.tools.kubectl import Kubectl, KubectlError, MissingCrdError
@@ -197,7 +197,7 @@ class Assessment:
         """Why a metric cannot be read, without its name: the same for all who share a source that is down."""
         failing = self.condition("Ready", "False")
         if failing and failing["reason"].startswith("FailedGet") and failing["reason"].endswith("Metric"):
-            return next((step["failure"] for step in self.steps if "failure" in step), None)
+            return next((self._for_its_owner(step["failure"]) for step in self.steps if "failure" in step), None)
         return None
 
     @property
@@ -263,7 +263,7 @@ class Assessment:
         found = []
         if failing := self._failing:
             since = duration(self._since(self.failing_since))
-            found.append(f"not ready for {since} ({failing['reason']}): {failing['message']}")
+            found.append(f"not ready for {since} ({failing['reason']}): {self._for_its_owner(failing['message'])}")
         if fallback := self.condition("FallbackActive", "True"):
             found.append(fallback["message"])
         return found
@@ -307,6 +307,9 @@ class Assessment:
             "old": self.is_old,
             "status": {key: value for key, value in self.status.items() if key not in ("history", "day")},
         }
+
+    def _for_its_owner(self, message: str) -> str:
+        return in_kedas_terms(message) if self.is_made_for_keda else message
 
     def _since(self, time: datetime) -> float:
         return (self.now - time).total_seconds()

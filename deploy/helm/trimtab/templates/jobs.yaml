@@ -56,7 +56,9 @@ spec:
         listed, listed.exists(each, each in ['*', '', request.namespace]))
   {{- end }}
   - name: changes-the-spec
-    expression: oldObject == null || object.spec != oldObject.spec
+    expression: >-
+      oldObject == null || object.spec != oldObject.spec ||
+      object.metadata.?annotations[?'trimtab.dev/spec'] != oldObject.metadata.?annotations[?'trimtab.dev/spec']
   validations:
   - message: a JobScaler starts Jobs, so only someone who may create Jobs in its namespace may write one
     reason: Forbidden

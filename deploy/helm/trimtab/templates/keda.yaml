@@ -42,6 +42,9 @@
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [delete]
 {{- end -}}
 
 {{- define "trimtab.rules.keda-operator" -}}

@@ -30,12 +30,11 @@ def redis_stream_metric(trigger: Trigger) -> Json:
     else:
         target = "pendingEntriesCount"
         trigger.remark(target, "now also covers entries that no worker has read, so a backlog asks for more replicas")
-    trigger.remark(
-        "stream", "must exist, as must any group; a missing one holds the count, unless you set whenMissing: Zero"
-    )
     block = {
         "stream": trigger.text("stream"),
         "group": group,
+        # Workers often make both when they start. KEDA fails without them only where it counts pending entries.
+        "whenMissing": None if target == "pendingEntriesCount" else "Zero",
         **trigger.workload_target(target, "activationLagCount", "5"),
     }
     return {"type": "Redis", "redis": {"sourceRef": _source(trigger), **block}}
