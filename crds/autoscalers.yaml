@@ -4170,7 +4170,7 @@ spec:
                 description: In Shadow mode, the comparison with the HPA that scales the same target.
                 properties:
                   hpa:
-                    description: The HPA's name.
+                    description: The name of the HPA, or of the ScaledJob.
                     type: string
                   since:
                     description: When the comparison began.
@@ -4225,6 +4225,17 @@ spec:
                       - trimtabReplicas
                       - message
                       type: object
+                    type: array
+                  seen:
+                    description: The kinds of change that have been compared. Wake and Sleep are the steps from and to having
+                      no work.
+                    items:
+                      enum:
+                      - Wake
+                      - Rise
+                      - Fall
+                      - Sleep
+                      type: string
                     type: array
                 required:
                 - hpa

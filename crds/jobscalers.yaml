@@ -3260,6 +3260,83 @@ spec:
                   type: object
                 type: array
                 description: The last few times that Jobs were started, oldest first.
+              shadow:
+                description: 'In Shadow mode: the comparison with the ScaledJob that the template''s label scaledjob.keda.sh/name
+                  names.'
+                properties:
+                  hpa:
+                    description: The name of the HPA, or of the ScaledJob.
+                    type: string
+                  since:
+                    description: When the comparison began.
+                    format: date-time
+                    type: string
+                  comparedSeconds:
+                    default: 0
+                    description: For how long both were deciding.
+                    type: integer
+                  agreedSeconds:
+                    default: 0
+                    description: For how much of that time they agreed.
+                    type: integer
+                  hpaChanges:
+                    default: 0
+                    description: The changes of the count in that time.
+                    type: integer
+                  agreedChanges:
+                    default: 0
+                    description: Those that Trimtab would have made too.
+                    type: integer
+                  disagreements:
+                    description: The last few disagreements, oldest first.
+                    items:
+                      description: A time when Trimtab would have had another count than the HPA.
+                      properties:
+                        since:
+                          description: When it began.
+                          format: date-time
+                          type: string
+                        until:
+                          format: date-time
+                          type: string
+                          description: When it ended. Absent while it lasts; equal to since for one change that Trimtab would
+                            not have made.
+                        hpaReplicas:
+                          description: The count under the HPA.
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        trimtabReplicas:
+                          description: The count that Trimtab asked for.
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        message:
+                          description: What each of them did, and why.
+                          type: string
+                      required:
+                      - since
+                      - hpaReplicas
+                      - trimtabReplicas
+                      - message
+                      type: object
+                    type: array
+                  seen:
+                    description: The kinds of change that have been compared. Wake and Sleep are the steps from and to having
+                      no work.
+                    items:
+                      enum:
+                      - Wake
+                      - Rise
+                      - Fall
+                      - Sleep
+                      type: string
+                    type: array
+                required:
+                - hpa
+                - since
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
             default:
               observedGeneration: -1

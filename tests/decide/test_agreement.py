@@ -1,7 +1,8 @@
 import pytest
 
 from tests.support.core import DOWN, NOW, first_decision, queue, rules, spec, total
-from trimtab.decide.agreement import KEPT_DISAGREEMENTS, Agreement
+from trimtab.decide.agreement import KEPT_DISAGREEMENTS, Agreement, look_ahead
+from trimtab.decide.observation import Observation
 
 SHADOW = spec(queue(), mode="Shadow", high=20, down=rules())
 
@@ -9,6 +10,11 @@ SHADOW = spec(queue(), mode="Shadow", high=20, down=rules())
 def decided(replicas, value, second=0):
     reading = total(value, NOW + second) if isinstance(value, int) else value
     return first_decision(SHADOW, replicas, reading, now=NOW + second)
+
+
+def ahead(replicas, value):
+    reading = total(value, NOW) if isinstance(value, int) else value
+    return look_ahead(SHADOW, Observation(replicas, [reading]), None, NOW, 5)
 
 
 def watch(agreement, seconds, replicas, value, reasons=(), trouble=""):
@@ -24,8 +30,10 @@ def test_an_hpa_that_is_only_later_agrees():
 
 
 @pytest.mark.parametrize(("value", "reason"), [(1, "ScaleDownStabilized"), (1, "ScaleDownLimit"), (9, "ScaleUpLimit")])
-def test_an_hpa_that_waits_to_go_the_same_way_agrees(value, reason):
-    assert watch(Agreement("web", NOW), 600, 5, value, [reason]).disagreements == ()
+def test_an_hpa_that_waits_to_go_the_same_way_agrees_for_two_minutes(value, reason):
+    agreement = watch(Agreement("web", NOW), 115, 5, value, [reason])
+    assert agreement.disagreements == ()
+    assert watch(agreement, 10, 5, value, [reason]).is_disagreeing
 
 
 def test_time_with_a_failing_metric_is_not_counted_as_agreement():
@@ -52,12 +60,12 @@ def test_a_change_that_the_hpa_does_not_make_is_a_disagreement_for_as_long_as_it
     ],
 )
 def test_a_change_by_the_hpa_agrees_if_our_metrics_asked_for_as_much(earlier, latest, new_count, agreed):
-    agreement = Agreement("web", NOW).after_change(new_count, decided(5, earlier), decided(5, latest))
+    agreement = Agreement("web", NOW).after_change(decided(5, earlier), ahead(5, latest), decided(new_count, latest))
     assert (agreement.changes, agreement.agreed_changes, len(agreement.disagreements)) == (1, agreed, not agreed)
 
 
 def test_only_the_last_few_disagreements_are_kept():
     agreement = Agreement("web", NOW)
     for _ in range(30):
-        agreement = agreement.after_change(6, decided(5, 5), decided(5, 5))
+        agreement = agreement.after_change(decided(5, 5), ahead(5, 5), decided(6, 5))
     assert (agreement.changes, len(agreement.disagreements)) == (30, KEPT_DISAGREEMENTS)

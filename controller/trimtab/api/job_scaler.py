@@ -7,12 +7,13 @@ from pydantic import AwareDatetime, Field
 from pydantic.alias_generators import to_camel
 
 from trimtab.api.autoscaler import BOUNDS_IN_ORDER, Mode
+from trimtab.api.keda import KEDA_JOB_LABEL
 from trimtab.api.metric_base import WorkloadMetric
 from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, deciding
 from trimtab.api.model import Count, Model, Rule
 from trimtab.api.quantity import Quantity
 from trimtab.api.schedule import Schedules
-from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange
+from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange, ShadowStatus
 
 LONGEST_METRIC_DELAY = 600
 _FIELDS = [to_camel(attribute) for metric_type, attribute in BLOCKS.items() if metric_type not in PER_POD_TYPES]
@@ -133,6 +134,11 @@ class JobScalerSpec(Model):
         """How many it keeps while there is no work."""
         return max(self.min_replicas, self.strategy.spare_jobs if self.strategy else 0)
 
+    @property
+    def shadowed_scaled_job(self) -> str | None:
+        labels = self.job_template.metadata and self.job_template.metadata.labels
+        return labels.get(KEDA_JOB_LABEL) if labels and self.mode == "Shadow" else None
+
     @cached_property
     def effective_metrics(self) -> tuple[MetricSpec, ...]:
         return deciding(self.metrics or ())
@@ -163,3 +169,5 @@ class JobScalerStatus(Model):
     """The latest decision, step by step."""
     recent_changes: tuple[ScaleChange, ...] | None = None
     """The last few times that Jobs were started, oldest first."""
+    shadow: Annotated[ShadowStatus | None, ATOMIC] = None
+    """In Shadow mode: the comparison with the ScaledJob that the template's label scaledjob.keda.sh/name names."""

@@ -11,6 +11,7 @@ from trimtab.api.model import Count, M, Model, extended
 FORMAT = 1
 # One owner writes these whole. Saying so keeps managedFields, which every watch event carries, short.
 ATOMIC = Field(json_schema_extra={"x-kubernetes-map-type": "atomic"})
+Transition = Literal["Wake", "Rise", "Fall", "Sleep"]
 Stage = Literal["Mode", "Metric", "Forecast", "Largest", "Stabilize", "RateLimit", "Bounds", "BusyPods"]
 
 
@@ -30,10 +31,10 @@ class Disagreement(Model):
 
 
 class ShadowStatus(Model):
-    """The comparison with an HPA. A difference of timing alone counts as agreement."""
+    """The comparison with an HPA, or with KEDA. A difference in time of under a minute counts as agreement."""
 
     hpa: str
-    """The HPA's name."""
+    """The name of the HPA, or of the ScaledJob."""
     since: AwareDatetime
     """When the comparison began."""
     compared_seconds: int = 0
@@ -46,6 +47,8 @@ class ShadowStatus(Model):
     """Those that Trimtab would have made too."""
     disagreements: tuple[Disagreement, ...] = ()
     """The last few disagreements, oldest first."""
+    seen: tuple[Transition, ...] = ()
+    """The kinds of change that have been compared. Wake and Sleep are the steps from and to having no work."""
 
 
 class StoredProposal(Model):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.scale import Scale
 from trimtab.api.status import AutoscalerStatus, ScaleChange
-from trimtab.decide.agreement import Agreement
-from trimtab.decide.core import decide
+from trimtab.decide.agreement import Agreement, as_if_always_there, look_ahead
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import Change, History
 from trimtab.decide.observation import Observation
@@ -101,7 +100,8 @@ def compare(
     if last and last.current != decision.current:
         # As we would have decided had the count not moved.
         history = memory.history and memory.history._replace(changes=memory.history.changes[:-1])
-        again, _ = decide(decision.spec, seen._replace(replicas=last.current), history, decision.time, period)
-        agreement = agreement.after_change(decision.current, last, again)
+        history = history and as_if_always_there(history, agreement.since + 1)
+        ahead = look_ahead(decision.spec, seen._replace(replicas=last.current), history, decision.time, period)
+        agreement = agreement.after_change(last, ahead, decision)
     elapsed = min(max(decision.time - last.time, 0.0), 2 * period) if last else 0.0
     return agreement.after_decision(decision, elapsed, hpa.reasons, hpa.trouble)

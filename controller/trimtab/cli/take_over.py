@@ -1,5 +1,6 @@
 """`trimtab take-over`: shows the plan, asks, and carries it out."""
 
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from itertools import groupby
 import click
 
 from trimtab.keda import take_over as plan
+from trimtab.keda.overview import shadow_lines
 from trimtab.keda.take_over import Action, survey
 from trimtab.terminal import printable
 from trimtab.tools.kubectl import Kubectl, cluster_options, namespace_name
@@ -50,6 +52,8 @@ def take_over(
         _show(f"{steps[0].purpose}:", (step.title for step in steps))
     left_behind, obstacles = list(plan.left_behind(found)), list(plan.obstacles(found))
     _show("Trimtab would not scale these:", left_behind)
+    if unproven := shadow_lines(found.served, shutil.get_terminal_size().columns):
+        click.echo("\n".join((*unproven, "")))
     if dry_run:
         _show("Where the meaning changes:", plan.conversion_notes(within, keda_namespace))
     _show("Note:", plan.notes(found))

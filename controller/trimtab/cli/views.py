@@ -13,7 +13,7 @@ import click
 from trimtab.api import GROUP
 from trimtab.api.keda import KEDA_GROUP
 from trimtab.api.names import is_dns_subdomain
-from trimtab.keda.overview import SCALED, Served, keda_lines, read_served
+from trimtab.keda.overview import SCALED, Served, in_shadow, keda_lines, read_served, shadow_lines
 from trimtab.terminal import printable
 from trimtab.tools.kubectl import Command, Kubectl, KubectlError, cluster_options, listing_options
 from trimtab.tools.views.assessment import (
@@ -80,7 +80,10 @@ def status(
         return fleet
 
     def lines(fleet: list[Assessment], width: int) -> list[str]:
-        notices, of_keda = override_lines(overrides, fleet), keda_lines(_served(kubectl, selector, fleet), width)
+        notices, served = override_lines(overrides, fleet), _served(kubectl, selector, fleet)
+        of_keda = keda_lines(served, width)
+        if not problems and (unproven := shadow_lines(served, width)):
+            of_keda += ["", *unproven]
         if not fleet:
             return [*notices, _none_found(kubectl), *of_keda]
         return fleet_lines(fleet, width, namespaces=all_namespaces, notices=notices, only_problems=problems) + of_keda
@@ -89,7 +92,10 @@ def status(
         served = _served(kubectl, selector, fleet)
         refused = [{"object": each.title, "reason": each.fault} for each in served if each.is_refused]
         items = [each.to_json() for each in fleet if each.is_problem or not problems]
-        return {"items": items} | ({"notServed": refused} if refused else {})
+        shadowed = [
+            {"object": it.title, "notYetSeen": it.unseen, "departures": it.departures} for it in in_shadow(served)
+        ]
+        return {"items": items} | {key: each for key, each in (("notServed", refused), ("inShadow", shadowed)) if each}
 
     _show(read, as_json, lines, output, watch=watch)
 

@@ -100,13 +100,14 @@ def digest_of(template: JobTemplate) -> str:
 
 
 class Jobs:
-    """Keys here are a namespace and a prefix."""
+    """Keys here are a namespace and a value of the label."""
 
-    def __init__(self, client: Client, namespaces: Sequence[str]) -> None:
-        self._client, self._clock = client, client.clock
-        # Told of each Job that ends.
+    def __init__(self, client: Client, namespaces: Sequence[str], label: str = SCALER_LABEL) -> None:
+        self._client, self._clock, self._label = client, client.clock, label
+        # Told of each Job that ends, and of each that appears.
         self.listeners: list[Callable[[Key], None]] = []
-        self.cache = Cache(client, JOBS, namespaces, _WireJob, self._slim, self._reindex, label_selector=SCALER_LABEL)
+        self.start_listeners: list[Callable[[Key], None]] = []
+        self.cache = Cache(client, JOBS, namespaces, _WireJob, self._slim, self._reindex, label_selector=label)
         self._families: dict[Key, _Family] = {}
 
     def of(self, key: Key) -> list[Job]:
@@ -211,7 +212,7 @@ class Jobs:
         ends = [each for each in status.conditions or () if each.type in _ENDS and each.status == "True"]
         # After a restore, a Job that had ended is unfinished again.
         if before and before.job.end and ends:
-            return before._replace(prefix=labels[SCALER_LABEL])
+            return before._replace(prefix=labels[self._label])
         was_ready_at = before.job.ready_at if before else None
         longest_ready = max(before.longest_ready if before else 0.0, now - (was_ready_at or now))
         job = Job(
@@ -227,7 +228,7 @@ class Jobs:
             job = job._replace(ready_at=ended_at - longest_ready, ended_at=ended_at, end="Complete")
             if condition.type == "Failed":
                 job = job._replace(end="Failed", failure=condition.reason)
-        return Record(job, metadata.uid, labels[SCALER_LABEL], longest_ready)
+        return Record(job, metadata.uid, labels[self._label], longest_ready)
 
     def _reindex(self, namespace: str, name: str, old: Record | None, new: Record | None) -> None:
         if old:
@@ -240,6 +241,8 @@ class Jobs:
             family = self._families.setdefault(Key(namespace, new.prefix), _Family())
             family.watched[name] = new
             family.expected.pop(name, None)
+            for listener in () if old else self.start_listeners:
+                listener(Key(namespace, new.prefix))
         if old and not old.job.end and (new is None or new.job.end):
             for listener in self.listeners:
                 listener(Key(namespace, old.prefix))

@@ -21,7 +21,8 @@ from trimtab.api.names import prefix_of
 from trimtab.api.reasons import Reason
 from trimtab.concurrency.work_queue import Backoff, Key
 from trimtab.decide import narrate_jobs as narrate
-from trimtab.decide.jobs import Failures, JobDecision, decide_jobs
+from trimtab.decide.agreement import Agreement
+from trimtab.decide.jobs import Failures, Job, JobDecision, decide_jobs
 from trimtab.decide.policy import all_schedules, with_defaults
 from trimtab.decide.schedules import next_change
 from trimtab.decide.words import plural
@@ -46,6 +47,8 @@ _AFTER_REFUSAL = Backoff(1, 60)
 _MOST_DELETIONS_AT_ONCE = 16
 # A timer may fire this much before its time.
 _EARLY = 0.01
+# KEDA's Jobs are one batch until none has come for this long, or the first is that old.
+_END_OF_BATCH, _LONGEST_BATCH = 1, 10
 _NOT_ALLOWED = (
     "the controller may not create Jobs in this namespace; add the namespace to the chart's jobs.namespaces,"
     " which sets --job-namespaces"
@@ -81,6 +84,9 @@ class JobScalerState:
     failures: Failures = field(default_factory=Failures)
     decision: JobDecision | None = None
     problems: Sequence[Problem] = ()
+    # In Shadow mode, beside KEDA.
+    agreement: Agreement | None = None
+    last_compared: JobDecision | None = None
 
     @property
     def settled_number(self) -> int:
@@ -96,6 +102,8 @@ class JobReconciler(Reconciler):
     store: Store[JobScalerSpec | str]
     # None while the controller may create no Job at all.
     jobs: Jobs | None
+    # The same by KEDA's label, for Shadow mode.
+    kedas_jobs: Jobs | None
     readers: Readers
     cadence: Cadence
     max_metric_age: float
@@ -112,6 +120,8 @@ class JobReconciler(Reconciler):
             controls.listeners.append(self._on_controls_change)
         if self.jobs:
             self.jobs.listeners.append(self._on_job_end)
+        if self.kedas_jobs:
+            self.kedas_jobs.start_listeners.append(self._on_kedas_job)
 
     def keys(self) -> Collection[Key]:
         return self.store.our_keys()
@@ -164,6 +174,11 @@ class JobReconciler(Reconciler):
         if key := self._by_prefix.get(family):
             self.loop.add_at(key, math.ceil(asyncio.get_running_loop().time()))
 
+    def _on_kedas_job(self, key: Key) -> None:
+        """It is compared before it can have taken its work out of the metrics."""
+        if key in self.states and self.states[key].agreement:
+            self.loop.add_at(key, asyncio.get_running_loop().time() + _END_OF_BATCH)
+
 
 def _family_of(key: Key) -> Key:
     return Key(key.namespace, prefix_of(key.name))
@@ -186,6 +201,8 @@ class _Reconcile:
             readings = Readings(spec.effective_metrics if spec and spec.mode != "Paused" else (), self._requeue)
             last, template = self._job_report.latest, digest_of(spec.job_template) if spec else ""
             shared.states[key] = JobScalerState(readings, template, last.last_job_number or 0, last.frozen_replicas)
+            if last.shadow and spec and last.shadow.hpa == spec.shadowed_scaled_job:
+                shared.states[key].agreement = Agreement.from_status(last.shadow)
         self._state, self._override = shared.states[key], runtime.overrides.of(key)
 
     @property
@@ -199,6 +216,12 @@ class _Reconcile:
             raise ProblemError(Reason.INVALID_SPEC, self._job_scaler.refusal or str(self._job_scaler.spec))
         if not (jobs and jobs.cache.covers(self._key.namespace)):
             raise ProblemError(Reason.JOBS_NOT_ALLOWED, _NOT_ALLOWED)
+        if (scaled_job := spec.shadowed_scaled_job) and self._shared.kedas_jobs:
+            jobs, self._family = self._shared.kedas_jobs, Key(self._key.namespace, scaled_job)
+            if ages := [self._runtime.clock.now() - job.created_at for job in self._kedas_batch(jobs)]:
+                if min(ages) + _EARLY < _END_OF_BATCH and max(ages) < _LONGEST_BATCH:
+                    return Due(self._time() + _END_OF_BATCH - min(ages))
+                self._state.is_polling = True
         if spec.strategy and not self._may_poll(spec):
             self._report(self._state.decision, self._state.refusal)
             return Due(self._next_tick)
@@ -233,8 +256,9 @@ class _Reconcile:
         if spec.strategy and not (is_complete(readings) or self._override):
             return Due(self._next_tick, "its metrics to answer")
 
-        async def decide() -> JobDecision:
-            pending = await self._count_pending(spec, jobs)
+        async def decide(without: Sequence[Job] = ()) -> JobDecision:
+            pending = max(await self._count_pending(spec, jobs) - len(without), 0)
+            left_out = {job.name for job in without}
             shared.store.check(self._job_scaler)
             jobs.cache.check(namespace)
             runtime.overrides.check(namespace)
@@ -243,7 +267,7 @@ class _Reconcile:
             return decide_jobs(
                 spec,
                 readings,
-                jobs.of(self._family),
+                [job for job in jobs.of(self._family) if job.name not in left_out],
                 state.template,
                 state.failures,
                 runtime.clock.now(),
@@ -265,6 +289,9 @@ class _Reconcile:
                 message = f"{error}; its Jobs cannot be counted, so none is started"
                 raise ProblemError(Reason.FAILED_WATCH, message) from None
             state.is_caught_up, decision = True, await decide()
+        if spec.shadowed_scaled_job and is_complete(readings):
+            batch = self._kedas_batch(jobs)
+            self._compare(spec.shadowed_scaled_job, decision, len(batch), await decide(batch) if batch else decision)
         state.failures, state.frozen_at = decision.failures, decision.frozen_at
         started = await self._start_jobs(spec, jobs, decision) if may_write and decision.starts else 0
         state.is_polling = False
@@ -285,6 +312,21 @@ class _Reconcile:
         )
         soonest = min((moment for moment in moments if moment and moment > decision.time), default=math.inf)
         return Due(tick, None if is_decided else "its metrics to answer").or_sooner(soonest, runtime.clock)
+
+    def _kedas_batch(self, jobs: Jobs) -> list[Job]:
+        """The Jobs that KEDA has started since the last comparison."""
+        last = self._state.last_compared
+        return [job for job in jobs.of(self._family) if job.created_at > last.time] if last else []
+
+    def _compare(self, scaled_job: str, decision: JobDecision, started: int, without_them: JobDecision) -> None:
+        state = self._state
+        agreement, last = state.agreement or Agreement(scaled_job, decision.time), state.last_compared or decision
+        elapsed = min(decision.time - last.time, 2 * self._period)
+        if started:
+            agreement = agreement.after_jobs(started, last, without_them, elapsed)
+        else:
+            agreement = agreement.after_job_decision(decision, elapsed, self._period)
+        state.agreement, state.last_compared = agreement, decision
 
     async def _count_pending(self, spec: JobScalerSpec, jobs: Jobs) -> int:
         if not (spec.strategy and spec.strategy.counts_pending_jobs):
@@ -408,7 +450,9 @@ class _Reconcile:
                 self._runtime.recorder.warning(job_scaler.subject, *each)
         state.decision, state.problems, now = decision, problems, self._runtime.clock.now()
         number = state.settled_number
-        report.update(render(report.latest, job_scaler.generation, decision, problems, started, number, now))
+        report.update(
+            render(report.latest, job_scaler.generation, decision, problems, started, number, now, state.agreement)
+        )
 
     def _is_outdated(self) -> bool:
         """Whether the JobScaler has changed or gone under this reconcile."""

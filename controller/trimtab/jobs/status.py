@@ -13,6 +13,7 @@ from trimtab.api.reasons import ConditionType, Reason
 from trimtab.api.status import DecisionStatus, ScaleChange
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide import narrate_jobs as narrate
+from trimtab.decide.agreement import Agreement
 from trimtab.decide.jobs import JobDecision
 from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.storage import moment
@@ -89,8 +90,10 @@ def render(
     started: int,
     last_job_number: int,
     now: float,
+    agreement: Agreement | None = None,
 ) -> Body:
     fields: dict[str, object] = {"observed_generation": generation, "last_job_number": last_job_number or None}
+    fields["shadow"] = agreement and agreement.to_status()
     verdicts = {ConditionType.READY: Verdict(False, *problems[0])} if problems else {}
     if stalled := next((problem for problem in problems if problem.reason in _ONLY_A_PERSON_CAN_FIX), None):
         verdicts[ConditionType.STALLED] = Verdict(True, *stalled)
@@ -128,8 +131,14 @@ def _news(status: Body) -> Hashable:
     counts = ("observedGeneration", "currentReplicas", "desiredReplicas", "frozenReplicas", "lastJobNumber")
     conditions = ((each["type"], each["status"], each["reason"]) for each in status.get("conditions", ()))
     modes = (step["message"] for step in status.get("decision", {}).get("steps", ()) if step["stage"] == "Mode")
-    return (*map(status.get, counts), *conditions, *modes)
+    compared = (str(status.get("shadow", {}).get(field)) for field in ("hpaChanges", "disagreements"))
+    return (*map(status.get, counts), *conditions, *modes, *compared)
 
 
 def _values(status: Body) -> object:
-    return status.get("startingJobs"), status.get("conditions"), status.get("decision", {}).get("steps")
+    return (
+        status.get("startingJobs"),
+        status.get("conditions"),
+        status.get("shadow"),
+        status.get("decision", {}).get("steps"),
+    )

@@ -5,13 +5,24 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from trimtab.api.keda import KEDA_GROUP, NOT_SERVED_REASON
-from trimtab.terminal import wrapped
+from trimtab.terminal import table, wrapped
 from trimtab.tools.kubectl import Kubectl, KubectlError
 from trimtab.tools.views.assessment import Assessment, Json
 
 _SCALER_KINDS = {"ScaledObject": "Autoscaler", "ScaledJob": "JobScaler"}
+_TROUBLED = ("Failing", "Fallback", "Disagrees")
 _UNSEEN = "no controller has said why; is its namespace in the chart's keda.namespaces?"
 SCALED = f"scaledobjects.{KEDA_GROUP},scaledjobs.{KEDA_GROUP}"
+
+# The ways in which Trimtab's counts differ from KEDA's on purpose. docs/migration.md has examples.
+_DEPARTURES = {
+    "doubt": "missing, failed or invalid data removes no replicas, and nor do failing pods",
+    "busy": "a pod or Job that may have work in hand is not ended",
+    "items": "a Job is started for each item in the queue that no Job will take",
+}
+# The types of metric that can tell which pods are busy, and those that count a queue's items.
+_WITH_WORKERS = ("Redis", "RabbitMQ")
+_QUEUES = (*_WITH_WORKERS, "Kafka", "SQS", "AzureQueue", "AzureServiceBus", "PubSub")
 
 
 class Served(NamedTuple):
@@ -29,6 +40,54 @@ class Served(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.body['kind']} {self.body['metadata']['namespace']}/{self.body['metadata']['name']}"
+
+    @property
+    def departures(self) -> list[str]:
+        """Those that can touch it."""
+        spec = self.scaler.spec if self.scaler else {}
+        metrics = [
+            (each["type"], block)
+            for each in spec.get("metrics", ())
+            for block in each.values()
+            if isinstance(block, dict)
+        ]
+        if "jobTemplate" in spec:
+            is_by_item = any(
+                kind in _QUEUES and str(block.get("target", {}).get("averageValue")) == "1" for kind, block in metrics
+            )
+            return ["busy", "items"] if is_by_item else ["busy"]
+        has_workers = any(kind in _WITH_WORKERS and block.get("framework") != "None" for kind, block in metrics)
+        return ["doubt"] * bool(metrics) + ["busy"] * (has_workers or "busyPods" in spec)
+
+    @property
+    def unseen(self) -> list[str]:
+        """The kinds of change that it can make, and that Shadow has not yet seen KEDA make."""
+        if not self.scaler:
+            return []
+        spec = self.scaler.spec
+        fewest, most, awake = spec.get("minReplicas", 1), spec["maxReplicas"], spec.get("minActiveReplicas", 1)
+        sleeps, varies = fewest < awake, most > max(fewest, awake)
+        possible = {"Wake": sleeps, "Rise": varies, "Fall": varies, "Sleep": sleeps}
+        if self.scaler.is_job_scaler:
+            possible = {"Wake": True, "Rise": most > 1}
+        seen = (self.scaler.shadow or {}).get("seen", ())
+        return [each.lower() for each, is_possible in possible.items() if is_possible and each not in seen]
+
+
+def in_shadow(pairs: Iterable[Served]) -> list[Served]:
+    return [each for each in pairs if each.scaler and not each.fault and each.scaler.mode == "Shadow"]
+
+
+def shadow_lines(pairs: Iterable[Served], width: int) -> list[str]:
+    """What agreement so far does not vouch for."""
+    if not (shadowed := in_shadow(pairs)):
+        return []
+    rows = [(each.title, ",".join(each.unseen) or "-", ",".join(each.departures) or "-") for each in shadowed]
+    lines = table([("IN SHADOW", "NOT YET SEEN", "DEPARTURES"), *rows])
+    for name, meaning in _DEPARTURES.items():
+        if any(name in each.departures for each in shadowed):
+            lines += wrapped(f"  {name}: ", meaning, width)
+    return lines
 
 
 def pair_up(objects: Iterable[Json], scalers: Iterable[Assessment], events: Iterable[Json]) -> list[Served]:
@@ -51,7 +110,7 @@ def keda_lines(pairs: Sequence[Served], width: int) -> list[str]:
     served = [each.scaler for each in pairs if each.scaler and not each.fault]
     summary = f"KEDA's objects: {len(served)} of {len(pairs)} are served"
     if shadowed := [each for each in served if each.mode == "Shadow"]:
-        troubled = sum(each.state in ("Failing", "Fallback", "Disagrees") for each in shadowed)
+        troubled = sum(each.state in _TROUBLED or each.agreement not in (None, "100%") for each in shadowed)
         summary += f", {len(shadowed)} of them only in shadow, of which {troubled} fail or disagree with KEDA"
     lines = ["", *wrapped("", summary, width)]
     for each in pairs:

@@ -201,6 +201,8 @@ def notes(found: Survey) -> Iterator[str]:
     for each in found.served:
         if each.scaler and (disagreement := each.scaler.ongoing_disagreement):
             yield f"{each.title} disagrees with KEDA, so its count may then move: {disagreement['message']}"
+        elif each.scaler and (past := (each.scaler.shadow or {}).get("disagreements")):
+            yield f"{each.title} agrees with KEDA for {each.scaler.agreement}; lately, {past[-1]['message']}"
     for body in found.unscaled:
         if body["kind"].endswith("CloudEventSource"):
             yield f"{title_of(key_of(body))} gets no events from Trimtab, which posts Kubernetes events only."

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from trimtab.api.keda import KEDA_JOB_LABEL
 from trimtab.api.metric_source import ALL_NAMESPACES
 from trimtab.autoscaler.forecast.demand_store import ORPHAN_SWEEP_SECONDS, OrphanSweeper
 from trimtab.autoscaler.forecast.forecasts import Forecasts, ForecastServices
@@ -102,6 +103,7 @@ class Controller:
             runtime,
             job_scalers,
             Jobs(client, with_jobs) if settings.job_namespaces else None,
+            Jobs(client, with_jobs, KEDA_JOB_LABEL) if settings.job_namespaces else None,
             readers,
             Cadence(settings.sync_period, job_scalers.ours_by_namespace, lambda: None),
             settings.max_metric_age,
@@ -130,7 +132,8 @@ class Controller:
     def start(self) -> None:
         runtime, job_scalers, self._is_started = self.runtime, self.job_scalers, True
         caches = (*self._caches, runtime.overrides.cache, job_scalers.store.identities)
-        for part in (*caches, *self.stores, self._sources, runtime.policies, runtime.recorder, job_scalers.jobs):
+        jobs = (job_scalers.jobs, job_scalers.kedas_jobs)
+        for part in (*caches, *self.stores, self._sources, runtime.policies, runtime.recorder, *jobs):
             if part:
                 runtime.spawn(part.run())
         if self.keda:

@@ -9,12 +9,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metrics import MetricSpec
 from trimtab.api.reasons import Reason
 from trimtab.autoscaler.outcome import problems
 from trimtab.autoscaler.reconciler import AutoscalerReconciler
 from trimtab.autoscaler.state import AutoscalerState
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.decision import Decision
+from trimtab.decide.observation import Sample
 from trimtab.decide.proposal import Proposal
 from trimtab.jobs.reconciler import JobReconciler
 from trimtab.kube.client import Client
@@ -23,7 +25,9 @@ from trimtab.operator.controller import Controller
 # Some scrapers overwrite `namespace` with the controller's own, so the scaler's is given twice.
 _NAME = ["namespace", "autoscaler_namespace", "autoscaler"]
 _JOB_SCALER = ["namespace", "job_scaler_namespace", "job_scaler"]
-_METRIC = [*_NAME, "index", "type", "metric"]
+_KEDA_OBJECT = ["namespace", "object_namespace", "kind", "name"]
+_OF_METRIC = ["index", "type", "metric"]
+_METRIC = [*_NAME, *_OF_METRIC]
 _UNIT = "A percentage for a Utilization target, and per pod for an AverageValue target."
 _OF_NAMESPACES = (
     ("pods", "The pods of the Autoscalers' targets."),
@@ -44,7 +48,7 @@ def registry(controller: Controller) -> CollectorRegistry:
     collectors.register(_AutoscalerMetrics(controller.autoscalers))
     collectors.register(_JobScalerMetrics(controller.job_scalers))
     if controller.keda:
-        collectors.register(_NotServedMetrics(controller))
+        collectors.register(_KedaMetrics(controller))
     ProcessCollector(registry=collectors)
     return collectors
 
@@ -225,17 +229,44 @@ class _JobScalerMetrics(Collector):
 
 
 @dataclass(eq=False)
-class _NotServedMetrics(Collector):
+class _KedaMetrics(Collector):
     controller: Controller
 
     def collect(self) -> Iterator[Metric]:
-        family = GaugeMetricFamily(
-            "trimtab_keda_not_served",
-            "1 for a ScaledObject or ScaledJob whose present settings cannot be used. Absent for the others.",
-            labels=["namespace", "object_namespace", "kind", "name"],
-        )
+        def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"trimtab_keda_{name}", text, labels=[*_KEDA_OBJECT, *labels])
+
+        not_served = gauge("not_served", "1 for an object whose present settings cannot be used. Absent for others.")
+        in_charge = gauge("in_charge", "1 if Trimtab acts on the object, and 0 if it shadows KEDA.", "hpa")
+        paused = gauge("paused", "1 while the object has a pause annotation.")
+        value = gauge("trigger_value", "A trigger's latest value, for the whole workload.", *_OF_METRIC)
+        active = gauge("trigger_active", "1 while a trigger is above its activation threshold.", *_OF_METRIC)
+        failing = gauge("trigger_failing", "1 while a trigger cannot be read.", *_OF_METRIC)
         for each in self.controller.keda.reconcilers if self.controller.keda and self.controller.leading() else ():
             for key, outcome in each.outcomes.copy().items():
+                name = [key.namespace, key.namespace, each.resource.kind, key.name]
                 if outcome.fault:
-                    family.add_metric([key.namespace, key.namespace, each.resource.kind, key.name], 1)
-        yield family
+                    not_served.add_metric(name, 1)
+                in_charge.add_metric([*name, outcome.hpa_name], not outcome.is_kedas)
+                # Until then KEDA has these series itself.
+                if outcome.is_kedas:
+                    continue
+                paused.add_metric(name, outcome.is_paused)
+                for index, (metric, sample, has_work, failure) in enumerate(self._triggers(each.resource.kind, key)):
+                    labels = [*name, str(index), metric.type, metric.label]
+                    failing.add_metric(labels, failure is not None)
+                    active.add_metric(labels, bool(has_work))
+                    if sample and not failure:
+                        value.add_metric(labels, sample.amount / 1000)
+        yield from (not_served, in_charge, paused, value, active, failing)
+
+    def _triggers(self, kind: str, key: Key) -> list[tuple[MetricSpec, Sample | None, object, object]]:
+        if kind == "ScaledJob":
+            state = self.controller.job_scalers.states.get(key)
+            demands = state.decision.demands if state and state.decision else ()
+            return [(each.metric, each.sample, each.needed, each.failure) for each in demands]
+        scaler = self.controller.autoscalers.states.get(key)
+        decision = scaler.report.concluded.decision if scaler and scaler.report.concluded else None
+        return [
+            (each.metric, each.sample, each.has_work, each.failure) for each in (decision.proposals if decision else ())
+        ]

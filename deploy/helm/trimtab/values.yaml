@@ -145,6 +145,14 @@ prometheusRule:
   alertLabels: {}
   # Names of alerts to leave out.
   disabled: []
+  # Record the common keda_* series from Trimtab's, with these labels, for dashboards and alerts that read them.
+  kedaSeries:
+    enabled: false
+    labels: {job: keda-operator}
+  # The same for kube-state-metrics' kube_horizontalpodautoscaler_* series.
+  hpaSeries:
+    enabled: false
+    labels: {job: kube-state-metrics}
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

@@ -37,6 +37,7 @@ from trimtab.keda.serve.translation import (
     has_spare_jobs,
     is_up_to_date,
 )
+from trimtab.keda.translate.pause import is_paused
 from trimtab.kube.cache import Cache, NotReadyError
 from trimtab.kube.client import METADATA_ONLY, ApiError, Client
 from trimtab.kube.discovery import Resource
@@ -89,6 +90,12 @@ class Serving(NamedTuple):
     announced_at: float
     # How many reconciles in a row have ended in a fault.
     faults: int
+    is_kedas: bool
+    hpa_name: str
+
+    @property
+    def is_paused(self) -> bool:
+        return is_paused(self.definition.annotations)
 
 
 class _StatusPatch(NamedTuple):
@@ -136,7 +143,13 @@ class KedaReconciler(Reconciler):
         if keda is None:
             return Due(self._time() + AFTER_FAULT.longest)
         original = last.original_replicas if last else keda.status.get("originalReplicaCount")
-        return self._report(keda.definition, original, scaler.generation if scaler else 0, problem.message)
+        return self._report(
+            keda.definition,
+            original,
+            scaler.generation if scaler else 0,
+            problem.message,
+            is_kedas=last.is_kedas if last else keda.definition.is_held_by_keda,
+        )
 
     async def reconcile(self, key: Key) -> Due:
         shared = self._shared
@@ -171,7 +184,7 @@ class KedaReconciler(Reconciler):
         if fault and scaler:
             last_good = await metered(key.namespace, translator.last_good, scaler, fault)
             generation = await self._apply(definition, scaler, last_good)
-        return self._report(definition, original, generation, fault)
+        return self._report(definition, original, generation, fault, is_kedas=translator.options.shadow)
 
     # Translate
 
@@ -329,7 +342,9 @@ class KedaReconciler(Reconciler):
 
     # Report
 
-    def _report(self, definition: Definition, original: int | None, generation: int, fault: str | None) -> Due:
+    def _report(
+        self, definition: Definition, original: int | None, generation: int, fault: str | None, *, is_kedas: bool
+    ) -> Due:
         key, now = definition.key, self._time()
         last = self.outcomes.get(key)
         is_repeat = last and (last.definition.uid, last.fault) == (definition.uid, fault)
@@ -338,7 +353,8 @@ class KedaReconciler(Reconciler):
             self._shared.runtime.recorder.warning(definition.subject, NOT_SERVED_REASON, fault)
         faults = (last.faults + 1 if last else 1) if fault else 0
         self._store.end_edit(key)
-        self.outcomes[key] = Serving(definition, original, generation, fault, announced_at, faults)
+        hpa = definition.hpa_name if self.kind == "ScaledObject" else ""
+        self.outcomes[key] = Serving(definition, original, generation, fault, announced_at, faults, is_kedas, hpa)
         return Due(now + (AFTER_FAULT.after(faults) if fault else _RESYNC_SECONDS * (1 + random.random())))
 
     def status(self, key: Key) -> _StatusPatch | None:

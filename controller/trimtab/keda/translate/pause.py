@@ -30,7 +30,9 @@ def convert_pauses(draft: Draft) -> None:
         if not re.fullmatch("[0-9]{1,9}", pinned):
             raise draft.manifest.error(_path("paused-replicas"), "must be a whole number")
         draft.spec["pinnedReplicas"] = int(pinned)
-        draft.remark(_path("paused-replicas"), "becomes pinnedReplicas, which holds while Active; remove it to resume")
+        draft.instruct(
+            _path("paused-replicas"), "becomes pinnedReplicas, which holds while Active; remove it to resume"
+        )
     else:
         _convert_paused(draft)
 
@@ -40,11 +42,13 @@ def convert_pauses(draft: Draft) -> None:
             draft.spec["behavior"] = behavior | {direction: behavior.get(direction, {}) | {"selectPolicy": "Disabled"}}
             draft.spec["risesToPeak"] = None
             also = _stop(draft, step)
-            draft.remark(_path(name), f"becomes behavior.{direction}.selectPolicy: Disabled{also}; undo that to resume")
+            draft.instruct(
+                _path(name), f"becomes behavior.{direction}.selectPolicy: Disabled{also}; undo that to resume"
+            )
 
     if _is_on(draft, "force-activation") and draft.spec.get("idle"):
         draft.spec["idle"] = draft.spec["idle"] | {"alwaysActive": True}
-        draft.remark(
+        draft.instruct(
             _path("force-activation"), "becomes idle.alwaysActive; remove that to let the workload sleep again"
         )
 
@@ -60,7 +64,7 @@ def _stop(draft: Draft, step: str) -> str:
 def _convert_paused(draft: Draft) -> None:
     if _is_on(draft, "paused"):
         draft.spec["mode"] = "Paused"
-        draft.remark(_path("paused"), "becomes mode: Paused; set the mode to Shadow or Active to resume")
+        draft.instruct(_path("paused"), "becomes mode: Paused; set the mode to Shadow or Active to resume")
 
 
 def is_paused(annotations: Mapping[str, str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from trimtab.api.keda import KEDA_JOB_LABEL
 from trimtab.api.model import Count, Model, PositiveCount
 from trimtab.keda.translate.environment import JOB_POD_SPEC
 from trimtab.keda.translate.pause import convert_pauses
@@ -17,8 +18,6 @@ from trimtab.keda.translate.triggers import convert_triggers
 from trimtab.manifests.draft import Draft, Json
 from trimtab.manifests.validation import refuse_placeholders, validated
 
-# Network policies select pods by it, and KEDA counts the Jobs that have it.
-_NAME_LABEL = "scaledjob.keda.sh/name"
 # Should KEDA come back, it deletes the Jobs on which this is not the ScaledJob's present generation.
 _GENERATION = "scaledjob.keda.sh/generation"
 _EXCLUDED_LABELS = "scaledjob.keda.sh/job-excluded-labels"
@@ -82,7 +81,7 @@ def convert_scaled_job(draft: Draft) -> None:
         draft.spec["workInHand"] = "Included"
     if "gradual" not in (spec.rollout.strategy, spec.rollout_strategy):
         draft.remark(("spec", "rollout"), "editing the template now leaves running Jobs alone, where KEDA deletes them")
-    draft.remark(
+    draft.instruct(
         (),
         "a JobScaler needs its namespace in the chart's jobs.namespaces. Deleting a ScaledJob deletes its Jobs, so to"
         " cut over, pause it and let those finish first",
@@ -95,7 +94,7 @@ def _job_metadata(draft: Draft) -> Json:
     """KEDA hands a ScaledJob's labels and annotations down to its Jobs."""
     excluded = draft.metadata.annotations.get(_EXCLUDED_LABELS, "").split(",")
     labels = {key: value for key, value in (draft.labels or {}).items() if key not in excluded}
-    named = _name_labels(draft, "app.kubernetes.io/name", "app.kubernetes.io/part-of", _NAME_LABEL)
+    named = _name_labels(draft, "app.kubernetes.io/name", "app.kubernetes.io/part-of", KEDA_JOB_LABEL)
     generation = {_GENERATION: str(draft.manifest.get("metadata", "generation") or 1)}
     return {"labels": named | labels, "annotations": generation | (draft.annotations or {})}
 
@@ -115,7 +114,7 @@ def _job_spec(spec: ScaledJobSpec, draft: Draft) -> Json:
     job["template"]["spec"].setdefault("restartPolicy", "OnFailure")
     labels = validated(_PodMetadata, job["template"].get("metadata") or {}, draft.manifest, _POD_METADATA).labels
     job["template"]["metadata"] = (job["template"].get("metadata") or {}) | {
-        "labels": (labels or {}) | _name_labels(draft, _NAME_LABEL)
+        "labels": (labels or {}) | _name_labels(draft, KEDA_JOB_LABEL)
     }
     return job
 

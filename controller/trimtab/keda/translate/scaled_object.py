@@ -42,7 +42,7 @@ def convert_spec(spec: ScaledObjectSpec, draft: Draft) -> None:
         draft.spec["syncPeriodSeconds"] = next(periods)
     _convert_fallback(spec, _convert_triggers(spec, draft), draft)
     if spec.advanced.restore_to_original_replica_count:
-        draft.remark(
+        draft.instruct(
             ("spec", "advanced", "restoreToOriginalReplicaCount"),
             "dropped; deleting an Autoscaler leaves the count as it is. Turn this off before you delete the"
             " ScaledObject, or KEDA resets the count during the cut-over",

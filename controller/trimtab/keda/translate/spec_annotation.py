@@ -33,7 +33,9 @@ def apply_spec_annotation(draft: Draft) -> None:
     validated(model, draft.spec, manifest, ("spec",))
     own = without_nulls(draft.spec)
     if isinstance(changes := patch.get("metrics"), list):
-        patch["metrics"] = [_merged(*pair) for pair in zip_longest(own["metrics"], changes, fillvalue={})]
+        unchanged: Json = {}
+        pairs = zip_longest(own.get("metrics", ()), changes, fillvalue=unchanged)
+        patch["metrics"] = [_merged(metric, change) for metric, change in pairs]
     draft.spec = without_nulls(_merged(own, patch))
     validated(model, draft.spec, manifest, _PATH)
 

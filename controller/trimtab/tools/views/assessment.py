@@ -287,10 +287,17 @@ class Assessment:
 
     @property
     def agreement(self) -> str | None:
-        """The share of the time that Shadow agreed with the HPA. Rounded down, so that 100% means always."""
-        if not self.shadow or not self.shadow.get("comparedSeconds"):
+        """The share of the time, or if that is less of the changes, in which Shadow agreed. 100% means always."""
+        shadow = self.shadow or {}
+        if not shadow.get("comparedSeconds"):
             return None
-        return f"{100 * self.shadow.get('agreedSeconds', 0) // self.shadow['comparedSeconds']}%"
+        pairs = (("agreedSeconds", "comparedSeconds"), ("agreedChanges", "hpaChanges"))
+        return f"{min(100 * shadow.get(part, 0) // shadow[whole] for part, whole in pairs if shadow.get(whole))}%"
+
+    @property
+    def rival_in_words(self) -> str:
+        """What Shadow compares it with."""
+        return "KEDA" if self.is_job_scaler or self.is_made_for_keda else "the HPA"
 
     def to_json(self) -> Json:
         """The verdicts, and the status without the controller's notes to itself."""

@@ -150,15 +150,15 @@ def _comparison(it: Assessment) -> Iterator[_Entry]:
             yield "  ", "No HPA scales this target, so there is nothing to compare with."
         return
     yield "  ", f"Compared with {shadow['hpa']} since {clock(moment(shadow['since']), it.now)}."
-    if it.agreement:
-        yield "  Time     ", f"agreed for {it.agreement} of {duration(shadow['comparedSeconds'])}"
+    if compared := shadow.get("comparedSeconds"):
+        yield "  Time     ", f"agreed for {100 * shadow.get('agreedSeconds', 0) // compared}% of {duration(compared)}"
     agreed, changes = shadow.get("agreedChanges", 0), shadow.get("hpaChanges", 0)
     yield "  Changes  ", f"would have made {agreed} of its {changes}" if changes else "it has made none yet"
     for each in reversed(shadow.get("disagreements", [])):
         since = moment(each["since"])
         seconds = (moment(each["until"]) - since).total_seconds() if "until" in each else None
         length = ", and still" if seconds is None else f", for {duration(seconds)}" if seconds else ""
-        counts = f"HPA {each['hpaReplicas']}, Trimtab {each['trimtabReplicas']}"
+        counts = f"{it.rival_in_words.removeprefix('the ')} {each['hpaReplicas']}, Trimtab {each['trimtabReplicas']}"
         yield "  - ", f"{relative(since, it.now)}{length}: {counts}: {each['message']}"
 
 

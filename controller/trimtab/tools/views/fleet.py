@@ -100,8 +100,9 @@ def _row(each: Assessment) -> dict[str, str]:
 
 
 def _past_disagreements(each: Assessment) -> list[str]:
-    """A change that Trimtab would not have made takes no time, so the AGREES column does not show it."""
     shadow = each.shadow or {}
     changes = shadow.get("hpaChanges", 0)
     unmatched = changes - shadow.get("agreedChanges", 0)
-    return [f"would not have made {unmatched} of the HPA's changes ({changes} in all)"] if unmatched else []
+    return (
+        [f"would not have made {unmatched} of {each.rival_in_words}'s changes ({changes} in all)"] if unmatched else []
+    )

@@ -20,4 +20,15 @@ spec:
     {{- end }}
     {{- end }}
     {{- end }}
+  {{- range $series := list "keda" "hpa" }}
+  {{- $settings := get $.Values.prometheusRule (print $series "Series") | default dict }}
+  {{- if $settings.enabled }}
+  - name: {{ printf "%s/%s" (include "trimtab.job" $) $series | quote }}
+    rules:
+    {{- range include (print "trimtab.series." $series) $ | fromYamlArray }}
+    {{- $labels := merge (dict "recorded_by" (include "trimtab.job" $)) (.labels | default dict) ($settings.labels | default dict) }}
+    - {{ set . "labels" $labels | toYaml | indent 6 | trim }}
+    {{- end }}
+  {{- end }}
+  {{- end }}
 {{- end }}
