@@ -99,7 +99,7 @@ def test_the_fleet():
     assert fleet_lines(fleet, 70, namespaces=True) == [
         "NAMESPACE  NAME    MODE    REPLICAS  RANGE  STATE  AGREES",
         "shop       web     Active  4->8      1-10   OK     -",
-        "shop       mailer  Shadow  4         1-10   OK     99%",
+        "shop       mailer  Shadow  4         1-10   OK     80%",
         "",
         "shop/mailer",
         "  - would not have made 1 of the HPA's changes (5 in all)",

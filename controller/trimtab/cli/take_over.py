@@ -7,15 +7,17 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import click
 
-from trimtab.keda import take_over as plan
 from trimtab.keda.overview import shadow_lines
-from trimtab.keda.take_over import Action, survey
 from trimtab.terminal import printable
 from trimtab.tools.kubectl import Kubectl, cluster_options, namespace_name
 from trimtab.tools.views.assessment import read_scalers
+
+if TYPE_CHECKING:
+    from trimtab.keda.take_over import Action
 
 _NAMES_AT_ONCE = 25
 _COMMANDS_AT_ONCE = 8
@@ -44,9 +46,11 @@ def take_over(
 
     It shows its plan first, and changes no replica count. docs/keda.md has the steps around it, and the way back.
     """
+    from trimtab.keda import take_over as plan
+
     kubectl = Kubectl(context, kubeconfig)
     within = replace(kubectl, namespace=namespace, all_namespaces=not namespace)
-    found = survey(kubectl, keda_namespace, namespace)
+    found = plan.survey(kubectl, keda_namespace, namespace)
     stages = [list(steps) for _, steps in groupby(plan.actions(found), lambda step: step.purpose)]
     for steps in stages:
         _show(f"{steps[0].purpose}:", (step.title for step in steps))
@@ -79,13 +83,13 @@ def _show(title: str, entries: Iterable[str]) -> None:
         click.echo("\n".join((title, *lines, "")))
 
 
-def _carry_out(kubectl: Kubectl, steps: Sequence[Action]) -> None:
+def _carry_out(kubectl: Kubectl, steps: Sequence["Action"]) -> None:
     alike: defaultdict[object, list[Action]] = defaultdict(list)
     for step in steps:
         alike[step.resource, step.body["metadata"].get("namespace"), step.flags].append(step)
     batches = [same[at : at + _NAMES_AT_ONCE] for same in alike.values() for at in range(0, len(same), _NAMES_AT_ONCE)]
 
-    def run(batch: list[Action]) -> None:
+    def run(batch: list["Action"]) -> None:
         first, names = batch[0], [step.body["metadata"]["name"] for step in batch]
         there = replace(kubectl, namespace=first.body["metadata"].get("namespace"))
         there.run(first.verb, [first.resource, *names], dict(first.flags))

@@ -128,7 +128,7 @@ class Action(NamedTuple):
 
 
 def actions(found: Survey) -> Iterator[Action]:
-    """In order. Trimtab acts on an object once its finalizer is gone, so its running Jobs must be counted by then."""
+    """In order. Trimtab acts on an object once its finalizer is gone, so its Jobs and its HPA come first."""
     for job in found.jobs:
         labels, conditions = job["metadata"]["labels"], job.get("status", {}).get("conditions", ())
         has_ended = any(each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in conditions)
@@ -136,6 +136,11 @@ def actions(found: Survey) -> Iterator[Action]:
             patch = {"metadata": {"labels": {SCALER_LABEL: prefix_of(labels[KEDA_JOB_LABEL])}}}
             flags = (("type", "merge"), ("patch", json.dumps(patch)))
             yield Action("Label KEDA's running Jobs, so that Trimtab counts them", "patch", flags, job)
+    # The HPA of an object that is not served may be all that still scales its workload, on CPU or memory.
+    with_scaler = {each.body["metadata"]["uid"] for each in found.served if each.scaler}
+    for hpa in found.hpas:
+        if any(owner["uid"] in with_scaler for owner in hpa["metadata"].get("ownerReferences", ())):
+            yield Action("Delete KEDA's HPAs", "delete", (("ignore-not-found", "true"), ("wait", "false")), hpa)
     for body in (*(each.body for each in found.served), *found.unscaled):
         if KEDA_FINALIZER in (finalizers := body["metadata"].get("finalizers", [])):
             path = f"/metadata/finalizers/{finalizers.index(KEDA_FINALIZER)}"
@@ -143,11 +148,6 @@ def actions(found: Survey) -> Iterator[Action]:
             yield Action(
                 "Remove KEDA's finalizer", "patch", (("type", "json"), ("patch", json.dumps(operations))), body
             )
-    # The HPA of an object that is not served may be all that still scales its workload, on CPU or memory.
-    with_scaler = {each.body["metadata"]["uid"] for each in found.served if each.scaler}
-    for hpa in found.hpas:
-        if any(owner["uid"] in with_scaler for owner in hpa["metadata"].get("ownerReferences", ())):
-            yield Action("Delete KEDA's HPAs", "delete", (("ignore-not-found", "true"), ("wait", "false")), hpa)
     if found.api_service and _is_kedas(found) and not _is_available(found.api_service):
         purpose = "Delete KEDA's dead metrics API, which keeps any namespace from being deleted"
         yield Action(purpose, "delete", (("ignore-not-found", "true"),), found.api_service)
@@ -172,9 +172,11 @@ def _still_watched(found: Survey, namespace: str) -> Iterator[str]:
     watched = watched_namespaces(found.operators, ())
     if not watched:
         yield f"Namespace {found.keda_namespace} has no operator of KEDA's. Check --keda-namespace, or leave out -n."
+    elif covers(watched, namespace) and namespace == found.keda_namespace:
+        yield "KEDA needs its own namespace to the end. Take that over with the whole cluster, without -n."
     elif covers(watched, namespace):
-        # An empty list would mean every namespace.
-        rest = (found.others if "*" in watched else sorted(watched - {namespace})) or [found.keda_namespace]
+        # KEDA reads the Secrets of ClusterTriggerAuthentications only if it watches its own namespace.
+        rest = sorted({found.keda_namespace, *(found.others if "*" in watched else watched - {namespace})})
         listed = "\\,".join(rest)
         how = f"Set its WATCH_NAMESPACE to {','.join(rest)}"
         command = found.releases[0].upgrade(f"watchNamespace={listed}") if found.releases else how
