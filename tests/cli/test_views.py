@@ -10,6 +10,7 @@ import trimtab.cli
 from trimtab.api.status import AutoscalerStatus
 from trimtab.terminal import duration
 from trimtab.tools.views.assessment import Assessment, Leadership
+from trimtab.tools.views.costs import by_namespace, report_lines
 from trimtab.tools.views.explanation import explanation_lines
 from trimtab.tools.views.fleet import fleet_lines
 from trimtab.tools.views.overrides import StoredOverride, override_lines
@@ -237,3 +238,12 @@ def test_the_command_line_loads_no_heavy_library():
     modules = ", ".join(f"trimtab.cli.{each.name}" for each in pkgutil.iter_modules(trimtab.cli.__path__))
     code = f"import sys, {modules}; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_draining_pods_show_in_the_table_the_explanation_and_the_report():
+    it = assessed(draining={"count": 4, "examples": ["web-a", "web-b", "web-c"], "until": at(600)})
+    assert "4 +4 draining" in "\n".join(fleet_lines([it], 120, namespaces=False))
+    assert "Draining web-a, web-b, web-c and 1 more; each ends with its work, and is killed by 12:10:00Z" in explained(
+        it
+    )
+    assert "Pods that are draining count until they end: shop/web (4)" in report_lines(by_namespace([it]))

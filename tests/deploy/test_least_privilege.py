@@ -30,7 +30,7 @@ VALUES = FAST | {"rbac": {"watchedKinds": [{"apiGroup": WATCHED["spec"]["group"]
 # Asked for only after a conflict or a gap in a watch.
 AFTER_A_FAULT = {("trimtab.dev", "autoscalers", "get"), ("trimtab.dev", "jobscalers", "get")}
 # Used only for queue workers, and tested with them.
-FOR_BUSY_PODS = {("", "pods", "patch")}
+FOR_BUSY_PODS = {("", "pods", "patch"), ("", "pods/eviction", "create")}
 # Used only after an hour or a week, and tested with the forecast.
 FOR_DEMAND_HISTORIES = {("trimtab.dev", "demandhistories", verb) for verb in ("list", "create", "delete")}
 
