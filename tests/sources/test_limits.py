@@ -28,7 +28,7 @@ from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.kinds import pod_scrape, prometheus
 from trimtab.sources.kinds.pod_scrape import PodScrape
-from trimtab.sources.kinds.redis.topology import Address, Servers
+from trimtab.sources.kinds.redis.topology import NodeAddress, Servers
 from trimtab.sources.languages.promql import promql_fault
 from trimtab.sources.metrics_apis.adapter_metrics import AdapterMetrics
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
@@ -194,15 +194,15 @@ async def test_a_clients_own_bug_is_logged_once_with_its_stack_and_without_its_m
 @on_fake_time
 async def test_the_pool_of_a_redis_node_that_has_gone_is_closed():
     servers, closed = Servers(None, None, 0, None, Setup(10)), []
-    steady = servers._pool_for(Address("steady", 1))
+    steady = servers._pool_for(NodeAddress("steady", 1))
     for number in range(100):
 
         async def close(number=number):
             closed.append(number)
 
-        servers._pool_for(Address(f"node-{number}", 1)).aclose = close
+        servers._pool_for(NodeAddress(f"node-{number}", 1)).aclose = close
         await asyncio.sleep(50)
-        assert servers._pool_for(Address("steady", 1)) is steady
+        assert servers._pool_for(NodeAddress("steady", 1)) is steady
     await asyncio.sleep(1)
     assert closed == list(range(98))
 

@@ -101,7 +101,7 @@ class Demand(NamedTuple):
         return is_queue and self.metric.block.goal.amount == 1000
 
 
-class Tally(NamedTuple):
+class StrategyTally(NamedTuple):
     """What a strategy makes of the metrics."""
 
     needed: int
@@ -124,7 +124,7 @@ class JobDecision:
     override: Override | None = None
     # The count that the override holds.
     held: int | None = None
-    tally: Tally | None = None
+    tally: StrategyTally | None = None
     # While it drains: the warm Jobs that can go.
     deletes: Sequence[Job] = ()
 
@@ -193,7 +193,7 @@ def counted_by_item(spec: JobScalerSpec, demands: Sequence[Demand]) -> Sequence[
 
 def _tally(
     spec: JobScalerSpec, strategy: JobStrategy, demands: Sequence[Demand], unfinished: int, pending: int
-) -> Tally:
+) -> StrategyTally:
     room, beyond_spares = spec.max_replicas - strategy.spare_jobs, unfinished - strategy.spare_jobs
     most = max(room, 0) if strategy.max_needed is None else strategy.max_needed
     items, needed = _combined(strategy, demands, most)
@@ -206,7 +206,7 @@ def _tally(
         more = min(needed - subtracted, most, items)
     else:
         more = min(needed - (pending if strategy.type == "Accurate" else beyond_spares), items)
-    return Tally(needed, pending, max(more, 0))
+    return StrategyTally(needed, pending, max(more, 0))
 
 
 def _combined(strategy: JobStrategy, demands: Sequence[Demand], most: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from trimtab.api.status import Step
 from trimtab.decide.bounds import Bound
-from trimtab.decide.jobs import Demand, JobDecision, Tally, counted_by_item
+from trimtab.decide.jobs import Demand, JobDecision, StrategyTally, counted_by_item
 from trimtab.decide.observation import NO_ANSWER_YET
 from trimtab.decide.storage import moment
 from trimtab.decide.words import override_in_words, override_step, plural, policy_bound_in_words
@@ -85,7 +85,7 @@ def _cause(decision: JobDecision) -> str:
     )
 
 
-def _strategy(decision: JobDecision, tally: Tally) -> str:
+def _strategy(decision: JobDecision, tally: StrategyTally) -> str:
     strategy = decision.spec.strategy
     assert strategy
     counts = [f"{tally.needed} needed", f"{len(decision.unfinished)} unfinished"]

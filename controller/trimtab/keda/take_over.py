@@ -30,7 +30,7 @@ _SECOND_LOOK_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Survey:
+class KedaSurvey:
     """Of one namespace, or of the cluster if that is None."""
 
     namespace: str | None
@@ -51,7 +51,7 @@ class Survey:
     losses: list[str]
 
 
-def survey(kubectl: Kubectl, keda_namespace: str, namespace: str | None) -> Survey:
+def survey(kubectl: Kubectl, keda_namespace: str, namespace: str | None) -> KedaSurvey:
     everywhere, beside_keda = replace(kubectl, all_namespaces=True), kubectl.in_namespace(keda_namespace)
     within = kubectl.in_namespace(namespace) if namespace else everywhere
     try:
@@ -71,7 +71,7 @@ def survey(kubectl: Kubectl, keda_namespace: str, namespace: str | None) -> Surv
     releases = read_releases(kubectl, parts)
     uninstall = Uninstall(kubectl, keda_namespace, parts, releases)
     api_service = None if namespace else kubectl.get_existing("apiservices.apiregistration.k8s.io", [API_SERVICE])
-    return Survey(
+    return KedaSurvey(
         namespace=namespace,
         keda_namespace=keda_namespace,
         is_running=not namespace
@@ -127,7 +127,7 @@ class Action(NamedTuple):
         return title_of(key_of(self.body))
 
 
-def actions(found: Survey) -> Iterator[Action]:
+def actions(found: KedaSurvey) -> Iterator[Action]:
     """In order. Trimtab acts on an object once its finalizer is gone, so its Jobs and its HPA come first."""
     for job in found.jobs:
         labels, conditions = job["metadata"]["labels"], job.get("status", {}).get("conditions", ())
@@ -153,7 +153,7 @@ def actions(found: Survey) -> Iterator[Action]:
         yield Action(purpose, "delete", (("ignore-not-found", "true"),), found.api_service)
 
 
-def obstacles(found: Survey) -> Iterator[str]:
+def obstacles(found: KedaSurvey) -> Iterator[str]:
     """In the order in which to clear them."""
     yield from found.losses
     if any(each.scaler and each.scaler.has_no_leader for each in found.served):
@@ -168,7 +168,7 @@ def obstacles(found: Survey) -> Iterator[str]:
         )
 
 
-def _still_watched(found: Survey, namespace: str) -> Iterator[str]:
+def _still_watched(found: KedaSurvey, namespace: str) -> Iterator[str]:
     watched = watched_namespaces(found.operators, ())
     if not watched:
         yield f"Namespace {found.keda_namespace} has no operator of KEDA's. Check --keda-namespace, or leave out -n."
@@ -188,7 +188,7 @@ def _still_watched(found: Survey, namespace: str) -> Iterator[str]:
         )
 
 
-def left_behind(found: Survey) -> Iterator[str]:
+def left_behind(found: KedaSurvey) -> Iterator[str]:
     """The objects that KEDA scales and Trimtab would not."""
     for each in found.served:
         if each.fault:
@@ -199,7 +199,7 @@ def left_behind(found: Survey) -> Iterator[str]:
             yield f"{each.title} cannot read a metric: {each.scaler.metric_failure}"
 
 
-def notes(found: Survey) -> Iterator[str]:
+def notes(found: KedaSurvey) -> Iterator[str]:
     for each in found.served:
         if each.scaler and (disagreement := each.scaler.ongoing_disagreement):
             yield f"{each.title} disagrees with KEDA, so its count may then move: {disagreement['message']}"
@@ -218,7 +218,7 @@ def notes(found: Survey) -> Iterator[str]:
         )
 
 
-def _is_kedas(found: Survey) -> bool:
+def _is_kedas(found: KedaSurvey) -> bool:
     service = (found.api_service or {}).get("spec", {}).get("service") or {}
     return bool(service.get("namespace") == found.keda_namespace and "keda" in service.get("name", ""))
 

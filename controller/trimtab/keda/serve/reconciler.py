@@ -31,7 +31,7 @@ from trimtab.keda.serve.status import status_patch
 from trimtab.keda.serve.translation import (
     ORIGINAL_REPLICAS,
     RESTORES,
-    Plan,
+    ServingPlan,
     Translator,
     fault_in_words,
     has_spare_jobs,
@@ -218,7 +218,7 @@ class KedaReconciler(Reconciler):
         resource = await self._shared.targets.resolve(group, kind)
         return resource, TargetKey(namespace, group, kind.lower(), str(reference.get("name")))
 
-    async def _translate(self, translator: Translator) -> Plan:
+    async def _translate(self, translator: Translator) -> ServingPlan:
         """Each try shows what else it needs from the cluster."""
         key, references = translator.definition.key, self._shared.references
         if self.resource.kind == "ScaledJob" and not covers(self._shared.job_namespaces, key.namespace):

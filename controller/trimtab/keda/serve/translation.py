@@ -26,7 +26,7 @@ _INSTANCE_LABEL = "app.kubernetes.io/instance"
 _LONGEST_FAULT = 1000
 
 
-class Plan(NamedTuple):
+class ServingPlan(NamedTuple):
     scaler: Json
     sources: list[Source]
     secrets: list[Json]
@@ -39,7 +39,7 @@ class Translator(NamedTuple):
     maker: str
     original_replicas: int | None
 
-    def plan(self, inputs: Inputs) -> Plan:
+    def plan(self, inputs: Inputs) -> ServingPlan:
         """Raises ManifestError."""
         if refusal := spec_refusal(self.definition.spec_json):
             raise ManifestError(refusal)
@@ -48,7 +48,7 @@ class Translator(NamedTuple):
         (convert_scaled_job if manifest.kind == "ScaledJob" else convert_scaled_object)(draft)
         restores = manifest.get("spec", "advanced", "restoreToOriginalReplicaCount") is True
         secrets = [secret(where, draft.secret_name, data) for where, data in draft.credentials.items()]
-        return Plan(self._scaler(draft, restores=restores), draft.sources, secrets)
+        return ServingPlan(self._scaler(draft, restores=restores), draft.sources, secrets)
 
     def last_good(self, scaler: Scaler, fault: str) -> Json:
         """The scaler as it is, but for what must act whatever the spec says: pauses, and giving way to KEDA."""

@@ -83,7 +83,7 @@ class AuthenticationSpec(Model):
 
 
 @dataclass(frozen=True)
-class Login:
+class TriggerLogin:
     """What a trigger's authenticationRef gives it."""
 
     parameters: dict[str, str | Reference | Variable] = field(default_factory=dict)
@@ -94,7 +94,7 @@ class Login:
     bound_to: tuple[str, ...] = ()
 
 
-def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
+def login_of(reference: AuthenticationRef, draft: Draft) -> TriggerLogin:
     """Its errors have no place: the caller knows which trigger asked."""
     is_shared = reference.kind == CLUSTER_KIND
     key = ObjectKey("keda.sh", reference.kind, None if is_shared else draft.namespace, reference.name)
@@ -113,7 +113,9 @@ def login_of(reference: AuthenticationRef, draft: Draft) -> Login:
         raise ManifestError(f"cannot be used: {error}") from None
     namespace = draft.options.keda_namespace if is_shared else draft.namespace
     identity = None if spec.pod_identity.provider in ("", "none") else spec.pod_identity
-    return Login(_parameters(spec, namespace), identity, is_shared, _bound_to(manifest, draft) if is_shared else ())
+    return TriggerLogin(
+        _parameters(spec, namespace), identity, is_shared, _bound_to(manifest, draft) if is_shared else ()
+    )
 
 
 def _bound_to(manifest: Manifest, draft: Draft) -> tuple[str, ...]:

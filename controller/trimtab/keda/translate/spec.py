@@ -40,7 +40,7 @@ class TriggerSpec(Model):
     use_cached_metrics: bool = False
 
 
-class Fallback(Model):
+class KedaFallback(Model):
     failure_threshold: Count
     replicas: Count
     behavior: Literal[
@@ -76,7 +76,7 @@ class ScaledObjectSpec(Model):
     max_replica_count: PositiveCount = 100
     advanced: Advanced = Advanced()
     triggers: Annotated[tuple[TriggerSpec, ...], Field(max_length=96)]
-    fallback: Fallback | None = None
+    fallback: KedaFallback | None = None
 
     rules = (
         Rule("triggers", "must not be empty", "", lambda spec: bool(spec.triggers)),

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from trimtab.keda.translate.authentication import Login, Variable, login_of
+from trimtab.keda.translate.authentication import TriggerLogin, Variable, login_of
 from trimtab.keda.translate.environment import Environment
 from trimtab.keda.translate.spec import TriggerSpec
 from trimtab.keda.translate.values import Composed, Credential, Reference, Value, pieces_of
@@ -96,10 +96,10 @@ class Trigger:
             raise self.error(key, str(error).replace("\n", "; ")) from None
 
     @cached_property
-    def login(self) -> Login:
+    def login(self) -> TriggerLogin:
         reference = self.spec.authentication_ref
         with self.blaming("authenticationRef"):
-            return login_of(reference, self.draft) if reference and reference.name else Login()
+            return login_of(reference, self.draft) if reference and reference.name else TriggerLogin()
 
     def value(self, names: Names, *places: Place) -> Value | None:
         """The first that is set, in the metadata unless places are given. As in KEDA, a blank one is not set."""

@@ -32,7 +32,7 @@ _PRIMARY_SECONDS = 0.5
 _UNREACHABLE = (exceptions.ConnectionError, OSError)
 
 
-class Address(NamedTuple):
+class NodeAddress(NamedTuple):
     host: str
     port: int
     # What the host resolved to when it was allowed. The connection goes there, whatever the name says later.
@@ -73,7 +73,7 @@ class Servers:
         setup: Setup,
     ) -> None:
         # Each with the time of its last use, oldest first.
-        self._pools: dict[Address, tuple[client.ConnectionPool, float]] = {}
+        self._pools: dict[NodeAddress, tuple[client.ConnectionPool, float]] = {}
         self._closer, self._unused_seconds = Closer(), max(_UNUSED_POOL_SECONDS, 2 * setup.timeout)
         self._guard = setup.guard
         self._options: dict[str, Any] = {
@@ -97,7 +97,7 @@ class Servers:
     async def close(self) -> None:
         await asyncio.gather(*(pool.aclose() for pool, _ in self._pools.values()), self._closer.finish())
 
-    async def send(self, address: Address, commands: Sequence[Command]) -> list[Any]:
+    async def send(self, address: NodeAddress, commands: Sequence[Command]) -> list[Any]:
         """The raw replies, in one round trip. A refusal is a ResponseError in its command's place."""
         if self._guard:
             address = address._replace(ip=(await self._guard.ips_of(*address))[0])
@@ -119,7 +119,7 @@ class Servers:
         finally:
             await pool.release(connection)
 
-    def _pool_for(self, address: Address) -> client.ConnectionPool:
+    def _pool_for(self, address: NodeAddress) -> client.ConnectionPool:
         """Nodes come and go, so a pool that has not been used for a while is closed."""
         now = asyncio.get_running_loop().time()
         place: dict[str, Any] = {"host": address.ip or address.host, "port": address.port, "server_name": address.host}
@@ -138,7 +138,7 @@ class Servers:
 class AllowedHosts:
     """A server that names another must not be able to send the login, or the controller, just anywhere."""
 
-    def __init__(self, listed: Sequence[Address], allowed: Sequence[str], setup: Setup) -> None:
+    def __init__(self, listed: Sequence[NodeAddress], allowed: Sequence[str], setup: Setup) -> None:
         self._listed = {address.host for address in listed}
         self._names = {host.lower() for host in self._listed}
         self._suffixes = tuple(each[1:].lower() for each in allowed if each.startswith("*."))
@@ -150,10 +150,10 @@ class AllowedHosts:
             except ValueError:
                 self._names.add(setup.host(each).lower())
 
-    async def admit(self, host: str, port: int) -> Address:
+    async def admit(self, host: str, port: int) -> NodeAddress:
         host = self._setup.host(host.strip("[]"))
         if host.lower() in self._names or host.lower().rstrip(".").endswith(self._suffixes):
-            return Address(host, port)
+            return NodeAddress(host, port)
         ips = await _resolve(host)
         ip = next((each for each in ips if any(ip_address(each) in network for network in self._networks)), None)
         if ip is None:
@@ -163,7 +163,7 @@ class AllowedHosts:
         if ip is None:
             where = ips[0] if ips else "a name that does not resolve"
             raise ReadError(f"the data is said to be at {where}, which is not in the source's allowedHosts")
-        return Address(host, port, ip)
+        return NodeAddress(host, port, ip)
 
 
 async def _resolve(host: str) -> list[str]:
@@ -193,7 +193,7 @@ class _Single:
         url = URL(source.url or "")
         context = ssl_context(source.tls or Tls(), setup) if url.scheme == "rediss" else None
         self.database = int(url.name or 0)
-        self._address = Address(setup.host(url.host or ""), url.port or 6379)
+        self._address = NodeAddress(setup.host(url.host or ""), url.port or 6379)
         self._servers = Servers(source.username, source.password, self.database, context, setup)
 
     async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
@@ -207,10 +207,10 @@ class _Seeds:
     """The addresses in the spec. One that fails or hangs goes to the back."""
 
     def __init__(self, addresses: Sequence[str], setup: Setup) -> None:
-        self.addresses = [Address.parse(each, setup) for each in addresses]
+        self.addresses = [NodeAddress.parse(each, setup) for each in addresses]
         self.patience = setup.timeout / _MOST_TRIES_PER_DEADLINE
 
-    async def ask_any(self, ask: Callable[[Address], Awaitable[T]]) -> T:
+    async def ask_any(self, ask: Callable[[NodeAddress], Awaitable[T]]) -> T:
         failure: Exception
         for address in list(self.addresses):
             try:
@@ -232,7 +232,7 @@ class _Watched:
         self._sentinels = Servers(sentinel.username, sentinel.password, 0, context, setup)
         self._servers = Servers(source.username, source.password, self.database, context, setup)
         # A former primary goes on answering, so a broken connection is not the only sign of a failover.
-        self._primary: Memo[None, Address] = Memo(_PRIMARY_SECONDS)
+        self._primary: Memo[None, NodeAddress] = Memo(_PRIMARY_SECONDS)
         self._timeout = setup.timeout
 
     async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
@@ -245,11 +245,11 @@ class _Watched:
     async def close(self) -> None:
         await asyncio.gather(self._sentinels.close(), self._servers.close())
 
-    async def _find_primary(self) -> Address:
+    async def _find_primary(self) -> NodeAddress:
         async with asyncio.timeout(self._timeout):
             return await self._seeds.ask_any(self._ask)
 
-    async def _ask(self, sentinel: Address) -> Address:
+    async def _ask(self, sentinel: NodeAddress) -> NodeAddress:
         try:
             (reply,) = await self._sentinels.send(sentinel, [("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name)])
         except exceptions.AuthenticationError:
@@ -272,7 +272,7 @@ class _Cluster:
         self._seeds = _Seeds(source.cluster.addresses, setup)
         self._allowed = AllowedHosts(self._seeds.addresses, source.allowed_hosts or (), setup)
         self._servers = Servers(source.username, source.password, 0, context, setup)
-        self._nodes: dict[int | None, Address] = {}
+        self._nodes: dict[int | None, NodeAddress] = {}
 
     async def send(self, commands: Sequence[Command], beside: str | None = None) -> list[Any]:
         slots = [key_slot(beside.encode()) if beside else _slot_of(command) for command in commands]
@@ -293,10 +293,10 @@ class _Cluster:
     async def close(self) -> None:
         await self._servers.close()
 
-    async def _send(self, node: Address | None, commands: Sequence[Command]) -> list[Any]:
+    async def _send(self, node: NodeAddress | None, commands: Sequence[Command]) -> list[Any]:
         """No replies if a node that was learnt has gone."""
 
-        async def ask(address: Address) -> tuple[Address, list[Any]]:
+        async def ask(address: NodeAddress) -> tuple[NodeAddress, list[Any]]:
             return address, await self._servers.send(address, commands)
 
         if node is None:
