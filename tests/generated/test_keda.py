@@ -11,15 +11,17 @@ from functools import cache
 from hypothesis import event, given
 from hypothesis import strategies as st
 
+from tests.generated import objects
 from tests.generated.objects import TEXTS, Generator, examples
 from tests.support.core import NOW, queue, spec, total
 from tests.tools.convert.converting import cpu, cron, prometheus
 from trimtab.api.crd import _structural_schema
-from trimtab.keda.translate import triggers
+from trimtab.api.keda import SPEC_ANNOTATION
 from trimtab.keda.translate.authentication import AuthenticationSpec
 from trimtab.keda.translate.formula import FormulaError, translate
 from trimtab.keda.translate.scaled_job import ScaledJobSpec
 from trimtab.keda.translate.spec import ScaledObjectSpec
+from trimtab.keda.translate.triggers import UNITS
 from trimtab.manifests.draft import Options
 from trimtab.manifests.files import parse_manifests
 from trimtab.sources.languages.formula import read_formula
@@ -29,7 +31,6 @@ from trimtab.tools.validate.objects import validate
 
 MODELS = {"ScaledObject": ScaledObjectSpec, "ScaledJob": ScaledJobSpec, "TriggerAuthentication": AuthenticationSpec}
 SCHEMAS = {kind: _structural_schema(model) for kind, model in MODELS.items()}
-UNITS = triggers.PER_POD | triggers.WHOLE_WORKLOAD | triggers.SCHEDULES
 REDIS = {"address": "a:1", "addresses": "a:1", "sentinelMaster": "m", "listName": "q", "stream": "q"}
 KAFKA = {"bootstrapServers": "a:1", "topic": "q", "consumerGroup": "g"}
 SQL = {"query": "SELECT 1", "host": "a", "port": "1", "dbName": "d", "userName": "u", "username": "u"}
@@ -78,6 +79,10 @@ def keda_objects(draw):
     scaled["spec"] = SOUND_SPECS[kind] | dict(odd)
     if random.random() < 0.2:
         scaled["metadata"]["annotations"] = {random.choice(PAUSES): random.choice(TEXTS)}
+    elif random.random() < 0.3:
+        ours = objects.SCHEMAS["JobScaler" if kind == "ScaledJob" else "Autoscaler"]["properties"]["spec"]
+        field, schema = random.choice(list(ours["properties"].items()))
+        scaled["metadata"]["annotations"] = {SPEC_ANNOTATION: json.dumps({field: generator.value(schema)})}
     scaled["spec"]["triggers"] = []
     for name in "ab"[: random.choice([1, 1, 2])]:
         trigger_type = random.choice(sorted(UNITS))
