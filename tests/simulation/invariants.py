@@ -171,9 +171,12 @@ class Invariants:
     def _is_past_window(self, key, terms, change):
         """A load counts if it lasted long enough to be seen, in a calm, under these very terms."""
         timeline, now = self._truth.terms[key], change.time
-        if _is_order(terms, change) or terms != timeline.latest or (terms.is_served and change.after == 0):
+        is_sleep = terms.is_served and change.after == 0 and terms.pin is None and terms.cap > 0
+        if (_is_order(terms, change) and not is_sleep) or terms != timeline.latest:
             return True
-        since = max(now - terms.down.window + _CLOCK_ERROR, timeline.changed_at, self._forgotten_at[key])
+        # KEDA's step to 0 waits for its cooldown instead.
+        window = terms.delay if is_sleep else terms.down.window
+        since = max(now - window + _CLOCK_ERROR, timeline.changed_at, self._forgotten_at[key])
         for metric in (each for each in terms.metrics if each.name != "cpu" and since < now):
             for began, ended, value in self._truth.load(key, metric).spans(since, now):
                 is_seen = value and ended - began > terms.period + 2 and self._is_calm(began, began + terms.period + 2)
