@@ -55,7 +55,7 @@ class Invariants:
         self._budgets, self._forgotten_at = defaultdict(list), defaultdict(lambda: -math.inf)
         self._freezes, self._short_of_jobs_since = defaultdict(Timeline), {}
         self._holder, self._frozen_at = None, {}
-        self._watch_fails_until = self._overlap_until = 0.0
+        self._watch_fails_until = self._overlap_until = self._lease_made_at = 0.0
         world.network.listeners.append(self._on_request)
         for kind, listener in (("Lease", self._on_lease), ("Deployment", self._on_scale), ("Job", self._on_job)):
             world.server.listeners[kind].append(listener)
@@ -93,9 +93,13 @@ class Invariants:
 
     def _on_lease(self, old, new):
         if request := self._world.network.serving:
-            if old is None and self._holder and request.process.started_at > self._faults[-1][0]:
-                # A new process cannot tell a Lease that was deleted from a first installation.
-                self._overlap_until = self._loop.now + _LEASE_TRUSTED_FOR
+            if old is None:
+                # No one can wait for a Lease that came and went unseen: before their start, or since the last deletion.
+                if self._holder and max(request.process.started_at, self._lease_made_at) > max(
+                    self._faults[-1][0], BOOT + 1
+                ):
+                    self._overlap_until = self._loop.now + _LEASE_TRUSTED_FOR
+                self._lease_made_at = self._loop.now
             self._holder = request.process if new["spec"].get("holderIdentity") else None
 
     def _on_request(self, request):
