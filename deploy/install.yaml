@@ -2058,6 +2058,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         topic:
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
@@ -2099,6 +2106,9 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -2665,6 +2675,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         queue:
                           description: The queue's name, in the source's virtual host.
                           maxLength: 255
@@ -2702,6 +2719,13 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a count of messages that includes the unacknowledged ones
+                        rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure
+                          == ''Messages''))'
                     redis:
                       description: The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream.
                       properties:
@@ -2809,6 +2833,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         list:
                           maxLength: 1024
                           minLength: 1
@@ -2863,12 +2894,19 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                       - fieldPath: .list
                         message: set exactly one of list, lists and stream
                         rule: '[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)'
                       - fieldPath: .group
                         message: needs stream
                         rule: '!has(self.group) || has(self.stream)'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a framework's queue, or a stream with group
+                        rule: '!has(self.startWithinSeconds) || has(self.group) || (!has(self.stream) && (!has(self.framework)
+                          || self.framework != ''None''))'
                       - fieldPath: .whenMissing
                         message: needs stream
                         rule: '!has(self.whenMissing) || has(self.stream)'
@@ -6536,6 +6574,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         topic:
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
@@ -6577,6 +6622,9 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -7143,6 +7191,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         queue:
                           description: The queue's name, in the source's virtual host.
                           maxLength: 255
@@ -7180,6 +7235,13 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a count of messages that includes the unacknowledged ones
+                        rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure
+                          == ''Messages''))'
                     redis:
                       description: The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream.
                       properties:
@@ -7287,6 +7349,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         list:
                           maxLength: 1024
                           minLength: 1
@@ -7341,12 +7410,19 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                       - fieldPath: .list
                         message: set exactly one of list, lists and stream
                         rule: '[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)'
                       - fieldPath: .group
                         message: needs stream
                         rule: '!has(self.group) || has(self.stream)'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a framework's queue, or a stream with group
+                        rule: '!has(self.startWithinSeconds) || has(self.group) || (!has(self.stream) && (!has(self.framework)
+                          || self.framework != ''None''))'
                       - fieldPath: .whenMissing
                         message: needs stream
                         rule: '!has(self.whenMissing) || has(self.stream)'
@@ -7968,6 +8044,10 @@ spec:
                 && has(m.kafka.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback))
                 || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql)
                 && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+            - fieldPath: .metrics
+              message: 'startWithinSeconds is not allowed: each item gets its Job at once'
+              rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
+                && has(m.rabbitmq.startWithinSeconds)) || (has(m.redis) && has(m.redis.startWithinSeconds)))'
             - fieldPath: .metrics
               message: no two may have the same name
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || self.metrics.exists_one(other, has(other.name)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from pytest import approx
 
 from tests.decide.test_properties import random_rules
+from tests.sources.queues.support import metric_spec
 from tests.support.core import DOWN, NOW, Run, cpu, first_decision, per_pod, pods, queue, rules, spec, total
 from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
 from trimtab.decide.core import carry_on, decide, reads_metrics
@@ -22,6 +23,7 @@ from trimtab.decide.forecast.forecaster import Forecaster
 from trimtab.decide.observation import NO_ANSWER_YET, Observation, Sample
 from trimtab.decide.overrides import Override, in_force
 from trimtab.decide.policy import combined
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import Workers
 
 FALLBACK = {"replicas": 9, "failureDurationSeconds": 45}
@@ -45,6 +47,8 @@ def random_schedules(random):
 def random_spec(random):
     busy = per_pod("400m") | {"name": "busy"}
     metrics = random.sample([cpu(50), busy, queue(1, "Value"), queue(name="b", fallback=FALLBACK)], 2)
+    if random.random() < 0.1:
+        metrics.append(metric_spec("Redis", list="jobs", startWithinSeconds=60))
     low = random.randint(0, 1) if any(metric["type"] == "External" for metric in metrics) else 1
     fields = random.choice([{}] * 9 + [{"mode": "Shadow"}, {"mode": "Paused"}, {"pinnedReplicas": 3}])
     if random.random() < 0.3:
@@ -89,6 +93,8 @@ def random_observation(random, autoscaler, replicas, now):
     def reading(metric):
         if random.random() < 0.1:
             return random.choice([DOWN, NO_ANSWER_YET])
+        if metric.type == "Redis":
+            return total(100 * level, now)._replace(progress=Progress({"": int(now - NOW)}))
         if metric.type != "External":
             return samples
         value = level if metric.block.goal.form == "Value" else level * replicas

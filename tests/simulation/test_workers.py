@@ -82,6 +82,28 @@ def test_long_jobs_of_a_program_that_may_ignore_sigterm_are_drained_only_on_requ
     assert pool.cut_off == []
 
 
+@pytest.mark.parametrize("failover", [False, True])
+def test_a_burst_starts_within_the_waiting_time_on_few_pods(world, start, failover):
+    pool = start(2, 8, length=short, maxReplicas=200)
+    (metric,) = pool.scaler["spec"]["metrics"]
+    metric["redis"]["startWithinSeconds"] = 120
+    world.api.patch(pool.scaler, {"spec": {"metrics": [metric]}})
+    world.run(60)
+    # 1,500 jobs of 2.6 s are 490 pod-seconds. The plain target would ask for 188 pods.
+    pool.burst(1500)
+    in_line = pool.counts["added"] + 1500
+    world.run(30)
+    assert 5 <= pool.replicas <= 9
+    assert "to start jobs within 120 s" in summary(pool)
+    if failover:
+        world.leader.kill()
+        world.start_controller()
+    world.run(90)
+    assert pool.counts["started"] >= in_line
+    assert pool.replicas <= (40 if failover else 9)
+    assert pool.cut_off == []
+
+
 def test_with_draining_off_pods_are_held(world, start):
     pool = start(busyPods={"drain": "Never"})
     world.run(WINDOW + 60)

@@ -76,7 +76,12 @@ class Pool:
         idle = frozenset(self._jobs) - busy
         self._last_seen_idle |= dict.fromkeys(idle, now)
         workers = Workers(busy, idle, jobs=jobs, shutdown=self._shutdown)
-        return Tally(waiting=len(self._waiting), running=len(jobs), workers=workers).measured()
+        finished = {"": self.counts["finished"]} if metric.start_within_seconds else None
+        return Tally(waiting=len(self._waiting), running=len(jobs), workers=workers, finished=finished).measured()
+
+    def burst(self, jobs):
+        self._waiting.extend(self._length(self._random) for _ in range(jobs))
+        self._dispatch()
 
     def _check_eviction(self, pod):
         if len(self.leaving) >= self.most_disrupted:

@@ -8,7 +8,8 @@ from pydantic.alias_generators import to_camel
 
 from trimtab.api.autoscaler import BOUNDS_IN_ORDER, Mode
 from trimtab.api.keda import KEDA_JOB_LABEL
-from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.kinds import KINDS
+from trimtab.api.metric_base import QueueMetric, WorkloadMetric
 from trimtab.api.metrics import BLOCKS, METRICS_RULES, PER_POD_TYPES, MetricSpec, deciding
 from trimtab.api.model import Count, Model, Rule
 from trimtab.api.quantity import Quantity
@@ -17,12 +18,13 @@ from trimtab.api.status import ATOMIC, Condition, DecisionStatus, ScaleChange, S
 
 LONGEST_METRIC_DELAY = 600
 _FIELDS = [to_camel(attribute) for metric_type, attribute in BLOCKS.items() if metric_type not in PER_POD_TYPES]
+_QUEUE_FIELDS = [to_camel(kind.name) for kind in KINDS.values() if issubclass(kind.metric, QueueMetric)]
 _Jobs = Annotated[int, Field(ge=0, le=10_000)]
 
 
-def _no_metric(message: str, cel: str, is_wrong: Any) -> Rule:
+def _no_metric(message: str, cel: str, is_wrong: Any, fields: list[str] = _FIELDS) -> Rule:
     """`cel` and `is_wrong` are about one block of a whole-workload metric, which `cel` calls {block}."""
-    wrong = " || ".join(f"(has(m.{field}) && {cel.format(block=f'm.{field}')})" for field in _FIELDS)
+    wrong = " || ".join(f"(has(m.{field}) && {cel.format(block=f'm.{field}')})" for field in fields)
     return Rule(
         "metrics",
         message,
@@ -125,6 +127,12 @@ class JobScalerSpec(Model):
             "a fallback is not allowed: a metric that fails starts no Job",
             "has({block}.fallback)",
             lambda block: block.fallback,
+        ),
+        _no_metric(
+            "startWithinSeconds is not allowed: each item gets its Job at once",
+            "has({block}.startWithinSeconds)",
+            lambda block: isinstance(block, QueueMetric) and block.start_within_seconds,
+            _QUEUE_FIELDS,
         ),
         *METRICS_RULES,
     )

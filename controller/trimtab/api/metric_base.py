@@ -147,3 +147,21 @@ class SourcedMetric(FromSource, WorkloadMetric):
     """Use each value for this long before the source is asked again. Default: ask at every decision."""
 
     rules: ClassVar[tuple[Rule, ...]] = (TYPE_NAMES_ITS_FIELD, ONE_VALUE)
+
+
+class QueueMetric(SourcedMetric):
+    """The jobs in a queue that can also count those that have finished."""
+
+    start_within_seconds: Annotated[int, Field(ge=10, le=24 * 3600)] | None = None
+    """How long a job may wait. The metric then asks for the fewest pods that start jobs in time, and never for more
+    than its target would. Set target.averageValue to the jobs that one pod runs at once."""
+
+    rules: ClassVar[tuple[Rule, ...]] = (
+        *SourcedMetric.rules,
+        Rule(
+            "startWithinSeconds",
+            "needs a target with averageValue: the jobs that one pod runs at once",
+            f"!has(self.startWithinSeconds) || (has(self.target) && {HAS_AVERAGE})",
+            lambda block: not block.start_within_seconds or bool(block.target and block.target.average_value),
+        ),
+    )

@@ -268,7 +268,7 @@ class MetricSpec(Model):
     @cached_property
     def key(self) -> str:
         """Names what it measures, so that what is remembered of it survives reordering and a new target."""
-        measured = self.block.model_dump_json(exclude=SETTINGS, exclude_none=True)
+        measured = self.block.model_dump_json(exclude={*SETTINGS, "start_within_seconds"}, exclude_none=True)
         return hashlib.sha256(measured.encode()).hexdigest()[:12]
 
 

@@ -118,6 +118,11 @@ def decide(
         decision, idle_since = _keep_frozen(decision), None
     decision, busy_wait, known_queues, habits = _spare_busy_pods(decision, situation, history)
 
+    queue_logs = {each.metric.key: each.queue_log for each in decision.proposals if each.queue_log}
+
+    if override and override.stops_rises and not history.after_override:
+        # From the next decision on, a count below the floor would climb to it.
+        situation.expire_now()
     # In Shadow mode, each period is compared with what the other autoscaler did.
     if spec.mode == "Shadow" or (decision.desired != current and decision.may_write):
         situation.expire_now()
@@ -140,6 +145,7 @@ def decide(
         follows_idle=bool(spec.idle),
         idle_since=idle_since,
         habits=habits,
+        queue_logs=queue_logs if decision.proposals else history.queue_logs,
     )
 
 
@@ -242,7 +248,7 @@ def _follow_metrics(
     For a workload that wakes, `current` in the result is the count that it wakes to, from which `behavior` goes on.
     """
     bounds, outlook = decision.bounds, None
-    proposals, failing_since = propose(situation, history.failing_since, history.early_rises)
+    proposals, failing_since = propose(situation, history.failing_since, history.early_rises, history.queue_logs)
     spec = decision.spec
     may_sleep = not spec.idle and spec.min_replicas == bounds.floor.replicas == 0 and has_no_work(proposals)
     if may_sleep:

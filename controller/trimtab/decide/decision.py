@@ -52,6 +52,8 @@ def _failures_and_notes(proposals: Sequence[Proposal]) -> tuple[object, ...]:
     for index, each in enumerate(proposals):
         if each.failure:
             found += ((each.metric.type, each.failure_reason, each.replicas, each.awaits_pods),)
+        elif each.plan and each.plan.bottleneck:
+            found += ((index, "bottleneck"),)
         elif each.sample and each.sample.note:
             found += (index,)
     return found

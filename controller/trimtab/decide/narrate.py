@@ -22,6 +22,7 @@ from trimtab.decide.words import (
     policy_bound_in_words,
     policy_in_words,
     reading,
+    waiting_time_verdict,
     with_freeze,
 )
 
@@ -144,6 +145,8 @@ def _steps_before_freeze(decision: Decision) -> tuple[Step, ...]:
 def proposal_in_words(proposal: Proposal) -> str:
     if proposal.basis is Basis.FALLBACK:
         return f"{proposal.metric.label} keeps failing, and its fallback asks for {proposal.replicas}"
+    if proposal.basis is Basis.WAITING_TIME:
+        return f"{reading(proposal)}: {waiting_time_verdict(proposal)}"
     if proposal.basis in _SURPRISING:
         return arithmetic(proposal)
     if _is_held_by_tolerance(proposal):

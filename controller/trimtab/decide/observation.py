@@ -8,6 +8,7 @@ from trimtab.api.pod import Pod
 from trimtab.api.scale import Violation
 from trimtab.decide.overrides import Override
 from trimtab.decide.policy import Policy
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import Workers
 
 DEFAULT_MAX_AGE = 600.0
@@ -40,6 +41,8 @@ class Sample(NamedTuple):
     uses_default: bool = False
     # When the value is next due to change, if the clock decides that.
     changes_at: float | None = None
+    # Of a queue with startWithinSeconds, if its finished jobs can be counted.
+    progress: Progress | None = None
 
     @property
     def tells_of_workers(self) -> bool:

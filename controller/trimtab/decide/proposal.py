@@ -13,6 +13,7 @@ from trimtab.api.scale import Violation
 from trimtab.decide.history import Change
 from trimtab.decide.observation import NO_ANSWER_YET, Failure, Observation, Sample, fault_of
 from trimtab.decide.timing import Timing
+from trimtab.decide.waiting_time import Plan, QueueLog
 
 # The HPA's default period. It is also the span assumed for a reading that states none.
 HPA_PERIOD = 15.0
@@ -28,6 +29,7 @@ class Basis(Enum):
     AGAINST_DIRECTION = auto()
     PREDATES_CHANGE = auto()
     PARTITIONS = auto()
+    WAITING_TIME = auto()
     INACTIVE = auto()
     ACTIVATED = auto()
     NO_SAY = auto()
@@ -83,6 +85,9 @@ class Proposal:
     left_out: dict[LeftOut, list[str]] = field(default_factory=dict)
     # When the fallback of a failing metric takes effect.
     fallback_at: float | None = None
+    # Of a queue with startWithinSeconds: what has been measured, and what follows from that once it is enough.
+    queue_log: QueueLog | None = None
+    plan: Plan | None = None
 
     @property
     def is_late(self) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metric_base import QueueMetric, WorkloadMetric
 from trimtab.api.metrics import FormulaMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
 from trimtab.api.reasons import Reason
@@ -17,10 +17,14 @@ from trimtab.decide.per_pod import propose_per_pod
 from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
 from trimtab.decide.tolerance import is_tolerated
+from trimtab.decide.waiting_time import Fleet, QueueLog, logged, plan
 
 
 def propose(
-    situation: Situation, failing_since: Mapping[str, float], early_rises: Mapping[str, Change]
+    situation: Situation,
+    failing_since: Mapping[str, float],
+    early_rises: Mapping[str, Change],
+    queue_logs: Mapping[str, QueueLog],
 ) -> tuple[list[Proposal], dict[str, float]]:
     """The proposals in the spec's order, and since when each metric with a fallback has been failing."""
     proposals, still_failing = [], {}
@@ -38,6 +42,8 @@ def propose(
             earlier = propose_one(metric, reading, _as_it_was_before(rise, situation))
             if (earlier.replicas or 0) > max(proposal.replicas or 0, situation.seen.replicas):
                 proposal = earlier
+        if isinstance(block, QueueMetric) and block.start_within_seconds:
+            _aim_at_waiting_time(proposal, reading, block.start_within_seconds, queue_logs.get(metric.key), situation)
         proposals.append(proposal)
         if not proposal.failure:
             continue
@@ -90,6 +96,30 @@ def _follow_reading(metric: MetricSpec, reading: Reading, situation: Situation) 
     if may_sleep and proposal.replicas == 0:
         return proposal.settle(Basis.ACTIVATED, 1)
     return proposal
+
+
+def _aim_at_waiting_time(
+    proposal: Proposal, sample: Reading, limit: int, log: QueueLog | None, situation: Situation
+) -> None:
+    """Lowers the plain target's count to what starts the jobs in time, where that can be measured."""
+    # Each period's reading is logged.
+    situation.expire_now()
+    proposal.queue_log, pods = log, situation.seen.pods
+    if proposal.failure or not (isinstance(sample, Sample) and sample.progress and isinstance(pods, Sequence)):
+        return
+    by_state: dict[PodState, list[Pod]] = {state: [] for state in PodState}
+    for pod in pods:
+        by_state[state_of(pod, situation)].append(pod)
+    leaving = sum(pod.phase == "Running" for pod in by_state[PodState.GONE])
+    fleet = Fleet(by_state[PodState.READY], by_state[PodState.STARTING], len(by_state[PodState.FAILING]), leaving)
+    jobs, slots = sample.amount / 1000, proposal.metric.block.goal.amount / 1000
+    if sample.workers and jobs > slots * len(fleet.ready):
+        fleet = fleet.without_missing_workers(sample.workers, sample.time)
+    log = proposal.queue_log = logged(log or QueueLog(), sample.progress, jobs, sample.time, slots, fleet, limit)
+    if proposal.replicas and not sample.doubt:
+        proposal.plan = plan(log, sample.progress, fleet, limit, situation.now)
+        if proposal.plan and proposal.plan.replicas < proposal.replicas:
+            proposal.settle(Basis.WAITING_TIME, proposal.plan.replicas)
 
 
 def _follow_average(proposal: Proposal, sample: Sample, situation: Situation) -> Proposal:

@@ -1,6 +1,6 @@
 """Words that Autoscalers and JobScalers share: for a metric's proposal, an override and a policy."""
 
-from trimtab.api.metric_base import WorkloadMetric
+from trimtab.api.metric_base import QueueMetric, WorkloadMetric
 from trimtab.api.metrics import ResourceMetric
 from trimtab.api.status import Step
 from trimtab.decide.bounds import Bound
@@ -35,7 +35,7 @@ def arithmetic(proposal: Proposal) -> str:
     if proposal.failure is None:
         note = f"; {proposal.sample.note}" if proposal.sample and proposal.sample.note else ""
         waived = "; no tolerance applies while a scale-up is under way" if proposal.finishes_scale_up else ""
-        return f"{reading(proposal)}: {_working(proposal)}{waived}{note}"
+        return f"{reading(proposal)}: {_working(proposal)}{waived}{_waiting_time_unused(proposal)}{note}"
     failed = f"{proposal.metric.label} failed: {proposal.failure}"
     if proposal.basis is Basis.FALLBACK:
         return f"{failed}; its fallback applies"
@@ -63,6 +63,8 @@ def _working(proposal: Proposal) -> str:
             return f"{side} the activation threshold of {threshold}, so it asks for {proposal.replicas}"
         case Basis.PARTITIONS:
             return f"a replica without a partition would be idle, so it asks for {proposal.replicas}, one for each"
+        case Basis.WAITING_TIME:
+            return f"{_plan_in_words(proposal)}; {waiting_time_verdict(proposal)}"
         case Basis.TOTAL:
             assert proposal.amount is not None
             value, target = amount_in_words(proposal, proposal.amount), amount_in_words(proposal, block.goal.amount)
@@ -86,6 +88,49 @@ def _working(proposal: Proposal) -> str:
     if proposal.basis is Basis.PREDATES_CHANGE:
         return f"{product}, the count before a change that this reading may predate, gives {proposal.replicas}"
     return f"{product} rounds up to {proposal.replicas}"
+
+
+def waiting_time_verdict(proposal: Proposal) -> str:
+    block, plan = proposal.metric.block, proposal.plan
+    assert plan and isinstance(block, QueueMetric)
+    if found := plan.bottleneck:
+        return (
+            f"it asks for only {plan.replicas}, and jobs may start late: {found.pods} pods finish no more than"
+            f" {found.fewer_pods} did, {_rate(found.throughput)}, so look for a rate limit or a full database"
+        )
+    return f"it asks for {plan.replicas} to start jobs within {block.start_within_seconds} s"
+
+
+def _plan_in_words(proposal: Proposal) -> str:
+    plan = proposal.plan
+    assert plan
+    words = (
+        f"jobs arrive at {_rate(plan.arrivals)} and a busy pod finishes {_rate(plan.per_pod)},"
+        f" so keeping up with room to spare takes {plural(plan.to_keep_up, 'pod')}"
+    )
+    if plan.to_clear:
+        starting = f" and {plan.starting} starting" if plan.starting else ""
+        words += (
+            f"; the {plan.waiting:.0f} that have waited up to {plan.oldest_seconds:.0f} s take {plan.to_clear},"
+            f" with {plan.start_up:.0f} s for a pod to start{starting}"
+        )
+    return words
+
+
+def _waiting_time_unused(proposal: Proposal) -> str:
+    """Why startWithinSeconds did not lower the count."""
+    block = proposal.metric.block
+    if not (isinstance(block, QueueMetric) and block.start_within_seconds and proposal.replicas):
+        return ""
+    if proposal.plan:
+        return "" if proposal.basis is Basis.WAITING_TIME else f"; no fewer will do: {_plan_in_words(proposal)}"
+    if proposal.sample and proposal.sample.progress:
+        return "; startWithinSeconds applies once a pod's throughput has been measured"
+    return "; startWithinSeconds does not apply, since the queue's finished jobs cannot be counted"
+
+
+def _rate(per_second: float) -> str:
+    return f"{per_second:.0f}/s" if per_second >= 100 else f"{per_second:.3g}/s"
 
 
 def amount_in_words(proposal: Proposal, milli: int) -> str:

@@ -1,6 +1,6 @@
 """Asks Celery's workers what they are doing, as `celery inspect` does, over any broker.
 
-Celery acknowledges a task before it runs it, so only the worker knows of a running task. The four questions are fixed
+Celery acknowledges a task before it runs it, so only the worker knows of a running task. The five questions are fixed
 here, and hold no text of a metric's.
 """
 
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import cycle, islice
-from typing import Annotated, Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol, TypedDict
 
 import msgspec
 
@@ -89,6 +89,8 @@ class Worker:
     tasks: list[Task] | None = None
     # Which of its lists of tasks it was asked for.
     asked_for: Collection[str] = _TASK_LISTS
+    # How many tasks it has ever begun, from all of its queues, if it was asked and has answered.
+    total: int | None = None
 
     def queue_of(self, exchange: str, routing_key: str) -> str | None:
         if len(self.queues) == 1:
@@ -141,11 +143,24 @@ class Survey:
         busy = frozenset(name for name, each in serving.items() if any(_is_due(task, now) for task in each.tasks or ()))
         idle, jobs = frozenset(serving) - busy - silent, tuple(running[:MOST_WORKERS])
         tally.add_workers(Workers(busy, idle, silent, absent > 0, roll_call=True, jobs=jobs, shutdown=SHUTDOWN))
+        if tally.finished is not None:
+            tally.add_finished(self._finished(queues, absent))
         if absent and self.replies > len(self.workers):
             tally.notes.append("a Celery worker's answer cannot be decoded, so its tasks cannot be seen")
         elif absent or silent:
             tally.notes.append("a Celery worker does not answer, so its tasks cannot be seen")
         return later
+
+    def _finished(self, queues: Collection[str], absent: int) -> dict[str, int] | None:
+        """Some workers may be left out, since each is silent for a while as it starts and as it leaves."""
+        serving = self.serving(queues)
+        finished = {
+            name: worker.total - sum(task.running for task in worker.tasks or ())
+            for name, worker in serving.items()
+            if worker.total is not None
+        }
+        serve_others = any(worker.queues.difference(queues) for worker in serving.values())
+        return None if serve_others or (not finished and (serving or absent)) else finished
 
 
 def count_for_silent(silent: Collection[str], tasks: int, tally: Tally) -> None:
@@ -184,12 +199,13 @@ class Inspector:
         self._turn = asyncio.Lock()
         self._next: tuple[dict[str, int | None], asyncio.Task[Survey]] | None = None
         self._not_before = 0.0
+        self._next_wants_totals = False
         self._records: dict[str, _Record] = {}
         # Until any worker has answered, they may all refuse JSON. None once one has.
         self._unanswered: int | None = 0
         self._paused_until, self._last_unanswered = 0.0, Survey()
 
-    async def survey(self, consumers: Mapping[str, int | None]) -> Survey:
+    async def survey(self, consumers: Mapping[str, int | None], with_totals: bool = False) -> Survey:
         """Starts after the call, so a task that left its queue before then is with a worker. `consumers` has the
         queues, each with its number of consumers if the broker knows it."""
         if time.monotonic() < self._paused_until:
@@ -200,20 +216,24 @@ class Inspector:
             # Its readers may all have given up by the time that it fails.
             self._next[1].add_done_callback(lambda task: task.cancelled() or task.exception())
         self._next[0].update(consumers)
+        self._next_wants_totals |= with_totals
         return await asyncio.shield(self._next[1])
 
     async def _take_turn(self, consumers: Mapping[str, int | None]) -> Survey:
         async with self._turn:
             await asyncio.sleep(self._not_before - time.monotonic())
             self._next, self._not_before = None, time.monotonic() + _SPACING_SECONDS
+            with_totals, self._next_wants_totals = self._next_wants_totals, False
             with charged_to(self._namespace):
-                return await in_turns(self._ask(consumers))
+                return await in_turns(self._ask(consumers, with_totals))
 
-    async def _ask(self, consumers: Mapping[str, int | None]) -> Survey:
+    async def _ask(self, consumers: Mapping[str, int | None], with_totals: bool) -> Survey:
         async with asyncio.timeout(self._timeout), self._open_mailbox() as mailbox:
             survey = await self._ask_for_queues(mailbox, consumers)
             self._note_silence(survey, consumers)
             await self._ask_for_tasks(mailbox, survey, survey.serving(consumers))
+            if with_totals:
+                await self._ask_for_totals(mailbox, survey)
             return survey
 
     async def _ask_for_queues(self, mailbox: Mailbox, consumers: Mapping[str, int | None]) -> Survey:
@@ -280,6 +300,18 @@ class Inspector:
                 {task.id: task for kind in _TASK_LISTS for task in answer.get(kind, ())}.values()
             )
 
+    async def _ask_for_totals(self, mailbox: Mailbox, survey: Survey) -> None:
+        awaited = {name for name, worker in survey.workers.items() if worker.tasks is not None}
+        if not awaited:
+            return
+        ticket = secrets.token_hex(8)
+        await mailbox.publish(_question("stats", ticket, mailbox.address, sorted(awaited)))
+        async for reply in self._replies(mailbox, [ticket], lambda: not awaited):
+            for name, stats in await self._decode(reply, _STATS, survey):
+                if name in awaited:
+                    awaited.remove(name)
+                    survey.workers[name].total = sum(stats["total"].values())
+
     async def _replies(
         self, mailbox: Mailbox, tickets: Collection[str], have_all_come: Callable[[], bool]
     ) -> AsyncIterator[Reply]:
@@ -289,7 +321,7 @@ class Inspector:
                 if isinstance(reply.ticket, str) and reply.ticket in tickets:
                     yield reply
 
-    async def _decode(self, reply: Reply, shape: Any, survey: Survey) -> Collection[tuple[str, list[Any]]]:
+    async def _decode(self, reply: Reply, shape: Any, survey: Survey) -> Collection[tuple[str, Any]]:
         """The worker's name and its list, or nothing."""
         answer = _decode(reply, shape)
         await give_way()
@@ -332,7 +364,13 @@ class _Scheduled(msgspec.Struct):
     eta: str | None = None
 
 
+class _Stats(TypedDict):
+    # By the task's name.
+    total: dict[str, Annotated[int, msgspec.Meta(ge=0, lt=2**53)]]
+
+
 _Name = Annotated[str, msgspec.Meta(max_length=512)]
+_STATS = dict[_Name, _Stats]
 _QUEUES = dict[_Name, Annotated[list[_Queue], msgspec.Meta(max_length=1000)]]
 _REQUESTS = dict[_Name, Annotated[list[_Request], msgspec.Meta(max_length=10_000)]]
 _SCHEDULED = dict[_Name, Annotated[list[_Scheduled], msgspec.Meta(max_length=10_000)]]
@@ -393,6 +431,9 @@ def plain_data_in(pickle: bytes) -> Any:
             result = {}
         elif "LIST" in name or "TUPLE" in name:
             result = operands
+        elif name == "REDUCE" and isinstance(operands[1], list) and [type(each) for each in operands[1]] == [dict]:
+            # A Counter.
+            result = operands[1][0]
         elif name.startswith("APPEND") and isinstance(result := operands[0], list):
             result += operands[1:]
         elif name.startswith("SETITEM") and isinstance(result := operands[0], dict):

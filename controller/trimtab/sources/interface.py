@@ -32,12 +32,15 @@ from trimtab.api.kinds import KINDS
 from trimtab.api.pod import Pod
 from trimtab.api.selector import Selector
 from trimtab.decide.observation import Failure
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import Workers
 from trimtab.extras import how_to_install
 from trimtab.sources.network.address_guard import AddressGuard
 from trimtab.sources.replies import ReadError
 
 LONGEST_SECRET = 32 * 2**10
+# Anything older is taken to be no time at all, such as a stream's ID that its producer chose.
+_LONGEST_CREDIBLE_WAIT = 365 * 24 * 3600
 _imported: dict[str, ModuleType] = {}
 
 
@@ -128,6 +131,8 @@ class Measured(NamedTuple):
     includes_work_in_hand: bool | None = None
     # Why the value may be too low, if so. It then removes no replicas.
     doubt: str | None = None
+    # Only for a metric with startWithinSeconds.
+    progress: Progress | None = None
 
 
 # A per-pod metric has a value or a failure for each pod, by name.
@@ -176,9 +181,23 @@ class Tally:
     delayed: int = 0
     workers: Workers | None = None
     notes: list[str] = field(default_factory=list)
+    # The figures of a Progress. `finished` is None if they are not wanted, or once it is clear that they cannot be had.
+    finished: dict[str, int] | None = None
+    oldest_seconds: float | None = None
 
     def add_workers(self, workers: Workers) -> None:
         self.workers = self.workers | workers if self.workers else workers
+
+    def add_finished(self, counters: Mapping[str, int] | None) -> None:
+        self.finished = None if self.finished is None or counters is None else {**self.finished, **counters}
+
+    def add_oldest(self, queued_at: float | None, now: float) -> None:
+        if queued_at and 0 <= now - queued_at < _LONGEST_CREDIBLE_WAIT:
+            self.oldest_seconds = max(self.oldest_seconds or 0, now - queued_at)
+
+    @property
+    def progress(self) -> Progress | None:
+        return None if self.finished is None else Progress(self.finished, self.oldest_seconds)
 
     def measured(self) -> Measured:
         parts = (
@@ -194,4 +213,5 @@ class Tally:
             note="; ".join(dict.fromkeys(self.notes)) or None,
             workers=self.workers,
             includes_work_in_hand=self.workers is not None or self.running > 0,
+            progress=self.progress,
         )

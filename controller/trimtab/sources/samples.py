@@ -29,6 +29,7 @@ def _sample(value: float | Measured, asked_at: float, note: str | None) -> Sampl
         parts=tuple((name, to_amount(part)) for name, part in value.parts),
         note="; ".join(filter(None, (value.note, note))) or None,
         workers=value.workers,
+        progress=value.progress,
         includes_work_in_hand=value.includes_work_in_hand,
         doubt=value.doubt,
     )

@@ -112,6 +112,13 @@ class Reader:
         measured = await self.measure(**fields)
         return (measured.value, measured.partitions) if measured.partitions else measured.value
 
+    async def progress(self, **fields):
+        return (await self.measure(**fields, startWithinSeconds=60)).progress
+
+    async def finished(self, **fields):
+        progress = await self.progress(**fields)
+        return progress and sum(progress.finished.values())
+
     async def parts(self, **fields):
         """Those that are not 0."""
         return {name: count for name, count in (await self.measure(**fields)).parts if count}

@@ -84,11 +84,37 @@ async def test_a_running_job_counts_and_its_pod_is_known(server, admin, reader, 
     plain = await reader.measure(**queue, framework="None")
     assert (plain.value, plain.includes_work_in_hand) == (0, False)
     assert (await reader.measure(**queue)).includes_work_in_hand
+    await soon(lambda: reader.finished(**queue), 0)
     fleet.open("long")
     await soon(lambda: reader.read(**queue), 0)
+    await soon(lambda: reader.finished(**queue), 1)
+    if "lists" in queue:
+        # The workers' counts include the jobs of their other queue.
+        assert await reader.finished(list=queue["lists"][1]) is None
     await soon(lambda: at_work(reader, fleet), (set(), set()))
     assert admin.acl_log() == []
     assert admin.keys("*trimtab*") == []
+
+
+@each_framework
+async def test_waiting_jobs_have_not_finished_and_the_oldest_is_dated(server, admin, reader, kind):
+    framework, began = kind(server.url), time.time()
+    queue = framework.queue
+    framework.add(Job("a"), Job("b"), Job("next week", delay=604_800))
+    added = time.time()
+    assert (await reader.measure(**queue)).progress is None
+    asked, (finished, oldest, _) = time.time(), await reader.progress(**queue)
+    assert sum(finished.values()) == 0
+    assert oldest is None if kind is Celery else asked - added <= oldest <= time.time() - began
+    assert admin.acl_log() == []
+
+
+async def test_celerys_count_is_read_from_a_pickle_and_only_if_all_the_workers_queues_are_named(server, reader, start):
+    framework = Celery(server.url, "--queues=celery,other", task_serializer="pickle", accept_content=["json", "pickle"])
+    framework.add(Job("a"))
+    run_one(start(framework, "web-1"))
+    await soon(lambda: reader.finished(lists=["celery", "other"], framework="Celery"), 1)
+    assert await reader.finished(list="celery") is None
 
 
 @each_framework

@@ -70,6 +70,13 @@ async def test_lag_is_summed_over_every_leader_and_reading_only_asks(kafka, read
     assert kafka.requested_apis() == {API_VERSIONS, METADATA, FIND_COORDINATOR, OFFSET_FETCH, LIST_OFFSETS, FETCH}
 
 
+async def test_a_group_has_finished_what_it_committed(kafka, reader):
+    kafka.produce("jobs", 5, 7, 9)
+    kafka.commit("jobs", "workers", 1, 7)
+    assert await reader.progress(**JOBS) == ({"jobs/0": 1, "jobs/1": 7}, None, True)
+    assert (await reader.measure(**JOBS)).progress is None
+
+
 async def test_offsets_that_are_missing_or_before_the_logs_start(kafka, reader):
     kafka.produce("jobs", 10, 10, 10)
     kafka.commit("jobs", "workers", 8, 2)

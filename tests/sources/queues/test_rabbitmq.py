@@ -268,6 +268,18 @@ async def test_rates_come_from_the_management_api(server):
             await reader.read(queue="jobs-rate", measure="PublishRate")
 
 
+async def test_acknowledged_messages_have_finished_which_amqp_cannot_tell(server):
+    fill(server, "progress", 5)
+    async with working_on(server, "progress", 3) as messages:
+        for message in messages[:2]:
+            await message.ack()
+        async with connected("RabbitMQ", url=server.http_url, **LOGIN) as reader:
+            await soon(lambda: reader.finished(queue="progress"), 2)
+            assert (await reader.measure(queue="progress")).progress is None
+    async with connected("RabbitMQ", url=server.amqp_url, **LOGIN) as reader:
+        assert await reader.progress(queue="progress") is None
+
+
 def celery_in(server, vhost):
     manage(server, "PUT", "vhosts", vhost)
     manage(server, "PUT", "permissions", vhost, server.user, configure=".*", write=".*", read=".*")
@@ -320,6 +332,7 @@ async def test_celerys_workers_are_asked_for_their_tasks(server, protocol, tmp_p
             fleet.open("long")
             await soon(lambda: reader.parts(queue="celery"), {"delayed": 2})
             assert await reader.read(queue="celery") == 1
+            await soon(lambda: reader.finished(queue="celery"), 1)
             await soon(lambda: at_work(reader, fleet), (set(), set()))
 
 

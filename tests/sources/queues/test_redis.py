@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 
 import pytest
 import redis
@@ -243,6 +244,19 @@ async def test_a_stream_that_is_yet_to_be_made_can_read_as_empty(admin, reader):
     assert await reader.read(stream="jobs", group="workers", whenMissing="Zero") == 0
     add(admin, 3)
     assert await reader.read(stream="jobs", group="workers", whenMissing="Zero") == 3
+
+
+async def test_a_group_has_finished_what_it_acknowledged_and_an_id_dates_the_oldest_unread_entry(admin, reader):
+    jobs, added = {"stream": "jobs", "group": "workers"}, int(time.time()) - 100
+    entries = [admin.xadd("jobs", {"n": n}, id=f"{added + 10 * n}000-0") for n in range(5)]
+    admin.xgroup_create("jobs", "workers", "0")
+    assert await reader.finished(**jobs) == 0
+    admin.xreadgroup("workers", "one", {"jobs": ">"}, count=3)
+    admin.xack("jobs", "workers", *entries[:2])
+    finished, oldest, _ = await reader.progress(**jobs)
+    assert finished == {"jobs": 2}
+    assert 70 <= oldest <= time.time() - added - 30
+    assert (await reader.measure(**jobs)).progress is None
 
 
 async def test_a_streams_consumers_with_pending_entries_are_busy(server, admin, reader):

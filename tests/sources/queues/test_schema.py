@@ -9,6 +9,7 @@ from tests.sources.queues.support import LOGIN, metric_spec, refs, source_object
 from tests.sources.test_metric_source_schema import assert_both_refuse
 from tests.support.builders import autoscaler, deployment
 from trimtab.api import crd
+from trimtab.api.job_scaler import JobScalerSpec
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.metrics import MetricSpec
 from trimtab.tools.sandbox.client import RequestError
@@ -85,6 +86,13 @@ def test_both_refuse_a_source(api, kind, block, field):
         ("Redis", {"list": "a", "lists": ["b"]}, "exactly one of list, lists and stream"),
         ("Redis", {"list": "a", "whenMissing": "Zero"}, "needs stream"),
         ("Redis", {"stream": "a", "framework": "Celery"}, "needs list or lists"),
+        ("Redis", {"stream": "a", "startWithinSeconds": 60}, "a stream with group"),
+        ("Redis", {"list": "a", "framework": "None", "startWithinSeconds": 60}, "a framework's queue"),
+        ("Redis", {"list": "a", "startWithinSeconds": 60, "target": {"type": "Value", "value": 1}}, "averageValue"),
+        ("RabbitMQ", {"queue": "a", "startWithinSeconds": 60, "measure": "PublishRate"}, "a count of messages"),
+        ("RabbitMQ", {"queue": "a", "startWithinSeconds": 60, "includeUnacknowledged": False}, "unacknowledged"),
+        ("Kafka", {"group": "a", "startWithinSeconds": 5}, "startWithinSeconds"),
+        ("SQS", {"queue": "a", "startWithinSeconds": 60}, "startWithinSeconds"),
         ("RabbitMQ", {"queue": ""}, "queue"),
         ("RabbitMQ", {"queue": ".."}, "queue"),
         ("RabbitMQ", {"queue": "a", "vhost": "other"}, "vhost"),
@@ -99,6 +107,19 @@ def test_both_refuse_a_metric(api, kind, fields, fault):
         api.create(autoscaler(deployment("default"), metric), dryRun="All", fieldValidation="Strict")
     with pytest.raises(ValidationError, match=fault):
         MetricSpec.model_validate(metric)
+
+
+@pytest.mark.parametrize(("kind", "field"), [("Redis", "list"), ("RabbitMQ", "queue"), ("Kafka", "group")])
+def test_an_autoscaler_may_aim_at_a_waiting_time_and_a_job_scaler_may_not(api, kind, field):
+    metric = metric_spec(kind, **{field: "jobs"}, startWithinSeconds=60)
+    body = autoscaler(deployment("default"), metric)
+    api.create(body, dryRun="All", fieldValidation="Strict")
+    assert MetricSpec.model_validate(metric).block.start_within_seconds == 60
+    jobs = {"jobTemplate": {"spec": {}}, "maxReplicas": 5, "metrics": [metric]}
+    with pytest.raises(RequestError, match="startWithinSeconds is not allowed"):
+        api.create(body | {"kind": "JobScaler", "spec": jobs}, dryRun="All")
+    with pytest.raises(ValidationError, match="startWithinSeconds is not allowed"):
+        JobScalerSpec.model_validate(jobs)
 
 
 def test_each_definition_fits_the_annotation_that_client_side_apply_keeps():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sources.queues.support import metric_spec
 from tests.support.builders import as_hpa, cpu_metric, external_metric
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
 from trimtab.cli.simulate import simulate
@@ -168,3 +169,17 @@ def test_bad_options_name_their_cause(run, args, cause):
 def test_long_work_shows_progress(run, monkeypatch):
     monkeypatch.setattr(words, "_SECONDS_BETWEEN_LINES", 0)
     assert run("--sync-period", "1", loads=[20] * 50).stderr.splitlines()[-2:] == ["Replaying: 67%", "Replaying: 100%"]
+
+
+def test_with_a_waiting_time_the_trace_is_arrivals_and_only_late_jobs_are_unserved(run):
+    def scaler(name, per_pod, **fields):
+        target = {"type": "AverageValue", "averageValue": per_pod}
+        body = manifest(metric_spec("Redis", list="jobs", target=target, **fields))
+        return body | {"metadata": {"name": name}}
+
+    specs = [scaler("aimed", 4, startWithinSeconds=600), scaler("eager", 4), scaler("slow", 20_000)]
+    result = run("-o", "json", specs=specs, loads=[18] * 10 + [100] * 2 + [18] * 30)
+    aimed, eager, slow = results(result)
+    assert aimed["unservedShare"] == eager["unservedShare"] == 0 < slow["unservedShare"]
+    assert aimed["replicaHours"] < eager["replicaHours"] / 2
+    assert "the jobs that arrive in a second" in result.stderr

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from trimtab.api.connection import HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
 from trimtab.api.logins import AwsLogin
-from trimtab.api.metric_base import SourcedMetric
+from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Model, Rule
 
 _KEDA_MECHANISMS = {
@@ -57,7 +57,7 @@ class KafkaSource(Model):
     )
 
 
-class KafkaMetric(SourcedMetric):
+class KafkaMetric(QueueMetric):
     """A Kafka consumer group's lag: the sum, over a topic's partitions, of the end offset less the committed one."""
 
     topic: Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")] | None = None

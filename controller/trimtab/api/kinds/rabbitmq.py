@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trimtab.api.connection import SecretKey, Tls, Url, optional_url_rule
 from trimtab.api.kind import Kind
-from trimtab.api.metric_base import SourcedMetric
+from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Model, Rule
 
 # Any name but "." and "..", which would not stay one segment of a URL's path.
@@ -64,7 +64,7 @@ class RabbitMQSource(Model):
     )
 
 
-class RabbitMQMetric(SourcedMetric):
+class RabbitMQMetric(QueueMetric):
     """The messages in a RabbitMQ queue."""
 
     queue: RabbitMQName
@@ -75,6 +75,19 @@ class RabbitMQMetric(SourcedMetric):
     """Celery also counts the tasks that its workers are running. Default: Celery, if its exchanges are found."""
     measure: Literal["Messages", "PublishRate", "DeliverRate"] | None = None
     """Messages, the default, or the messages a second that enter or leave the queue. Rates need the management API."""
+
+    rules = (
+        *QueueMetric.rules,
+        Rule(
+            "startWithinSeconds",
+            "needs a count of messages that includes the unacknowledged ones",
+            "!has(self.startWithinSeconds) || "
+            "(self.includeUnacknowledged && (!has(self.measure) || self.measure == 'Messages'))",
+            lambda block: (
+                not block.start_within_seconds or (block.include_unacknowledged and block.measure in (None, "Messages"))
+            ),
+        ),
+    )
 
     @property
     def label(self) -> str:

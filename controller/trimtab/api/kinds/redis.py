@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trimtab.api.connection import HostAndPort, SecretKey, Tls, Url, optional_url_rule
 from trimtab.api.kind import Kind
-from trimtab.api.metric_base import SourcedMetric
+from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Count, Model, Rule
 
 _DATABASE_AT_MOST = "[a-z]+://[^/]*(/[0-9]{0,9})?"
@@ -99,7 +99,7 @@ _RedisName = Annotated[str, Field(min_length=1, max_length=1024)]
 Framework = Literal["Celery", "BullMQ", "Sidekiq", "RQ", "None"]
 
 
-class RedisMetric(SourcedMetric):
+class RedisMetric(QueueMetric):
     """The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream."""
 
     list: _RedisName | None = None
@@ -119,7 +119,7 @@ class RedisMetric(SourcedMetric):
     counts the whole stream for a group that does not exist."""
 
     rules = (
-        *SourcedMetric.rules,
+        *QueueMetric.rules,
         Rule(
             "list",
             "set exactly one of list, lists and stream",
@@ -131,6 +131,15 @@ class RedisMetric(SourcedMetric):
             "needs stream",
             "!has(self.group) || has(self.stream)",
             lambda block: block.group is None or block.stream is not None,
+        ),
+        Rule(
+            "startWithinSeconds",
+            "needs a framework's queue, or a stream with group",
+            "!has(self.startWithinSeconds) || has(self.group) || "
+            "(!has(self.stream) && (!has(self.framework) || self.framework != 'None'))",
+            lambda block: (
+                not block.start_within_seconds or bool(block.group or not (block.stream or block.framework == "None"))
+            ),
         ),
         Rule(
             "whenMissing",

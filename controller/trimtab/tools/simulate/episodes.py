@@ -84,7 +84,8 @@ def _causes(done: Replay, start: float, end: float) -> list[tuple[str, float]]:
     seconds = np.diff(edges)
 
     lost: defaultdict[str, float] = defaultdict(float)
-    lost["new pods were still starting"] = float(np.sum((shortfall - not_ordered) * seconds))
+    waited_for = "the backlog was not cleared in time" if timeline.start_within else "new pods were still starting"
+    lost[waited_for] = float(np.sum((shortfall - not_ordered) * seconds))
     lost["the next decision was not due yet"] = float(np.sum((not_ordered * seconds)[~seen_in_time]))
     for index in np.flatnonzero(seen_in_time & (not_ordered > 0)):
         decision = done.decisions[bisect_right(done.decisions, decided_at[index] + 1e-3, key=_time_of) - 1]

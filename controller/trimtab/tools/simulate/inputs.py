@@ -31,6 +31,7 @@ from trimtab.tools.simulate.workload import (
     Workload,
     check_replayable,
     is_latency,
+    queueing_of,
     replayed_metric,
     sampler_for,
     saturates,
@@ -119,6 +120,7 @@ def load(options: ReplayOptions, outputs: Sequence[Path | None]) -> ReplayInputs
         options.idle_latency,
         Sampling(options.sample_window, options.cpu_from),
         throttled=not options.no_cpu_limit,
+        queueing=next(filter(None, (queueing_of(each.spec) for each in subjects)), None),
     )
     remarks += [*about_trace(trace), *about_specs(subjects, workload)]
     return ReplayInputs(subjects, trace, origin, workload, remarks)
@@ -206,6 +208,11 @@ def about_trace(trace: Trace) -> Iterator[str]:
 
 
 def about_specs(subjects: Sequence[ReplayedSpec], workload: Workload) -> Iterator[str]:
+    if workload.queueing:
+        yield (
+            "for startWithinSeconds, the trace is taken as the jobs that arrive in a second, and --capacity as those"
+            f" that a pod finishes; a job is unserved if it waits more than {duration(workload.queueing.start_within)}"
+        )
     for subject in subjects:
         yield from (f"{subject.label}: {caveat}" for caveat in _about_spec(subject, workload))
     blocks = [replayed_metric(subject.spec) for subject in subjects]

@@ -79,20 +79,44 @@ class Timeline:
     ready: Floats
     capacity: Floats
     change_times: Floats
+    # With this, load waits in a queue, and is unserved only if it waits for longer.
+    start_within: int | None = None
 
     @classmethod
-    def of(cls, trace: Trace, counts: Sequence[float], capacity: float) -> Self:
+    def of(cls, trace: Trace, counts: Sequence[float], capacity: float, start_within: int | None = None) -> Self:
         """`counts` has rows of a time, and the replicas and ready pods from then on, laid end to end."""
         times, replicas, ready = np.array(counts, dtype=np.float64).reshape(-1, 3).T
         starts = np.union1d(trace.times, times[times < trace.end])
+        if start_within:
+            starts = np.union1d(starts, np.arange(trace.start, trace.end, max(start_within / 20, 5)))
         latest = np.searchsorted(times, starts, side="right") - 1
         edges, change_times = np.append(starts, trace.end), times[1:][np.diff(replicas) != 0]
-        return cls(edges, trace.at(starts), replicas[latest], ready[latest], ready[latest] * capacity, change_times)
+        return cls(
+            edges,
+            trace.at(starts),
+            replicas[latest],
+            ready[latest],
+            ready[latest] * capacity,
+            change_times,
+            start_within,
+        )
 
     @cached_property
     def shortfall(self) -> Floats:
+        if self.start_within:
+            return np.where(self._is_late(self.start_within), self.load, 0.0)
         # Three pods of 0.7 serve a load of 2.1, though as floats they fall short of it.
         return np.where(self.load > self.capacity * (1 + 1e-12), self.load - self.capacity, 0.0)
+
+    def _is_late(self, limit: int) -> NDArray[np.bool_]:
+        """Whether the jobs that arrive in the middle of each stretch are still waiting `limit` seconds later."""
+        seconds = np.diff(self.edges)
+        arrived, room = (np.append(0.0, np.cumsum(rate * seconds)) for rate in (self.load, self.capacity))
+        # Capacity that finds the queue empty is lost.
+        started = room + np.minimum.accumulate(arrived - room)
+        due = self.edges[:-1] + seconds / 2 + limit
+        ahead = (arrived[:-1] + arrived[1:]) / 2
+        return np.asarray((np.interp(due, self.edges, started) < ahead * (1 - 1e-9)) & (due <= self.edges[-1]))
 
     def score(self, after: float = -math.inf, until: float = math.inf) -> ReplayScore:
         seconds = np.diff(np.clip(self.edges, after, until))

@@ -40,6 +40,8 @@ def run(options: ReplayOptions, goal: TuningGoal, holdout: float, jobs: int | No
     if len(inputs.subjects) > 1:
         names = ", ".join(subject.label for subject in inputs.subjects)
         raise SimulationError(f"tune takes one Autoscaler or HPA, and these are given: {names}")
+    if inputs.workload.queueing:
+        raise SimulationError("with startWithinSeconds there is no target to tune; compare specs with trimtab simulate")
     subject, trace = inputs.subjects[0], inputs.trace
     space = SearchSpace(subject.spec, inputs.workload, options.time_zone)
     split = trace.end - holdout * (trace.end - trace.start)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trimtab.api.autoscaler import AutoscalerSpec
-from trimtab.api.metric_base import Metric
+from trimtab.api.metric_base import Metric, QueueMetric
 from trimtab.api.metrics import ResourceMetric
 from trimtab.tools.simulate import SimulationError
 
@@ -43,6 +43,14 @@ class Sampling:
     counter_age: float = 6.0
 
 
+class Queueing(NamedTuple):
+    """The trace is of jobs that arrive in a second, and they wait in a queue for a pod."""
+
+    start_within: int
+    # The jobs that a pod runs at once.
+    slots: float
+
+
 @dataclass(frozen=True)
 class Workload:
     # The load that one ready pod can serve, in the trace's unit.
@@ -61,6 +69,7 @@ class Workload:
     crash: SimulatedCrash | None = None
     # Whether a CPU limit holds a pod to its capacity. Without one, its CPU shows the whole overload.
     throttled: bool = True
+    queueing: Queueing | None = None
 
     @property
     def full_utilization(self) -> float:
@@ -76,6 +85,13 @@ def replayed_metric(spec: AutoscalerSpec) -> Metric | None:
             f"the spec has {len(blocks)} metrics, and a trace records one; name that one with --metric N ({listed})"
         )
     return blocks[0] if blocks else None
+
+
+def queueing_of(spec: AutoscalerSpec) -> Queueing | None:
+    block = replayed_metric(spec)
+    if isinstance(block, QueueMetric) and block.start_within_seconds:
+        return Queueing(block.start_within_seconds, block.goal.amount / 1000)
+    return None
 
 
 def check_replayable(spec: AutoscalerSpec, idle_latency: float | None) -> None:
@@ -118,6 +134,8 @@ def latency(load: float, ready: int, workload: Workload) -> float:
 def target_load(block: Metric, workload: Workload) -> float:
     """The load per pod at which the metric is on target, in the trace's unit."""
     goal = block.goal
+    if workload.queueing:
+        return workload.capacity
     if is_latency(block):
         assert workload.idle_latency is not None
         return workload.capacity * (1 - workload.idle_latency * 1000 / goal.amount)

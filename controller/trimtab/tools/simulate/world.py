@@ -10,6 +10,7 @@ from trimtab.api.metric_base import Metric, WorkloadMetric
 from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
 from trimtab.api.pod import Pod, Requests
 from trimtab.decide.observation import Observation, Reading, Sample
+from trimtab.decide.waiting_time import Progress
 from trimtab.tools.simulate import SimulationError
 from trimtab.tools.simulate.trace import Timeline, Trace
 from trimtab.tools.simulate.workload import (
@@ -162,6 +163,8 @@ class Counters:
         self._most_per_pod = workload.capacity if saturates(block, workload) else math.inf
         self._steps = _steps(trace)
         self.load, self._next_step = next(self._steps)
+        # Of a queue: the jobs that wait and those that have started, up to that time.
+        self.waiting, self.started, self._queued_until = 0.0, 0.0, trace.start
         self._next_crash = trace.start + workload.crash.after if workload.crash else math.inf
         self._totals = Totals(trace.start, 0.0, 0.0, 0.0)
         # The sum for a ready pod at the times when some pod's readiness changed.
@@ -241,6 +244,10 @@ class Counters:
         self._sum(now)
 
     def _sum(self, until: float) -> None:
+        if self._workload.queueing and (seconds := until - self._queued_until) > 0:
+            offered = self.waiting + self.load * seconds
+            started = min(offered, self._pods.ready * self._workload.capacity * seconds)
+            self.waiting, self.started, self._queued_until = offered - started, self.started + started, until
         if self._sampler is None:
             return
         time, per_ready_pod, load, waiting = self._totals
@@ -322,7 +329,8 @@ class World:
 
     def timeline(self) -> Timeline:
         """What has happened, on the assumption that nothing else does until the trace ends."""
-        return Timeline.of(self._trace, self._pods.counts, self._workload.capacity)
+        queueing = self._workload.queueing
+        return Timeline.of(self._trace, self._pods.counts, self._workload.capacity, queueing and queueing.start_within)
 
     def observe(self) -> Observation:
         if self._block is None:
@@ -368,6 +376,11 @@ class World:
         return samples
 
     def _whole_reading(self) -> Sample:
+        if queueing := self._workload.queueing:
+            queued = self._counters.waiting
+            busy = self.ready if queued else min(self.load / self._workload.capacity, self.ready)
+            progress = Progress({"": int(self._counters.started)})
+            return Sample(self._milli(queued + busy * queueing.slots), self.now, progress=progress)
         of_latency = is_latency(self._block)
         if self._sampler is None:
             value = latency(self.load, self.ready, self._workload) if of_latency else self.load

@@ -18,6 +18,7 @@ from aiokafka.protocol.offset import OffsetRequest
 from trimtab.api.kinds.kafka import KafkaMetric, KafkaSource
 from trimtab.concurrency.budgets import give_way, in_turns
 from trimtab.concurrency.memo import Recent
+from trimtab.decide.waiting_time import Progress
 from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.kinds.kafka.brokers import BrokerAddress, Brokers
 from trimtab.sources.replies import ReadError
@@ -147,7 +148,11 @@ class Kafka:
         lag = group_lag(offsets.values(), metric, await self._empty_among(metric, behind, leaders))
         unreadable = any(self._is_unreadable(partition.topic) for partition in behind)
         partitions = len(leaders) if metric.limit_to_partitions and leaders else None
-        return Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None, includes_work_in_hand=True)
+        measured = Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None, includes_work_in_hand=True)
+        if not metric.start_within_seconds:
+            return measured
+        finished = {f"{topic}/{number}": offset for (topic, number), offset in committed.items() if offset != NO_OFFSET}
+        return measured._replace(progress=Progress(finished, lags=True))
 
     async def _leaders(self, topics: list[str], must_exist: bool) -> _Leaders:
         if not topics:

@@ -47,11 +47,12 @@ class RabbitMQ:
         if not metric.include_unacknowledged:
             return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
         is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
-        return (await self._with_work_in_hand(queue, counts, is_celery))._replace(measured_at=measured_at)
+        return (await self._with_work_in_hand(metric, counts, is_celery))._replace(measured_at=measured_at)
 
-    async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool) -> Measured:
-        if is_celery and (survey := await self._survey(queue, counts.consumers)):
-            return _with_tasks(queue, counts, survey)
+    async def _with_work_in_hand(self, metric: RabbitMQMetric, counts: Counts, is_celery: bool) -> Measured:
+        queue, with_progress = metric.queue, bool(metric.start_within_seconds)
+        if is_celery and (survey := await self._survey(queue, counts.consumers, with_progress)):
+            return _with_tasks(queue, counts, survey, with_progress)
 
         note = _MAY_NOT_ASK if is_celery else None
         if counts.unacknowledged is None:
@@ -65,6 +66,7 @@ class RabbitMQ:
             note=note or (None if workers else _NO_CHANNELS),
             workers=workers,
             includes_work_in_hand=not is_celery,
+            progress=await self._broker.progress(queue) if with_progress and not is_celery else None,
         )
 
     async def _is_celery(self, queue: str, counts: Counts) -> bool:
@@ -89,7 +91,7 @@ class RabbitMQ:
         self._ruled_out[queue] = consumers, time.monotonic() + _RETRY_SECONDS
         return False
 
-    async def _survey(self, queue: str, consumers: int | None) -> Survey | None:
+    async def _survey(self, queue: str, consumers: int | None, with_totals: bool = False) -> Survey | None:
         if time.monotonic() < self._may_ask_at:
             return None
         if consumers == 0:
@@ -97,7 +99,7 @@ class RabbitMQ:
         if time.monotonic() < self._can_ask_at:
             return Survey(failed=True)
         try:
-            return await asyncio.wait_for(self._inspector.survey({queue: consumers}), self._survey_seconds)
+            return await asyncio.wait_for(self._inspector.survey({queue: consumers}, with_totals), self._survey_seconds)
         except MayNotAskError:
             self._may_ask_at = time.monotonic() + _RETRY_SECONDS
             return None
@@ -110,8 +112,8 @@ class RabbitMQ:
 connect = RabbitMQ
 
 
-def _with_tasks(queue: str, counts: Counts, survey: Survey) -> Measured:
-    tally = Tally(waiting=counts.ready)
+def _with_tasks(queue: str, counts: Counts, survey: Survey, with_progress: bool) -> Measured:
+    tally = Tally(waiting=counts.ready, finished={} if with_progress else None)
     absent = max((counts.consumers or 0) - len(survey.serving([queue])), int(survey.failed))
     # A message cannot be read without taking it, so only a worker that holds a delayed task knows when it is due.
     tally.delayed = survey.count([queue], tally, absent, time.time())

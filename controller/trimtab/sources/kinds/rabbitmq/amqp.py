@@ -106,6 +106,9 @@ class Amqp:
     async def rate(self, queue: str, kind: str) -> float:
         raise ReadError("a rate cannot be read over AMQP; use the management API's url")
 
+    async def progress(self, queue: str) -> None:
+        return None
+
     async def workers(self, queue: str, unacknowledged: int) -> None:
         return None
 

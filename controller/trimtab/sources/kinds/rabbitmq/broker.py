@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
 from trimtab.api.kinds.rabbitmq import RabbitMQSource
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import Workers
 from trimtab.sources.celery_control import Mailbox
 from trimtab.sources.interface import SecretError, Setup
@@ -68,6 +69,9 @@ class Broker(Protocol):
     async def counts(self, queue: str, with_consumers: bool) -> Counts: ...
 
     async def rate(self, queue: str, kind: str) -> float: ...
+
+    async def progress(self, queue: str) -> Progress | None:
+        """None if the protocol or the server keeps no count of acknowledgements."""
 
     async def workers(self, queue: str, unacknowledged: int) -> Workers | None:
         """The queue's consumers. None if the login cannot see which of them hold messages."""

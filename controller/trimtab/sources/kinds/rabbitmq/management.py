@@ -12,6 +12,7 @@ import msgspec
 
 from trimtab.api.connection import Tls
 from trimtab.concurrency.memo import Memo
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, Mailbox, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
@@ -178,6 +179,12 @@ class Management:
             raise ReadError("the server has no statistics for the queue yet; if that lasts, turn them on")
         # A queue that has seen no such message has no entry.
         return float(dict(details.message_stats).get(_RATES[kind], {}).get("rate", 0))
+
+    async def progress(self, queue: str) -> Progress | None:
+        details = await self._queue(queue, {"columns": "state,consumers,message_stats"})
+        count = dict(details.message_stats).get("ack", 0)
+        is_counted = details.consumers is not None and isinstance(count, int) and 0 <= count < 2**63
+        return Progress({queue: count}) if is_counted else None
 
     async def workers(self, queue: str, unacknowledged: int) -> Workers | None:
         try:

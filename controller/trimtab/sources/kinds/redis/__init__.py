@@ -2,13 +2,15 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from typing import Any
 
 from redis import exceptions
 
 from trimtab.api.kinds.redis import Framework, RedisMetric, RedisSource
+from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.interface import Measured, Setup, Tally
 from trimtab.sources.kinds.redis.frameworks import Counter, Queue
@@ -42,8 +44,9 @@ class Lists:
             "Celery": Celery(topology, setup),
         }
 
-    async def read(self, session: Session, keys: Sequence[str], framework: Framework | None) -> Measured:
-        tally, plain = Tally(), []
+    async def read(self, session: Session, metric: RedisMetric) -> Measured:
+        keys, framework = metric.lists or (metric.list or "",), metric.framework
+        tally, plain = Tally(finished={} if metric.start_within_seconds else None), []
         queues: dict[tuple[str, str], set[str]] = defaultdict(set)
         for key in dict.fromkeys(keys):
             if found := await self._identify(session, key, framework):
@@ -67,6 +70,8 @@ class Lists:
         size = sum([await _size(session, key) for key in plain])
         if queues:
             tally.waiting += size
+            if size or session.denied or session.too_large:
+                tally.finished = None
             return tally.measured()
         if framework or len(keys) > 1:
             return Measured(size, includes_work_in_hand=False)
@@ -120,6 +125,8 @@ async def read_stream(session: Session, stream: str, metric: RedisMetric) -> Mea
     unread = length if lag is None else min(lag, length)
     pending = min(group["pending"], length - unread)
     measured = Measured(unread + pending, parts=(("unread", unread), ("pending", pending)))
+    if metric.start_within_seconds and "entries-read" in group:
+        measured = measured._replace(progress=await _stream_progress(session, stream, group))
     if lag is not None and not pending:
         return measured._replace(workers=Workers())
     if lag is not None and pending < group["pending"]:
@@ -134,6 +141,16 @@ async def read_stream(session: Session, stream: str, metric: RedisMetric) -> Mea
     busy = frozenset(name for name, count in held.items() if count)
     jobs = islice((HeldJob(name) for name, count in held.items() for _ in range(count)), MOST_WORKERS)
     return measured._replace(workers=Workers(busy, frozenset(held) - busy, jobs=tuple(jobs)))
+
+
+async def _stream_progress(session: Session, stream: str, group: dict[str, Any]) -> Progress | None:
+    """An entry's ID starts with the time at which it was added."""
+    read = group["entries-read"]
+    tally = Tally(finished={} if read is None else {stream: read - group["pending"]})
+    (unread,) = await session.attempt(("XRANGE", stream, b"(" + group["last-delivered-id"], "+", "COUNT", 1))
+    if unread:
+        tally.add_oldest(int(unread[0][0].partition(b"-")[0]) / 1000, session.now)
+    return tally.progress
 
 
 async def _count_after(session: Session, stream: str, entry: bytes) -> int | None:
@@ -163,7 +180,7 @@ class Redis:
         with _in_our_words():
             if metric.stream is not None:
                 return (await read_stream(session, metric.stream, metric))._replace(includes_work_in_hand=True)
-            return await self._lists.read(session, metric.lists or (metric.list or "",), metric.framework)
+            return await self._lists.read(session, metric)
 
 
 connect = Redis

@@ -90,5 +90,10 @@ def text(reply: bytes | None) -> str:
     return (reply or b"").decode(errors="replace")
 
 
+def whole_number(reply: bytes | str | None) -> int:
+    """Of a counter. One that is missing, or is no counter, stands at 0."""
+    return int(reply) if reply and reply.isascii() and reply.isdigit() and len(reply) < 19 else 0
+
+
 def as_dict(reply: list[Any]) -> dict[str, Any]:
     return dict(zip(map(text, reply[::2]), reply[1::2], strict=True))

@@ -1693,6 +1693,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         topic:
                           maxLength: 249
                           pattern: ^[-._A-Za-z0-9]+$
@@ -1734,6 +1741,9 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -2300,6 +2310,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         queue:
                           description: The queue's name, in the source's virtual host.
                           maxLength: 255
@@ -2337,6 +2354,13 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a count of messages that includes the unacknowledged ones
+                        rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure
+                          == ''Messages''))'
                     redis:
                       description: The work in Redis lists, in a framework's queues, or in a stream. Set list, lists or stream.
                       properties:
@@ -2444,6 +2468,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         list:
                           maxLength: 1024
                           minLength: 1
@@ -2498,12 +2529,19 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
                       - fieldPath: .list
                         message: set exactly one of list, lists and stream
                         rule: '[has(self.list), has(self.lists), has(self.stream)].exists_one(given, given)'
                       - fieldPath: .group
                         message: needs stream
                         rule: '!has(self.group) || has(self.stream)'
+                      - fieldPath: .startWithinSeconds
+                        message: needs a framework's queue, or a stream with group
+                        rule: '!has(self.startWithinSeconds) || has(self.group) || (!has(self.stream) && (!has(self.framework)
+                          || self.framework != ''None''))'
                       - fieldPath: .whenMissing
                         message: needs stream
                         rule: '!has(self.whenMissing) || has(self.stream)'

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
+
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Shutdown, Workers
 from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
-from trimtab.sources.kinds.redis.session import RedisClient, Session, text
+from trimtab.sources.kinds.redis.session import RedisClient, Session, text, whole_number
+from trimtab.sources.replies import UNDECODABLE
 
 _KEY = re.compile("(.+:)([^:]+):wait", re.DOTALL)
 # A delayed job's score is its time in milliseconds, followed by 12 bits that keep the order.
@@ -67,8 +70,11 @@ class BullMQ:
         if cause and (room := int(max(limits[cause] - running, 0))) < waiting + due:
             tally.notes.append(f"the BullMQ queue {cause}, so only the jobs that can run count")
             waiting, due = min(waiting, room), max(room - waiting, 0)
+            tally.finished = None
         tally.waiting += waiting
         tally.due += due
+        if tally.finished is not None:
+            await _add_progress(session, base, tally)
 
     def _has_met_rate_limit(self, queue: Queue, meets_it_now: bool, now: float) -> bool:
         recent = now - _RATE_LIMIT_MEMORY_SECONDS
@@ -76,6 +82,30 @@ class BullMQ:
         if meets_it_now:
             self._rate_limited_at[queue] = now
         return queue in self._rate_limited_at
+
+
+class _Options(msgspec.Struct):
+    delay: float = 0
+
+
+async def _add_progress(session: Session, base: str, tally: Tally) -> None:
+    """Each job draws a number, so those that are no longer anywhere have finished."""
+    added, first, *sizes = await session.attempt(
+        ("MGET", f"{base}id"),
+        ("LRANGE", f"{base}wait", -1, -1),
+        *(("LLEN", base + key) for key in ("wait", "paused", "active")),
+        *(("ZCARD", base + key) for key in ("prioritized", "delayed", "waiting-children")),
+    )
+    tally.add_finished(added and {base: whole_number(added[0]) - sum(filter(None, sizes))})
+    for job in await session.attempt(
+        *(("HMGET", base + text(each), "timestamp", "processedOn", "opts") for each in first or ())
+    ):
+        created, tried, options = job or [None] * 3
+        # It cannot be told when a job that is tried again came back.
+        if not tried:
+            with suppress(*UNDECODABLE):
+                delay = msgspec.json.decode(options or b"", type=_Options).delay
+                tally.add_oldest((whole_number(created) + delay) / 1000, session.now)
 
 
 class _Active(NamedTuple):

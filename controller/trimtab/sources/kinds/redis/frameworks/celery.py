@@ -180,10 +180,10 @@ class _Installation:
     separators: tuple[str, ...] = _USUAL_SEPARATORS
     surveyed_at: float = -math.inf
 
-    async def survey(self, names: Sequence[str]) -> tuple[Survey, int]:
+    async def survey(self, names: Sequence[str], with_totals: bool = False) -> tuple[Survey, int]:
         """With the number of workers that did not answer."""
         self.surveyed_at = time.monotonic()
-        survey = await self.inspector.survey(dict.fromkeys(names))
+        survey = await self.inspector.survey(dict.fromkeys(names), with_totals)
         absent = min(max((survey.listeners or 0) - len(survey.workers), 0), MOST_WORKERS)
         if len(self.routes) > _MOST_ROUTES:
             self.routes.clear()
@@ -225,7 +225,7 @@ class Celery:
         tally.waiting += waiting
         held = await _read_held(session, prefix, here)
         try:
-            survey, absent = await here.survey(names)
+            survey, absent = await here.survey(names, tally.finished is not None)
         except MayNotAskError as denial:
             session.denied.update(denial.args)
             tally.running += len(_unreported(held, here.routes, names, (), session.now))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Shutdown, Workers
+from trimtab.sources.celery_control import eta_seconds
 from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
-from trimtab.sources.kinds.redis.session import Session, text
+from trimtab.sources.kinds.redis.session import Session, text, whole_number
 
 _KEY = re.compile("(.+?:)queue:(.+)", re.DOTALL)
 _PREFIX = "rq:"
@@ -46,6 +47,27 @@ class RQ:
             tally.stranded += (abandoned or 0) + (taken or 0) + (overdue or 0)
             if workers is not None:
                 await _add_workers(session, workers, tally)
+            if tally.finished is not None:
+                tally.add_finished(await _finished_by(session, (workers or ())[:MOST_WORKERS], names))
+                tally.add_oldest(await _first_queued_at(session, prefix, key), now)
+
+
+async def _finished_by(session: Session, workers: Sequence[bytes], names: Sequence[str]) -> dict[str, int] | None:
+    """A worker has one count for all of its queues, so it is of use only if the metric names them all."""
+    fields = ("queues", "successful_job_count", "failed_job_count")
+    finished = {}
+    for key, reply in zip(workers, await session.attempt(*(("HMGET", key, *fields) for key in workers)), strict=True):
+        queues, *counts = map(text, reply or [None])
+        if queues and not set(queues.split(",")).issubset(names):
+            return None
+        finished[text(key)] = sum(map(whole_number, counts))
+    return finished
+
+
+async def _first_queued_at(session: Session, prefix: str, key: str) -> float | None:
+    (ids,) = await session.attempt(("LRANGE", key, 0, 0))
+    times = await session.attempt(*(("HGET", f"{prefix}job:{text(each)}", "enqueued_at") for each in ids or ()))
+    return eta_seconds(text(times[0])) if times else None
 
 
 async def _add_workers(session: Session, keys: Sequence[bytes], tally: Tally) -> None:

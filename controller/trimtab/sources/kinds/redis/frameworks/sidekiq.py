@@ -13,7 +13,7 @@ from trimtab.concurrency.budgets import give_way
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Shutdown, Workers
 from trimtab.sources.interface import Tally
 from trimtab.sources.kinds.redis.frameworks import Queue
-from trimtab.sources.kinds.redis.session import Session
+from trimtab.sources.kinds.redis.session import Session, whole_number
 from trimtab.sources.replies import UNDECODABLE
 
 _KEY = re.compile("(.+?:|)queue:(.+)", re.DOTALL)
@@ -30,6 +30,8 @@ class _Job(msgspec.Struct):
     queue: str = "default"
     # Of a running job.
     run_at: float | None = None
+    # In milliseconds from Sidekiq 8 on.
+    enqueued_at: float = 0
 
 
 class _Capsule(msgspec.Struct):
@@ -81,6 +83,14 @@ class Sidekiq:
             tally.delayed += not ours and (len(jobs) == MOST_DUE_JOBS or len(jobs) < len(due or ()))
         tally.waiting += sum(await session.run(*(("LLEN", f"{prefix}queue:{name}") for name in served)))
         await _count_running(session, prefix, frozenset(names), tally)
+        if tally.finished is not None:
+            keys = (f"{prefix}queue:{name}" for name in served)
+            counts, *firsts = await session.attempt(
+                ("MGET", f"{prefix}stat:processed"), *(("LRANGE", key, -1, -1) for key in keys)
+            )
+            tally.add_finished(counts and {f"{prefix}stat": whole_number(counts[0])})
+            for job in _decode_jobs([first[0] for first in firsts if first]):
+                tally.add_oldest(job.enqueued_at / (1000 if job.enqueued_at > 100 * session.now else 1), session.now)
 
 
 async def _count_running(session: Session, prefix: str, names: frozenset[str], tally: Tally) -> None:
@@ -96,6 +106,9 @@ async def _count_running(session: Session, prefix: str, names: frozenset[str], t
         await give_way()
         processes += filter(None, [_process(*each)])
     serving = [each for each in processes if each.queues & names]
+    # There is one count of finished jobs for all queues.
+    if len(processes) < len(alive) or any(each.queues - names for each in processes):
+        tally.finished = None
     jobs = await _running_jobs(session, [each for each in serving if each.busy], names)
     tally.running += jobs.total()
     workers = await _workers(session, prefix, serving, processes) if serving else Workers()
