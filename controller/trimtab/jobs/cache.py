@@ -160,10 +160,11 @@ class Jobs:
         """Have the API server check the template, and our right to create it."""
         await self._post(key, f"{key.name}-0", template, digest, {"dryRun": "All"}, None)
 
-    async def delete(self, key: Key, record: Record) -> None:
+    async def delete(self, key: Key, record: Record, guard: Guard | None) -> None:
+        """Deleting a Job that has not ended lowers the count, and so needs a guard."""
         options = {"propagationPolicy": "Background", "preconditions": {"uid": record.uid}}
         try:
-            await self._client.request("DELETE", JOBS.path(key.namespace, record.job.name), body=options)
+            await self._client.request("DELETE", JOBS.path(key.namespace, record.job.name), body=options, guard=guard)
         except ApiError as error:
             if error.status not in (404, 409):
                 raise

@@ -29,7 +29,7 @@ from trimtab.decide.words import plural
 from trimtab.jobs.cache import Jobs, Record, digest_of
 from trimtab.jobs.status import JobReport, problems_of, render
 from trimtab.kube.cache import NotReadyError
-from trimtab.kube.client import ApiError, WriteWithheldError
+from trimtab.kube.client import ApiError, Guard, WriteWithheldError
 from trimtab.kube.discovery import Resource
 from trimtab.kube.store import Body, Store, Stored
 from trimtab.runtime.cadence import Cadence, search_calendars
@@ -297,7 +297,7 @@ class _Reconcile:
         state.is_polling = False
         for job in decision.deletes if spec.mode == "Active" else ():
             if (record := jobs.record_of(self._family, job)) and not self._is_outdated():
-                await self._delete(jobs, record)
+                await self._delete(jobs, record, runtime.gate.guard_count(self._key, -1, self._override))
         if not decision.starts and state.is_template_checked:
             state.refusal, state.refusals = None, 0
         is_decided = started or decision.override or is_complete(readings)
@@ -431,10 +431,10 @@ class _Reconcile:
                 return
             await asyncio.gather(*(self._delete(jobs, record) for record in batch if record))
 
-    async def _delete(self, jobs: Jobs, record: Record) -> None:
+    async def _delete(self, jobs: Jobs, record: Record, guard: Guard | None = None) -> None:
         try:
             async with self._runtime.gate.slot(Urgency.SCALE_DOWN, self._key.namespace):
-                await jobs.delete(self._family, record)
+                await jobs.delete(self._family, record, guard)
         except WriteWithheldError:
             pass
         except ApiError as error:
