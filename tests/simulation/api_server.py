@@ -349,7 +349,8 @@ class ApiServer:
         if "deletionTimestamp" not in old["metadata"]:
             self.check_eviction(old)
             until = timestamp(int(self._clock() + seconds))
-            self.commit("Pod", old, _with_metadata(old, deletionTimestamp=until, deletionGracePeriodSeconds=seconds))
+            new = _with_metadata(old, deletionTimestamp=until, deletionGracePeriodSeconds=seconds)
+            self.commit("Pod", old, _with_metadata(new, generation=old["metadata"]["generation"] + 1))
         return {"kind": "Status", "status": "Success"}
 
     def check_eviction(self, pod):

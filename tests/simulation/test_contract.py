@@ -10,7 +10,7 @@ import pytest
 from tests.simulation.api_server import StatusError
 from tests.simulation.objects import job_scaler, override
 from tests.simulation.world import World
-from tests.support.builders import autoscaler, deployment, external_metric
+from tests.support.builders import autoscaler, deployment, external_metric, pod
 from trimtab.tools.sandbox.client import RequestError
 
 OURS = "/apis/trimtab.dev/v1alpha1/namespaces/{}/"
@@ -196,6 +196,20 @@ def jobs(ask):
     ask("POST", path, job | {"metadata": {"name": "a-1"}})
 
 
+def evictions(ask):
+    def evict(seconds):
+        body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "web-1"}}
+        ask("POST", f"{path}/web-1/eviction", body | {"deleteOptions": {"gracePeriodSeconds": seconds}})
+
+    path = f"/api/v1/namespaces/{ask.namespace}/pods"
+    evict(600)
+    ask("POST", path, pod(ask.namespace, "web-1", spec={"nodeName": "node-1"}))
+    for seconds in (600, 900):
+        evict(seconds)
+        ask("GET", f"{path}/web-1", shows=[lambda body: body["metadata"]["deletionGracePeriodSeconds"]])
+    ask("DELETE", f"{path}/web-1", {"gracePeriodSeconds": 0})
+
+
 def lists_and_watches(ask):
     def delete(names):
         for name in names:
@@ -236,7 +250,7 @@ def discovery(ask):
     ask("GET", f"/api/v1/namespaces/{ask.namespace}", shows=[lambda body: body["metadata"]["labels"]])
 
 
-@pytest.mark.parametrize("script", [custom_resources, scales, leases, jobs, lists_and_watches, discovery])
+@pytest.mark.parametrize("script", [custom_resources, scales, leases, jobs, evictions, lists_and_watches, discovery])
 def test_the_model_answers_as_the_real_api_server_does(api, namespace, script):
     real = Script(Real(api), namespace)
     script(real)
