@@ -69,6 +69,7 @@ def test_with_an_hpas_spec_no_case_is_behind_but_the_known_misses():
     assert {each.case.seed: each.unserved for each in over} == {}
 
 
+@pytest.mark.slow
 def test_with_an_hpas_spec_it_serves_more_at_little_more_cost():
     summary = Summary.of(results(forecast=False))
     assert summary.unserved <= 0.9
