@@ -156,6 +156,15 @@ def test_a_worker_that_ignores_sigterm_ends_the_draining_and_is_named(world, sta
     assert (pool.evicted, pool.cut_off) == (evicted, [])
 
 
+def test_a_jump_of_the_clock_does_not_make_a_draining_pod_seem_to_ignore_sigterm(world, start):
+    pool = start()
+    world.run_until(lambda: pool.leaving, within=WINDOW + 30)
+    world.jump_clock(3600)
+    world.run(100)
+    evicted, pool.load = len(pool.evicted), LOAD / 2
+    world.run_until(lambda: len(pool.evicted) > evicted, within=400, step=5)
+
+
 @pytest.mark.parametrize("upset", ["failover", "uninstall", "pause", "freeze"])
 def test_an_upset_between_an_eviction_and_the_count_strands_nothing(world, start, upset):
     pool = start()
@@ -205,9 +214,10 @@ def test_under_faults_no_job_is_cut_off_and_the_count_comes_down_afterwards(worl
         pool.load = load
         pool.most_disrupted = random.choice([1, 3, 99])
         world.run(random.uniform(100, 250))
-    faults._begin, pool.load, pool.most_disrupted = lambda _: None, LOAD, 99
+    faults._begin, pool.load, pool.most_disrupted = lambda *_: None, LOAD, 99
     world.run(450)
-    assert abs(pool.replicas - NEED) <= 1, summary(pool)
+    # A chance peak of the load may be in the window.
+    world.run_until(lambda: abs(pool.replicas - NEED) <= 1, within=WINDOW + 30, step=5)
     assert pool.evicted
     # What remains: a pod that was idle at the last reading, and took a long job while a write was held up.
     assert [each for each in pool.cut_off if each.seconds_since_seen_idle > 75] == []

@@ -406,8 +406,7 @@ def _spare_busy_pods(
     found = workers_seen(spec, seen, history.known_queues)
     if not (found.workers or spec.busy_pods) and wait is NO_WAIT:
         return decision, wait, found.known, habits
-    if isinstance(seen.pods, Sequence):
-        habits = watch_work(habits, found.workers, seen.pods, situation)
+    habits = watch_work(habits, found.workers, seen, situation)
     if decision.settled_by is SettledBy.HELD_BY_FAILURE:
         return decision, wait, found.known, habits
     waits_for_no_job = decision.is_order or (spec.busy_pods is not None and spec.busy_pods.max_wait_seconds == 0)

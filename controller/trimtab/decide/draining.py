@@ -7,6 +7,7 @@ period is enough. Otherwise the pod is drained: evicted with a longer one. That 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from trimtab.api.autoscaler import DEFAULT_BUSY_PODS, AutoscalerSpec
@@ -39,13 +40,18 @@ class WorkHabits(NamedTuple):
     long_job_at: float = -math.inf
     # The name and the owner's UID of a pod that went on taking jobs while it drained.
     ignored_sigterm: tuple[str, str] | None = None
+    # When each draining pod was first seen so. Its own timestamp would mislead after the cluster's clock has jumped.
+    draining_since: Mapping[str, float] = MappingProxyType({})
 
     @property
     def has_long_jobs(self) -> bool:
         return self.long_job_at > -math.inf
 
     def shifted(self, seconds: float) -> "WorkHabits":
-        return self._replace(watched_since=self.watched_since + seconds, long_job_at=self.long_job_at + seconds)
+        draining_since = {name: time + seconds for name, time in self.draining_since.items()}
+        return WorkHabits(
+            self.watched_since + seconds, self.long_job_at + seconds, self.ignored_sigterm, draining_since
+        )
 
 
 NO_HABITS = WorkHabits()
@@ -72,26 +78,34 @@ class Leeway(NamedTuple):
     widens_at: float = math.inf
 
 
-def watch_work(habits: WorkHabits, queues: Sequence[Workers], pods: Sequence[Pod], timing: Timing) -> WorkHabits:
+def watch_work(habits: WorkHabits, queues: Sequence[Workers], seen: Observation, timing: Timing) -> WorkHabits:
+    if not isinstance(pods := seen.pods, Sequence):
+        return habits
     now, long_job_at, ignored = timing.now, habits.long_job_at, habits.ignored_sigterm
     if habits.has_long_jobs and timing.has_reached(long_job_at + _LONG_JOB_MEMORY_SECONDS):
         long_job_at = -math.inf
     watched_since = habits.watched_since
     grace = min((pod.grace_seconds for pod in pods), default=LEAST_GRACE_SECONDS)
+    draining = {pod.name: habits.draining_since.get(pod.name, now) for pod in pods if pod.drain and not pod.finished}
+    if draining:
+        timing.expire_now()
+    read_at = min([now, *(each.time for each in seen.readings if isinstance(each, Sample))])
     for workers in queues:
         if workers.shutdown and (ages := [job.seconds for job in workers.jobs if job.seconds is not None]):
             timing.expire_now()
             watched_since = min(watched_since, now)
             if max(ages) > _SHORT_SHARE * min(grace, workers.shutdown.seconds):
                 long_job_at = now
-        ignored = _taking_jobs_after_sigterm(workers, pods, timing) or ignored
-    return WorkHabits(watched_since, long_job_at, ignored)
+        ignored = _taking_jobs_after_sigterm(workers, pods, draining, read_at) or ignored
+    return WorkHabits(watched_since, long_job_at, ignored, draining)
 
 
-def _taking_jobs_after_sigterm(workers: Workers, pods: Sequence[Pod], timing: Timing) -> tuple[str, str] | None:
+def _taking_jobs_after_sigterm(
+    workers: Workers, pods: Sequence[Pod], draining_since: Mapping[str, float], read_at: float
+) -> tuple[str, str] | None:
     """As when a shell is the container's first process, and passes no signal on."""
-    told_at = {pod.name: pod.drain.since + _SECONDS_TO_HEED_SIGTERM for pod in pods if pod.drain and not pod.finished}
-    late = {pod.name: pod for pod in pods if pod.name in told_at and timing.has_reached(told_at[pod.name])}
+    told_at = {name: since + _SECONDS_TO_HEED_SIGTERM for name, since in draining_since.items()}
+    late = {pod.name: pod for pod in pods if read_at > told_at.get(pod.name, math.inf)}
     if not late:
         return None
     finder = PodFinder(list(late.values()))
@@ -99,7 +113,7 @@ def _taking_jobs_after_sigterm(workers: Workers, pods: Sequence[Pod], timing: Ti
     names = finder.place(workers.idle)[0] - finder.place(workers.busy | workers.silent)[0]
     for job in workers.jobs:
         if job.seconds is not None:
-            names.update(name for name in finder.pods_of(job.worker) if timing.now - job.seconds > told_at[name])
+            names.update(name for name in finder.pods_of(job.worker) if read_at - job.seconds > told_at[name])
     return (min(names), late[min(names)].owner_uid) if names else None
 
 
