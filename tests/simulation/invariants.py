@@ -201,6 +201,9 @@ class Invariants:
                 else:
                     counts = earlier.is_paced and max(ages) < seconds - slack and earlier.time > start_of_life
                 start -= counts * (earlier.after - earlier.before)
+            if terms.is_served and is_rise:
+                # What lies below its minimum counts as waking, even if that minimum was raised since.
+                start = max(start, terms.floor)
             step = value if kind == "Pods" else math.ceil(start * value / 100 + 1e-9)
             if change.after <= max(start + step, 1) if is_rise else change.after >= start - step:
                 return True
@@ -294,6 +297,8 @@ class Invariants:
         long_ago, counts = self._loop.now - terms.period - 30, self._truth.counts[key]
         changed_at = max(counts.changed_at, self._truth.pods_changed_at[key])
         is_blind = any(each.latest is None and max(each.changed_at, changed_at) < long_ago for each in loads)
+        # With no ready pod, there is nothing to ask about.
+        is_blind = is_blind and all(map(is_ready, self._world.workloads.pods_of(*key)))
         if (
             is_current
             and is_blind
