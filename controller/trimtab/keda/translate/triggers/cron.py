@@ -10,6 +10,8 @@ from trimtab.manifests.validation import validated
 
 # Any fixed time, so that the output does not depend on the day.
 _CHECKED_AT = 1_704_067_200
+# A check searches the calendar while every other object waits. Past these, a fault shows when the metric is read.
+_MOST_CHECKED_IN_THE_CONTROLLER = 8
 
 
 def cron_metric(trigger: Trigger) -> Json:
@@ -19,8 +21,10 @@ def cron_metric(trigger: Trigger) -> Json:
         "end": _expression(trigger, "end"),
         "value": trigger.count("desiredReplicas"),
     }
+    model = validated(CronWindow, window, trigger.draft.manifest, trigger.path())
     try:
-        cron_window_at(validated(CronWindow, window, trigger.draft.manifest, trigger.path()), _CHECKED_AT)
+        if trigger.index < _MOST_CHECKED_IN_THE_CONTROLLER or not trigger.draft.options.unattended:
+            cron_window_at(model, _CHECKED_AT)
     except ScheduleError as error:
         key, _, message = str(error).partition(": ")
         raise trigger.error(key.lower(), message) from None
