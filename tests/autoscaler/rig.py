@@ -301,6 +301,9 @@ class _Targets:
     async def manager_of_replicas(self, resource, scale):
         return self.workloads[scale.namespace, scale.name].manager
 
+    async def rehearse(self, resource, decided_on, replicas, guard):
+        guard()
+
     async def write(self, resource, decided_on, replicas, guard):
         guard()
         workload = self.workloads[decided_on.namespace, decided_on.name]

@@ -123,6 +123,23 @@ def test_without_the_right_to_evict_pods_are_held_and_the_status_says_why(world,
     assert (len(tries), pool.replicas > NEED + 1, pool.marked) == (1, True, [])
 
 
+def test_no_pod_is_evicted_while_the_count_cannot_be_lowered(world, start, monkeypatch):
+    pool, update = start(), world.server._update
+
+    def deny(kind, old, sent, subresource, query):
+        if subresource == "scale":
+            raise StatusError(403, 'admission webhook "floor.example.com" denied the request')
+        return update(kind, old, sent, subresource, query)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(world.server, "_update", deny)
+        world.run(WINDOW + 120)
+    assert (pool.evicted, pool.replicas) == ([], PODS)
+    assert "floor.example.com" in str(pool.status["conditions"])
+    world.run_until(lambda: pool.replicas <= NEED + 1, within=400, step=5)
+    assert pool.cut_off == []
+
+
 def test_a_disruption_budget_holds_and_only_the_evicted_pods_go(world, start):
     pool = start()
     pool.most_disrupted = 2

@@ -421,7 +421,11 @@ class _Reconcile:
                 self._check_standing()
                 # A lowered count gives pods only their own grace period. After a refusal, only those evicted may go.
                 pods = decision.busy.evictions if decision.busy else None
-                has_evicted |= bool(pods)
+                if pods and not has_evicted:
+                    # An eviction cannot be undone, and is for nothing if the count then stays.
+                    sent = True
+                    await shared.targets.rehearse(measured.resource, scale, write.replicas, guard)
+                    sent, has_evicted = False, True
                 if pods and not await shared.observer.pod_writes.evict(self._key, pods, guard):
                     state.writes = state.writes.withdraw()
                     continue

@@ -30,7 +30,9 @@ class ScaleClient:
         kind, path = f"{resource.qualified_name}/scale", f"{resource.path(namespace, name)}/scale"
         return parse_scale(self._client.decode(await self._client.look_up(kind, namespace, path)))
 
-    async def write(self, resource: Resource, decided_on: Scale, replicas: int, guard: Guard) -> Scale:
+    async def write(
+        self, resource: Resource, decided_on: Scale, replicas: int, guard: Guard, *, dry_run: bool = False
+    ) -> Scale:
         """Fails with a conflict if the target has changed since `decided_on` was read."""
         patch = {
             "metadata": {
@@ -42,4 +44,6 @@ class ScaleClient:
         }
         parse_scale(patch)
         path = f"{resource.path(decided_on.namespace, decided_on.name)}/scale"
-        return parse_scale(self._client.decode(await self._client.request("PATCH", path, body=patch, guard=guard)))
+        query = {"dryRun": "All"} if dry_run else None
+        reply = await self._client.request("PATCH", path, query=query, body=patch, guard=guard)
+        return parse_scale(self._client.decode(reply))

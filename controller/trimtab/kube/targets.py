@@ -166,6 +166,10 @@ class Targets:
         """The guard comes from the write gate."""
         return self._keep(resource, await self._scales.write(resource, decided_on, replicas, guard))
 
+    async def rehearse(self, resource: Resource, decided_on: Scale, replicas: int, guard: Guard) -> None:
+        """Fails as `write` would, and changes nothing."""
+        await self._scales.write(resource, decided_on, replicas, guard, dry_run=True)
+
     async def manager_of_replicas(self, resource: Resource, scale: Scale) -> str | None:
         return await manager_of_replicas(self._client, resource, scale.namespace, scale.name)
 
