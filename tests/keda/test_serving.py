@@ -291,7 +291,9 @@ def test_a_shared_login_goes_only_where_an_administrator_has_bound_it(keda):
     with MockPrometheus() as tenants_own:
         elsewhere = keda.trigger(uses_login(SHARED), authModes="bearer", serverAddress=tenants_own.url)
         keda.api.patch(given, {"spec": {"triggers": [elsewhere]}})
-        keda.is_not_ready(given, "the address is not in its allowedAddresses")
+        keda.is_not_ready(
+            given, "the address is not in the ClusterTriggerAuthentication's annotation trimtab.dev/addresses"
+        )
         assert tenants_own.connections == set()
 
     # The last good settings of a bad edit do not outlast the binding.
