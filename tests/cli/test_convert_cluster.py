@@ -54,7 +54,10 @@ def test_the_api_server_accepts_the_output_and_the_role_opens_one_secret(cluster
     cluster.kubectl("apply", "--validate=strict", "-f", "-", stdin=result.stdout)
     for printed in result.all("Autoscaler"):
         stored = api.get(printed)
-        assert stored["spec"] == {"minReplicas": 1} | printed["spec"]
+        expected = {"minReplicas": 1} | printed["spec"]
+        if "idle" in expected:
+            expected["idle"] = {"sleeps": True, "wakes": True, "alwaysActive": False} | expected["idle"]
+        assert stored["spec"] == expected
         assert stored["metadata"].get("labels") == printed["metadata"].get("labels")
 
     def may(verb, resource):

@@ -271,6 +271,27 @@ def test_a_scaled_job_starts_jobs_for_whoever_may_create_them(keda):
     assert len(keda.api.list(jobs)) == 3
 
 
+def test_a_scaled_job_counts_its_pending_jobs_and_its_spare_ones_go_with_it(keda):
+    pod = {"spec": {"containers": [{"name": "work", "image": "work"}]}}
+    spec = {"jobTargetRef": {"template": pod}, "triggers": [keda.trigger(threshold="1")], "pollingInterval": 1}
+    spec |= {"minReplicaCount": 2, "scalingStrategy": {"strategy": "accurate"}}
+    keda.load(2)
+    given = keda.create({"apiVersion": KEDA, "kind": "ScaledJob", "metadata": {"name": "work"}, "spec": spec})
+
+    def decided():
+        return "".join(each.get("status", {}).get("decision", {}).get("summary", "") for each in keda.made("JobScaler"))
+
+    eventually(lambda: "2 unfinished, 2 pending" in decided())
+    keda.load(0)
+    keda.api.patch(given, {"spec": {"scalingStrategy": None}})
+    eventually(lambda: "Default strategy" in decided())
+    jobs = keda.api.path("batch/v1", "Job", keda.namespace)
+    assert len(keda.api.list(jobs, labelSelector="scaledjob.keda.sh/name=work")) == 2
+
+    keda.api.delete(given)
+    eventually(lambda: keda.api.list(jobs) + keda.made("JobScaler"), [])
+
+
 def test_a_shared_login_goes_only_where_an_administrator_has_bound_it(keda):
     web = keda.workload()
     keda.create(holder("Secret", "bearertoken-secret", k="shared"), "keda")
