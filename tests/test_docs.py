@@ -5,7 +5,7 @@ import pytest
 from tests.support.chart import ROOT
 from trimtab.api.reasons import Reason
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*/*.md")])
 
 
 def prose(page):
@@ -31,9 +31,9 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in ROOT.glob("docs/*/*.md") if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_every_reason_is_in_the_manual():
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*/*.md"))
     assert [reason for reason in Reason if f"`{reason}`" not in manual] == []

@@ -189,5 +189,5 @@ def test_alerts_can_be_labelled_and_left_out():
 
 
 def test_the_operations_page_has_every_reason():
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/guides/operations.md").read_text()
     assert [reason for reason in Reason if f"`{reason}`" not in page] == []

@@ -1,4 +1,4 @@
-"""What docs/gitops.md tells people to do."""
+"""What docs/guides/gitops.md tells people to do."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from tests.support.builders import autoscaler, deployment, external_metric, repl
 from tests.support.chart import ROOT
 from tests.support.waiting import eventually
 
-MANUAL = (ROOT / "docs/gitops.md").read_text()
+MANUAL = (ROOT / "docs/guides/gitops.md").read_text()
 
 
 def health(body):

@@ -96,9 +96,9 @@ def test_rules_and_dashboard_work_on_what_the_controller_exports(
         declared = re.findall(r"^# TYPE (\S+)", controller.metrics_text(), re.MULTILINE)
         exported = {*ask("label/__name__/values"), *declared}
         assert metric_names(" ".join(queries + [rule["expr"] for rule in group["rules"]])) <= exported
-        manual = (ROOT / "docs/monitoring.md").read_text()
+        manual = (ROOT / "docs/reference/monitoring.md").read_text()
         assert {name for name in exported if name.startswith("trimtab_")} <= metric_names(manual) <= exported
-        runbook = (ROOT / "docs/operations.md").read_text()
+        runbook = (ROOT / "docs/guides/operations.md").read_text()
         assert [rule["alert"] for rule in group["rules"] if f"`{rule['alert']}`" not in runbook] == []
 
         controller.stop()

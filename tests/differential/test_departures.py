@@ -1,4 +1,4 @@
-"""Each departure in docs/hpa-differences.md, with both answers. Pairs are (the HPA's, Trimtab's).
+"""Each departure in docs/reference/hpa-differences.md, with both answers. Pairs are (the HPA's, Trimtab's).
 
 Most of a case's time is spent waiting, so all the selected cases run side by side on one cluster.
 """

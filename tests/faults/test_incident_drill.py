@@ -1,4 +1,4 @@
-"""An incident from start to end, as a person with rights in one namespace sees it. docs/operations.md follows it."""
+"""An incident from start to end, as seen with rights in one namespace. docs/guides/operations.md follows it."""
 
 import json
 from functools import partial

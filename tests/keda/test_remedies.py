@@ -39,7 +39,7 @@ def faults(body):
 
 
 def test_the_example_in_the_guide_is_converted():
-    [example] = re.findall(r"```yaml\n(metadata:.*?)```", (ROOT / "docs/keda.md").read_text(), re.DOTALL)
+    [example] = re.findall(r"```yaml\n(metadata:.*?)```", (ROOT / "docs/guides/keda.md").read_text(), re.DOTALL)
     query = {"type": "prometheus", "metadata": {"serverAddress": HOST, "query": "up", "threshold": "1"}}
     given = scaled_object("shop", "web", trigger("shop", "visits"), query, minReplicaCount=1)
     plain, made = converted(given), converted(with_metadata(given, **yaml.safe_load(example)["metadata"]))

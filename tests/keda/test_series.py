@@ -111,4 +111,4 @@ def test_the_recorded_series_answer_the_usual_queries_through_a_failover(world, 
     assert done.returncode == 0, done.stdout + done.stderr
 
     recorded = {rule["record"] for group in groups for rule in group["rules"] if ":" not in rule["record"]}
-    assert recorded == set(re.findall(rf"`((?:keda|{HPA})_\w+)`", (ROOT / "docs/keda.md").read_text()))
+    assert recorded == set(re.findall(rf"`((?:keda|{HPA})_\w+)`", (ROOT / "docs/guides/keda.md").read_text()))

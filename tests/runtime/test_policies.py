@@ -21,7 +21,9 @@ from trimtab.decide.policy import combined, with_defaults
 
 DOCUMENTED = {
     each["metadata"]["name"]: each["spec"]
-    for each in map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S))
+    for each in map(
+        yaml.safe_load, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/policies.md").read_text(), re.S)
+    )
 }
 ALWAYS = {"name": "always", "from": "2000-01-01T00:00:00Z", "until": "2100-01-01T00:00:00Z"}
 PIN = Override("Pin", "shop/pin", NOW + 3600, "demo", "ana", 50)

@@ -100,7 +100,7 @@ def test_a_kinds_extra_installs_its_libraries_and_is_in_the_image(kind):
 
 @each_kind
 def test_a_kinds_page_names_its_type_and_each_of_its_fields(kind):
-    page = (ROOT / "docs" / kind.manual).read_text()
+    page = (ROOT / "docs/reference" / kind.manual).read_text()
     shared = {"target", "activationThreshold", "fallback", "cacheSeconds", "sourceRef", "tls"}
     names = {field.alias for model in (kind.metric, kind.source) if model for field in model.model_fields.values()}
     assert [name for name in sorted({kind.type, *names} - shared) if name not in page] == []

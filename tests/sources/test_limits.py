@@ -1,4 +1,4 @@
-"""Nothing that a tenant writes, or that a server answers, takes more than its share. docs/limits.md has the limits."""
+"""Nothing that a tenant writes, or that a server answers, takes more than docs/reference/limits.md allows."""
 
 import asyncio
 import gc

@@ -20,7 +20,7 @@ class Kind:
     # Its block in a MetricSource. None if it needs none.
     source: builtins.type[Model] | None
     _: KW_ONLY
-    # The page under docs/ that describes it.
+    # The page under docs/reference/ that describes it.
     manual: str
     # The type of MetricSource that it reads, with that kind's client, in place of having its own.
     reads_from: str | None = None

@@ -44,7 +44,7 @@ def take_over(
 ) -> None:
     """Have Trimtab act on KEDA's objects in place of KEDA: in the whole cluster, or with -n in one namespace.
 
-    It shows its plan first, and changes no replica count. docs/keda.md has the steps around it, and the way back.
+    It shows its plan first, and changes no replica count. docs/guides/keda.md has the other steps, and the way back.
     """
     from trimtab.keda import take_over as plan
 

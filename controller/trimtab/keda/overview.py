@@ -14,7 +14,7 @@ _TROUBLED = ("Failing", "Fallback", "Disagrees")
 _UNSEEN = "no controller has said why; is its namespace in the chart's keda.namespaces?"
 SCALED = f"scaledobjects.{KEDA_GROUP},scaledjobs.{KEDA_GROUP}"
 
-# The ways in which Trimtab's counts differ from KEDA's on purpose. docs/migration.md has examples.
+# The ways in which Trimtab's counts differ from KEDA's on purpose. docs/guides/migration.md has examples.
 _DEPARTURES = {
     "doubt": "missing, failed or invalid data removes no replicas, and nor do failing pods",
     "busy": "a pod or Job that may have work in hand is not ended",

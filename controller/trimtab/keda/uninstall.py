@@ -105,7 +105,9 @@ class Uninstall:
         if any(self._deletes(each) for each in crds if each["spec"]["group"] == KEDA_GROUP):
             keep = "crds.additionalAnnotations.helm\\.sh/resource-policy=keep"
             how = (
-                f"Have its chart keep them: {self.releases[0].upgrade(keep)}" if self.releases else "See docs/keda.md."
+                f"Have its chart keep them: {self.releases[0].upgrade(keep)}"
+                if self.releases
+                else "See docs/guides/keda.md."
             )
             yield f"Removing KEDA would delete its CRDs, and every object of {KEDA_GROUP} with them. {how}"
         everywhere = replace(self.kubectl, all_namespaces=True)

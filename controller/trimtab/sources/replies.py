@@ -15,7 +15,7 @@ from trimtab.decide.observation import Failure
 T = TypeVar("T")
 # What decoding a server's bytes can raise.
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
-# docs/limits.md lists these. Each keeps the slowest decoding that it allows to some tens of milliseconds.
+# docs/reference/limits.md lists these. Each keeps the slowest decoding that it allows to some tens of milliseconds.
 MAX_REPLY_BYTES = 4 * 2**20
 # For a protocol whose replies are a few numbers.
 MAX_SHORT_REPLY_BYTES = 64 * 2**10

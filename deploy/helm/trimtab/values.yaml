@@ -45,7 +45,7 @@ jobs:
 
 keda:
   # Serve KEDA's ScaledObjects and ScaledJobs in these namespaces, or in all with ["*"]. The controller may then get any
-  # Secret there. ScaledJobs also need jobs.namespaces. See docs/keda.md.
+  # Secret there. ScaledJobs also need jobs.namespaces. See docs/guides/keda.md.
   namespaces: []
   # What their triggers may call: HOST, HOST:PORT, *.DOMAIN, or a network such as 10.96.0.0/12. Empty means anything
   # but link-local and cloud metadata addresses.

@@ -196,11 +196,13 @@ def test_every_example_is_applied_by_a_test_and_has_a_recipe():
     names = {path.name for path in EXAMPLES.glob("*.yaml")}
     tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
     assert names <= set(re.findall(r'(?:apply\(|Example\(\s*api, namespace, |EXAMPLES / )"([^"]+)"', tests))
-    assert names == set(re.findall(r"\.\./deploy/examples/([^)]+\.yaml)", (ROOT / "docs/recipes.md").read_text()))
+    assert names == set(
+        re.findall(r"\.\./deploy/examples/([^)]+\.yaml)", (ROOT / "docs/guides/recipes.md").read_text())
+    )
 
 
 def test_the_recipes_yaml_is_taken_from_the_examples():
     examples = "".join(path.read_text() for path in EXAMPLES.glob("*.yaml"))
-    snippets = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+    snippets = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/recipes.md").read_text(), re.DOTALL)
     assert snippets
     assert [snippet for snippet in snippets if textwrap.indent(snippet, "  ") not in examples] == []

@@ -49,7 +49,7 @@ FIRST_ACL = ["+ping", "+select", "+llen", "+xlen", "+exists", "+xinfo|groups", "
 
 def documented_acl():
     """The rules in the manual's ACL SETUSER command."""
-    manual = (EXAMPLES.parents[1] / "docs/queues.md").read_text().replace("\\\n", " ")
+    manual = (EXAMPLES.parents[1] / "docs/reference/queues.md").read_text().replace("\\\n", " ")
     return shlex.split(re.search("ACL SETUSER trimtab on '>PASSWORD' (.*)", manual)[1])
 
 

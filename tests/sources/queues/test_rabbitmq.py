@@ -288,7 +288,7 @@ def celery_in(server, vhost):
 
 def allow(server, vhost, *, asking):
     """With the manual's permissions, or with those that reading counts takes."""
-    ours = re.search("ours='(.*)'", (EXAMPLES.parents[1] / "docs/workers.md").read_text())[1] if asking else ""
+    ours = re.search("ours='(.*)'", (EXAMPLES.parents[1] / "docs/guides/workers.md").read_text())[1] if asking else ""
     rights = {"configure": f"^({ours})$", "write": f"^({ours})$", "read": f"^({ours}|celery)$"}
     manage(server, "PUT", "permissions", vhost, USER, **rights)
 

@@ -55,4 +55,4 @@ class AzureServiceBusMetric(SourcedMetric):
         return f"queue {self.queue}" if self.queue else f"subscription {self.topic}/{self.subscription}"
 
 
-KIND = Kind(__name__, "AzureServiceBus", AzureServiceBusMetric, AzureServiceBusSource, manual="azure.md")
+KIND = Kind(__name__, "AzureServiceBus", AzureServiceBusMetric, AzureServiceBusSource, manual="queues.md")

@@ -62,7 +62,7 @@ KIND = Kind(
     "ExternalScaler",
     ExternalScalerMetric,
     ExternalScalerSource,
-    manual="external-scalers.md",
+    manual="other-sources.md",
     extra="external-scaler",
     libraries=("grpc", "google.protobuf"),
     pushes=True,

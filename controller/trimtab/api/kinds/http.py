@@ -66,4 +66,4 @@ class HTTPMetric(SourcedMetric):
         return f"{place} at {path}" if path else str(place)
 
 
-KIND = Kind(__name__, "HTTP", HTTPMetric, HTTPSource, manual="http.md")
+KIND = Kind(__name__, "HTTP", HTTPMetric, HTTPSource, manual="other-sources.md")

@@ -54,5 +54,5 @@ class PubSubMetric(SourcedMetric):
 
 
 KIND = Kind(
-    __name__, "PubSub", PubSubMetric, PubSubSource, manual="pubsub.md", extra="google", libraries=("google.auth",)
+    __name__, "PubSub", PubSubMetric, PubSubSource, manual="queues.md", extra="google", libraries=("google.auth",)
 )

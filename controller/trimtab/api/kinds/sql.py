@@ -66,5 +66,12 @@ class SQLMetric(SourcedMetric):
 
 
 KIND = Kind(
-    __name__, "SQL", SQLMetric, SQLSource, manual="sql.md", extra="sql", libraries=("pg8000", "pymysql"), concurrency=4
+    __name__,
+    "SQL",
+    SQLMetric,
+    SQLSource,
+    manual="other-sources.md",
+    extra="sql",
+    libraries=("pg8000", "pymysql"),
+    concurrency=4,
 )
