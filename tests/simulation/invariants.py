@@ -10,15 +10,13 @@ from typing import NamedTuple
 from tests.simulation.api_server import key_of
 from tests.simulation.loop import BOOT
 from tests.simulation.metrics import RESOLUTION
-from tests.simulation.truth import Timeline
+from tests.simulation.truth import CLOCK_ERROR, Timeline
 from tests.simulation.workloads import is_ready
 
 # From the end of the last fault until the cluster counts as calm. A refused write is tried again within a minute.
 RECOVERY = 100
 # How old the controller's knowledge may be. A dead watch is noticed within 35 s, and a write may take 10 s more.
 _BELIEF_IN_CALM, _BELIEF_UNDER_FAULTS = 1, 50
-# The controller learns the cluster's time from a header with whole seconds, and lets small differences pass.
-_CLOCK_ERROR = 3
 # Under faults, a change can be sent this long after the moment from which its budget counts.
 _SENDING_DELAY = 15
 _LEASE_TRUSTED_FOR = 10
@@ -117,12 +115,11 @@ class Invariants:
     def _beliefs(self, key, sent_at):
         """The terms under which a write that was sent then may have been decided."""
         timeline = self._truth.terms[key]
-        since = sent_at - _CLOCK_ERROR - (_BELIEF_IN_CALM if self._is_calm(sent_at) else _BELIEF_UNDER_FAULTS)
+        since = sent_at - CLOCK_ERROR - (_BELIEF_IN_CALM if self._is_calm(sent_at) else _BELIEF_UNDER_FAULTS)
         if not self._is_calm(sent_at) and any(each and each.is_served for each in timeline.since(self._faults[-1][0])):
             # Faults may keep the controller from editing the scaler that it has made, which then runs on.
             since = min(since, self._faults[-1][0] - _BELIEF_IN_CALM)
-        ahead = self._truth.terms_at(key, self._world.clock() + _CLOCK_ERROR)
-        return since, [*timeline.since(since), ahead]
+        return since, [*timeline.since(since), *self._truth.terms_ahead[key].since(since)]
 
     def _on_scale(self, old, new):
         request = self._world.network.serving
@@ -138,8 +135,8 @@ class Invariants:
             self._check(invariant, any(map(allows, among)), lambda: f"{key} went from {before} to {after}; {among}")
 
         if self._may_be_put_back(key, since):
-            since = sent_at - _CLOCK_ERROR - (_BELIEF_IN_CALM if self._is_calm(sent_at) else _BELIEF_UNDER_FAULTS)
-            ahead = self._truth.freeze_on(key, self._world.clock() + _CLOCK_ERROR)
+            since = sent_at - CLOCK_ERROR - (_BELIEF_IN_CALM if self._is_calm(sent_at) else _BELIEF_UNDER_FAULTS)
+            ahead = self._truth.freeze_on(key, self._world.clock() + CLOCK_ERROR)
             freezes = [*self._freezes[key].since(since - _LOOK_EVERY), ahead]
             check("no freeze is crossed", lambda freeze: _thawed_for(freeze, change), freezes)
             self.note_lost_history(key)
@@ -180,7 +177,7 @@ class Invariants:
             return True
         # KEDA's step to 0 waits for its cooldown instead.
         window = terms.delay if is_sleep else terms.down.window
-        since = max(now - window + _CLOCK_ERROR, timeline.changed_at, self._forgotten_at[key])
+        since = max(now - window + CLOCK_ERROR, timeline.changed_at, self._forgotten_at[key])
         for metric in (each for each in terms.metrics if each.name != "cpu" and since < now):
             for began, ended, value in self._truth.load(key, metric).spans(since, now):
                 is_seen = value and ended - began > terms.period + 2 and self._is_calm(began, began + terms.period + 2)

@@ -18,6 +18,8 @@ SCALERS = ("Autoscaler", "JobScaler", "ScaledObject", "ScaledJob")
 PAUSED_REPLICAS = "autoscaling.keda.sh/paused-replicas"
 # Of each pod, in millicores.
 CPU_REQUEST = 100
+# The controller learns the cluster's time from a header with whole seconds, and lets small differences pass.
+CLOCK_ERROR = 3
 _ALL_AT_ONCE = {"type": "Percent", "value": 100, "periodSeconds": 15}
 _DEFAULT_BEHAVIOR = {
     "scaleUp": (0, [{"type": "Pods", "value": 4, "periodSeconds": 15}, _ALL_AT_ONCE]),
@@ -103,6 +105,8 @@ class Truth:
         self._world, self._objects, self._timer = world, world.server.objects, None
         # None while the scaler does not exist.
         self.terms = defaultdict(Timeline)
+        # As they look to a controller whose clock is fast.
+        self.terms_ahead = defaultdict(Timeline)
         # The replicas, or the unfinished Jobs.
         self.counts = defaultdict(lambda: Timeline(0))
         self.pods_changed_at = defaultdict(float)
@@ -164,12 +168,14 @@ class Truth:
         world, clock = self._world, self._world.clock()
         for key in self.terms:
             self.terms[key].add(world.loop.now, self.terms_at(key, clock))
+            self.terms_ahead[key].add(world.loop.now, self.terms_at(key, clock + CLOCK_ERROR))
         # A recurring schedule opens and closes on the minute.
         edges = [(clock // 60 + 1) * 60]
         for kind in ("Autoscaler", "JobScaler", "ScalingOverride"):
             for spec in (body["spec"] for body in self._objects[kind].values()):
                 for span in (spec, *spec.get("schedules", ())):
                     edges += [seconds_of(span[edge]) for edge in ("from", "until") if edge in span]
+        edges += [edge - CLOCK_ERROR for edge in edges]
         if self._timer:
             self._timer.cancel()
         self._timer = world.loop.later(min(edge for edge in edges if edge > clock) - clock + 0.001, self.refresh)
