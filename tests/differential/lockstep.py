@@ -12,9 +12,8 @@ from typing import NamedTuple
 from tests.differential.expected import Expectation, Model
 from tests.differential.situations import OVERHEAD, POD_STATES, RUNTIME_CLASS, Situation, Step
 from tests.differential.twins import PATIENCE, SIDES, Answer, Twins, answer_of, is_at_rest, wait_for_caches
-from tests.support.builders import ago
+from tests.support.builders import HOLD_FINALIZER, ago
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.pods import HOLD_FINALIZER
 
 _SCALERS = ("/apis/autoscaling/v2/horizontalpodautoscalers", "/apis/trimtab.dev/v1alpha1/autoscalers")
 # A reading covers 1 s and its timestamp is rounded down, so it may predate a change for 2 s.

@@ -2,11 +2,20 @@
 
 import pytest
 
-from tests.support.builders import autoscaler, cpu_metric, create_pod, deployment, no_windows, pod, replicas, workload
+from tests.support.builders import (
+    autoscaler,
+    cpu_metric,
+    create_pod,
+    deployment,
+    no_windows,
+    owner_reference,
+    pod,
+    replicas,
+    workload,
+)
 from tests.support.custom_targets import widget, widget_crd
 from tests.support.reading import wait_for_reason
 from tests.support.waiting import eventually
-from trimtab.tools.sandbox.pods import owner_reference
 
 pytestmark = [pytest.mark.usefixtures("controller"), pytest.mark.xdist_group("operator")]
 

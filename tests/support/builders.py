@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from trimtab.tools.sandbox.client import Object
-from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, ago, container, create_pod, pod  # noqa: F401 - for the tests
+from trimtab.tools.sandbox.pods import WORKLOAD_LABEL, ago, container, pod_status
+
+HOLD_FINALIZER = "sandbox.trimtab.dev/hold"
 
 
 def workload(
@@ -76,3 +78,55 @@ def condition(api, target, condition_type):
     """The stored object's condition of that type, or an empty dictionary."""
     conditions = api.get(target).get("status", {}).get("conditions") or []
     return next((each for each in conditions if each["type"] == condition_type), {})
+
+
+def owner_reference(owner):
+    identity = {"name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"]}
+    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **identity, "controller": True}
+
+
+def pod(
+    namespace,
+    name,
+    workload="web",
+    *,
+    labels=None,
+    cpu="100m",
+    memory=None,
+    containers=None,
+    spec=None,
+    phase="Running",
+    ready=True,
+    age=3600,
+    ready_age=None,
+    owner=None,
+    terminating=False,
+):
+    """Build a pod for `create_pod`; by default one that has been Running and Ready for an hour.
+
+    `cpu` and `memory` are the requests of its one container, unless `containers` is given; `spec` adds to its spec.
+    `age` is the seconds since it started (None: no start time), and `ready_age` those since its Ready condition last
+    changed (default: `age`). `ready` is True, False, "Unknown", or None for no condition.
+    """
+    metadata = {"namespace": namespace, "name": name, "labels": {WORKLOAD_LABEL: workload, **(labels or {})}}
+    if owner:
+        metadata["ownerReferences"] = [owner_reference(owner)]
+    if terminating:
+        metadata["finalizers"] = [HOLD_FINALIZER]
+    started, containers = None if age is None else ago(age), list(containers or [container(cpu=cpu, memory=memory)])
+    ready_since = started or ago(0) if ready_age is None else ago(ready_age)
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": metadata,
+        "spec": {"containers": containers, **(spec or {})},
+        "status": pod_status(phase, ready, started, ready_since, [each["name"] for each in containers]),
+    }
+
+
+def create_pod(api, body):
+    """Create a pod that `pod` built, with its status, and return it as stored."""
+    stored = api.patch(api.create(body), {"status": body["status"]}, "status")
+    if HOLD_FINALIZER in body["metadata"].get("finalizers", ()):
+        return api.delete(stored)
+    return stored

@@ -28,8 +28,8 @@ from tests.differential.keda.situations import SITUATIONS
 from tests.differential.keda.world import NAME, Delete, Run
 from tests.servers.cluster import Cluster
 from tests.servers.redis import RedisServer
+from tests.support.builders import pod
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
-from trimtab.tools.sandbox.pods import pod
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import wait_for
 

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from tests.support.builders import workload
-from trimtab.tools.sandbox.pods import container, pod, pod_status, rfc3339
+from tests.support.builders import pod, workload
+from trimtab.tools.sandbox.pods import container, pod_status, rfc3339
 
 NAME = "web"
 # In place of a value: the source answers with an error, or Prometheus with no series.

@@ -1,15 +1,14 @@
-"""Hand-made pods, in any state that a kubelet could report."""
+"""Pod statuses, as a kubelet writes them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import NamedTuple
 
-from trimtab.tools.sandbox.client import Api, Object
+from trimtab.tools.sandbox.client import Object
 
 # The pods of a workload named "web" are those labelled app=web.
 WORKLOAD_LABEL = "app"
-HOLD_FINALIZER = "sandbox.trimtab.dev/hold"
 _LONGEST_BACK_OFF = 300
 
 
@@ -92,55 +91,3 @@ def life_of_a_pod(
         if restarts:
             yield end + 1, running_pod(end, {"waiting": {"reason": "CrashLoopBackOff"}}, last_exit, restarts)
         start = end + (min(5 * 2**restarts, _LONGEST_BACK_OFF) if restarts else 1)
-
-
-def owner_reference(owner: Object) -> Object:
-    identity = {"name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"]}
-    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **identity, "controller": True}
-
-
-def pod(
-    namespace: str,
-    name: str,
-    workload: str = "web",
-    *,
-    labels: Mapping[str, str] | None = None,
-    cpu: str | None = "100m",
-    memory: str | None = None,
-    containers: Sequence[Object] | None = None,
-    spec: Object | None = None,
-    phase: str = "Running",
-    ready: bool | str | None = True,
-    age: float | None = 3600,
-    ready_age: float | None = None,
-    owner: Object | None = None,
-    terminating: bool = False,
-) -> Object:
-    """Build a pod for `create_pod`; by default one that has been Running and Ready for an hour.
-
-    `cpu` and `memory` are the requests of its one container, unless `containers` is given; `spec` adds to its spec.
-    `age` is the seconds since it started (None: no start time), and `ready_age` those since its Ready condition last
-    changed (default: `age`). `ready` is True, False, "Unknown", or None for no condition.
-    """
-    metadata: Object = {"namespace": namespace, "name": name, "labels": {WORKLOAD_LABEL: workload, **(labels or {})}}
-    if owner:
-        metadata["ownerReferences"] = [owner_reference(owner)]
-    if terminating:
-        metadata["finalizers"] = [HOLD_FINALIZER]
-    started, containers = None if age is None else ago(age), list(containers or [container(cpu=cpu, memory=memory)])
-    ready_since = started or ago(0) if ready_age is None else ago(ready_age)
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": metadata,
-        "spec": {"containers": containers, **(spec or {})},
-        "status": pod_status(phase, ready, started, ready_since, [each["name"] for each in containers]),
-    }
-
-
-def create_pod(api: Api, body: Object) -> Object:
-    """Create a pod that `pod` built, with its status, and return it as stored."""
-    stored = api.patch(api.create(body), {"status": body["status"]}, "status")
-    if HOLD_FINALIZER in body["metadata"].get("finalizers", ()):
-        return api.delete(stored)
-    return stored
