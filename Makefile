@@ -34,6 +34,7 @@ bench-loop: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/python -m trimtab.api.crd crds
 	$(BIN)/python -m scripts.render_deploy
+	$(BIN)/python -m scripts.render_reference
 	$(BIN)/python -m trimtab.tools.validate.json_schemas schemas
 
 # The image gets the versions that the tests run.
