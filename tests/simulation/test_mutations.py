@@ -64,7 +64,7 @@ COUNTS = "every count is what a plain loop gives"
 MUTATIONS = {
     lease_gap: (COUNTS, [Faults.stall], [Fleet.crash_pods], [6]),
     lost_timer: (COUNTS, [], [Fleet.schedule_a_floor], [3]),
-    phantom_jobs: ("work gets its Jobs", [Faults.silence_watches], [Fleet.crash_pods], [14]),
+    phantom_jobs: ("work gets its Jobs", [Faults.silence_watches], [Fleet.crash_pods], [21]),
     unnoticed_restore: ("no freeze is crossed", [Faults.restore_etcd], [Fleet.freeze], [0]),
 }
 
