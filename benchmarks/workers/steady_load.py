@@ -102,16 +102,20 @@ def _run(cluster: Cluster, pool: _Pool) -> str:
         _sleep_until(window_ends + _MEASURED)
         cost = (runner.worker_seconds() - seconds_before) / (NEED * _MEASURED)
         added.result()
-    deadline = time.time() + _LONGEST_END
+    wrong, waits = outcome(fleet, jobs, _LONGEST_END)
+    slow = statistics.quantiles(waits, n=100, method="inclusive")[-1]
+    return f"{pool.label} {pods} | {cost:.2f} | {wrong} of {len(jobs)} | {slow:.1f} |"
+
+
+def outcome(fleet: WorkerProcesses, jobs: list[Job], patience: float) -> tuple[int, list[float]]:
+    """How many jobs did not run exactly once, and how long each waited, once all have ended or patience has."""
+    deadline = time.time() + patience
     while len(set(fleet.jobs("finished"))) < len(jobs) and time.time() < deadline:
         time.sleep(1)
-
     starts, ends = Counter(fleet.jobs("started")), Counter(fleet.jobs("finished"))
     wrong = sum((starts[job.name], ends[job.name]) != (1, 1) for job in jobs)
     started_at = {each.job: each.time for each in reversed(fleet.entries("started"))}
-    waits = [started_at.get(job.name, time.time()) - job.at for job in jobs]
-    slow = statistics.quantiles(waits, n=100, method="inclusive")[-1]
-    return f"{pool.label} {pods} | {cost:.2f} | {wrong} of {len(jobs)} | {slow:.1f} |"
+    return wrong, [started_at.get(job.name, time.time()) - job.at for job in jobs]
 
 
 def _jobs(began: float, ends: float, slots: int, long_every: int) -> list[Job]:

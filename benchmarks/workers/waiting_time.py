@@ -8,7 +8,6 @@ import random
 import sys
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,7 +15,7 @@ from pathlib import Path
 from benchmarks.workers.frameworks import Job
 from benchmarks.workers.lost_jobs import scale
 from benchmarks.workers.processes import PodRunner, WorkerProcesses
-from benchmarks.workers.steady_load import GRACE, SETUPS, START_UP, WINDOW
+from benchmarks.workers.steady_load import GRACE, SETUPS, START_UP, WINDOW, outcome
 from tests.servers.cluster import Cluster
 from tests.servers.controller import Controller
 from tests.servers.redis import RedisServer
@@ -49,14 +48,8 @@ def _run(cluster: Cluster, name: str, target: int | None, fleet: WorkerProcesses
     # Some producers take their jobs as one argument, whose length is limited.
     for first in range(0, len(jobs), 1000):
         fleet.framework.add(*jobs[first : first + 1000])
-    cost, deadline = runner.worker_seconds() - seconds_before, time.time() + 2 * LIMIT
-    while len(set(fleet.jobs("finished"))) < len(jobs) and time.time() < deadline:
-        time.sleep(1)
-
-    starts, ends = Counter(fleet.jobs("started")), Counter(fleet.jobs("finished"))
-    wrong = sum((starts[job.name], ends[job.name]) != (1, 1) for job in jobs)
-    started_at = {each.job: each.time for each in reversed(fleet.entries("started"))}
-    waits = [started_at.get(job.name, time.time()) - job.at for job in jobs]
+    cost = runner.worker_seconds() - seconds_before
+    wrong, waits = outcome(fleet, jobs, 2 * LIMIT)
     scaling = f"{slots * target} jobs a pod" if target else f"`startWithinSeconds: {LIMIT}`"
     in_time = sum(wait <= LIMIT for wait in waits) / len(jobs)
     return f"| {name} | {scaling} | {in_time:.1%} | {max(waits):.0f} | {cost:,.0f} | {wrong} of {len(jobs):,} |"
