@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
     trimtab.dev/shard: default
 spec:
   # Neither a lone replica nor a broken one blocks a drain.
@@ -34,7 +34,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 automountServiceAccountToken: false
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -46,7 +46,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: autoscalerpolicies.trimtab.dev
 spec:
   group: trimtab.dev
@@ -366,7 +366,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: autoscalers.trimtab.dev
 spec:
   group: trimtab.dev
@@ -4820,7 +4820,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: demandhistories.trimtab.dev
 spec:
   group: trimtab.dev
@@ -4943,7 +4943,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: jobscalers.trimtab.dev
 spec:
   group: trimtab.dev
@@ -8334,7 +8334,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: metricsources.trimtab.dev
 spec:
   group: trimtab.dev
@@ -11644,7 +11644,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
   name: scalingoverrides.trimtab.dev
 spec:
   group: trimtab.dev
@@ -11756,7 +11756,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers]
@@ -11817,7 +11817,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
@@ -11834,7 +11834,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
@@ -11849,7 +11849,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -11867,7 +11867,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -11889,7 +11889,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -11904,7 +11904,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -11922,7 +11922,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -11940,7 +11940,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   # Each pod is scraped by itself, ready or not.
   clusterIP: None
@@ -11959,7 +11959,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: trimtab
     app.kubernetes.io/name: trimtab
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
     trimtab.dev/shard: default
 spec:
   replicas: 2
@@ -11975,7 +11975,7 @@ spec:
       labels:
         app.kubernetes.io/instance: trimtab
         app.kubernetes.io/name: trimtab
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.3.0
         trimtab.dev/shard: default
     spec:
       serviceAccountName: "trimtab"
@@ -11988,7 +11988,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: controller
-        image: "trimtab:0.1.0"
+        image: "trimtab:0.3.0"
         imagePullPolicy: IfNotPresent
         args:
         - run

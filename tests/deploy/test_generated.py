@@ -28,7 +28,8 @@ def test_the_manifest_is_the_rendered_chart():
 
 
 def test_the_chart_names_the_package_version():
-    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == PROJECT["version"]
+    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
+    assert chart["version"] == chart["appVersion"] == PROJECT["version"]
 
 
 def required(*extras):
