@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check
+.PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check dist
 
 demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
@@ -45,6 +45,11 @@ lock: $(INSTALLED)
 # Needs buildah. BASE_IMAGE names another base.
 image-check: $(INSTALLED)
 	$(BIN)/pytest tests/deploy/check_image.py $(ARGS)
+
+# A release's chart, manifest and wheel. Needs TAG, such as v1.2.3, and IMAGE, such as registry.example.com/trimtab.
+dist: $(INSTALLED)
+	$(BIN)/python -m scripts.package_release "$$TAG" "$$IMAGE" dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
 
 $(INSTALLED): pyproject.toml requirements-dev.lock
 	$(PYTHON) -m venv .venv
