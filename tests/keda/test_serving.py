@@ -283,6 +283,9 @@ def test_a_scaled_job_counts_its_pending_jobs_and_its_spare_ones_go_with_it(keda
 
     eventually(lambda: "2 unfinished, 2 pending" in decided())
     keda.load(0)
+    # An edit is decided on at once, with the last reading.
+    asked = len(keda.prometheus.requests)
+    eventually(lambda: len(keda.prometheus.requests) >= asked + 2)
     keda.api.patch(given, {"spec": {"scalingStrategy": None}})
     eventually(lambda: "Default strategy" in decided())
     jobs = keda.api.path("batch/v1", "Job", keda.namespace)
