@@ -11752,6 +11752,32 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: trimtab:trimtab-system:trimtab:pod-deletion-cost
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+rules:
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trimtab:trimtab-system:trimtab:pod-eviction
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+rules:
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: trimtab:trimtab-system:trimtab:scaling
   labels:
     app.kubernetes.io/instance: trimtab
@@ -11841,6 +11867,40 @@ rules:
 - apiGroups: [trimtab.dev]
   resources: [autoscalers, jobscalers, scalingoverrides]
   verbs: [create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: trimtab:trimtab-system:trimtab:pod-deletion-cost
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: trimtab:trimtab-system:trimtab:pod-deletion-cost
+subjects:
+- kind: ServiceAccount
+  name: "trimtab"
+  namespace: "trimtab-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: trimtab:trimtab-system:trimtab:pod-eviction
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: trimtab:trimtab-system:trimtab:pod-eviction
+subjects:
+- kind: ServiceAccount
+  name: "trimtab"
+  namespace: "trimtab-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -12050,3 +12110,135 @@ spec:
         maxSkew: 1
         topologyKey: topology.kubernetes.io/zone
         whenUnsatisfiable: ScheduleAnyway
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "jobs.trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [trimtab.dev]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE]
+      resources: [jobscalers]
+  matchConditions:
+  - name: changes-the-spec
+    expression: >-
+      oldObject == null || object.spec != oldObject.spec ||
+      object.metadata.?annotations[?'trimtab.dev/spec'] != oldObject.metadata.?annotations[?'trimtab.dev/spec']
+  validations:
+  - message: a JobScaler starts Jobs, so only someone who may create Jobs in its namespace may write one
+    reason: Forbidden
+    expression: authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: ["*"]
+      operations: [UPDATE]
+      resources: [pods]
+  matchConditions:
+  - name: is-trimtab
+    expression: "request.userInfo.username == \"system:serviceaccount:trimtab-system:trimtab\""
+  variables:
+  - {name: new, expression: "dyn(object.metadata)"}
+  - {name: old, expression: "dyn(oldObject.metadata)"}
+  - {name: newAnnotations, expression: "has(variables.new.annotations) ? variables.new.annotations : {}"}
+  - {name: oldAnnotations, expression: "has(variables.old.annotations) ? variables.old.annotations : {}"}
+  validations:
+  - message: Trimtab may not change a pod's spec
+    expression: object.spec == oldObject.spec
+  - message: Trimtab may change nothing in a pod's metadata but its deletion cost
+    expression: >-
+      [variables.new, variables.old].all(side, side.all(key,
+        key in ['annotations', 'managedFields'] ||
+        (key in variables.new && key in variables.old && variables.new[key] == variables.old[key])))
+  - message: Trimtab may change no annotation of a pod but its deletion cost
+    expression: >-
+      [variables.newAnnotations, variables.oldAnnotations].all(side, side.all(key,
+        key == 'controller.kubernetes.io/pod-deletion-cost' ||
+        (key in variables.newAnnotations && key in variables.oldAnnotations &&
+          variables.newAnnotations[key] == variables.oldAnnotations[key])))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "evictions.trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: ["*"]
+      operations: [CREATE]
+      resources: [pods/eviction]
+  matchConditions:
+  - name: is-trimtab
+    expression: "request.userInfo.username == \"system:serviceaccount:trimtab-system:trimtab\""
+  variables:
+  - {name: options, expression: "has(dyn(object).deleteOptions) ? dyn(object).deleteOptions : {}"}
+  validations:
+  - message: Trimtab may evict a pod only with a grace period of 30 seconds or more, and no other option
+    expression: >-
+      has(variables.options.gracePeriodSeconds) && variables.options.gracePeriodSeconds >= 30 &&
+      variables.options.all(key, key == 'gracePeriodSeconds')
+  - message: Trimtab may evict only pods with a generated name, as a ReplicaSet's have
+    expression: request.name.matches('[bcdfghjklmnpqrstvwxz2456789]{5}$')
+  - message: Trimtab may not evict Kubernetes' own pods
+    expression: "!request.namespace.startsWith('kube-')"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "jobs.trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  policyName: "jobs.trimtab.trimtab-system.trimtab.dev"
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  policyName: "trimtab.trimtab-system.trimtab.dev"
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "evictions.trimtab.trimtab-system.trimtab.dev"
+  labels:
+    app.kubernetes.io/instance: trimtab
+    app.kubernetes.io/name: trimtab
+    app.kubernetes.io/version: 0.3.0
+spec:
+  policyName: "evictions.trimtab.trimtab-system.trimtab.dev"
+  validationActions: [Deny]

@@ -102,6 +102,9 @@ def test_kubectl_apply(private_cluster):
     web = autoscaled(cluster, "default")
     assert_scales(cluster, web, 4)
     assert controller.probe(release.pod_spec()["containers"][0]["livenessProbe"]["httpGet"]["path"]) == 200
+    account = "--as=system:serviceaccount:trimtab-system:trimtab"
+    cluster.kubectl("auth", "can-i", "create", "pods", "--subresource=eviction", account)
+    cluster.kubectl("auth", "can-i", "patch", "pods", account)
 
     cluster.kubectl("apply", "-f", MANIFEST)
     assert release.deployment()["metadata"]["generation"] == 1
