@@ -130,8 +130,13 @@ def _a_number(_context: click.Context, _parameter: click.Parameter, number: floa
     help="Status writes per second, over the whole fleet, for metric values alone.",
 )
 @option("--stuck-after", default=90, type=click.IntRange(5, 3600), help="Seconds without progress that fail /healthz.")
-@option("--log-format", default="text", type=click.Choice(["text", "json"]))
-@option("--log-level", default="info", type=click.Choice(["info", "warning", "error"]))
+@option("--log-format", default="text", type=click.Choice(["text", "json"]), help="How log lines are written.")
+@option(
+    "--log-level",
+    default="info",
+    type=click.Choice(["info", "warning", "error"]),
+    help="The least level that is logged.",
+)
 def run(
     *,
     http_address: tuple[str, int],

@@ -18,6 +18,7 @@ namespaces: []
 # Each name gets a Deployment and a Lease for the Autoscalers labelled `shardLabel: NAME`.
 # The shard named "default" always runs, and takes all the others.
 shards: []
+# The label that puts an Autoscaler into a shard.
 shardLabel: trimtab.dev/shard
 
 # Pods per shard. One leads, and the others stand by with warm caches.
@@ -90,6 +91,7 @@ serviceAccount:
 # For /metrics, /healthz and /readyz.
 port: 8080
 
+# Each controller pod's resources.
 resources:
   requests: {cpu: 100m, memory: 192Mi}
   # No CPU limit: a throttled controller is late when the whole fleet has to scale.
@@ -110,9 +112,11 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
+# A disruption budget for the pods of each shard.
 podDisruptionBudget:
   enabled: true
 
+# Set one, so that a full cluster does not evict its autoscaler.
 priorityClassName: ""
 nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
@@ -122,15 +126,18 @@ topologySpreadConstraints:
 - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
 - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
 
+# The name of the release's objects, in place of the one made from the release's name.
 fullnameOverride: ""
+# Added to the release's objects.
 commonLabels: {}
 podLabels: {}
 podAnnotations: {}
+# These three are added to the controller's pod, as for a proxy or a cloud login.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# The next two need the Prometheus Operator's CRDs.
+# Have Prometheus scrape the controller. This needs the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
   labels: {}
@@ -138,6 +145,7 @@ serviceMonitor:
   relabelings: []
   metricRelabelings: []
 
+# The alerts. This needs the Prometheus Operator's CRDs.
 prometheusRule:
   enabled: false
   labels: {}
@@ -160,6 +168,7 @@ dashboard:
   labels: {grafana_dashboard: "1"}
   annotations: {}
 
+# Limit the pods' traffic to what is listed here.
 networkPolicy:
   enabled: false
   # Peers that may reach the port. Empty means any pod of the cluster.
