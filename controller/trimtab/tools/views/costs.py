@@ -167,13 +167,9 @@ def page(namespaces: Sequence[NamespaceCosts], notes: Sequence[str], now: dateti
         lines += ["<tbody>", _row(["Total", *everything.cells()], ""), "</tbody>"]
     for name, total, workloads in namespaces:
         awake = [(it, cost) for it, cost in workloads if not cost.is_nothing]
-        rows = [_row([_title(it), *cost.cells()], _chart(it, seconds)) for it, cost in awake]
+        rows = [_row([f"{it.name} ({it.target})", *cost.cells()], _chart(it, seconds)) for it, cost in awake]
         lines += ["<tbody>", _row([name, *total.cells()], ""), *rows, "</tbody>"] if rows else []
     return "\n".join([*lines, "</table>", *(f"<p>{_text(each)}</p>" for each in _remarks(namespaces)), "</html>"])
-
-
-def _title(it: Assessment) -> str:
-    return it.name if it.target == f"Deployment/{it.name}" else f"{it.name} ({it.target})"
 
 
 def _text(text: str) -> str:
