@@ -140,6 +140,8 @@ class Invariants:
             freezes = [*self._freezes[key].since(since - _LOOK_EVERY), ahead]
             check("no freeze is crossed", lambda freeze: _thawed_for(freeze, change), freezes)
             self.note_lost_history(key)
+            # It may also be the first change of a successor, whose policies then count it.
+            self._budgets[key].append(change._replace(is_paced=False))
             return
         check("only an active scaler writes", lambda terms: terms and terms.active)
         beliefs[:] = [each for each in beliefs if each and each.active]
