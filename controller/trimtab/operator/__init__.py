@@ -1,3 +1,3 @@
 """The running controller."""
 
-import trimtab.import_kubernetes  # noqa: F401
+import trimtab.lean_imports  # noqa: F401

@@ -14,7 +14,7 @@ def test_a_controller_with_only_prometheus_loads_no_other_client_and_no_clouds_l
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "kopf" in loaded
-    assert not loaded & LIBRARIES
+    assert not loaded & (LIBRARIES | {"rich"})
     assert loaded & {f"trimtab.sources.kinds.{kind.name}" for kind in KINDS.values()} == {
         "trimtab.sources.kinds.prometheus"
     }
