@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from trimtab.api import GROUP
-from trimtab.api.model import DnsSubdomain, Model, Rule
+from trimtab.api.model import DnsSubdomain, Model, Rule, exactly_one_of
 
 CREDENTIALS_LABEL = f"{GROUP}/credentials"
 Url = Annotated[str, Field(max_length=2048)]
@@ -15,12 +15,7 @@ _HOST = r"([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])"
 _PORT = "(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))"
 _PATH = "(/[-A-Za-z0-9._~%+=:,/]*)?"
 HostAndPort = Annotated[str, Field(max_length=260, pattern=f"^{_HOST}{_PORT}$")]
-VALUE_OR_VALUE_FROM = Rule(
-    "value",
-    "set exactly one of value and valueFrom",
-    "has(self.value) != has(self.valueFrom)",
-    lambda entry: (entry.value is None) != (entry.value_from is None),
-)
+VALUE_OR_VALUE_FROM = exactly_one_of("value", "value_from")
 _OUR_HEADERS = ["accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"]
 _CREDENTIAL_HEADERS = ["authorization", "cookie", "proxy-authorization"]
 

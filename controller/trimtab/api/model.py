@@ -29,6 +29,17 @@ class Rule:
     holds: Callable[[Any], bool]
 
 
+def exactly_one_of(first: str, second: str) -> Rule:
+    """Both are attributes' names. An underscore at the end of one is no part of its field's name."""
+    one, other = (to_camel(name.removesuffix("_")) for name in (first, second))
+    return Rule(
+        one,
+        f"set exactly one of {one} and {other}",
+        f"has(self.{one}) != has(self.{other})",
+        lambda block: (getattr(block, first) is None) != (getattr(block, second) is None),
+    )
+
+
 class Model(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,

@@ -9,7 +9,7 @@ from trimtab.api.connection import Url
 from trimtab.api.kind import Kind
 from trimtab.api.logins import OAuth2Server
 from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Rule
+from trimtab.api.model import Rule, exactly_one_of
 
 _URL_TEXT = "([-A-Za-z0-9._~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*"
 # Two dots, however a server may come to read them.
@@ -45,12 +45,7 @@ class HTTPMetric(SourcedMetric):
 
     rules = (
         *SourcedMetric.rules,
-        Rule(
-            "json",
-            "set exactly one of json and series",
-            "has(self.json) != has(self.series)",
-            lambda block: (block.json_ is None) != (block.series is None),
-        ),
+        exactly_one_of("json_", "series"),
         Rule(
             "path",
             "must stay under the source's url, so it cannot have .. or %25",

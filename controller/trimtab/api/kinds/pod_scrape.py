@@ -6,7 +6,7 @@ from pydantic import Field
 
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import AVERAGE_VALUE, FormulaInput
-from trimtab.api.model import DnsLabel, Rule
+from trimtab.api.model import DnsLabel, exactly_one_of
 
 
 class PodScrapeMetric(FormulaInput):
@@ -28,12 +28,7 @@ class PodScrapeMetric(FormulaInput):
 
     rules = (
         AVERAGE_VALUE,
-        Rule(
-            "port",
-            "set exactly one of port and portName",
-            "has(self.port) != has(self.portName)",
-            lambda block: (block.port is None) != (block.port_name is None),
-        ),
+        exactly_one_of("port", "port_name"),
     )
 
     @property

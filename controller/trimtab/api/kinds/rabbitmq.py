@@ -8,7 +8,7 @@ from pydantic import Field
 from trimtab.api.connection import SecretKey, Tls, Url, optional_url_rule
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import QueueMetric
-from trimtab.api.model import Model, Rule
+from trimtab.api.model import Model, Rule, exactly_one_of
 
 # Any name but "." and "..", which would not stay one segment of a URL's path.
 RabbitMQName = Annotated[str, Field(max_length=255, pattern="^([^.]|[.][^.]|[.][.][\\s\\S])")]
@@ -34,12 +34,7 @@ class RabbitMQSource(Model):
     """A private authority, a client certificate, or both. The server's certificate is always verified."""
 
     rules = (
-        Rule(
-            "url",
-            "set exactly one of url and urlFrom",
-            "has(self.url) != has(self.urlFrom)",
-            lambda source: (source.url is None) != (source.url_from is None),
-        ),
+        exactly_one_of("url", "url_from"),
         optional_url_rule("http", "https", "amqp", "amqps"),
         Rule(
             "url",
