@@ -1,49 +1,23 @@
-"""One unit for each kind of KEDA trigger. A unit returns an entry of `metrics`."""
+"""Each module here has `TRIGGERS`: by type of KEDA trigger, the unit that makes it an entry of `metrics`."""
 
 from collections.abc import Callable
 from difflib import get_close_matches
+from importlib import import_module
+from pkgutil import iter_modules
 
 from trimtab.keda.translate.trigger import Trigger
-from trimtab.keda.translate.triggers.azure import azure_queue_metric, service_bus_metric
-from trimtab.keda.translate.triggers.cron import cron_metric
-from trimtab.keda.translate.triggers.external import external_metric
-from trimtab.keda.translate.triggers.kafka import kafka_metric
-from trimtab.keda.translate.triggers.metrics_api import metrics_api_metric
-from trimtab.keda.translate.triggers.prometheus import prometheus_metric
-from trimtab.keda.translate.triggers.pub_sub import pub_sub_metric
-from trimtab.keda.translate.triggers.rabbitmq import rabbitmq_metric
-from trimtab.keda.translate.triggers.redis import redis_list_metric, redis_stream_metric
-from trimtab.keda.translate.triggers.resource import resource_metric
-from trimtab.keda.translate.triggers.sql import mysql_metric, postgresql_metric
-from trimtab.keda.translate.triggers.sqs import sqs_metric
 from trimtab.manifests.draft import Json
 from trimtab.manifests.manifest import ManifestError
 
 Unit = Callable[[Trigger], Json]
 
-PER_POD: dict[str, Unit] = {"cpu": resource_metric, "memory": resource_metric}
-FROM_SOURCES: dict[str, Unit] = {
-    "prometheus": prometheus_metric,
-    "redis": redis_list_metric,
-    "redis-sentinel": redis_list_metric,
-    "redis-cluster": redis_list_metric,
-    "redis-streams": redis_stream_metric,
-    "redis-sentinel-streams": redis_stream_metric,
-    "redis-cluster-streams": redis_stream_metric,
-    "rabbitmq": rabbitmq_metric,
-    "kafka": kafka_metric,
-    "apache-kafka": kafka_metric,
-    "aws-sqs-queue": sqs_metric,
-    "postgresql": postgresql_metric,
-    "mysql": mysql_metric,
-    "metrics-api": metrics_api_metric,
-    "azure-servicebus": service_bus_metric,
-    "azure-queue": azure_queue_metric,
-    "gcp-pubsub": pub_sub_metric,
-    "external": external_metric,
-    "external-push": external_metric,
+UNITS: dict[str, Unit] = {
+    trigger_type: unit
+    for module in iter_modules(__path__)
+    for trigger_type, unit in import_module(f"{__name__}.{module.name}").TRIGGERS.items()
 }
-UNITS = PER_POD | FROM_SOURCES | {"cron": cron_metric}
+PER_POD = {"cpu", "memory"}
+FROM_SOURCES = UNITS.keys() - PER_POD - {"cron"}
 
 
 def convert_triggers(triggers: list[Trigger], *, cache_seconds: int | None = None, apart: bool = False) -> list[Json]:

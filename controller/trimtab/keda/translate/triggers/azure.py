@@ -58,3 +58,6 @@ def _suffix(trigger: Trigger, service: str) -> str:
         if name.lower() == cloud:
             return f"{service}.{domain}"
     raise trigger.error("cloud", f"must be one of {', '.join(_DOMAINS)} or Private")
+
+
+TRIGGERS = {"azure-servicebus": service_bus_metric, "azure-queue": azure_queue_metric}

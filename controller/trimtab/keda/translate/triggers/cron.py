@@ -46,3 +46,6 @@ def _expression(trigger: Trigger, key: str) -> str:
     if not {day, weekday} & {"*", "*/1"}:
         day, weekday = day.replace("*", "1-31"), weekday.replace("*", "0-6")
     return " ".join((minute, hour, day, month, weekday))
+
+
+TRIGGERS = {"cron": cron_metric}

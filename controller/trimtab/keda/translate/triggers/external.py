@@ -43,3 +43,6 @@ def _metadata(trigger: Trigger) -> tuple[dict[str, str], list[Json]]:
         if credential:
             secret.append({"name": key, "valueFrom": credential})
     return plain, secret
+
+
+TRIGGERS = {"external": external_metric, "external-push": external_metric}

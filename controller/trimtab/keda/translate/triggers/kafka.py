@@ -78,3 +78,6 @@ def _sasl(trigger: Trigger, mechanism: Value) -> Json:
     refuse_pod_identity(trigger)
     login = {field: trigger.required_credential(field) for field in ("username", "password")}
     return {"sasl": {"mechanism": mechanism, **login}}
+
+
+TRIGGERS = {"kafka": kafka_metric, "apache-kafka": kafka_metric}

@@ -34,3 +34,6 @@ def _api_key(trigger: Trigger) -> Json:
         raise trigger.error("method", _NO_CREDENTIAL_IN_URL)
     name = trigger.text("keyParamName", "X-API-KEY", METADATA, AUTH)
     return {"name": name, "valueFrom": trigger.required_credential("apiKey", METADATA, AUTH)}
+
+
+TRIGGERS = {"metrics-api": metrics_api_metric}

@@ -100,3 +100,6 @@ def _cloud_login(trigger: Trigger) -> Json:
     if trigger.login.parameters.keys() - {"ca"}:
         trigger.remark("authenticationRef", "its login is dropped; without authModes, KEDA does not use it either")
     return {}
+
+
+TRIGGERS = {"prometheus": prometheus_metric}

@@ -34,3 +34,6 @@ def _when_empty(trigger: Trigger) -> str | None:
         return "Zero"
     trigger.remark("valueIfNull", "dropped; with no samples the metric fails, which holds the count")
     return None
+
+
+TRIGGERS = {"gcp-pubsub": pub_sub_metric}

@@ -70,3 +70,6 @@ def _split_path(path: Value) -> tuple[Value, Value]:
     assert parts is not None
     vhost = parts["vhost"]
     return parts["prefix"], unquote(vhost) if isinstance(vhost, str) else vhost
+
+
+TRIGGERS = {"rabbitmq": rabbitmq_metric}

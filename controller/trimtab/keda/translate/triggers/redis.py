@@ -91,3 +91,13 @@ def _sentinel(trigger: Trigger) -> Json:
 
 def _database(trigger: Trigger) -> int:
     return int(trigger.number("databaseIndex", "0"))
+
+
+TRIGGERS = {
+    "redis": redis_list_metric,
+    "redis-sentinel": redis_list_metric,
+    "redis-cluster": redis_list_metric,
+    "redis-streams": redis_stream_metric,
+    "redis-sentinel-streams": redis_stream_metric,
+    "redis-cluster-streams": redis_stream_metric,
+}

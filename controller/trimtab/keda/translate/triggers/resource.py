@@ -28,3 +28,6 @@ def _positive_quantity(trigger: Trigger, key: str) -> str:
     except QuantityError as error:
         raise trigger.error(key, str(error)) from None
     raise trigger.error(key, "must be greater than 0")
+
+
+TRIGGERS = {"cpu": resource_metric, "memory": resource_metric}

@@ -102,3 +102,6 @@ def _tls(trigger: Trigger, *, needed: bool) -> Json | None:
             " add that to the MetricSource as tls.ca",
         )
     return {} if needed else None
+
+
+TRIGGERS = {"postgresql": postgresql_metric, "mysql": mysql_metric}

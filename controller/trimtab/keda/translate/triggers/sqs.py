@@ -27,3 +27,6 @@ def sqs_metric(trigger: Trigger) -> Json:
         **trigger.workload_target("queueLength", "activationQueueLength", "5"),
     }
     return {"type": "SQS", "sqs": block}
+
+
+TRIGGERS = {"aws-sqs-queue": sqs_metric}
