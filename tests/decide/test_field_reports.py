@@ -105,6 +105,11 @@ def test_a_rate_limit_counts_from_the_start_of_its_period():
     assert [run.step(8), run.step(1)] == [8, 2]
 
 
+def test_a_climb_of_many_steps_is_not_undone_at_once_under_a_slow_scale_down_policy():
+    run = Run(spec(queue(), down=rules(("Pods", 1, 600))), 1, period=15)
+    assert [run.step(20), run.step(20), run.step(20), run.step(1), run.step(1)] == [5, 10, 20, 9, 9]
+
+
 def test_the_way_to_zero_obeys_the_policy():
     run = Run(spec(queue(), low=0, down=rules(("Pods", 2, 60))), 7)
     run.hold(400, 0)

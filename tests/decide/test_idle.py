@@ -117,6 +117,15 @@ def test_only_an_autoscaler_that_is_new_to_its_workload_skips_the_first_wait(mod
     assert first_decision(sleeper(idle={"initialDelaySeconds": 0}, mode=mode), 3, total(0)).desired == desired
 
 
+@pytest.mark.parametrize("mode", ["Active", "Shadow"])
+def test_a_first_wait_that_is_longer_than_the_others_holds_in_either_mode(mode):
+    run = Run(sleeper(idle={"afterSeconds": 30, "initialDelaySeconds": 600}, mode=mode), 1)
+    run.hold(600, 0)
+    assert run.decision.desired == 1
+    run.step(0)
+    assert run.decision.desired == 0
+
+
 @pytest.mark.parametrize(("load", "changes"), [(1, [(630, 1)]), (0, [(630, 1), (655, 0)])])
 def test_a_running_autoscaler_that_gains_idle_keeps_its_replicas_for_a_whole_window(load, changes):
     run = Run(spec(queue(), low=0, down=rules(window=1800)), 8)

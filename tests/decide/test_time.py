@@ -32,9 +32,14 @@ def test_a_metric_that_fails_now_and_then_only_slows_the_down_window():
     assert run.changes == [(600, 1)]
 
 
-def test_rate_history_is_kept_for_the_longest_period_of_either_direction():
+def test_a_scale_down_policy_counts_from_before_the_last_rise():
     run = Run(spec(queue(), up=rules(("Pods", 4, 1)), down=rules(("Pods", 1, 600))), 10)
-    assert [run.step(14), run.step(18), run.step(1)] == [14, 18, 9]
+    assert [run.step(14), run.step(18), run.step(1)] == [14, 18, 13]
+
+
+def test_a_scale_up_policy_counts_every_fall_in_its_period():
+    run = Run(spec(queue(), up=rules(("Pods", 1, 600)), down=rules(("Pods", 4, 1))), 18)
+    assert [run.step(14), run.step(10), run.step(30)] == [14, 10, 19]
 
 
 def test_a_percent_policy_can_leave_zero():

@@ -419,14 +419,14 @@ def at_zero_an_idle_metric_does_not_hide_one_that_fails(twins_at):
 
 
 @case
-def rate_history_lasts_for_the_longest_period_of_either_direction(twins_at):
+def both_limit_a_scale_down_from_before_the_last_rise(twins_at):
     twins = twins_at(10)
     behavior = limited("scaleDown", "Pods", 1, 600) | {"scaleUp": limited("scaleUp", "Pods", 4, 1)["scaleUp"]}
     set_value(twins, 18)
     start(twins, QUEUE, behavior=behavior)
     rest_at(twins, (18, 18))
     set_value(twins, 1)
-    rest_at(twins, (13, 9), limited=("ScaleDownLimit",) * 2)
+    rest_at(twins, (13, 13), limited=("ScaleDownLimit",) * 2)
 
 
 @case

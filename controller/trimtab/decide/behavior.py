@@ -14,6 +14,7 @@ MAX_PROPOSALS = 512
 MAX_CHANGES = 128
 # Changes also tell which count a lagging reading describes, so they outlive short policies.
 _SHORTEST_MEMORY = 660
+_JITTER = 0.5
 
 
 def with_peak(peaks: PastProposals, replicas: int, now: float, window: float) -> PastProposals:
@@ -81,6 +82,17 @@ def rate_limit(rules: Direction, current: int, changes: Sequence[Change], timing
     limit = select(limits, key=lambda each: each.replicas)
     # No policy keeps work waiting for its first pod, though any percentage of 0 is 0.
     return limit._replace(replicas=max(limit.replicas, current, 1) if up else min(limit.replicas, current))
+
+
+def with_last_rise(changes: Sequence[Change], up: Direction) -> list[Change]:
+    """What the scale-down policies count. They start from before the last rise, and not from before a whole climb.
+
+    So does the HPA, where each rise replaces those that no scale-up policy still needs.
+    """
+    last = max((change.time for change in changes if change.delta > 0), default=0.0)
+    longest = max(policy.period_seconds for policy in up.policies)
+    # A climb's steps are a period apart, give or take a timer's jitter.
+    return [change for change in changes if change.delta < 0 or last - change.time < longest - _JITTER]
 
 
 def _limit_of(policy: ScalingPolicy, current: int, changes: Sequence[Change], timing: Timing, *, up: bool) -> RateLimit:

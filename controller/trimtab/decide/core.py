@@ -14,6 +14,7 @@ from trimtab.decide.behavior import (
     rate_limit,
     remembered,
     stabilize,
+    with_last_rise,
     with_peak,
     with_trough,
 )
@@ -74,7 +75,7 @@ def decide(
     if history is None or history.target_uid != seen.target_uid:
         # Beside another autoscaler, or on a new target, there may have been work a moment ago.
         is_new = history is None and spec.mode != "Shadow" and not seen.rival
-        since = first_idle_since(spec, now) if is_new else None
+        since = first_idle_since(spec, now, may_have_had_work=not is_new)
         history = History(seen.target_uid, now, own.cap.replicas, own.cap.replicas, idle_since=since)
     if spec.schedules or seen.policy:
         bounds = bounds_under(seen.policy, own, now)
@@ -368,7 +369,7 @@ def _limit(decision: Decision, situation: Situation) -> Decision:
         if stabilized > cap:
             desired, limited_by = cap, Reason.TOO_MANY_REPLICAS
     elif stabilized < current:
-        rate = rate_limit(spec.down, current, changes, situation, up=False)
+        rate = rate_limit(spec.down, current, with_last_rise(changes, spec.up), situation, up=False)
         if stabilized < (fewest := max(rate.replicas, floor)):
             desired, limited_by = fewest, Reason.SCALE_DOWN_LIMIT if fewest > floor else Reason.TOO_FEW_REPLICAS
     return replace(decision, desired=desired, rate=rate, limited_by=limited_by)

@@ -37,11 +37,12 @@ def fewest_awake(spec: AutoscalerSpec, bounds: Bounds) -> int:
     return min(max(spec.min_active_replicas or 1, bounds.floor.replicas), bounds.cap.replicas)
 
 
-def first_idle_since(spec: AutoscalerSpec, now: float) -> float | None:
-    """Of a new Autoscaler, such that its first wait lasts `initialDelaySeconds`."""
+def first_idle_since(spec: AutoscalerSpec, now: float, *, may_have_had_work: bool) -> float | None:
+    """Of a new Autoscaler, such that its first wait lasts `initialDelaySeconds`, or the usual time after work."""
     if not spec.idle or spec.idle.initial_delay_seconds is None:
         return None
-    return now + spec.idle.initial_delay_seconds - spec.idle.after_seconds
+    since = now + spec.idle.initial_delay_seconds - spec.idle.after_seconds
+    return max(since, now) if may_have_had_work else since
 
 
 def wakefulness(

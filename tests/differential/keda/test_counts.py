@@ -33,7 +33,6 @@ DIFFERENCES = {
         "job-deleted-at-work": [0, 3],
     },
     "an item that no Job will take gets one": {"job-default-list": [0, 4, 7, 9], "job-custom-list": [0, 4, 7, 9]},
-    "the HPA forgets a rise sooner than a scale-down policy's period": {"down-pods-to-zero": [0, 5, 8, 1, 0]},
     "KEDA and its HPA take turns at the idle count and the minimum": {"idle-1-min-2": [0, 1, 5, 2, 1]},
     "the load ended before the HPA's first reading after the wake": {"seeded-object-31": [0, 2, 1, 4]},
 }
