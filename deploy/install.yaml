@@ -8760,7 +8760,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -8783,11 +8783,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -8848,6 +8882,10 @@ spec:
                 - fieldPath: .address
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(address)([.]|$)'))) || has(self.address)
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
               http:
                 description: A service that answers GET with JSON or Prometheus text.
                 properties:
@@ -9068,7 +9106,7 @@ spec:
                     - username
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -9122,7 +9160,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -9145,11 +9183,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   oauth2:
                     description: Log in with OAuth2 client credentials.
                     properties:
@@ -9256,7 +9328,7 @@ spec:
                             - key
                             type: object
                           key:
-                            description: The client certificate's private key, unencrypted.
+                            description: The client certificate's private key.
                             properties:
                               kind:
                                 enum:
@@ -9279,11 +9351,45 @@ spec:
                             - name
                             - key
                             type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .key
                           message: set both cert and key, or neither
                           rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                     required:
                     - clientSecret
                     type: object
@@ -9559,7 +9665,7 @@ spec:
                       message: 'needs useControllerIdentity: true, and no externalId'
                       rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
                   tls:
-                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
+                    description: Turns TLS on, even when it is empty. It applies to every broker.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -9613,7 +9719,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -9636,11 +9742,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -9714,6 +9854,10 @@ spec:
                   message: needs tls, and cannot be set with sasl
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|sasl|tls)([.]|$)')))
                     || (!has(self.awsIam) || (has(self.tls) && !has(self.sasl)))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.awsIam) && self.awsIam.useControllerIdentity)))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -9934,7 +10078,7 @@ spec:
                     - username
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -9988,7 +10132,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -10011,11 +10155,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   oauth2:
                     description: Log in with OAuth2 client credentials.
                     properties:
@@ -10122,7 +10300,7 @@ spec:
                             - key
                             type: object
                           key:
-                            description: The client certificate's private key, unencrypted.
+                            description: The client certificate's private key.
                             properties:
                               kind:
                                 enum:
@@ -10145,11 +10323,45 @@ spec:
                             - name
                             - key
                             type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .key
                           message: set both cert and key, or neither
                           rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                     required:
                     - clientSecret
                     type: object
@@ -10430,6 +10642,11 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|basicAuth|bearerToken|googleLogin|headers|oauth2|sigv4)([.]|$)')))
                     || (!has(self.googleLogin) || !(has(self.bearerToken) || has(self.basicAuth) || has(self.oauth2) || has(self.sigv4)
                     || has(self.azureIdentity) || (has(self.headers) && self.headers.exists(h, h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|googleLogin|sigv4|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.sigv4)
+                    && self.sigv4.useControllerIdentity) || has(self.azureIdentity) || (has(self.googleLogin) && self.googleLogin.useControllerIdentity)))
               pubSub:
                 description: Pub/Sub's subscriptions, as Cloud Monitoring sees them.
                 properties:
@@ -10635,7 +10852,7 @@ spec:
                     - key
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -10689,7 +10906,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -10712,11 +10929,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -10952,7 +11203,7 @@ spec:
                     type: object
                   tls:
                     description: A private authority, a client certificate, or both. With sentinel or cluster it turns TLS
-                      on, even when it is empty. The server's certificate is always verified.
+                      on, even when it is empty.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -11006,7 +11257,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -11029,11 +11280,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -11258,7 +11543,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -11281,11 +11566,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   allowedFunctions:
                     items:
                       maxLength: 128
@@ -11630,7 +11949,7 @@ spec:
                   type: object
                 type: array
                 description: Ready says whether the system answered the latest check. Overloaded appears while readings wait
-                  their turn.
+                  their turn, and Insecure with tls.insecureSkipVerify.
             type: object
             default:
               observedGeneration: -1

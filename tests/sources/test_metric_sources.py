@@ -7,6 +7,7 @@ import pytest
 
 from tests.sources.mock_prometheus import CHECK_QUERY, HANG, Answer, MockPrometheus, result, vector
 from tests.sources.objects import events, key, metric_source, prometheus_metric, ready_says, scaled, secret
+from tests.sources.queues.support import server_context
 from tests.support.builders import condition, replicas
 from tests.support.clusters import fresh_namespace
 from tests.support.waiting import consistently, eventually
@@ -47,6 +48,16 @@ def test_no_data_is_not_zero(api, namespace, controller, server):
         active = condition(api, scaler, "ScalingActive")
         assert (active["status"], active["reason"]) == ("False", "FailedGetPrometheusMetric")
     consistently(lambda: [replicas(api, target) for target, _ in held.values()], [40, 40, 40], seconds=2)
+
+
+def test_a_source_that_skips_verification_says_so_for_as_long_as_it_does(api, namespace, controller):
+    with MockPrometheus(server_context()) as server:
+        source = api.create(metric_source(namespace, server.url, tls={"insecureSkipVerify": True}))
+        eventually(lambda: condition(api, source, "Ready")["reason"], "Reachable")
+        assert condition(api, source, "Insecure")["reason"] == "CertificateNotVerified"
+        api.patch(source, {"spec": {"prometheus": {"tls": None}}})
+        eventually(lambda: condition(api, source, "Ready")["reason"], "Unreachable")
+        assert [each["type"] for each in api.get(source)["status"]["conditions"]] == ["Ready"]
 
 
 def test_a_namespace_that_is_not_allowed_causes_no_request(api, namespace, tenant, controller, server):

@@ -5,11 +5,15 @@ import ssl
 
 import pytest
 import trustme
+from cryptography.hazmat.primitives import serialization
+from pydantic import ValidationError
 
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import key
 from trimtab.api.connection import Tls, secret_keys_in
 from trimtab.api.kinds.prometheus import PrometheusSource
+from trimtab.api.metric_source import MetricSourceSpec
+from trimtab.api.values_from import ValuesFromError, resolve
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.kinds.prometheus import Prometheus
 from trimtab.sources.network.connections import ssl_context
@@ -19,7 +23,27 @@ from trimtab.tools.sandbox.ports import LOOPBACK
 AUTHORITY, STRANGER = trustme.CA(), trustme.CA()
 CLIENT = AUTHORITY.issue_cert("trimtab")
 INTERMEDIATE = AUTHORITY.create_child_ca()
+
+
+def encrypted_key(form):
+    private = serialization.load_pem_private_key(CLIENT.private_key_pem.bytes(), None)
+    return private.private_bytes(serialization.Encoding.PEM, form, serialization.BestAvailableEncryption(b"hunter2"))
+
+
+def with_many_rounds(pem):
+    """The 2,048 rounds become 8 million. The salt before them gives up a byte, so that no length changes."""
+    first, *body, last = pem.splitlines()
+    der = base64.b64decode(b"".join(body))
+    rounds = der.index(b"\x02\x02\x08\x00")
+    size = 16 if der[rounds - 18 : rounds - 16] == b"\x04\x10" else 8
+    der = der[: rounds - size - 1] + bytes([size - 1, *bytes(size - 1)]) + b"\x02\x03\x7f\0\0" + der[rounds + 4 :]
+    return first + b"\n" + base64.encodebytes(der) + last
+
+
 VALUES = {
+    "pkcs8-key": encrypted_key(serialization.PrivateFormat.PKCS8),
+    "older-key": encrypted_key(serialization.PrivateFormat.TraditionalOpenSSL),
+    "costly-key": with_many_rounds(encrypted_key(serialization.PrivateFormat.PKCS8)),
     "ca": "# Autorité\n".encode() + AUTHORITY.cert_pem.bytes(),
     "intermediate": INTERMEDIATE.cert_pem.bytes(),
     "other-ca": STRANGER.cert_pem.bytes(),
@@ -87,6 +111,10 @@ async def test_a_login_arrives_as_its_header(block, header, value):
         (tls(ca="token"), "key token of Secret login is not a PEM certificate"),
         (tls(ca="binary"), "not a PEM certificate"),
         (tls(ca="ca", cert="cert", key="other-key"), "not a PEM certificate and its unencrypted key"),
+        (tls(cert="cert", key="pkcs8-key"), "not a PEM certificate and its unencrypted key"),
+        (tls(cert="cert", key="pkcs8-key", keyPassword="user"), "its key, encrypted with key user of Secret login"),
+        (tls(cert="cert", key="costly-key", keyPassword="token"), "at most 100,000 rounds"),
+        (tls(cert="cert", key="costly-key"), "at most 100,000 rounds"),
     ],
 )
 async def test_an_unusable_secret_is_named_and_nothing_is_sent(block, cause):
@@ -158,3 +186,44 @@ async def test_a_redirect_from_https_to_http_is_not_followed(status):
         with pytest.raises(ReadError, match=f"HTTP {status}: redirects are not followed"):
             await check(server.url, bearerToken=ref("token"), **tls(ca="ca"))
     assert not elsewhere.requests
+
+
+@pytest.mark.parametrize("encrypted", ["pkcs8-key", "older-key"])
+async def test_an_encrypted_key_is_opened_with_its_password(encrypted):
+    with tls_server(wants_certificate=True) as server:
+        await check(server.url, **tls(ca="ca", cert="cert", key=encrypted, keyPassword="token"))
+        assert len(server.requests) == 1
+
+
+async def test_verification_is_skipped_only_for_the_source_that_says_so():
+    kept_alive = ssl_context(Tls(insecure_skip_verify=True), Setup(60))
+    with tls_server("other.example", issuer=STRANGER) as server:
+        await check(server.url, tls={"insecureSkipVerify": True})
+        with pytest.raises(ReadError, match="not trusted"):
+            await check(server.url, tls={"insecureSkipVerify": False})
+        assert len(server.requests) == 1
+    assert kept_alive.verify_mode == ssl.CERT_NONE
+
+
+def prometheus_block(**block):
+    spec = {"type": "Prometheus", "prometheus": {"url": "https://localhost", **block}}
+    return MetricSourceSpec.model_validate(spec).block
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        {"azureIdentity": {}},
+        {"googleLogin": {"useControllerIdentity": True}},
+        {"sigv4": {"region": "eu-west-1", "useControllerIdentity": True}},
+    ],
+)
+def test_the_controllers_identity_needs_a_verified_server(login):
+    with pytest.raises(ValidationError, match="insecureSkipVerify with the controller's identity"):
+        prometheus_block(tls={"insecureSkipVerify": True}, **login)
+
+
+def test_a_secret_cannot_turn_verification_off():
+    block = prometheus_block(valuesFrom=[{"field": "tls.insecureSkipVerify", "keys": [ref("token")]}])
+    with pytest.raises(ValuesFromError, match="insecureSkipVerify"):
+        resolve(block, lambda _: "true")

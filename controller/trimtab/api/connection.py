@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from trimtab.api import GROUP
-from trimtab.api.model import DnsSubdomain, Model, Rule, exactly_one_of
+from trimtab.api.model import DnsSubdomain, M, Model, Rule, exactly_one_of
 
 CREDENTIALS_LABEL = f"{GROUP}/credentials"
 Url = Annotated[str, Field(max_length=2048)]
@@ -67,16 +67,20 @@ class SecretKey(Model):
         return f"key {self.key} of {' '.join(self.holder)}"
 
 
-def secret_keys_in(value: object) -> Iterator[SecretKey]:
-    """Every reference to a Secret or a ConfigMap in a block, however deep."""
-    if isinstance(value, SecretKey):
+def parts_in(value: object, wanted: type[M]) -> Iterator[M]:
+    """Every part of a block that has this type, however deep."""
+    if isinstance(value, wanted):
         yield value
     elif isinstance(value, Model):
         for field in type(value).model_fields:
-            yield from secret_keys_in(getattr(value, field))
+            yield from parts_in(getattr(value, field), wanted)
     elif isinstance(value, tuple):
         for item in value:
-            yield from secret_keys_in(item)
+            yield from parts_in(item, wanted)
+
+
+def secret_keys_in(value: object) -> Iterator[SecretKey]:
+    return parts_in(value, SecretKey)
 
 
 class BasicAuth(Model):
@@ -89,7 +93,7 @@ class BasicAuth(Model):
 
 
 class Tls(Model):
-    """Certificates, in PEM. The server's certificate is always verified."""
+    """Certificates, in PEM."""
 
     ca: SecretKey | None = None
     """The authorities to trust, in place of the system's."""
@@ -98,7 +102,13 @@ class Tls(Model):
     cert: SecretKey | None = None
     """The client certificate, for mutual TLS."""
     key: SecretKey | None = None
-    """The client certificate's private key, unencrypted."""
+    """The client certificate's private key."""
+    key_password: SecretKey | None = None
+    """The password of an encrypted key."""
+    # Strict, so that valuesFrom cannot hide it in a Secret.
+    insecure_skip_verify: StrictBool | None = None
+    """Accept any certificate, so that whoever can intercept the connection gets the login and chooses the values. The
+    source then has the condition Insecure. Default: false."""
 
     rules = (
         Rule(
@@ -107,7 +117,29 @@ class Tls(Model):
             "has(self.cert) == has(self.key)",
             lambda tls: (tls.cert is None) == (tls.key is None),
         ),
+        Rule(
+            "keyPassword",
+            "needs key",
+            "!has(self.keyPassword) || has(self.key)",
+            lambda tls: tls.key_password is None or tls.key is not None,
+        ),
+        Rule(
+            "insecureSkipVerify",
+            "cannot be set with ca",
+            "!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)",
+            lambda tls: not (tls.insecure_skip_verify and tls.ca),
+        ),
     )
+
+
+SKIPS_VERIFICATION = "(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify)"
+# For a block whose client is gRPC's, which has its own TLS.
+GRPC_TLS = Rule(
+    "tls",
+    "cannot have insecureSkipVerify or keyPassword, which gRPC lacks",
+    f"!{SKIPS_VERIFICATION} && !(has(self.tls) && has(self.tls.keyPassword))",
+    lambda block: not (block.tls and (block.tls.insecure_skip_verify or block.tls.key_password)),
+)
 
 
 class Header(Model):
@@ -185,7 +217,7 @@ class HttpServer(Model):
     basic_auth: BasicAuth | None = None
     """A user name and a password to send as Authorization: Basic."""
     tls: Tls | None = None
-    """A private authority, a client certificate, or both. The server's certificate is always verified."""
+    """A private authority, a client certificate, or both."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
         url_rule("http", "https"),

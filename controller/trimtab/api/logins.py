@@ -1,11 +1,11 @@
 """Logins that several kinds of source share: the clouds', and OAuth2."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import Field
 
-from trimtab.api.connection import HttpServer, SecretKey, Tls
-from trimtab.api.model import Model, Rule
+from trimtab.api.connection import SKIPS_VERIFICATION, HttpServer, SecretKey, Tls
+from trimtab.api.model import Model, Rule, extended
 
 _Guid = Annotated[str, Field(max_length=36, pattern="^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$")]
 
@@ -94,6 +94,28 @@ class GoogleLogin(Model):
     own address."""
 
     rules = (key_or_identity_rule("serviceAccountKey", "service_account_key"),)
+
+
+def with_identity_verified(block: type[Model]) -> type[Model]:
+    """With a rule that the controller's identity goes to no server that has not proved its name."""
+    tests = ["self.useControllerIdentity"] if issubclass(block, AwsLogin | GoogleLogin) else []
+    for field in block.model_fields.values():
+        types = {field.annotation, *get_args(field.annotation)}
+        if AzureIdentity in types:
+            tests.append(f"has(self.{field.alias})")
+        elif types & {AwsLogin, GoogleLogin}:
+            tests.append(f"(has(self.{field.alias}) && self.{field.alias}.useControllerIdentity)")
+    if not tests or "tls" not in block.model_fields:
+        return block
+
+    def holds(source: Any) -> bool:
+        parts = (source, *vars(source).values())
+        lends = any(isinstance(each, AzureIdentity) or getattr(each, "use_controller_identity", 0) for each in parts)
+        return not (lends and source.tls and source.tls.insecure_skip_verify)
+
+    message = "cannot have insecureSkipVerify with the controller's identity"
+    rule = Rule("tls", message, f"!{SKIPS_VERIFICATION} || !({' || '.join(tests)})", holds)
+    return extended(block, {}, (*block.rules, rule))
 
 
 class OAuth2(Model):

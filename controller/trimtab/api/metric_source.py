@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from trimtab.api.kinds import KINDS
+from trimtab.api.logins import with_identity_verified
 from trimtab.api.model import Block, Model, union_of
 from trimtab.api.names import DNS_LABEL
 from trimtab.api.status import Condition
@@ -13,7 +14,11 @@ from trimtab.api.values_from import with_values_from
 
 ALL_NAMESPACES = "*"
 LONGEST_TIMEOUT = 300
-_SOURCE_BLOCKS = {kind.type: Block(kind.name, with_values_from(kind.source)) for kind in KINDS.values() if kind.source}
+_SOURCE_BLOCKS = {
+    kind.type: Block(kind.name, with_values_from(with_identity_verified(kind.source)))
+    for kind in KINDS.values()
+    if kind.source
+}
 BLOCKS = {source_type: block.attribute for source_type, block in _SOURCE_BLOCKS.items()}
 
 
@@ -54,4 +59,5 @@ class MetricSourceStatus(Model):
     observed_generation: int = -1
     """The generation of the spec that this status is about."""
     conditions: tuple[Condition, ...] | None = None
-    """Ready says whether the system answered the latest check. Overloaded appears while readings wait their turn."""
+    """Ready says whether the system answered the latest check. Overloaded appears while readings wait their turn,
+    and Insecure with tls.insecureSkipVerify."""

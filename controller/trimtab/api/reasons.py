@@ -15,6 +15,7 @@ class ConditionType(StrEnum):
     BOUNDS_CONFLICT = "BoundsConflict"
     FALLBACK_ACTIVE = "FallbackActive"
     OVERLOADED = "Overloaded"
+    INSECURE = "Insecure"
     REPLICAS_MISSING = "ReplicasMissing"
 
 
@@ -82,6 +83,8 @@ class Reason(StrEnum):
     MISSING_CLIENT = "MissingClient"
     # Overloaded, of a MetricSource
     REQUESTS_WAITING = "RequestsWaiting"
+    # Insecure, of a MetricSource
+    CERTIFICATE_NOT_VERIFIED = "CertificateNotVerified"
 
     # Of a JobScaler
     JOBS_NOT_ALLOWED = "JobsNotAllowed"

@@ -97,6 +97,13 @@ CASES = [
         {"url": "amqp://mq", "vhost": "v", **secrets(*LOGIN)},
         {"queue": "jobs", **target("20")},
     ),
+    (
+        "rabbitmq",
+        ("host", "cert", "key", "keyPassword"),
+        {"unsafeSsl": "true"},
+        {**secrets(urlFrom="host"), "tls": secrets("cert", "key", "keyPassword") | {"insecureSkipVerify": True}},
+        {"queue": "jobs", **target("20")},
+    ),
     ("redis", (), {}, CACHE, {"list": "jobs", **target("5")}),
     (
         "redis",
@@ -234,13 +241,11 @@ def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
     [
         ("redis", (), {"passwordFromEnv": "PASSWORD"}, "passwordFromEnv: Deployment web is not in the input"),
         ("redis", (), {"address": ":hunter2@cache:6379"}, "gives no valid MetricSource"),
-        ("redis", (), {"enableTLS": "true", "unsafeSsl": "true"}, "always verifies"),
         ("redis-sentinel", (), {"ports": "1"}, "ports: must be as many as the hosts"),
         ("rabbitmq", LOGIN, {"host": "amqp://u:1/hunter2@mq"}, "must be scheme://"),
         ("rabbitmq", LOGIN, {}, "host: is required"),
         ("rabbitmq", ("host",), {"mode": "PublishedToDeliveredRatio", "value": "1"}, "must be one of QueueLength"),
         ("rabbitmq", ("host",), {"useRegex": "true"}, "reads one queue"),
-        ("rabbitmq", ("host", "cert", "key", "keyPassword"), {}, "unencrypted key"),
         ("kafka", (), {"partitionLimitation": "0"}, "every partition"),
         ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret, and Secret sasl-secret is not in the input"),
         ("kafka", (), {"sasl": "gssapi"}, "sasl: must be one of none, plaintext"),

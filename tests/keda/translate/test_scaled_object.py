@@ -89,9 +89,29 @@ def test_the_namespace_and_other_parameters_go_with_each_query():
 
 
 def test_an_authority_is_trusted_beside_the_systems():
-    result = Converted(scaled_object(prometheus(uses_login(), unsafeSsl="true")), authentication("ca"))
+    result = Converted(scaled_object(prometheus(uses_login())), authentication("ca"))
     assert result.source["tls"] == {**secrets("ca"), "keepSystemAuthorities": True}
-    assert "unsafeSsl: dropped; Trimtab always verifies" in result.stderr
+
+
+def test_unsafe_ssl_skips_verification_and_says_so():
+    result = Converted(scaled_object(prometheus(uses_login(), unsafeSsl="true")), authentication("ca"))
+    assert result.source["tls"] == {"insecureSkipVerify": True}
+    assert "unsafeSsl: accepts any certificate" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "whose"),
+    [
+        ("ClusterTriggerAuthentication", {}, "a shared login"),
+        ("TriggerAuthentication", {"podIdentity": {"provider": "gcp"}}, "the controller's identity"),
+    ],
+)
+def test_unsafe_ssl_never_puts_anothers_login_at_risk(kind, spec, whose):
+    unsafe = scaled_object(prometheus(uses_login(kind), unsafeSsl="true"), metadata={"namespace": "shop"})
+    assert f"always verified with {whose}" in Converted(unsafe, authentication(kind=kind, **spec)).refusal
+    result = Converted(unsafe, authentication("ca", kind=kind, **spec))
+    assert result.source["tls"].keys() == {"ca", "keepSystemAuthorities"}
+    assert "unsafeSsl: dropped" in result.stderr
 
 
 def test_a_misspelt_key_is_passed_over_as_keda_does_with_a_note():
@@ -267,7 +287,6 @@ def test_another_namespaces_authentication_is_not_borrowed():
         (scaled_object(prometheus(query=" ")), "query: is required"),
         (scaled_object(prometheus(query='up{app="{{ .Name }}"}')), "query: this is an unrendered template"),
         (scaled_object(prometheus(queryParameters="token=hunter2")), "seems to hold a credential"),
-        (scaled_object(prometheus(unsafeSsl="true")), "always verifies"),
         (scaled_object(prometheus(serverAddress="https://me:1/hunter2@localhost")), "must be scheme://"),
         (scaled_object(prometheus(authModes="bearer")), "needs the parameter bearerToken"),
         (scaled_object(prometheus(authModes="hunter2")), "must be among apiKey, basic"),

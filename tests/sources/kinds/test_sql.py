@@ -288,6 +288,8 @@ async def test_tls_that_is_asked_for_is_verified(database):
         async with database.source(tls=refs(ca="ca")) as reader:
             with fails("certificate is not trusted"):
                 await reader.check()
+        async with database.source(tls={"insecureSkipVerify": True}) as reader:
+            await reader.check()
         async with database.source("?sslmode=verify-ca", tls=refs(ca="ca")) as reader:
             await reader.check()
 

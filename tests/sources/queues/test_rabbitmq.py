@@ -177,6 +177,12 @@ async def test_logins_and_tls(server, protocol, caplog):
     plain, secure = server.urls[protocol], server.urls[f"{protocol}s"]
     async with connected("RabbitMQ", url=secure, tls=MUTUAL_TLS, **LOGIN) as reader:
         await reader.check()
+    unverified = refs(cert="cert", key="key") | {"insecureSkipVerify": True}
+    async with connected("RabbitMQ", url=secure, tls=unverified, **LOGIN) as reader:
+        await reader.check()
+    maybe_tls = {"tls": {"insecureSkipVerify": True}, **refs(urlFrom="url"), **LOGIN}
+    async with connected("RabbitMQ", {"url": plain.encode()}, **maybe_tls) as reader:
+        await reader.check()
     for block, cause in [
         ({"url": plain, **refs(password="wrong")}, "refused the login"),
         ({"url": plain, "vhost": "private"}, "virtual host"),

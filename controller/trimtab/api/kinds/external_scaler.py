@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from trimtab.api.connection import VALUE_OR_VALUE_FROM, HostAndPort, SecretKey, Tls
+from trimtab.api.connection import GRPC_TLS, VALUE_OR_VALUE_FROM, HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.model import DnsSubdomain, Model
@@ -35,6 +35,8 @@ class ExternalScalerSource(Model):
     """Metadata to send with each call. It overrides a metric's."""
     tls: Tls | None = None
     """Turns TLS on, even when it is empty. The scaler's certificate is verified."""
+
+    rules = (GRPC_TLS,)
 
 
 class ExternalScalerMetric(SourcedMetric):

@@ -45,7 +45,7 @@ class KafkaSource(Model):
     aws_iam: AwsLogin | None = None
     """Log in to Amazon MSK with IAM, in place of sasl. It needs tls."""
     tls: Tls | None = None
-    """Turns TLS on, even when it is empty. Every broker's certificate is verified."""
+    """Turns TLS on, even when it is empty. It applies to every broker."""
 
     rules = (
         Rule(

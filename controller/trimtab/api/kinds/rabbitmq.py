@@ -31,7 +31,7 @@ class RabbitMQSource(Model):
     password: SecretKey | None = None
     """The password."""
     tls: Tls | None = None
-    """A private authority, a client certificate, or both. The server's certificate is always verified."""
+    """A private authority, a client certificate, or both."""
 
     rules = (
         exactly_one_of("url", "url_from"),

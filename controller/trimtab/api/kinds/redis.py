@@ -63,7 +63,7 @@ class RedisSource(Model):
     """The password."""
     tls: Tls | None = None
     """A private authority, a client certificate, or both. With sentinel or cluster it turns TLS on, even when it is
-    empty. The server's certificate is always verified."""
+    empty."""
 
     rules = (
         Rule(

@@ -10,7 +10,6 @@ from trimtab.manifests.draft import Json
 from trimtab.manifests.inputs import ObjectKey
 from trimtab.manifests.manifest import ManifestError
 
-_VERIFIED = "Trimtab always verifies certificates"
 # A password with an unescaped "/", "?" or "#" would pass in part for a host or a path, and be printed. So no "@" may
 # come after the login's.
 _URL = re.compile(
@@ -57,27 +56,49 @@ def refuse_pod_identity(trigger: Trigger) -> None:
         )
 
 
-def certificates(trigger: Trigger, *, uses_tls: bool | None, client: bool = True) -> Json | None:
+def certificates(
+    trigger: Trigger, *, uses_tls: bool | None, client: bool = True, grpc: bool = False, unsafe_in: Place = METADATA
+) -> Json | None:
     """The `tls` block. `uses_tls` is None where only a Secret knows."""
-    if uses_tls is not False and trigger.value("keyPassword", AUTH):
-        raise trigger.error("authenticationRef", "has a keyPassword, and Trimtab takes only an unencrypted key")
     authority = trigger.credential(("ca", "caCert"))
-    pair = {
+    own = {
         "cert": trigger.credential(("cert", "Cert", "tlsClientCert")),
         "key": trigger.credential(("key", "tlsClientKey")),
     }
-    if trigger.flag("unsafeSsl"):
-        if uses_tls and not authority:
-            raise trigger.error("unsafeSsl", f"{_VERIFIED}; give the authority in the authentication, as ca")
-        trigger.remark("unsafeSsl", "dropped; the address has no TLS" if uses_tls is False else f"dropped; {_VERIFIED}")
-    found: Json = {name: each for name, each in pair.items() if each and client}
-    if authority:
-        found |= {"ca": authority, "keepSystemAuthorities": True}
+    own["keyPassword"] = own["key"] and trigger.credential("keyPassword")
+    found: Json = {name: each for name, each in own.items() if each and client}
+    is_unsafe = trigger.flag("unsafeSsl", unsafe_in)
     if uses_tls is False:
-        if found:
+        if is_unsafe:
+            trigger.remark("unsafeSsl", "dropped; the address has no TLS")
+        if found or authority:
             trigger.remark("authenticationRef", "its certificates are dropped, since the address has no TLS")
         return None
+    if is_unsafe and (verified := "gRPC" if grpc else must_verify(trigger)):
+        rule = f"the certificate is always verified with {verified}"
+        if uses_tls and not authority:
+            raise trigger.error("unsafeSsl", f"{rule}; give the authority in the authentication, as ca")
+        trigger.remark("unsafeSsl", f"dropped; {rule}")
+    elif is_unsafe:
+        return found | unverified(trigger, "unsafeSsl")
+    if authority:
+        found |= {"ca": authority, "keepSystemAuthorities": True}
     return found or None
+
+
+def must_verify(trigger: Trigger) -> str | None:
+    """What the trigger logs in with, if that is not its author's to put at risk."""
+    if trigger.login.is_shared:
+        return "a shared login"
+    is_lent = trigger.login.identity or trigger.value("awsRoleArn", AUTH)
+    return "the controller's identity" if is_lent or trigger.spec.metadata.get("identityOwner") == "operator" else None
+
+
+def unverified(trigger: Trigger, key: str) -> Json:
+    trigger.remark(
+        key, "accepts any certificate (insecureSkipVerify), so whoever intercepts the connection gets the login"
+    )
+    return {"insecureSkipVerify": True}
 
 
 def auth_modes(trigger: Trigger) -> set[str]:

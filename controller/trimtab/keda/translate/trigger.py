@@ -162,8 +162,8 @@ class Trigger:
         """For the caller to choose by, and never to print."""
         return self._content(_first(names), self.value(names, *places) or "")
 
-    def flag(self, key: str, *, default: bool = False) -> bool:
-        value = GO_BOOLEANS.get(self.text(key, str(default)))
+    def flag(self, key: str, *places: Place, default: bool = False) -> bool:
+        value = GO_BOOLEANS.get(self.words(key, *places) or str(default))
         if value is None:
             raise self.error(key, 'must be "true" or "false"')
         return value

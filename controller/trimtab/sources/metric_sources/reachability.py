@@ -8,6 +8,7 @@ from typing import NamedTuple
 import structlog
 
 from trimtab.api import API_VERSION
+from trimtab.api.connection import Tls, parts_in
 from trimtab.api.metric_source import MetricSourceStatus
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.concurrency.work_queue import Key
@@ -28,6 +29,10 @@ _INTERVAL_IN_TROUBLE = 5
 _OVERLOADED = (
     "readings wait more than 5 s for their turn, so decisions come less often; make the queries or the server faster,"
     " or raise maxConcurrentRequests if it can take more"
+)
+_INSECURE = (
+    "any certificate is accepted, so whoever can intercept the connection gets the login and chooses the values; give"
+    " the authority as ca, in place of insecureSkipVerify or a trigger's unsafeSsl"
 )
 log = structlog.get_logger()
 
@@ -149,5 +154,7 @@ def _status(record: SourceRecord, finding: _Finding, now: float) -> MetricSource
     verdicts = {ConditionType.READY: Verdict(finding.reason is Reason.REACHABLE, finding.reason, finding.message)}
     if finding.overloaded:
         verdicts[ConditionType.OVERLOADED] = Verdict(True, Reason.REQUESTS_WAITING, _OVERLOADED)
+    if any(tls.insecure_skip_verify for tls in parts_in(record.spec, Tls)):
+        verdicts[ConditionType.INSECURE] = Verdict(True, Reason.CERTIFICATE_NOT_VERIFIED, _INSECURE)
     conditions = merged(verdicts, record.status.conditions or (), record.generation, moment(int(now)))
     return MetricSourceStatus(observed_generation=record.generation, conditions=conditions)

@@ -1,6 +1,7 @@
 """What client libraries leave to us: TLS, dialling again, and closing in time."""
 
 import asyncio
+import base64
 import os
 import re
 import ssl
@@ -17,6 +18,10 @@ T = TypeVar("T")
 _CLOSING_SECONDS = 1
 # Loading certificates and signing with a key both hold the loop. The key's limit is in bytes of PEM.
 _MOST_CERTIFICATES, _LONGEST_KEY = 250, 6600
+# So does deriving the key that decrypts one. OpenSSL writes 2,048 rounds, and Java 10,000.
+_MOST_ROUNDS = 100_000
+_PRIVATE_KEY = re.compile(rb"(ENCRYPTED )?PRIVATE KEY-----((?:[^-]++|-(?!-))*+)")
+_SEQUENCE, _INTEGER, _SCRYPT = 0x30, 0x02, bytes.fromhex("2b06010401da47040b")
 _contexts: WeakValueDictionary[Hashable, ssl.SSLContext] = WeakValueDictionary()
 
 
@@ -35,7 +40,10 @@ def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None, **attrib
     With `server_name`, the certificate must be for that, although the library is given an IP address to dial.
     """
     attributes["server_name"] = server_name
+    if tls.insecure_skip_verify:
+        attributes |= {"check_hostname": False, "verify_mode": ssl.CERT_NONE}
     pems = [setup.secrets[each] if each else b"" for each in (tls.ca, tls.cert, tls.key)]
+    pems.append(setup.line(tls.key_password) if tls.key_password else b"")
     identity = (*pems, tls.keep_system_authorities, *attributes.items())
     context = _contexts.get(identity) or _contexts.setdefault(identity, _new_context(tls, *pems))
     for name, value in attributes.items():
@@ -43,16 +51,19 @@ def ssl_context(tls: Tls, setup: Setup, server_name: str | None = None, **attrib
     return context
 
 
-def _new_context(tls: Tls, ca: bytes, cert: bytes, key: bytes) -> ssl.SSLContext:
+def _new_context(tls: Tls, ca: bytes, cert: bytes, key: bytes, password: bytes) -> ssl.SSLContext:
     if (ca + cert + key).count(b"-----BEGIN") > _MOST_CERTIFICATES:
         raise SecretError(f"tls has more than {_MOST_CERTIFICATES} certificates")
-    if any(len(found) > _LONGEST_KEY for found in re.findall(rb"PRIVATE KEY-----([^-]*+)", cert + key)):
-        raise SecretError(f"{tls.key} has more than 8,192 bits")
+    for is_encrypted, body in _PRIVATE_KEY.findall(cert + b"\n" + key):
+        if len(body) > _LONGEST_KEY:
+            raise SecretError(f"{tls.key} has more than 8,192 bits")
+        if is_encrypted and body.strip() and not _is_cheap_to_decrypt(body):
+            raise SecretError(f"{tls.key} must be encrypted with at most {_MOST_ROUNDS:,} rounds, and not with scrypt")
     # Not create_default_context, which since Python 3.13 refuses older authorities that kubectl accepts.
     context = _Context(ssl.PROTOCOL_TLS_CLIENT)
     # As Go does, trust whatever the bundle holds, root or not.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    if not ca or tls.keep_system_authorities:
+    if (not ca or tls.keep_system_authorities) and not tls.insecure_skip_verify:
         context.load_default_certs()
     if ca:
         try:
@@ -65,12 +76,31 @@ def _new_context(tls: Tls, ca: bytes, cert: bytes, key: bytes) -> ssl.SSLContext
         with os.fdopen(os.memfd_create("client-certificate"), "wb", buffering=0) as file:
             file.write(cert + b"\n" + key)
             try:
-                context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
-            except OSError:
-                raise SecretError(
-                    f"{tls.cert} and {tls.key} are not a PEM certificate and its unencrypted key"
-                ) from None
+                context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password=password)
+            except (OSError, ValueError):
+                its_key = f"key, encrypted with {tls.key_password}" if password else "unencrypted key"
+                raise SecretError(f"{tls.cert} and {tls.key} are not a PEM certificate and its {its_key}") from None
     return context
+
+
+def _is_cheap_to_decrypt(pem_body: bytes) -> bool:
+    """Looks at each number in the DER of an encrypted PKCS #8 key. The libraries tell them only by doing the work."""
+    try:
+        der = base64.b64decode(b"".join(pem_body.split()), validate=True)
+    except ValueError:
+        return False
+    while len(der) >= 2:
+        tag, size, der = der[0], der[1], der[2:]
+        if size >= 0x80:
+            size, der = int.from_bytes(der[: size - 0x80]), der[size - 0x80 :]
+        if tag != _SEQUENCE:
+            content, der = der[:size], der[size:]
+            # The other tags are those of bytes, of null and of an algorithm's name.
+            if tag not in (_INTEGER, 4, 5, 6) or content == _SCRYPT:
+                return False
+            if tag == _INTEGER and int.from_bytes(content) > _MOST_ROUNDS:
+                return False
+    return True
 
 
 class Closer:

@@ -12,7 +12,7 @@ def external_metric(trigger: Trigger) -> Json:
     trigger.refuse({"tlsCertFile": "names a file in KEDA's pod; give the authority in the authentication, as caCert"})
     plain, secret = _metadata(trigger)
     uses_tls = trigger.flag("enableTLS") or bool(trigger.credential(("caCert", "tlsClientCert")))
-    tls = certificates(trigger, uses_tls=uses_tls)
+    tls = certificates(trigger, uses_tls=uses_tls, grpc=True)
     source = {
         "address": trigger.text("scalerAddress"),
         "tls": (tls or {}) if uses_tls else None,

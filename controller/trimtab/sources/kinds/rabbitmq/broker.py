@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
+from trimtab.api.connection import Tls
 from trimtab.api.kinds.rabbitmq import RabbitMQSource
 from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import Workers
@@ -31,9 +32,11 @@ def address_of(source: RabbitMQSource, setup: Setup) -> Address:
         assert source.url and login
         return Address(source.url.rstrip("/"), source.vhost or "/", *login)
 
+    # The Secret may well name a plain address, and a setting that only lowers the bar is no reason to refuse that.
+    tls = None if source.tls == Tls(insecure_skip_verify=True) else source.tls
     unusable = SecretError(
         f"{source.url_from} must be scheme://[user:password@]host[:port][/vhost], percent-encoded;"
-        f" the scheme is {'https or amqps, since tls is set' if source.tls else 'http, https, amqp or amqps'}"
+        f" the scheme is {'https or amqps, since tls is set' if tls else 'http, https, amqp or amqps'}"
     )
     try:
         parts = urlsplit(setup.text(source.url_from).strip())
@@ -43,7 +46,7 @@ def address_of(source: RabbitMQSource, setup: Setup) -> Address:
         url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{prefix.rstrip('/')}"
         vhost = source.vhost or unquote(last) or "/"
         # What a Secret says is held to the rules of what the spec says.
-        RabbitMQSource(url=url, vhost=vhost, username=source.url_from, password=source.url_from, tls=source.tls)
+        RabbitMQSource(url=url, vhost=vhost, username=source.url_from, password=source.url_from, tls=tls)
     except ValueError:
         raise unusable from None
     # What follows a password's unencoded ? or # would be lost, and its start taken for the host.

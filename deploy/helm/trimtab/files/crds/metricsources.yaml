@@ -427,7 +427,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -450,11 +450,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -515,6 +549,10 @@ spec:
                 - fieldPath: .address
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(address)([.]|$)'))) || has(self.address)
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
               http:
                 description: A service that answers GET with JSON or Prometheus text.
                 properties:
@@ -735,7 +773,7 @@ spec:
                     - username
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -789,7 +827,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -812,11 +850,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   oauth2:
                     description: Log in with OAuth2 client credentials.
                     properties:
@@ -923,7 +995,7 @@ spec:
                             - key
                             type: object
                           key:
-                            description: The client certificate's private key, unencrypted.
+                            description: The client certificate's private key.
                             properties:
                               kind:
                                 enum:
@@ -946,11 +1018,45 @@ spec:
                             - name
                             - key
                             type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .key
                           message: set both cert and key, or neither
                           rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                     required:
                     - clientSecret
                     type: object
@@ -1226,7 +1332,7 @@ spec:
                       message: 'needs useControllerIdentity: true, and no externalId'
                       rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
                   tls:
-                    description: Turns TLS on, even when it is empty. Every broker's certificate is verified.
+                    description: Turns TLS on, even when it is empty. It applies to every broker.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -1280,7 +1386,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -1303,11 +1409,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -1381,6 +1521,10 @@ spec:
                   message: needs tls, and cannot be set with sasl
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|sasl|tls)([.]|$)')))
                     || (!has(self.awsIam) || (has(self.tls) && !has(self.sasl)))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.awsIam) && self.awsIam.useControllerIdentity)))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -1601,7 +1745,7 @@ spec:
                     - username
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -1655,7 +1799,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -1678,11 +1822,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   oauth2:
                     description: Log in with OAuth2 client credentials.
                     properties:
@@ -1789,7 +1967,7 @@ spec:
                             - key
                             type: object
                           key:
-                            description: The client certificate's private key, unencrypted.
+                            description: The client certificate's private key.
                             properties:
                               kind:
                                 enum:
@@ -1812,11 +1990,45 @@ spec:
                             - name
                             - key
                             type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .key
                           message: set both cert and key, or neither
                           rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                     required:
                     - clientSecret
                     type: object
@@ -2097,6 +2309,11 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|basicAuth|bearerToken|googleLogin|headers|oauth2|sigv4)([.]|$)')))
                     || (!has(self.googleLogin) || !(has(self.bearerToken) || has(self.basicAuth) || has(self.oauth2) || has(self.sigv4)
                     || has(self.azureIdentity) || (has(self.headers) && self.headers.exists(h, h.name.lowerAscii() == 'authorization'))))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|googleLogin|sigv4|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.sigv4)
+                    && self.sigv4.useControllerIdentity) || has(self.azureIdentity) || (has(self.googleLogin) && self.googleLogin.useControllerIdentity)))
               pubSub:
                 description: Pub/Sub's subscriptions, as Cloud Monitoring sees them.
                 properties:
@@ -2302,7 +2519,7 @@ spec:
                     - key
                     type: object
                   tls:
-                    description: A private authority, a client certificate, or both. The server's certificate is always verified.
+                    description: A private authority, a client certificate, or both.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -2356,7 +2573,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -2379,11 +2596,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -2619,7 +2870,7 @@ spec:
                     type: object
                   tls:
                     description: A private authority, a client certificate, or both. With sentinel or cluster it turns TLS
-                      on, even when it is empty. The server's certificate is always verified.
+                      on, even when it is empty.
                     properties:
                       ca:
                         description: The authorities to trust, in place of the system's.
@@ -2673,7 +2924,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -2696,11 +2947,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   valuesFrom:
                     items:
                       description: One setting of this block, from Secrets or ConfigMaps.
@@ -2925,7 +3210,7 @@ spec:
                         - key
                         type: object
                       key:
-                        description: The client certificate's private key, unencrypted.
+                        description: The client certificate's private key.
                         properties:
                           kind:
                             enum:
@@ -2948,11 +3233,45 @@ spec:
                         - name
                         - key
                         type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .key
                       message: set both cert and key, or neither
                       rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
                   allowedFunctions:
                     items:
                       maxLength: 128
@@ -3297,7 +3616,7 @@ spec:
                   type: object
                 type: array
                 description: Ready says whether the system answered the latest check. Overloaded appears while readings wait
-                  their turn.
+                  their turn, and Insecure with tls.insecureSkipVerify.
             type: object
             default:
               observedGeneration: -1
