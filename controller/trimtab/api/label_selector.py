@@ -33,7 +33,7 @@ class LabelRequirement(Model):
 
 
 class LabelSelector(Model):
-    """Labels that a series must have."""
+    """Labels that a series or a pod must have."""
 
     match_labels: Annotated[dict[str, LabelValue], Field(max_length=64)] | None = None
     """Labels that must have exactly these values."""
@@ -50,6 +50,10 @@ class LabelSelector(Model):
     )
 
     @cached_property
-    def text(self) -> str:
+    def selector(self) -> Selector:
         expressions = ((each.key, each.operator, each.values or ()) for each in self.match_expressions or ())
-        return str(Selector.from_structure(self.match_labels or {}, expressions))
+        return Selector.from_structure(self.match_labels or {}, expressions)
+
+    @cached_property
+    def text(self) -> str:
+        return str(self.selector)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr
 from pydantic.alias_generators import to_camel
@@ -99,6 +99,21 @@ class CronMetric(WorkloadMetric):
     @property
     def label(self) -> str:
         return "cron"
+
+
+class PodCountMetric(WorkloadMetric):
+    """How many pods of this namespace have some labels. Those that have succeeded or failed do not count."""
+
+    selector: LabelSelector
+    """The pods. Leave the target's own out, or each replica asks for more."""
+    count: Literal["Pods", "Nodes"] = "Pods"
+    """Nodes counts the nodes that have at least one of the pods."""
+
+    rules = (TYPE_NAMES_ITS_FIELD, ONE_VALUE)
+
+    @property
+    def label(self) -> str:
+        return f"{'pods' if self.count == 'Pods' else 'nodes with pods'} {{{self.selector.text[:256]}}}"
 
 
 class MetricIdentifier(Model):
@@ -221,6 +236,7 @@ METRIC_BLOCKS = {
     "External": Block("external", ExternalMetric),
     "Formula": Block("formula", FormulaMetric),
     "Cron": Block("cron", CronMetric),
+    "PodCount": Block("pod_count", PodCountMetric),
     **{kind.type: Block(kind.name, kind.metric) for kind in KINDS.values()},
 }
 BLOCKS = {metric_type: block.attribute for metric_type, block in METRIC_BLOCKS.items()}

@@ -52,6 +52,7 @@ class _WholeSpec(_Spec):
     # Decoded only for a pod that may be waiting for one.
     volumes: msgspec.Raw = msgspec.Raw(b"null")
     termination_grace_period_seconds: int = 30
+    node_name: str = ""
 
 
 class _VolumeSource(Wire):
@@ -150,6 +151,8 @@ class PodRecord(NamedTuple):
     pod: Pod
     labels: Labels
     owner: OwnerReference | None
+    # Empty until it is scheduled.
+    node: str
 
 
 def slim_pod(wire: WirePod) -> PodRecord:
@@ -197,7 +200,7 @@ def slim_pod(wire: WirePod) -> PodRecord:
         drain=_drain(wire) if metadata.deletion_timestamp else None,
     )
     labels = sorted((sys.intern(key), sys.intern(value)) for key, value in (metadata.labels or {}).items())
-    return PodRecord(pod, tuple(labels), owner)
+    return PodRecord(pod, tuple(labels), owner, sys.intern(wire.spec.node_name))
 
 
 def _drain(wire: WirePod) -> Drain | None:
@@ -390,7 +393,8 @@ class Pods:
         if group is None:
             return record
         sibling = next(iter(group.pods.values()))
-        return PodRecord(record.pod, sibling.labels, sibling.owner if sibling.owner == record.owner else record.owner)
+        owner = sibling.owner if sibling.owner == record.owner else record.owner
+        return PodRecord(record.pod, sibling.labels, owner, record.node)
 
     def _reindex(self, namespace: str, _name: str, old: PodRecord | None, new: PodRecord | None) -> None:
         index = self._namespaces.get(namespace) or self._namespaces.setdefault(namespace, _Namespace())

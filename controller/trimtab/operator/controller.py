@@ -84,7 +84,8 @@ class Controller:
         Reachability(runtime, client, self._sources)
         resources = ResourceMetrics(client, pods, settings.metric_timeout, cluster_wide=not namespaces)
         self._rhythm = resources.rhythm
-        readers = Readers(resources, AdapterMetrics(client, self.discovery, settings.metric_timeout), self._sources)
+        adapters = AdapterMetrics(client, self.discovery, settings.metric_timeout)
+        readers = Readers(resources, adapters, self._sources, pods)
 
         cadence = Cadence(settings.sync_period, autoscalers.ours_by_namespace, lambda: self._rhythm.renewals)
         owners, pod_writes = Owners(client, self.discovery), PodWrites(client)

@@ -14,13 +14,15 @@ from trimtab.api.metrics import (
     MetricSpec,
     ObjectMetric,
     PerPodFormula,
+    PodCountMetric,
     PodsMetric,
     ResourceMetric,
 )
 from trimtab.concurrency.budgets import charged_to, metered
 from trimtab.decide.observation import DEFAULT_MAX_AGE, Reading, Sample
 from trimtab.decide.schedules import ScheduleError, cron_window_at
-from trimtab.kube.cache import NotReadyError
+from trimtab.kube.cache import NotReadyError, UnavailableError
+from trimtab.kube.pods import Pods
 from trimtab.sources.interface import Requester as Requester
 from trimtab.sources.languages.formula import read_formula, read_per_pod_formula
 from trimtab.sources.metric_sources.registry import MetricSources
@@ -30,8 +32,10 @@ from trimtab.sources.replies import ReadError
 
 
 class Readers:
-    def __init__(self, resources: ResourceMetrics, adapters: AdapterMetrics, sources: MetricSources) -> None:
-        self._resources, self._adapters, self._sources = resources, adapters, sources
+    def __init__(
+        self, resources: ResourceMetrics, adapters: AdapterMetrics, sources: MetricSources, pods: Pods
+    ) -> None:
+        self._resources, self._adapters, self._sources, self._pods = resources, adapters, sources, pods
         self._cached: dict[tuple[str, str, str], Sample] = {}
 
     def read(self, requester: Requester, metric: MetricSpec) -> Awaitable[Reading]:
@@ -67,12 +71,23 @@ class Readers:
                     return await read_formula(block, partial(self.read, requester), self._sources.clock.now())
             if isinstance(block, CronMetric):
                 return await _read_cron(namespace, block, self._sources.clock.now())
+            if isinstance(block, PodCountMetric):
+                return await metered(namespace, self._count_pods, namespace, block)
             if isinstance(block, SourcedMetric):
                 return await self._read_cached(requester, metric, block.cache_seconds or 0)
             assert selector and isinstance(block, PodsMetric)
             return await self._adapters.read_pods(namespace, block, selector)
         except ReadError as error:
             return error.failure
+
+    def _count_pods(self, namespace: str, metric: PodCountMetric) -> Sample:
+        try:
+            self._pods.cache.check(namespace)
+        except UnavailableError as error:
+            raise ReadError(str(error)) from None
+        found = [each for each in self._pods.matching(namespace, metric.selector.selector) if not each.pod.finished]
+        count = len({each.node for each in found if each.node} if metric.count == "Nodes" else found)
+        return Sample(count * 1000, self._sources.clock.now())
 
     async def _read_cached(self, requester: Requester, metric: MetricSpec, seconds: int) -> Reading:
         """A failure is not kept. Nor is news of who is busy, or the value of a source that pushes its changes."""

@@ -279,7 +279,7 @@ def test_another_namespaces_authentication_is_not_borrowed():
 @pytest.mark.parametrize(
     ("given", "reason"),
     [
-        (scaled_object(trigger("nats-jetstream")), "nats-jetstream triggers cannot be converted"),
+        (scaled_object(trigger("solr")), "solr triggers cannot be converted"),
         (scaled_object(trigger("promethues")), "did you mean prometheus?"),
         (scaled_object(prometheus(threshold="", treshold="1")), "threshold: is required; is treshold meant to be it?"),
         (scaled_object(prometheus(threshold="NaN")), "threshold: must be a plain number"),

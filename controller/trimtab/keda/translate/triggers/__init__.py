@@ -34,7 +34,8 @@ def convert_triggers(triggers: list[Trigger], *, cache_seconds: int | None = Non
             continue
         if trigger.spec.type in FROM_SOURCES:
             blocks += [block for key, block in entry.items() if key != "type"]
-            blocks[-1]["cacheSeconds"] = cache_seconds if trigger.spec.use_cached_metrics else None
+            is_cached = trigger.spec.use_cached_metrics and "sourceRef" in blocks[-1]
+            blocks[-1]["cacheSeconds"] = cache_seconds if is_cached else None
         elif "cron" in entry and not (apart or trigger.is_input):
             if shared_cron:
                 shared_cron["windows"] += entry["cron"]["windows"]

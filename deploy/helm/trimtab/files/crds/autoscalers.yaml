@@ -165,6 +165,7 @@ spec:
                       - External
                       - Formula
                       - Cron
+                      - PodCount
                       - AzureQueue
                       - AzureServiceBus
                       - ExternalScaler
@@ -1014,6 +1015,163 @@ spec:
                           type: array
                       required:
                       - windows
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    podCount:
+                      description: How many pods of this namespace have some labels. Those that have succeeded or failed do
+                        not count.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        selector:
+                          description: The pods. Leave the target's own out, or each replica asks for more.
+                          properties:
+                            matchLabels:
+                              maxProperties: 64
+                              type: object
+                              description: Labels that must have exactly these values.
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                            matchExpressions:
+                              items:
+                                description: A requirement on one label.
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    description: The values for In and NotIn.
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - fieldPath: .values
+                                  message: must have entries for In and NotIn, and none for Exists and DoesNotExist
+                                  rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values)
+                                    > 0)
+                              maxItems: 64
+                              type: array
+                              description: Further requirements, all of which must hold.
+                          type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .matchLabels
+                            message: each key must be a label key, such as queue or example.com/queue
+                            rule: '!has(self.matchLabels) || self.matchLabels.all(key, key.matches(''^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$''))'
+                        count:
+                          default: Pods
+                          description: Nodes counts the nodes that have at least one of the pods.
+                          enum:
+                          - Pods
+                          - Nodes
+                          type: string
+                      required:
+                      - selector
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
@@ -2837,6 +2995,9 @@ spec:
                   - fieldPath: .cron
                     message: must be set when type is Cron, and only then
                     rule: (self.type == 'Cron') == has(self.cron)
+                  - fieldPath: .podCount
+                    message: must be set when type is PodCount, and only then
+                    rule: (self.type == 'PodCount') == has(self.podCount)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
@@ -2888,6 +3049,9 @@ spec:
                   - fieldPath: .cron.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.cron) || has(self.cron.target)
+                  - fieldPath: .podCount.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.podCount) || has(self.podCount.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
@@ -3245,24 +3409,25 @@ spec:
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
-                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
-                || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
-                && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target))
-                || (has(m.prometheusPods) && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) ||
-                (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target))
-                || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name)
-                >= 0))'
+                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
+                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
                 && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
                 ''PrometheusPods'', ''Formula''] && !((has(m.pods) && !has(m.pods.target)) || (has(m.object) && !has(m.object.target))
-                || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.azureQueue)
-                && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.externalScaler)
-                && !has(m.externalScaler.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
+                || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.podCount)
+                && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
+                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -3552,6 +3717,39 @@ spec:
                       type: object
                     cron:
                       description: A metric of type Cron.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    podCount:
+                      description: A metric of type PodCount.
                       properties:
                         name:
                           type: string
