@@ -33,8 +33,7 @@ DIFFERENCES = {
         "job-deleted-at-work": [0, 3],
     },
     "an item that no Job will take gets one": {"job-default-list": [0, 4, 7, 9], "job-custom-list": [0, 4, 7, 9]},
-    "KEDA and its HPA take turns at the idle count and the minimum": {"idle-1-min-2": [0, 1, 5, 2, 1]},
-    "the load ended before the HPA's first reading after the wake": {"seeded-object-31": [0, 2, 1, 4]},
+    "KEDA supports no idle count but 0, and never settles on one": {"idle-1-min-2": [0, 1, 5, 2, 1]},
 }
 # Trimtab says that Jobs fail, and notices work between polls that are minutes apart. The cron window closes as
 # the situation ends.
