@@ -122,7 +122,7 @@ def as_seen_at(now, autoscaler, seen):
 def timeless(decision):
     """A rate policy that has counted no change yet runs from the decision's own time."""
     rate = decision.rate and decision.rate._replace(until=None)
-    return replace(decision, time=0, holds_until=0, acts_at=0, rate=rate)
+    return replace(decision, time=0, holds_until=0, repeats_until=0, acts_at=0, rate=rate)
 
 
 def is_plain(value):
@@ -145,8 +145,9 @@ def test_until_a_decision_stops_holding_deciding_again_gives_the_same_decision_a
                     autoscaler, as_seen_at(now, autoscaler, seen), history, now, period, forecaster
                 )
                 assert now <= decision.holds_until <= decision.acts_at > now
+                assert decision.holds_until <= decision.repeats_until <= decision.acts_at
                 assert is_plain(decision.news)
-                if first and now < first.holds_until:
+                if first and now < first.repeats_until:
                     held += 1
                     assert timeless(decision) == timeless(first)
                     assert history == carry_on(first, first_history, now)
@@ -177,6 +178,10 @@ def test_a_paused_autoscaler_holds_for_ever():
 )
 def test_a_decision_that_has_work_at_every_period_does_not_hold(fields, reading):
     assert first_decision(spec(queue(), **fields), 4, reading).holds_until == NOW
+
+
+def test_while_a_window_runs_a_decision_repeats_until_its_end():
+    assert first_decision(spec(queue()), 4, total(2)).repeats_until == approx(NOW + 300, abs=0.01)
 
 
 def test_a_decision_with_a_forecast_does_not_hold():

@@ -127,7 +127,9 @@ def decide(
     # In Shadow mode, each period is compared with what the other autoscaler did.
     if spec.mode == "Shadow" or (decision.desired != current and decision.may_write):
         situation.expire_now()
-    decision = replace(decision, holds_until=max(now, situation.holds_until - _ROUNDING), acts_at=situation.acts_at)
+    repeats_until = max(now, situation.holds_until - _ROUNDING)
+    holds_until = now if situation.needs_each_period else repeats_until
+    decision = replace(decision, holds_until=holds_until, repeats_until=repeats_until, acts_at=situation.acts_at)
     return decision, History(
         target_uid=seen.target_uid,
         decided_at=now,
@@ -151,7 +153,7 @@ def decide(
 
 
 def carry_on(decision: Decision, history: History, time: float) -> History:
-    """The history as it would be had `decision` been made at every period up to `time`, which is before `holds_until`.
+    """The history as it would be had `decision` been made at every period up to `time`, before its `repeats_until`.
 
     Call this for the periods that were skipped, or else `decide` takes them for an outage.
     """
@@ -159,10 +161,9 @@ def carry_on(decision: Decision, history: History, time: float) -> History:
         return history
     if decision.largest is None:
         return history._replace(decided_at=time, peaks=paused(history.peaks, time - history.decided_at, time))
-    (peak,), (trough,) = history.peaks, history.troughs
-    return history._replace(
-        decided_at=time, peaks=(PastProposal(peak.replicas, time),), troughs=(PastProposal(trough.replicas, time),)
-    )
+    peaks = (*history.peaks[:-1], PastProposal(history.peaks[-1].replicas, time))
+    troughs = (*history.troughs[:-1], PastProposal(history.troughs[-1].replicas, time))
+    return history._replace(decided_at=time, peaks=peaks, troughs=troughs)
 
 
 def _unobserved(history: History, situation: Situation, period: float) -> float:
@@ -256,7 +257,7 @@ def _follow_metrics(
         let_sleep(proposals, situation)
     if forecaster:
         # It learns from every period, and what it expects moves on with the time.
-        situation.expire_now()
+        situation.keep_attending()
         outlook = forecaster.outlook(proposals, situation)
     if spec.idle:
         state = wakefulness(situation, bounds, proposals, outlook, idle_since, last_seen_at)
@@ -350,7 +351,10 @@ def _stabilize(
         decision = replace(decision, stabilized=stabilized, stabilized_by=held_by, stabilized_until=until)
     if len(peaks) > 1 or len(troughs) > 1:
         # A window is running. Its progress is stored as it goes, so that frequent restarts cannot hold it for ever.
-        situation.expire_now()
+        situation.keep_attending()
+        for past, window in ((peaks, down), (troughs, up)):
+            if len(past) > 1:
+                situation.expire_at(now if is_blind else past[0].time + window)
     return decision, peaks, troughs
 
 

@@ -102,6 +102,8 @@ class Decision(Struct, frozen=True):
     # Before this time, the same spec and observation give the same decision, and `carry_on` gives the history.
     # It is `time` itself for a decision that has to be made at every period.
     holds_until: Annotated[float, _DETAIL] = -math.inf
+    # The same for a replay, which stores no history, and shows a forecast the periods that it skips.
+    repeats_until: Annotated[float, _DETAIL] = -math.inf
     # When to decide again, even if the next period has not come. It is never before `holds_until`.
     acts_at: Annotated[float, _DETAIL] = math.inf
 

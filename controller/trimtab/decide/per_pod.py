@@ -198,9 +198,14 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
     if situation.seen.foreign_pods:
         groups.left_out[LeftOut.FOREIGN] = list(situation.seen.foreign_pods)
 
+    # The last ready pod that was measured. A replay has runs of pods that are just like it.
+    model, model_sample = None, None
     for pod in pods:
         sample = samples.get(pod.name)
-        if pod.terminating:
+        if model_sample and sample is model_sample and model and pod[1:] == model[1:]:
+            groups.sampled.append(pod)
+            groups.usage += model_sample.amount
+        elif pod.terminating:
             groups.leave_out(pod, LeftOut.TERMINATING)
         elif pod.finished:
             groups.leave_out(pod, LeftOut.FINISHED)
@@ -220,6 +225,8 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
             assert isinstance(sample, Sample)
             if not (is_whole_pod and sample.containers) or sample.containers.keys() == pod.requests.containers.keys():
                 groups.add_sampled(pod, sample.amount, sample, situation)
+                if pod.ready == "True":
+                    model, model_sample = pod, sample
             elif _unsampled_containers(pod, sample):
                 partial.append((pod, sample))
             else:

@@ -10,6 +10,7 @@ class Timing:
     # These two become the Decision's fields of the same names.
     holds_until: float = field(default=math.inf, init=False)
     acts_at: float = field(default=math.inf, init=False)
+    needs_each_period: bool = field(default=False, init=False)
 
     def has_reached(self, moment: float) -> bool:
         if self.now >= moment:
@@ -31,6 +32,10 @@ class Timing:
     def expire_now(self) -> None:
         """For a rule that has work to do at every period, even if nothing has changed."""
         self.holds_until = self.now
+
+    def keep_attending(self) -> None:
+        """For a rule whose work at every period leaves the decision as it is. A replay may skip those periods."""
+        self.needs_each_period = True
 
     def act_at(self, moment: float) -> None:
         """Decide again then, without waiting for the next period."""

@@ -5,6 +5,7 @@ Pass it to `decide`, then show it the decision with `learn`, and run the fits th
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from heapq import nlargest
 from statistics import median_high
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -103,6 +104,7 @@ class Forecaster:
     def outlook(self, proposals: Sequence[Proposal], situation: Situation) -> Outlook:
         self._measure_startup(situation)
         minute, lead, readings = int(situation.now // 60), self._lead, situation.seen.readings
+        situation.expire_at(situation.now if self.wants_fit(situation.now) else 60 * (minute + 1))
         asleep = self.spec.min_replicas == 0 and not any(each.has_work for each in proposals)
         outlooks = [_outlook(each, proposals[at], minute, asleep, lead) for at, each in self._by_position]
         learned = max((each.replicas or 0 for each in outlooks), default=0)
@@ -135,9 +137,13 @@ class Forecaster:
 
     def _measure_startup(self, situation: Situation) -> None:
         pods = situation.seen.pods
-        if abs(situation.now - self._measured_at) < _MEASURE_EVERY or not pods or not isinstance(pods, Sequence):
+        if abs(situation.now - self._measured_at) < _MEASURE_EVERY:
+            situation.expire_at(self._measured_at + _MEASURE_EVERY)
+            return
+        if not pods or not isinstance(pods, Sequence):
             return
         self._measured_at, known = situation.now, self._startup
+        situation.expire_at(situation.now + _MEASURE_EVERY)
         startup = startup_of(pods)
         if startup is not None and (known is None or abs(startup - known) > _CLEAR_CHANGE * known):
             self._startup = startup
@@ -187,6 +193,7 @@ def _wakes(proposal: Proposal, model: DemandModel, expected: Expectation) -> boo
     return rise > max(block.activation_milli - proposal.amount, _FAINT * model.ceiling)
 
 
+@lru_cache(maxsize=256)
 def _verdict(score: Backtest) -> str:
     span = f"{score.minutes / DAY:.0f} days" if score.minutes >= 2 * DAY else f"{score.minutes / HOUR:.1f} hours"
     if score.is_good:

@@ -16,6 +16,7 @@ from trimtab.decide.observation import PodSamples, Reading, Sample
 from trimtab.decide.per_pod import ServingSpan, steady_total
 from trimtab.decide.pod_health import is_serving, was_ready
 from trimtab.decide.proposal import Basis, Proposal, Situation, round_up
+from trimtab.decide.timing import Timing
 
 # The share of its limit at which a pod counts as throttled. Its use is uneven, so the mean stays a little below.
 _AT_LIMIT = 0.9
@@ -215,7 +216,7 @@ class NearTerm:
         share, most = share_of_a_replica(proposal), 1 + situation.spec.up.tolerance
         if not proposal.replicas or proposal.basis is Basis.NO_SAY or level.total < _BUSY * share * level.pods:
             return None
-        guess = self._guess(level, share, most, lead.seconds + situation.now - level.time)
+        guess = self._guess(level, share, most, lead.seconds + situation.now - level.time, situation)
         if guess is None:
             return None
         current, needed = situation.seen.replicas, guess.total / share
@@ -228,7 +229,7 @@ class NearTerm:
             return None
         return Outlook(guess.reason, guess.assumption, replicas, proposal, round(guess.total), lead)
 
-    def _guess(self, level: Level, share: float, most: float, seconds_ahead: float) -> _Guess | None:
+    def _guess(self, level: Level, share: float, most: float, seconds_ahead: float, timing: Timing) -> _Guess | None:
         recent = self._recent
         present = level._replace(total=recent.present())
         if present.is_at_limit and level.limit and level.limit > most * share:
@@ -248,6 +249,8 @@ class NearTerm:
         # A sample tells of the middle of its window.
         seconds_ahead += (level.window or _USUAL_WINDOW) / 2
         for rise in recent.steady_rises(is_overloaded=level.total > most * share * level.pods):
+            # The older the sample, the further it is carried.
+            timing.expire_now()
             carried = level.total + rise.per_second * min(seconds_ahead, _TIMES_ITS_AGE * rise.seconds)
             total = min(carried, _TIMES_THE_READING * level.total, _TIMES_THE_LOWEST * recent.lowest)
             pace = 60 * rise.per_second / level.total
