@@ -4,7 +4,9 @@ import re
 import subprocess
 import sys
 from html.parser import HTMLParser
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -166,9 +168,10 @@ def test_bad_options_name_their_cause(run, args, cause):
     assert result.exit_code != 0 and result.stdout == "" and cause in result.stderr
 
 
-def test_long_work_shows_progress(run, monkeypatch):
-    monkeypatch.setattr(words, "_SECONDS_BETWEEN_LINES", 0)
-    assert run("--sync-period", "1", loads=[20] * 50).stderr.splitlines()[-2:] == ["Replaying: 67%", "Replaying: 100%"]
+def test_long_work_shows_progress_and_the_time_left(run, monkeypatch):
+    monkeypatch.setattr(words, "time", SimpleNamespace(monotonic=count(step=6).__next__))
+    lines = run(loads=[20] * 50).stderr.splitlines()
+    assert "Replaying: 67%, about 3m 20s left" in lines and lines[-1] == "Replaying: 100%"
 
 
 def test_with_a_waiting_time_the_trace_is_arrivals_and_only_late_jobs_are_unserved(run):

@@ -69,6 +69,13 @@ class ReplayScore(NamedTuple):
     changes: int
 
 
+class Burn(NamedTuple):
+    """The part of a pod's capacity that goes to warming up, for some seconds after it is ready."""
+
+    load: float
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False)
 class Timeline:
     """Stretches in which nothing moves. Stretch i lasts from edges[i] to edges[i + 1], so every sum is exact."""
@@ -83,20 +90,34 @@ class Timeline:
     start_within: int | None = None
 
     @classmethod
-    def of(cls, trace: Trace, counts: Sequence[float], capacity: float, start_within: int | None = None) -> Self:
+    def of(
+        cls,
+        trace: Trace,
+        counts: Sequence[float],
+        capacity: float,
+        start_within: int | None = None,
+        burn: Burn | None = None,
+    ) -> Self:
         """`counts` has rows of a time, and the replicas and ready pods from then on, laid end to end."""
         times, replicas, ready = np.array(counts, dtype=np.float64).reshape(-1, 3).T
         starts = np.union1d(trace.times, times[times < trace.end])
         if start_within:
             starts = np.union1d(starts, np.arange(trace.start, trace.end, max(start_within / 20, 5)))
+        if burn and burn.seconds:
+            starts = np.union1d(starts, times[times + burn.seconds < trace.end] + burn.seconds)
         latest = np.searchsorted(times, starts, side="right") - 1
+        serving = ready[latest] * capacity
+        if burn and burn.seconds:
+            joined = np.cumsum(np.maximum(np.diff(ready, prepend=ready[0]), 0))
+            warm = np.maximum(np.searchsorted(times + burn.seconds, starts, side="right") - 1, 0)
+            serving -= np.minimum(joined[latest] - joined[warm], ready[latest]) * min(burn.load, capacity)
         edges, change_times = np.append(starts, trace.end), times[1:][np.diff(replicas) != 0]
         return cls(
             edges,
             trace.at(starts),
             replicas[latest],
             ready[latest],
-            ready[latest] * capacity,
+            serving,
             change_times,
             start_within,
         )

@@ -1,5 +1,6 @@
 """Figures as people read them, and tables and progress on the terminal."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -78,13 +79,17 @@ def tell(text: str) -> None:
 def progress(what: str) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with each further share of the work. Work that ends soon shows nothing."""
     live = sys.stderr.isatty()
-    done, shown, due = 0.0, "", time.monotonic() + (1 if live else _SECONDS_BETWEEN_LINES)
+    began = time.monotonic()
+    done, shown, due = 0.0, "", began + (1 if live else _SECONDS_BETWEEN_LINES)
 
     def advance(share: float) -> None:
         nonlocal done, shown, due
         done = min(done + share, 1.0)
-        if time.monotonic() >= due:
-            shown, due = f"{what}: {done:.0%}", time.monotonic() + (0.2 if live else _SECONDS_BETWEEN_LINES)
+        if (now := time.monotonic()) >= due:
+            left = (now - began) * (1 - done) / done if done else 0.0
+            estimate = f", about {duration(math.ceil(left / 5) * 5)} left" if left >= 1 else ""
+            shown = f"{what}: {done:.0%}{estimate}".ljust(len(shown) if live else 0)
+            due = now + (0.2 if live else _SECONDS_BETWEEN_LINES)
             print(shown, end="\r" if live else "\n", file=sys.stderr, flush=True)
 
     try:

@@ -70,6 +70,8 @@ class Workload:
     # Whether a CPU limit holds a pod to its capacity. Without one, its CPU shows the whole overload.
     throttled: bool = True
     queueing: Queueing | None = None
+    # For how long after it is ready a pod goes on using `warmup`, beside its share of the load.
+    warmup_after_ready: float = 0.0
 
     @property
     def full_utilization(self) -> float:

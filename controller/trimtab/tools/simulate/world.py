@@ -10,9 +10,10 @@ from trimtab.api.metric_base import Metric, WorkloadMetric
 from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
 from trimtab.api.pod import Pod, Requests
 from trimtab.decide.observation import Observation, Reading, Sample
+from trimtab.decide.proposal import HPA_PERIOD
 from trimtab.decide.waiting_time import Progress
 from trimtab.tools.simulate import SimulationError
-from trimtab.tools.simulate.trace import Timeline, Trace
+from trimtab.tools.simulate.trace import Burn, Timeline, Trace
 from trimtab.tools.simulate.workload import (
     Counter,
     MetricsServerSampler,
@@ -77,6 +78,7 @@ class SimulatedPods:
         self.next_turn = math.inf
         # Rises whenever any pod changes.
         self.version = 0
+        self.changed_at = now
         # Rows of time, replicas and ready pods, laid end to end.
         self.counts = array("d")
         self._create(replicas, now - _AGE_OF_FIRST_PODS - startup)
@@ -142,7 +144,7 @@ class SimulatedPods:
         self._waiting = [cohort for cohort in self._waiting if not cohort.is_ready(self.now)]
         self.ready = self.replicas - sum(len(cohort.serials) for cohort in self._waiting)
         self.next_turn = min((cohort.next_turn(self.now) for cohort in self._waiting), default=math.inf)
-        self.version += 1
+        self.version, self.changed_at = self.version + 1, self.now
         if self.counts[-2:].tolist() != [self.replicas, self.ready]:
             self.counts.extend((self.now, self.replicas, self.ready))
 
@@ -160,9 +162,9 @@ class Counters:
     ) -> None:
         self._workload, self._pods, self._sampler = workload, pods, sampler
         self._is_cpu, self._is_latency = is_cpu(block), is_latency(block)
-        self._most_per_pod = workload.capacity if saturates(block, workload) else math.inf
+        self.most_per_pod = workload.capacity if saturates(block, workload) else math.inf
         self._steps = _steps(trace)
-        self.load, self._next_step = next(self._steps)
+        self.load, self.next_step = next(self._steps)
         # Of a queue: the jobs that wait and those that have started, up to that time.
         self.waiting, self.started, self._queued_until = 0.0, 0.0, trace.start
         self._next_crash = trace.start + workload.crash.after if workload.crash else math.inf
@@ -181,36 +183,52 @@ class Counters:
     @property
     def per_ready_pod(self) -> float:
         share = self.load / self._pods.ready if self._pods.ready else 0.0
-        return min(share, self._most_per_pod)
+        return min(share, self.most_per_pod)
 
     @property
     def next_event(self) -> float:
         return min(self._pods.next_turn, self._next_crash, self._next_reading, self._next_renewal)
 
+    @property
+    def next_change(self) -> float:
+        """When the load, the pods or the samples that are served next change."""
+        renewal = min(self._next_renewal, self._next_reading + self._sampler.delay) if self._sampler else math.inf
+        return min(self._pods.next_turn, self._next_crash, self.next_step, renewal)
+
     def advance(self, now: float) -> None:
         while (event := self.next_event) <= now:
-            self._sum_until(event)
+            self._step_until(event)
             if event == self._pods.next_turn or event == self._next_crash:
+                self._sum(event)
                 self._turn(event)
             elif event == self._next_reading:
                 assert self._sampler is not None
+                self._sum(event)
                 self._held, self._next_renewal = self._totals, event + self._sampler.delay
                 self._next_reading += self._sampler.interval
             else:
                 assert self._sampler is not None and self._held is not None
                 self._sampler.readings.append(self._held)
                 self._next_renewal = math.inf
-        self._sum_until(now)
+        # Sums end only where something changes, so that their rounding does not depend on who looks, and when.
+        self._step_until(now)
         self._pods.advance(now)
+        if self._workload.queueing:
+            self._sum(now)
+
+    def sum_up(self) -> None:
+        """Call it before pods are added or removed."""
+        self._sum(self._pods.now)
 
     def of(self, cohort: Cohort) -> Counter:
         """The counter of each pod in the cohort: its CPU, or the load that it was given."""
         began, crashed, recovered = map(self._mark, (cohort.ready_at, cohort.crashed_at, cohort.recovered_at))
-        warmup = min(self._workload.warmup, self._most_per_pod) if self._is_cpu else 0.0
+        warmup = min(self._workload.warmup, self.most_per_pod) if self._is_cpu else 0.0
+        warm_at = cohort.ready_at + self._workload.warmup_after_ready
 
         def counter(totals: Totals) -> float:
             served = max(min(totals.per_ready_pod, crashed) - began, 0) + max(totals.per_ready_pod - recovered, 0)
-            return served + warmup * max(min(totals.time, cohort.ready_at) - cohort.running_at, 0)
+            return served + warmup * max(min(totals.time, warm_at) - cohort.running_at, 0)
 
         return counter
 
@@ -237,11 +255,10 @@ class Counters:
             self._next_crash = math.inf
         self.mark()
 
-    def _sum_until(self, now: float) -> None:
-        while self._next_step <= now:
-            self._sum(self._next_step)
-            self.load, self._next_step = next(self._steps)
-        self._sum(now)
+    def _step_until(self, now: float) -> None:
+        while self.next_step <= now:
+            self._sum(self.next_step)
+            self.load, self.next_step = next(self._steps)
 
     def _sum(self, until: float) -> None:
         if self._workload.queueing and (seconds := until - self._queued_until) > 0:
@@ -283,12 +300,19 @@ class World:
         relative = block is not None and block.goal.form == "Utilization"
         self._milli_per_unit = request_milli / workload.full_utilization if relative else 1000
         self._sampler = sampler_for(block, workload.sampling)
+        self.stamps_with_the_present = not isinstance(self._sampler, MetricsServerSampler)
         self._requests = self._requests_of(request_milli)
         self._pods = SimulatedPods(
             replicas, workload.startup, trace.start, _SECONDS_PENDING if self._sampler else math.inf
         )
         self._counters = Counters(block, trace, workload, self._pods, self._sampler)
         self._names = dict(enumerate(names))
+        # For how long after the pods change a reading that bears the time of its query can tell of that change.
+        self._settling = 0.0
+        if workload.queueing:
+            self._settling = math.inf
+        elif (self._per_pod or is_latency(block)) and self.stamps_with_the_present:
+            self._settling = 2 * max(self._sampler.window if self._sampler else 0.0, HPA_PERIOD) + 1
         self._listed: tuple[int, list[Pod], dict[Cohort, tuple[object, list[Pod]]]] = (-1, [], {})
         self._rated: tuple[object, list[tuple[list[str], Rate]]] = (None, [])
 
@@ -309,28 +333,52 @@ class World:
         return self._pods.ready
 
     @property
+    def capacity(self) -> float:
+        return self._pods.ready * self._workload.capacity
+
+    @property
     def next_event(self) -> float:
         """When pods or samples next change by themselves."""
         return self._counters.next_event
+
+    @property
+    def next_change(self) -> float:
+        """Before then, the load and `state` stay as they are, unless the count is changed."""
+        return self._counters.next_change if self._is_settled else self.now
+
+    @property
+    def state(self) -> object:
+        """While it stays equal, observations differ only in ways that no decision can tell."""
+        if not self._is_settled:
+            return self.now
+        return self._pods.version, self._sampler.readings[-1].time if self._sampler else self._counters.load
+
+    @property
+    def _is_settled(self) -> bool:
+        return self._pods.now - self._pods.changed_at >= self._settling
 
     def advance(self, now: float) -> None:
         self._counters.advance(now)
 
     def scale(self, replicas: int) -> None:
+        self._counters.sum_up()
         self._pods.scale(replicas)
         self._counters.mark()
 
     def add_pod(self, name: str) -> None:
+        self._counters.sum_up()
         self._names[self._pods.add(1).start] = name
         self._counters.mark()
 
     def remove_pod(self, name: str) -> None:
+        self._counters.sum_up()
         self._pods.remove(next(serial for serial in self._pods.serials() if self._name(serial) == name))
 
-    def timeline(self) -> Timeline:
-        """What has happened, on the assumption that nothing else does until the trace ends."""
-        queueing = self._workload.queueing
-        return Timeline.of(self._trace, self._pods.counts, self._workload.capacity, queueing and queueing.start_within)
+    def timeline(self, end: float = math.inf) -> Timeline:
+        """What has happened, on the assumption that nothing else does until `end` or the trace's."""
+        queueing, trace = self._workload.queueing, self._trace.until(end)
+        burn = Burn(self._workload.warmup, self._workload.warmup_after_ready) if self._is_cpu else None
+        return Timeline.of(trace, self._pods.counts, self._workload.capacity, queueing and queueing.start_within, burn)
 
     def observe(self) -> Observation:
         if self._block is None:
@@ -369,7 +417,7 @@ class World:
             return {pod.name: share for pod in self.pods if pod.ready == "True"}
         state = (self._sampler.readings[-1].time, self._pods.version)
         if self._rated[0] != state:
-            self._rated = (state, list(self._pod_rates()))
+            self._rated = (state, self._pod_rates())
         samples: dict[str, Sample] = {}
         for names, rate in self._rated[1]:
             samples.update(dict.fromkeys(names, self._sample(rate)))
@@ -394,18 +442,28 @@ class World:
             rate = rate._replace(per_second=waiting.per_second / rate.per_second if rate.per_second else idle)
         return self._sample(rate)
 
-    def _pod_rates(self) -> Iterator[tuple[list[str], Rate]]:
+    def _pod_rates(self) -> list[tuple[list[str], Rate]]:
         assert self._sampler is not None
-        pods, first = self.pods, 0
-        for cohort in self._pods.cohorts:
-            members, first = pods[first : first + len(cohort.serials)], first + len(cohort.serials)
+        names, cohorts, rated = [pod.name for pod in self.pods], self._pods.cohorts, []
+        # The oldest pods have served throughout the window, and so have one rate.
+        settled_by, settled, first = self._sampler.readings[0].time - self._workload.warmup_after_ready, 0, 0
+        for cohort in cohorts:
+            if cohort.ready_at >= settled_by or cohort.crashed_at < math.inf:
+                break
+            settled, first = settled + 1, first + len(cohort.serials)
+        if settled and (rate := self._sampler.rate(attrgetter("per_ready_pod"), -math.inf)):
+            rated.append((names[:first], rate))
+        for cohort in cohorts[settled:]:
+            members, first = names[first : first + len(cohort.serials)], first + len(cohort.serials)
             # A program serves its own metrics only once it is up.
             born_at = cohort.running_at if self._is_cpu else cohort.ready_at
             if rate := self._sampler.rate(self._counters.of(cohort), born_at):
-                yield [pod.name for pod in members], rate
+                rated.append((members, rate))
+        return rated
 
     def _sample(self, rate: Rate) -> Sample:
-        amount = self._milli(rate.per_second)
+        # A pod that serves while it warms up is held to its limit too.
+        amount = self._milli(min(rate.per_second, self._counters.most_per_pod))
         if not isinstance(self._sampler, PrometheusSampler):
             return Sample(amount, rate.time, rate.window)
         # The answer to a query bears the time of the query.
