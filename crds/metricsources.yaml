@@ -676,21 +676,73 @@ spec:
                     type: object
                   queryParameters:
                     items:
-                      description: A parameter of a URL.
+                      description: A parameter of a URL. Servers and proxies log URLs, so a credential is safer in a header.
                       properties:
                         name:
-                          description: The parameter's name. It may be given more than once.
                           maxLength: 128
                           minLength: 1
                           type: string
+                          description: The parameter's name. It may be given more than once.
+                        nameFrom:
+                          description: The name, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
                         value:
-                          description: The value, not percent-encoded.
                           maxLength: 1024
                           type: string
-                      required:
-                      - name
-                      - value
+                          description: The value, not percent-encoded.
+                        valueFrom:
+                          description: The value, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
                       type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .name
+                        message: set exactly one of name and nameFrom
+                        rule: has(self.name) != has(self.nameFrom)
+                      - fieldPath: .value
+                        message: set exactly one of value and valueFrom
+                        rule: has(self.value) != has(self.valueFrom)
                     maxItems: 16
                     type: array
                     description: Parameters to add to the URL of each request, such as namespace.
@@ -1648,21 +1700,73 @@ spec:
                     type: object
                   queryParameters:
                     items:
-                      description: A parameter of a URL.
+                      description: A parameter of a URL. Servers and proxies log URLs, so a credential is safer in a header.
                       properties:
                         name:
-                          description: The parameter's name. It may be given more than once.
                           maxLength: 128
                           minLength: 1
                           type: string
+                          description: The parameter's name. It may be given more than once.
+                        nameFrom:
+                          description: The name, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
                         value:
-                          description: The value, not percent-encoded.
                           maxLength: 1024
                           type: string
-                      required:
-                      - name
-                      - value
+                          description: The value, not percent-encoded.
+                        valueFrom:
+                          description: The value, from a Secret.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                              description: 'Default: Secret.'
+                            name:
+                              description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                "true".'
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              pattern: ^[-._A-Za-z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
                       type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .name
+                        message: set exactly one of name and nameFrom
+                        rule: has(self.name) != has(self.nameFrom)
+                      - fieldPath: .value
+                        message: set exactly one of value and valueFrom
+                        rule: has(self.value) != has(self.valueFrom)
                     maxItems: 16
                     type: array
                     description: Parameters to add to the URL of each request, such as namespace.
@@ -3154,6 +3258,22 @@ spec:
                     - name
                     - key
                     type: object
+                  azureIdentity:
+                    description: Log in to Azure Database for PostgreSQL as the controller, with a token in place of the password,
+                      over TLS.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
                   tls:
                     description: 'Requires TLS and a trusted certificate, even when it is empty. Default: as connectionString
                       says, else TLS if the server offers it.'
@@ -3345,6 +3465,16 @@ spec:
                   message: set connectionString, or host and username
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(connectionString|host|username)([.]|$)')))
                     || (has(self.connectionString) || (has(self.host) && has(self.username)))
+                - fieldPath: .azureIdentity
+                  message: 'needs engine: PostgreSQL and a host of Azure''s, such as shop.postgres.database.azure.com, and
+                    no password or connectionString'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|connectionString|engine|host|password)([.]|$)')))
+                    || !has(self.engine) || (!has(self.azureIdentity) || (self.engine == 'PostgreSQL' && !has(self.password)
+                    && !has(self.connectionString) && has(self.host) && self.host.matches('^([-A-Za-z0-9]+[.])+postgres[.]database[.](azure[.]com|usgovcloudapi[.]net|chinacloudapi[.]cn)$')))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !(has(self.azureIdentity)))
               sqs:
                 description: Amazon SQS in one region. Set accessKey or useControllerIdentity.
                 properties:

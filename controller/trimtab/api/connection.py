@@ -179,12 +179,18 @@ class SecretHeader(Model):
 
 
 class QueryParameter(Model):
-    """A parameter of a URL."""
+    """A parameter of a URL. Servers and proxies log URLs, so a credential is safer in a header."""
 
-    name: Annotated[str, Field(min_length=1, max_length=128)]
+    name: Annotated[str, Field(min_length=1, max_length=128)] | None = None
     """The parameter's name. It may be given more than once."""
-    value: Annotated[str, Field(max_length=1024)]
+    name_from: SecretKey | None = None
+    """The name, from a Secret."""
+    value: Annotated[str, Field(max_length=1024)] | None = None
     """The value, not percent-encoded."""
+    value_from: SecretKey | None = None
+    """The value, from a Secret."""
+
+    rules = (exactly_one_of("name", "name_from"), VALUE_OR_VALUE_FROM)
 
 
 def _logins(source: "HttpServer") -> int:

@@ -1,8 +1,9 @@
 """Logins that several kinds of source share: the clouds', and OAuth2."""
 
 from typing import Annotated, Any, ClassVar, get_args
+from urllib.parse import parse_qsl
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from trimtab.api.connection import SKIPS_VERIFICATION, HttpServer, SecretKey, Tls
 from trimtab.api.model import Model, Rule, extended
@@ -134,6 +135,20 @@ class OAuth2(Model):
     tls: Tls | None = None
     """For the token endpoint: a private authority, a client certificate, or both."""
 
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _from_a_query(cls, parameters: object) -> object:
+        """valuesFrom gives them as a=b&c=d."""
+        return dict(parse_qsl(parameters)) if isinstance(parameters, str) else parameters
+
+
+WHOLE_OAUTH2 = Rule(
+    "oauth2",
+    "needs tokenUrl and clientId",
+    "!has(self.oauth2) || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId))",
+    lambda block: not block.oauth2 or bool(block.oauth2.token_url and block.oauth2.client_id),
+)
+
 
 def _only_login(field: str, attribute: str, others: dict[str, str]) -> Rule:
     others = {"bearerToken": "bearer_token", "basicAuth": "basic_auth", **others}
@@ -156,12 +171,7 @@ class OAuth2Server(HttpServer):
     rules: ClassVar[tuple[Rule, ...]] = (
         *HttpServer.rules,
         _only_login("oauth2", "oauth2", {}),
-        Rule(
-            "oauth2",
-            "needs tokenUrl and clientId",
-            "!has(self.oauth2) || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId))",
-            lambda server: not server.oauth2 or bool(server.oauth2.token_url and server.oauth2.client_id),
-        ),
+        WHOLE_OAUTH2,
     )
 
 

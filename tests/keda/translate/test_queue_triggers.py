@@ -104,6 +104,7 @@ CASES = [
         {**secrets(urlFrom="host"), "tls": secrets("cert", "key", "keyPassword") | {"insecureSkipVerify": True}},
         {"queue": "jobs", **target("20")},
     ),
+    ("redis", ("username",), {}, CACHE, {"list": "jobs", **target("5")}),
     ("redis", (), {}, CACHE, {"list": "jobs", **target("5")}),
     (
         "redis",

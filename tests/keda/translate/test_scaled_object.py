@@ -286,7 +286,6 @@ def test_another_namespaces_authentication_is_not_borrowed():
         (scaled_object(prometheus(threshold="0.0001")), "threshold: must be at least 0.001"),
         (scaled_object(prometheus(query=" ")), "query: is required"),
         (scaled_object(prometheus(query='up{app="{{ .Name }}"}')), "query: this is an unrendered template"),
-        (scaled_object(prometheus(queryParameters="token=hunter2")), "seems to hold a credential"),
         (scaled_object(prometheus(serverAddress="https://me:1/hunter2@localhost")), "must be scheme://"),
         (scaled_object(prometheus(authModes="bearer")), "needs the parameter bearerToken"),
         (scaled_object(prometheus(authModes="hunter2")), "must be among apiKey, basic"),

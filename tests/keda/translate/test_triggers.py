@@ -47,6 +47,7 @@ QUEUE = {"queue": "jobs", **target("5")}
 UP = {"query": "up", **target("1")}
 AMAZON = "https://aps-workspaces.eu-west-1.amazonaws.com/workspaces/ws-0"
 AZURE = "https://example.westeurope.prometheus.monitor.azure.com"
+AZURE_DATABASE = "example.postgres.database.azure.com"
 GOOGLE = "https://monitoring.googleapis.com/v1/projects/example/location/global/prometheus"
 OAUTH = {
     "type": "clientCredentials",
@@ -68,9 +69,37 @@ CASES = [
         "postgresql",
         {"host": "db.shop", "port": "5433", "userName": "me", "dbName": "app", "sslmode": "require"},
         authentication("password"),
-        {"engine": "PostgreSQL", "host": "db.shop", "port": 5433, "database": "app", "username": "me", "tls": {}}
-        | secrets("password"),
+        {"engine": "PostgreSQL", "host": "db.shop", "port": 5433, "database": "app", "username": "me"}
+        | {"tls": {"insecureSkipVerify": True}, **secrets("password")},
         {"query": QUERY, **target("1.5")},
+    ),
+    (
+        "postgresql",
+        {"host": "db.shop", "userName": "me", "dbName": "app", "sslmode": "verify-full"},
+        authentication(),
+        {"engine": "PostgreSQL", "host": "db.shop", "database": "app", "username": "me", "tls": {}},
+        {"query": QUERY, **target("1.5")},
+    ),
+    (
+        "postgresql",
+        {"host": AZURE_DATABASE, "userName": "me", "dbName": "app", "sslmode": "require"},
+        identity("azure-workload"),
+        {"engine": "PostgreSQL", "host": AZURE_DATABASE, "database": "app", "username": "me", "azureIdentity": {}},
+        {"query": QUERY, **target("1.5")},
+    ),
+    (
+        "metrics-api",
+        {"authMode": "apiKey", "method": "query"},
+        authentication("apiKey"),
+        {"url": "https://localhost:9/stats", "queryParameters": [{"name": "api_key", **secrets(valueFrom="apiKey")}]},
+        {"json": "jobs.0.count", **target("3")},
+    ),
+    (
+        "metrics-api",
+        {"authMode": "apiKey"},
+        authentication("apiKey", "keyParamName"),
+        {"url": "https://localhost:9/stats", "secretHeader": secrets(name="keyParamName", value="apiKey")},
+        {"json": "jobs.0.count", **target("3")},
     ),
     (
         "mysql",
@@ -243,6 +272,28 @@ def test_a_query_that_the_source_will_refuse_gets_a_note():
     assert "will fail" not in converted("postgresql", {}, authentication("connection")).stderr
 
 
+@pytest.mark.parametrize(
+    ("kind", "metadata"),
+    [
+        ("metrics-api", {"url": "http://localhost/?queue=a&api_key=hunter2"}),
+        ("prometheus", {"serverAddress": "http://localhost", "queryParameters": "queue=a,api_key=hunter2"}),
+    ],
+)
+def test_a_credential_in_a_url_moves_into_a_secret(kind, metadata):
+    result = converted(kind, metadata, authentication())
+    plain, key = result.source["queryParameters"]
+    assert (plain, key["name"], result.moved(key["valueFrom"])) == (
+        {"name": "queue", "value": "a"},
+        "api_key",
+        "hunter2",
+    )
+    assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_an_external_scaler_without_a_port_is_at_grpcs():
+    assert converted("external", {"scalerAddress": "localhost"}, authentication()).source["address"] == "localhost:443"
+
+
 def test_an_external_scalers_credentials_stay_out_of_the_autoscaler():
     metadata = {"passwordFromEnv": "P", "apiToken": "hunter2"}
     result = converted("external", metadata, authentication(), workload({"env": [from_secret("P", "login", "p")]}))
@@ -268,11 +319,10 @@ def test_an_http_scaled_object_asks_the_add_ons_scaler(api):
 @pytest.mark.parametrize(
     ("kind", "metadata", "login", "reason"),
     [
-        ("postgresql", {}, identity("azure-workload"), "uses podIdentity azure-workload"),
+        ("postgresql", {}, identity("gcp"), "uses podIdentity gcp"),
+        ("postgresql", {"host": "db", "userName": "a", "dbName": "a"}, identity("azure-workload"), "a host of Azure's"),
         ("mysql", {}, authentication(), "host: is required"),
         ("metrics-api", {"format": "xml"}, authentication(), "format: must be one of json, prometheus"),
-        ("metrics-api", {"url": "http://localhost/?api_key=hunter2"}, authentication(), "seems to hold a credential"),
-        ("metrics-api", {"authMode": "apiKey", "method": "query"}, authentication("apiKey"), "no credential in a URL"),
         ("azure-servicebus", {"queueName": "a.*", "useRegex": "true"}, authentication("connection"), "reads one queue"),
         ("azure-queue", {}, authentication(), "connection: is required"),
         ("gcp-pubsub", {"topicName": "a"}, identity("gcp"), "a subscription's backlog"),

@@ -150,3 +150,13 @@ async def test_a_headers_name_can_be_in_a_secret(service):
         with fails("not the name of a header"):
             async with connected("HTTP", {"header": name, "key": "hunter2"}, **block):
                 pass
+
+
+async def test_a_parameter_from_a_secret_is_sent_and_cannot_be_overridden(service):
+    parameters = [refs(nameFrom="name", valueFrom="token")]
+    secrets = {"name": "api_key\n", "token": "hunter2&a=b\n"}
+    async with connected("HTTP", secrets, url=service.url, queryParameters=parameters) as reader:
+        assert await reader.read(json="stats.backlog", path="?queue=a") == 23
+        with fails("already set"):
+            await reader.read(json="stats.backlog", path="?api_key=mine")
+    assert [each.parameters for each in service.requests] == [{"queue": "a", "api_key": "hunter2&a=b"}]

@@ -4,18 +4,23 @@ import asyncio
 import socket
 import threading
 from contextlib import closing, contextmanager
+from unittest.mock import AsyncMock
 
 import pg8000.dbapi
 import pymysql
 import pytest
+from pydantic import ValidationError
 
 from tests.servers.mysql import MySQLServer
 from tests.servers.postgresql import PostgreSQLServer
-from tests.sources.kinds.support import certificate, connected, fails
+from tests.sources.kinds.support import certificate, connected, fails, source_block
 from tests.sources.queues.support import Example, refs
 from tests.support.waiting import eventually
+from trimtab.sources.interface import Setup
 from trimtab.sources.kinds import sql as client
 from trimtab.sources.languages.sql import Statement
+from trimtab.sources.logins import azure
+from trimtab.sources.logins.common import Expiring
 from trimtab.tools.sandbox.ports import LOOPBACK
 
 pytestmark = pytest.mark.xdist_group("sql")
@@ -292,6 +297,33 @@ async def test_tls_that_is_asked_for_is_verified(database):
             await reader.check()
         async with database.source("?sslmode=verify-ca", tls=refs(ca="ca")) as reader:
             await reader.check()
+
+
+@pytest.mark.parametrize("running", ["PostgreSQL"], indirect=True)
+async def test_azures_token_is_the_password_and_goes_only_to_a_verified_server_of_azures(database, monkeypatch):
+    """The name is never looked up: whatever is dialled is this server."""
+    host, scopes, server = "shop.postgres.database.azure.com", [], database.server
+
+    async def token(_, scope):
+        scopes.append(scope)
+        return Expiring(server.password, 3600)
+
+    monkeypatch.setattr(azure, "_token", token)
+    monkeypatch.setattr(Setup, "dial_at", AsyncMock(return_value=LOOPBACK))
+    block = {"engine": "PostgreSQL", "host": host, "port": server.port, "azureIdentity": {}}
+    block |= {"username": server.user, "database": server.database}
+    with fails("controller's namespace"):
+        await connected("SQL", **block).__aenter__()
+    for change in ({"host": f"{host}.example"}, {"tls": {"insecureSkipVerify": True}}, {"engine": "MySQL"}):
+        with pytest.raises(ValidationError, match=r"azureIdentity|identity"):
+            source_block("SQL", **block | change)
+    async with connected("SQL", beside_controller=True, **block) as reader:
+        with fails("certificate is not trusted"):
+            await reader.check()
+    with restarted(database, certificate(host)):
+        async with connected("SQL", beside_controller=True, **block, tls=refs(ca="ca")) as reader:
+            assert [await reader.read(query=COUNT) for _ in range(2)] == [3, 3]
+    assert scopes == ["https://ossrdbms-aad.database.windows.net/.default"] * 2
 
 
 async def test_a_server_without_tls_gets_the_login_only_if_tls_is_optional(database):

@@ -1,7 +1,7 @@
 """The ways to log in that several triggers share, the clouds' included."""
 
 import re
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from trimtab.keda.translate.environment import pod_spec_of
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
@@ -123,20 +123,28 @@ def http_login(trigger: Trigger, url: Url, modes: set[str], headers: list[Json])
     elif url.username:
         login["basicAuth"] = {"username": url.username, "password": url.password}
     if "custom" in modes:
-        name, value = trigger.required("customAuthHeader", AUTH), trigger.required_credential("customAuthValue")
-        if isinstance(name, Reference) and name.kind == "Secret":
-            login["secretHeader"] = {"name": trigger.required_credential("customAuthHeader"), "value": value}
-        else:
-            headers = [*headers, {"name": trigger.spelt_out("authModes", name), "valueFrom": value}]
+        name = shown_or_kept(trigger, "customAuthHeader", trigger.required("customAuthHeader", AUTH))
+        headers = [*headers, {"name": name, "valueFrom": trigger.required_credential("customAuthValue")}]
+    if hidden := next((each for each in headers if isinstance(each["name"], Credential)), None):
+        login["secretHeader"] = {"name": hidden["name"], "value": hidden["valueFrom"]}
+        headers = [each for each in headers if each is not hidden]
     if "tls" in modes:
         trigger.required("cert", AUTH)
     tls = certificates(trigger, uses_tls=url.scheme == "https", client="tls" in modes)
     return login | {"headers": headers or None, "tls": tls}
 
 
-def header(name: str, value: str) -> Json:
-    if CREDENTIAL_NAME.search(name):
-        return {"name": name, "valueFrom": Credential(f"header-{name}", value)}
+def shown_or_kept(trigger: Trigger, key: str, value: Value) -> str | Credential:
+    """A name that is no credential, but which is not printed if it is in a Secret."""
+    if isinstance(value, Reference) and value.kind == "Secret":
+        return Credential(key, value)
+    return trigger.spelt_out(key, value)
+
+
+def header(name: str, value: str, what: str = "header") -> Json:
+    """Or a parameter of a URL, which has the same fields."""
+    if value and CREDENTIAL_NAME.search(name):
+        return {"name": name, "valueFrom": Credential(f"{what}-{re.sub('[^-._A-Za-z0-9]', '-', name)}", value)}
     return {"name": name, "value": value}
 
 
@@ -147,7 +155,7 @@ def oauth2(trigger: Trigger, url_key: str, id_key: str, secret_key: str) -> Json
         "clientId": trigger.required(id_key, AUTH),
         "clientSecret": trigger.required_credential(secret_key),
         "scopes": listed(scopes) if scopes else None,
-        "parameters": dict(parse_qsl(trigger.text("endpointParams", "", AUTH))) or None,
+        "parameters": trigger.value("endpointParams", AUTH),
     }
 
 

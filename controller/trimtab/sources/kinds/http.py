@@ -8,7 +8,7 @@ from trimtab.api.kinds.http import HTTPMetric, HTTPSource
 from trimtab.sources.interface import Setup
 from trimtab.sources.languages.pages import NOT_TEXT, find_in_json, find_series, parse_sample
 from trimtab.sources.logins.oauth2 import OAuth2Login
-from trimtab.sources.network.http_endpoint import HttpEndpoint, refusal
+from trimtab.sources.network.http_endpoint import HttpEndpoint, query_parameters, refusal
 from trimtab.sources.replies import ReadError, body_of, chunks_of
 
 _TEXT = {"Accept": "text/plain;version=0.0.4"}
@@ -19,7 +19,7 @@ class Service:
         self._endpoint = HttpEndpoint.of(source, setup, OAuth2Login(source.oauth2, setup) if source.oauth2 else None)
         # The endpoint drops it, and to many servers /stats/ is not /stats.
         self._final_slash = "/" if source.url.endswith("/") else ""
-        self._fixed_parameters = {parameter.name.lower() for parameter in source.query_parameters or ()}
+        self._fixed_parameters = {name.lower() for name, _ in query_parameters(source, setup)}
 
     async def close(self) -> None:
         await self._endpoint.close()

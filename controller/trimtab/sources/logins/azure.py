@@ -9,6 +9,15 @@ from trimtab.sources.interface import Setup, library
 from trimtab.sources.logins.common import BearerLogin, Expiring, require_controller_namespace
 from trimtab.sources.replies import ReadError
 
+# By the last label of a server's name.
+_DATABASE_DOMAINS = {"com": "windows.net", "net": "usgovcloudapi.net", "cn": "chinacloudapi.cn"}
+
+
+def database_login(identity: AzureIdentity, host: str, setup: Setup) -> BearerLogin:
+    """Its token is the password."""
+    domain = _DATABASE_DOMAINS[host.rpartition(".")[2]]
+    return workload_identity(identity, f"https://ossrdbms-aad.database.{domain}/.default", setup)
+
 
 def workload_identity(identity: AzureIdentity, scope: str, setup: Setup) -> BearerLogin:
     """The caller sees to it that the token goes only to the service of that scope."""

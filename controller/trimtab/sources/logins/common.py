@@ -72,5 +72,8 @@ class BearerLogin:
     def __init__(self, fetch: Callable[[], Awaitable[Expiring[str]]]) -> None:
         self._token = Renewing(fetch)
 
+    async def token(self) -> str:
+        return await self._token.get()
+
     async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
-        return {"Authorization": f"Bearer {await self._token.get()}"}
+        return {"Authorization": f"Bearer {await self.token()}"}

@@ -64,6 +64,14 @@ def basic_authorization(login: BasicAuth, setup: Setup) -> str:
     )
 
 
+def query_parameters(server: HttpServer, setup: Setup) -> list[tuple[str, str]]:
+    def text(given: str | None, key: SecretKey | None) -> str:
+        return header_value(key, setup) if key else given or ""
+
+    parameters = server.query_parameters or ()
+    return [(text(each.name, each.name_from), text(each.value, each.value_from)) for each in parameters]
+
+
 class HttpLogin(Protocol):
     """A login whose headers change: a token that expires, or a signature."""
 
@@ -121,7 +129,7 @@ class HttpEndpoint:
             headers["Authorization"] = f"Bearer {header_value(server.bearer_token, setup)}"
         if server.basic_auth:
             headers["Authorization"] = basic_authorization(server.basic_auth, setup)
-        query = [(parameter.name, parameter.value) for parameter in server.query_parameters or ()]
+        query = query_parameters(server, setup)
         return cls(server.url, headers, server.tls, setup, login, query)
 
     async def close(self) -> None:

@@ -1,5 +1,6 @@
 """The external and external-push triggers."""
 
+import re
 from decimal import Decimal
 
 from trimtab.keda.translate.logins import CREDENTIAL_NAME, certificates
@@ -13,8 +14,10 @@ def external_metric(trigger: Trigger) -> Json:
     plain, secret = _metadata(trigger)
     uses_tls = trigger.flag("enableTLS") or bool(trigger.credential(("caCert", "tlsClientCert")))
     tls = certificates(trigger, uses_tls=uses_tls, grpc=True)
+    address = trigger.text("scalerAddress").removeprefix("dns:///")
     source = {
-        "address": trigger.text("scalerAddress"),
+        # gRPC's default port, with or without TLS.
+        "address": address if re.search(":[0-9]+$", address) else f"{address}:443",
         "tls": (tls or {}) if uses_tls else None,
         "metadata": secret or None,
     }

@@ -1,7 +1,6 @@
 """The prometheus trigger."""
 
 from trimtab.keda.translate.logins import (
-    CREDENTIAL_NAME,
     Url,
     auth_modes,
     aws_login,
@@ -81,11 +80,9 @@ def _pairs(trigger: Trigger, key: str) -> dict[str, str]:
 
 def _parameters(trigger: Trigger) -> list[Json]:
     parameters = _pairs(trigger, "queryParameters")
-    if any(map(CREDENTIAL_NAME.search, parameters)):
-        raise trigger.error("queryParameters", "seems to hold a credential, and a MetricSource sends none in a URL")
     if namespace := trigger.text("namespace", ""):
         parameters = {"namespace": namespace} | parameters
-    return [{"name": name, "value": value} for name, value in parameters.items()]
+    return [header(name, value, "parameter") for name, value in parameters.items()]
 
 
 def _cloud_login(trigger: Trigger) -> Json:

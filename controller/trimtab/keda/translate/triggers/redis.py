@@ -2,7 +2,7 @@
 
 from trimtab.keda.translate.logins import certificates, listed, refuse_pod_identity, tls_is_on
 from trimtab.keda.translate.metric_source import source_ref
-from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Trigger
+from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
 from trimtab.keda.translate.values import Value, joined
 from trimtab.manifests.draft import Json
 
@@ -44,8 +44,7 @@ def _source(trigger: Trigger) -> Json:
     refuse_pod_identity(trigger)
     uses_tls = trigger.flag("enableTLS") or tls_is_on(trigger, AUTH)
     source: Json = {
-        "username": trigger.credential("username", METADATA, ENV, AUTH),
-        "password": trigger.credential("password", METADATA, ENV, AUTH),
+        **_login(trigger, "username", "password", METADATA, ENV, AUTH),
         "tls": certificates(trigger, uses_tls=uses_tls),
     }
     addresses = _addresses(trigger)
@@ -66,6 +65,13 @@ def _source(trigger: Trigger) -> Json:
     return source_ref(trigger, "Redis", source)
 
 
+def _login(trigger: Trigger, username_key: str, password_key: str, *places: Place) -> Json:
+    username, password = (trigger.credential(key, *places) for key in (username_key, password_key))
+    if username and not password:
+        trigger.remark(username_key, f"passed over, since without {password_key} KEDA does not log in either")
+    return {"username": password and username, "password": password}
+
+
 def _addresses(trigger: Trigger) -> Value:
     if addresses := trigger.value(("address", "addresses"), METADATA, AUTH, ENV):
         return addresses
@@ -84,8 +90,7 @@ def _sentinel(trigger: Trigger) -> Json:
     return {
         "masterName": trigger.required("sentinelMaster", METADATA, AUTH, ENV),
         "database": _database(trigger) or None,
-        "username": trigger.credential("sentinelUsername", METADATA, AUTH, ENV),
-        "password": trigger.credential("sentinelPassword", METADATA, AUTH, ENV),
+        **_login(trigger, "sentinelUsername", "sentinelPassword", METADATA, AUTH, ENV),
     }
 
 

@@ -1,35 +1,35 @@
 """The postgresql and mysql triggers."""
 
 import re
+from urllib.parse import parse_qsl
 
 from trimtab.api.kinds.sql import ANY_FUNCTION, Engine
 from trimtab.keda.translate.authentication import CLUSTER_KIND
-from trimtab.keda.translate.logins import Url, refuse_pod_identity
+from trimtab.keda.translate.logins import Url, azure_identity, must_verify, refuse_pod_identity, unverified
 from trimtab.keda.translate.metric_source import source_ref
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Place, Trigger
 from trimtab.keda.translate.values import Composed, Value, matched
 from trimtab.manifests.draft import Json
 from trimtab.sources.languages.sql import QueryError, check_query
 
-_NEEDS_TLS = dict.fromkeys(("disable", "allow", "prefer"), False) | dict.fromkeys(
-    ("require", "verify-ca", "verify-full"), True
-)
+_SSL_MODES = {mode: mode for mode in ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")}
 _HOST = re.compile(r"[a-z]+://(?P<host>[^:]+)(:(?P<port>.+))?")
 _DATABASE = re.compile("/?(?P<name>.*)")
 
 
 def postgresql_metric(trigger: Trigger) -> Json:
-    refuse_pod_identity(trigger)
-    connection = trigger.value("connection", AUTH, ENV)
+    if (identity := azure_identity(trigger)) is None:
+        refuse_pod_identity(trigger)
+    # As in KEDA, an identity goes with the parts alone.
+    connection = trigger.value("connection", AUTH, ENV) if identity is None else None
     if isinstance(connection, Composed):
         source = _from_url(trigger, Url(trigger, "connection", connection))
     elif connection:
         source = {"connectionString": trigger.as_credential("connection", connection)}
     else:
-        source = _from_parts(trigger, AUTH, METADATA) | {
-            "username": trigger.required("userName", AUTH, METADATA),
-            "tls": _tls(trigger, needed=trigger.choice("sslmode", _NEEDS_TLS, "prefer", AUTH, METADATA)),
-        }
+        source = _from_parts(trigger, AUTH, METADATA) | {"username": trigger.required("userName", AUTH, METADATA)}
+        mode = trigger.choice("sslmode", _SSL_MODES, "prefer", AUTH, METADATA)
+        source |= {"tls": _tls(trigger, mode)} if identity is None else {"azureIdentity": identity, "password": None}
     return _metric(trigger, "PostgreSQL", source, "targetQueryValue", "activationTargetQueryValue")
 
 
@@ -79,14 +79,14 @@ def _from_url(trigger: Trigger, url: Url) -> Json:
     address, database = matched(_HOST, url.origin), matched(_DATABASE, url.path)
     if not address or not database or not url.username:
         raise trigger.error("connection", "must be postgresql://user:password@host[:port]/database")
-    needs_tls = re.search("sslmode=(require|verify)", trigger.spelt_out("connection", url.query)) is not None
+    mode = dict(parse_qsl(trigger.spelt_out("connection", url.query))).get("sslmode", "")
     return {
         "host": address["host"],
         "port": _port(address["port"]),
         "database": database["name"] or None,
         "username": url.username.value,
         "password": url.password,
-        "tls": _tls(trigger, needed=needs_tls),
+        "tls": _tls(trigger, mode),
     }
 
 
@@ -94,14 +94,17 @@ def _port(port: Value | None) -> Value | int | None:
     return int(port) if isinstance(port, str) and re.fullmatch("[0-9]{1,5}", port) else port or None
 
 
-def _tls(trigger: Trigger, *, needed: bool) -> Json | None:
-    if needed:
-        trigger.remark(
-            "sslmode",
-            "the server's certificate and name are verified; if a private authority signed it, as at RDS and Cloud SQL,"
-            " add that to the MetricSource as tls.ca",
-        )
-    return {} if needed else None
+def _tls(trigger: Trigger, mode: str) -> Json | None:
+    if not mode.startswith(("require", "verify")):
+        return None
+    if mode == "require" and not must_verify(trigger):
+        return unverified(trigger, "sslmode")
+    trigger.remark(
+        "sslmode",
+        "the server's certificate and name are verified; if a private authority signed it, as at RDS and Cloud SQL,"
+        " add that to the MetricSource as tls.ca",
+    )
+    return {}
 
 
 TRIGGERS = {"postgresql": postgresql_metric, "mysql": mysql_metric}

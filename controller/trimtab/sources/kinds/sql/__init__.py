@@ -17,6 +17,7 @@ from trimtab.sources.kinds.sql.connection_string import ConnectionStringError, D
 from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, DatabaseSession, NoTlsError, Select
 from trimtab.sources.languages import parsed_once
 from trimtab.sources.languages.sql import Statement, check_query
+from trimtab.sources.logins.azure import database_login
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError, network_fault
 
@@ -31,6 +32,7 @@ class Database:
         self._address = _address(source, setup)
         self._tls = _tls_context(self._address, source.tls or Tls(), setup)
         self._tls_offered = True
+        self._login = source.azure_identity and database_login(source.azure_identity, source.host or "", setup)
         # Its own threads, so that a slow database holds up no other.
         self._threads = ThreadPoolExecutor(setup.concurrency, "sql")
 
@@ -67,6 +69,8 @@ class Database:
 
     async def _over(self, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
         loop, address = asyncio.get_running_loop(), self._address
+        if self._login:
+            address = replace(address, password=await self._login.token())
         try:
             host = await self._dial_at(address.host or "", address.port or 0)
             dialled = await start_connection(
@@ -75,7 +79,7 @@ class Database:
             with dialled:
                 dialled.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 try:
-                    return await loop.run_in_executor(self._threads, self._run, dialled.dup(), tls, statement)
+                    return await loop.run_in_executor(self._threads, self._run, dialled.dup(), address, tls, statement)
                 finally:
                     # If we were cancelled, this is what ends the thread's wait.
                     with suppress(OSError):
@@ -83,12 +87,14 @@ class Database:
         except OSError as error:
             raise network_fault(error) from None
 
-    def _run(self, dialled: socket.socket, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
+    def _run(
+        self, dialled: socket.socket, address: DatabaseAddress, tls: ssl.SSLContext | None, statement: Statement
+    ) -> str | None:
         select, _ = _ENGINES[self._source.engine]
         with CappedSocket(fileno=dialled.detach()) as capped:
             capped.setblocking(True)
             return select(
-                DatabaseSession(capped, self._address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement
+                DatabaseSession(capped, address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement
             )
 
 
@@ -111,7 +117,7 @@ def _address(source: SQLSource, setup: Setup) -> DatabaseAddress:
         database=source.database or given.database,
         user=user,
         password=setup.text(source.password) if source.password else given.password,
-        tls="VerifyHost" if source.tls and given.tls != "VerifyAuthority" else given.tls,
+        tls="VerifyHost" if (source.tls or source.azure_identity) and given.tls != "VerifyAuthority" else given.tls,
     )
 
 
