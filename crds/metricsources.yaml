@@ -64,6 +64,7 @@ spec:
                 - ExternalScaler
                 - HTTP
                 - Kafka
+                - NATSJetStream
                 - Prometheus
                 - PubSub
                 - RabbitMQ
@@ -1577,6 +1578,206 @@ spec:
                   message: cannot have insecureSkipVerify with the controller's identity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
                     && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.awsIam) && self.awsIam.useControllerIdentity)))
+              natsJetStream:
+                description: One account of a NATS server or cluster, seen through its monitoring port.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The monitoring address, such as http://nats-headless.nats:8222. A cluster's servers must
+                      all use that port. Required, here or in valuesFrom.
+                  account:
+                    default: $G
+                    description: The account that has the streams. With an operator, its public key.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -3685,6 +3886,9 @@ spec:
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
+            - fieldPath: .natsJetStream
+              message: must be set when type is NATSJetStream, and only then
+              rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
             - fieldPath: .prometheus
               message: must be set when type is Prometheus, and only then
               rule: (self.type == 'Prometheus') == has(self.prometheus)

@@ -536,6 +536,7 @@ spec:
                       - ExternalScaler
                       - HTTP
                       - Kafka
+                      - NATSJetStream
                       - PodScrape
                       - Prometheus
                       - PrometheusPods
@@ -2267,6 +2268,136 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                    natsJetStream:
+                      description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        stream:
+                          description: The stream.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        consumer:
+                          description: The consumer. It must be durable, so that it exists while the workload has no pods.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                      required:
+                      - sourceRef
+                      - stream
+                      - consumer
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -3378,6 +3509,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .natsJetStream
+                    message: must be set when type is NATSJetStream, and only then
+                    rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
                   - fieldPath: .podScrape
                     message: must be set when type is PodScrape, and only then
                     rule: (self.type == 'PodScrape') == has(self.podScrape)
@@ -3432,6 +3566,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .natsJetStream.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
                   - fieldPath: .podScrape.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podScrape) || has(self.podScrape.target)
@@ -3776,11 +3913,11 @@ spec:
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
                 || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
                 && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
-                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
@@ -3789,10 +3926,10 @@ spec:
                 || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.podCount)
                 && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
                 && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
-                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -4280,6 +4417,39 @@ spec:
                       type: object
                     kafka:
                       description: A metric of type Kafka.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    natsJetStream:
+                      description: A metric of type NATSJetStream.
                       properties:
                         name:
                           type: string
@@ -5250,6 +5420,7 @@ spec:
                       - ExternalScaler
                       - HTTP
                       - Kafka
+                      - NATSJetStream
                       - PodScrape
                       - Prometheus
                       - PrometheusPods
@@ -6981,6 +7152,136 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                    natsJetStream:
+                      description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        stream:
+                          description: The stream.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        consumer:
+                          description: The consumer. It must be durable, so that it exists while the workload has no pods.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                      required:
+                      - sourceRef
+                      - stream
+                      - consumer
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -8092,6 +8393,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .natsJetStream
+                    message: must be set when type is NATSJetStream, and only then
+                    rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
                   - fieldPath: .podScrape
                     message: must be set when type is PodScrape, and only then
                     rule: (self.type == 'PodScrape') == has(self.podScrape)
@@ -8146,6 +8450,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .natsJetStream.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
                   - fieldPath: .podScrape.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podScrape) || has(self.podScrape.target)
@@ -8393,6 +8700,7 @@ spec:
                 && has(m.azureServiceBus.target) && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.externalScaler)
                 && has(m.externalScaler.target) && !has(dyn(m.externalScaler.target).averageValue)) || (has(m.http) && has(m.http.target)
                 && !has(dyn(m.http.target).averageValue)) || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue))
+                || (has(m.natsJetStream) && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue))
                 || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub)
                 && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target)
                 && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue))
@@ -8404,9 +8712,10 @@ spec:
                 && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.cron) && has(m.cron.fallback))
                 || (has(m.podCount) && has(m.podCount.fallback)) || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus)
                 && has(m.azureServiceBus.fallback)) || (has(m.externalScaler) && has(m.externalScaler.fallback)) || (has(m.http)
-                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback))
-                || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis)
-                && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
+                || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
+                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback))
+                || (has(m.sqs) && has(m.sqs.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -8421,11 +8730,11 @@ spec:
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
                 || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
                 && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
-                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -8760,6 +9069,7 @@ spec:
                 - ExternalScaler
                 - HTTP
                 - Kafka
+                - NATSJetStream
                 - Prometheus
                 - PubSub
                 - RabbitMQ
@@ -10273,6 +10583,206 @@ spec:
                   message: cannot have insecureSkipVerify with the controller's identity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
                     && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.awsIam) && self.awsIam.useControllerIdentity)))
+              natsJetStream:
+                description: One account of a NATS server or cluster, seen through its monitoring port.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The monitoring address, such as http://nats-headless.nats:8222. A cluster's servers must
+                      all use that port. Required, here or in valuesFrom.
+                  account:
+                    default: $G
+                    description: The account that has the streams. With an operator, its public key.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
               prometheus:
                 description: A server with Prometheus's query API, such as Prometheus, Thanos, Mimir or VictoriaMetrics.
                 properties:
@@ -12381,6 +12891,9 @@ spec:
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
+            - fieldPath: .natsJetStream
+              message: must be set when type is NATSJetStream, and only then
+              rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
             - fieldPath: .prometheus
               message: must be set when type is Prometheus, and only then
               rule: (self.type == 'Prometheus') == has(self.prometheus)

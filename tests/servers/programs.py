@@ -20,13 +20,22 @@ PACKAGES = binaries.PACKAGES | {
     "postgres": _POSTGRESQL,
     "initdb": _POSTGRESQL,
     "mysqld": ("mysql-server", "9.6.0"),
+    "mongod": ("mongodb", "8.3.7"),
+    "temporal": ("temporalio-cli", "1.7.0"),
     "node": _NODE,
     "npm": _NODE,
     "azurite-queue": ("azurite", "3.37.0"),
+    "nats-server": ("nats-server", "debian"),
 }
 # conda-forge lacks these, so they come from npm. Run their programs with `node`.
 _NPM_PACKAGES = {"azurite"}
 _NPM_OPTIONS = ("--global", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error")
+# Nor has it NATS. Debian's package is only unpacked, because installing it would start a server.
+_UNPACK_NATS = """
+    mkdir -p "$0" && cd "$0" &&
+    { apt-get download -qq nats-server || { apt-get update -qq && apt-get download -qq nats-server; }; } &&
+    dpkg-deb -x ./*.deb . && ln -s usr/sbin bin
+"""
 _ROOTS_OPEN_CACHE = Path("/var/cache/trimtab")
 
 
@@ -38,6 +47,8 @@ def binary(program: str) -> Path:
     prefix, command = _cache_for(package) / f"{package}-{version}", None
     if package in _NPM_PACKAGES:
         command = [binary("node"), binary("npm"), "install", *_NPM_OPTIONS, "--prefix", prefix, f"{package}@{version}"]
+    elif package == "nats-server":
+        command = ["sh", "-c", _UNPACK_NATS, prefix]
     return binaries.installed(package, version, prefix, command) / "bin" / program
 
 

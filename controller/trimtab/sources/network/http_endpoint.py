@@ -98,7 +98,7 @@ class HttpEndpoint:
         """
         self._url, self._timeout, self._login = (url and setup.url(url)).rstrip("/"), setup.timeout, login
         self._query, self._guard, self._most_bytes = _encode(query), setup.guard, most_bytes
-        context = ssl_context(tls or Tls(), setup) if url.startswith("https:") else True
+        context = ssl_context(tls or Tls(), setup) if tls or url.startswith("https:") else True
         sockets = partial(_socket_with_buffer, receive_buffer) if receive_buffer else None
         connector = aiohttp.TCPConnector(
             limit=setup.concurrency, ssl=context, resolver=setup.guard, socket_factory=sockets

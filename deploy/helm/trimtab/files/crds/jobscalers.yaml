@@ -110,6 +110,7 @@ spec:
                       - ExternalScaler
                       - HTTP
                       - Kafka
+                      - NATSJetStream
                       - PodScrape
                       - Prometheus
                       - PrometheusPods
@@ -1841,6 +1842,136 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                    natsJetStream:
+                      description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        stream:
+                          description: The stream.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        consumer:
+                          description: The consumer. It must be durable, so that it exists while the workload has no pods.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                      required:
+                      - sourceRef
+                      - stream
+                      - consumer
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     podScrape:
                       description: A gauge per pod, scraped from the target's own pods over HTTP. Set port or portName.
                       properties:
@@ -2952,6 +3083,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .natsJetStream
+                    message: must be set when type is NATSJetStream, and only then
+                    rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
                   - fieldPath: .podScrape
                     message: must be set when type is PodScrape, and only then
                     rule: (self.type == 'PodScrape') == has(self.podScrape)
@@ -3006,6 +3140,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .natsJetStream.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
                   - fieldPath: .podScrape.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podScrape) || has(self.podScrape.target)
@@ -3253,6 +3390,7 @@ spec:
                 && has(m.azureServiceBus.target) && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.externalScaler)
                 && has(m.externalScaler.target) && !has(dyn(m.externalScaler.target).averageValue)) || (has(m.http) && has(m.http.target)
                 && !has(dyn(m.http.target).averageValue)) || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue))
+                || (has(m.natsJetStream) && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue))
                 || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub)
                 && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target)
                 && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue))
@@ -3264,9 +3402,10 @@ spec:
                 && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.cron) && has(m.cron.fallback))
                 || (has(m.podCount) && has(m.podCount.fallback)) || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus)
                 && has(m.azureServiceBus.fallback)) || (has(m.externalScaler) && has(m.externalScaler.fallback)) || (has(m.http)
-                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback))
-                || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis)
-                && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
+                || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
+                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback))
+                || (has(m.sqs) && has(m.sqs.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -3281,11 +3420,11 @@ spec:
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
                 || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
                 && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.podScrape) && !has(m.podScrape.target))
-                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
-                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
-                && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f,
-                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
