@@ -1803,6 +1803,20 @@ spec:
                           pattern: ^[-._A-Za-z0-9]+$
                           type: string
                           description: 'The topic. Default: every topic in which the group has an offset.'
+                        topics:
+                          items:
+                            maxLength: 249
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          description: Several topics, in place of topic.
+                        partitions:
+                          maxLength: 2048
+                          pattern: ^[0-9]{1,9}(-[0-9]{1,9})?(,[0-9]{1,9}(-[0-9]{1,9})?)*$
+                          type: string
+                          description: 'The only partitions that count in each topic, such as 0-3,8. Default: all.'
                         group:
                           description: The consumer group.
                           maxLength: 1024
@@ -1827,6 +1841,21 @@ spec:
                           description: Ask for no more replicas than the topic has partitions, since further consumers would
                             be idle.
                           type: boolean
+                        limitToPartitionsWithLag:
+                          type: boolean
+                          description: 'Ask for no more replicas than there are partitions with lag. Default: false.'
+                        evenPartitions:
+                          type: boolean
+                          description: 'Round the lag up until it asks for a count that divides the partitions evenly. Default:
+                            false.'
+                        excludePersistentLag:
+                          type: boolean
+                          description: 'Leave out a partition whose offset has been stuck for 30 s. It still counts as work,
+                            which keeps one replica. Default: false.'
+                        excludeUncommitted:
+                          type: boolean
+                          description: 'Leave out a partition with no committed offset, whose messages then wake no consumer.
+                            Default: false.'
                       required:
                       - sourceRef
                       - group
@@ -1842,6 +1871,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .topics
+                        message: cannot be set with topic
+                        rule: '!has(self.topic) || !has(self.topics)'
+                      - fieldPath: .evenPartitions
+                        message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
+                        rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
+                          && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:

@@ -2229,6 +2229,20 @@ spec:
                           pattern: ^[-._A-Za-z0-9]+$
                           type: string
                           description: 'The topic. Default: every topic in which the group has an offset.'
+                        topics:
+                          items:
+                            maxLength: 249
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          description: Several topics, in place of topic.
+                        partitions:
+                          maxLength: 2048
+                          pattern: ^[0-9]{1,9}(-[0-9]{1,9})?(,[0-9]{1,9}(-[0-9]{1,9})?)*$
+                          type: string
+                          description: 'The only partitions that count in each topic, such as 0-3,8. Default: all.'
                         group:
                           description: The consumer group.
                           maxLength: 1024
@@ -2253,6 +2267,21 @@ spec:
                           description: Ask for no more replicas than the topic has partitions, since further consumers would
                             be idle.
                           type: boolean
+                        limitToPartitionsWithLag:
+                          type: boolean
+                          description: 'Ask for no more replicas than there are partitions with lag. Default: false.'
+                        evenPartitions:
+                          type: boolean
+                          description: 'Round the lag up until it asks for a count that divides the partitions evenly. Default:
+                            false.'
+                        excludePersistentLag:
+                          type: boolean
+                          description: 'Leave out a partition whose offset has been stuck for 30 s. It still counts as work,
+                            which keeps one replica. Default: false.'
+                        excludeUncommitted:
+                          type: boolean
+                          description: 'Leave out a partition with no committed offset, whose messages then wake no consumer.
+                            Default: false.'
                       required:
                       - sourceRef
                       - group
@@ -2268,6 +2297,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .topics
+                        message: cannot be set with topic
+                        rule: '!has(self.topic) || !has(self.topics)'
+                      - fieldPath: .evenPartitions
+                        message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
+                        rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
+                          && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -7113,6 +7149,20 @@ spec:
                           pattern: ^[-._A-Za-z0-9]+$
                           type: string
                           description: 'The topic. Default: every topic in which the group has an offset.'
+                        topics:
+                          items:
+                            maxLength: 249
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          description: Several topics, in place of topic.
+                        partitions:
+                          maxLength: 2048
+                          pattern: ^[0-9]{1,9}(-[0-9]{1,9})?(,[0-9]{1,9}(-[0-9]{1,9})?)*$
+                          type: string
+                          description: 'The only partitions that count in each topic, such as 0-3,8. Default: all.'
                         group:
                           description: The consumer group.
                           maxLength: 1024
@@ -7137,6 +7187,21 @@ spec:
                           description: Ask for no more replicas than the topic has partitions, since further consumers would
                             be idle.
                           type: boolean
+                        limitToPartitionsWithLag:
+                          type: boolean
+                          description: 'Ask for no more replicas than there are partitions with lag. Default: false.'
+                        evenPartitions:
+                          type: boolean
+                          description: 'Round the lag up until it asks for a count that divides the partitions evenly. Default:
+                            false.'
+                        excludePersistentLag:
+                          type: boolean
+                          description: 'Leave out a partition whose offset has been stuck for 30 s. It still counts as work,
+                            which keeps one replica. Default: false.'
+                        excludeUncommitted:
+                          type: boolean
+                          description: 'Leave out a partition with no committed offset, whose messages then wake no consumer.
+                            Default: false.'
                       required:
                       - sourceRef
                       - group
@@ -7152,6 +7217,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .topics
+                        message: cannot be set with topic
+                        rule: '!has(self.topic) || !has(self.topics)'
+                      - fieldPath: .evenPartitions
+                        message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
+                        rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
+                          && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -10389,6 +10461,185 @@ spec:
                     - fieldPath: .webIdentity
                       message: 'needs useControllerIdentity: true, and no externalId'
                       rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
+                  oauth2:
+                    description: Log in with a token from OAuth2 client credentials (OAUTHBEARER), in place of sasl.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                    required:
+                    - clientSecret
+                    type: object
+                  oauthExtensions:
+                    items:
+                      maxLength: 1024
+                      pattern: ^[A-Za-z]+=[ -~]*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: SASL extensions to send with that token, each as name=value, such as logicalCluster=lkc-1234.
                   tls:
                     description: Turns TLS on, even when it is empty. It applies to every broker.
                     properties:
@@ -10579,6 +10830,18 @@ spec:
                   message: needs tls, and cannot be set with sasl
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|sasl|tls)([.]|$)')))
                     || (!has(self.awsIam) || (has(self.tls) && !has(self.sasl)))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .oauth2
+                  message: cannot be set with sasl or awsIam
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|oauth2|sasl)([.]|$)')))
+                    || (!has(self.oauth2) || !(has(self.sasl) || has(self.awsIam)))
+                - fieldPath: .oauthExtensions
+                  message: needs oauth2
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|oauthExtensions)([.]|$)')))
+                    || (!has(self.oauthExtensions) || has(self.oauth2))
                 - fieldPath: .tls
                   message: cannot have insecureSkipVerify with the controller's identity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)

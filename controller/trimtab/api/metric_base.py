@@ -101,7 +101,12 @@ class Metric(Model):
     @cached_property
     def measures(self) -> str:
         """Equal for blocks that ask their source the same thing."""
-        return self.model_dump_json(exclude={"source_ref", *SETTINGS})
+        return self.model_dump_json(exclude={"source_ref", *(() if self.reading_uses_thresholds else SETTINGS)})
+
+    @property
+    def reading_uses_thresholds(self) -> bool:
+        """Whether the source works the target or the activation threshold into what it reads."""
+        return False
 
     def _form(self) -> TargetType:
         return self.form_without_average if self.target.average_value is None else "AverageValue"

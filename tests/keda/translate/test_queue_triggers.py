@@ -46,6 +46,31 @@ def kept(field, *parameters, **more):
 
 CASES = [
     (
+        "apache-kafka",
+        (),
+        {"topic": "a, b", "partitionLimitation": "1 - 3, 8", "scaleToZeroOnInvalidOffset": "true"}
+        | {"excludePersistentLag": "true", "ensureEvenDistributionOfPartitions": "true"},
+        {"bootstrapServers": ["a:9092", "b:9092"]},
+        {"topics": ["a", "b"], "partitions": "1-3,8", "group": "workers", "allowMissingGroup": True}
+        | {"excludeUncommitted": True, "excludePersistentLag": True, "evenPartitions": True}
+        | {"offsetReset": "Latest", **target("10")},
+    ),
+    (
+        "kafka",
+        (*LOGIN, "oauthTokenEndpointUri", "oauthExtensions"),
+        {"sasl": "oauthbearer", "limitToPartitionsWithLag": "true"},
+        {
+            "bootstrapServers": ["a:9092", "b:9092"],
+            "oauth2": secrets(clientSecret="password"),
+            "valuesFrom": [
+                *kept("oauth2.tokenUrl", "oauthTokenEndpointUri")["valuesFrom"],
+                *kept("oauth2.clientId", "username")["valuesFrom"],
+                *kept("oauthExtensions", "oauthExtensions")["valuesFrom"],
+            ],
+        },
+        {**KAFKA, "offsetReset": "Latest", "limitToPartitionsWithLag": True, **target("10")},
+    ),
+    (
         "kafka",
         (*LOGIN, "sasl", "tls"),
         {},
@@ -231,10 +256,10 @@ def test_a_message_rate_does_not_let_the_workload_sleep_on_a_backlog():
     assert len(converted("rabbitmq", ("host",), metadata, minReplicaCount=1).spec["metrics"]) == 1
 
 
-def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
-    result = converted("kafka", (), {"excludePersistentLag": "true", "limitToPartitionsWithLag": "false"})
-    assert "excludePersistentLag: dropped" in result.stderr
-    assert "limitToPartitionsWithLag" not in result.stderr
+def test_as_in_keda_partitions_are_chosen_only_with_a_topic():
+    result = converted("kafka", (), {"topic": "", "partitionLimitation": "1"})
+    assert "partitions" not in result.metric
+    assert "partitionLimitation: passed over" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -247,7 +272,7 @@ def test_a_dropped_setting_gets_a_note_only_if_it_was_on():
         ("rabbitmq", LOGIN, {}, "host: is required"),
         ("rabbitmq", ("host",), {"mode": "PublishedToDeliveredRatio", "value": "1"}, "must be one of QueueLength"),
         ("rabbitmq", ("host",), {"useRegex": "true"}, "reads one queue"),
-        ("kafka", (), {"partitionLimitation": "0"}, "every partition"),
+        ("kafka", (), {"partitionLimitation": "0-"}, "partitions: String should match"),
         ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret, and Secret sasl-secret is not in the input"),
         ("kafka", (), {"sasl": "gssapi"}, "sasl: must be one of none, plaintext"),
         ("kafka", (), {"sasl": "plaintext"}, "needs the parameter username"),

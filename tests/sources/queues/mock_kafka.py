@@ -156,6 +156,12 @@ class _Visit(socketserver.BaseRequestHandler):
         if mechanism == b"PLAIN":
             return self._conclude(first.split("\0")[1:] == [USER, PASSWORD], "")
 
+        if mechanism == b"OAUTHBEARER":
+            # RFC 7628: a refusal comes as a challenge.
+            accepted = first == "n,,\x01auth=Bearer hunter2-token\x01cluster=a=1\x01\x01"
+            self._conclude(True, "" if accepted else '{"status":"invalid_token"}')
+            return accepted
+
         # RFC 5802.
         digest, bare = f"sha{self.server.mechanism[-3:]}", first.split(",", 2)[2]
         fields = dict(each.split("=", 1) for each in bare.split(","))

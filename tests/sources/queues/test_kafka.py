@@ -2,9 +2,11 @@
 
 import asyncio
 import socket
+from types import SimpleNamespace
 
 import pytest
 
+from tests.sources.mock_prometheus import Answer, MockPrometheus
 from tests.sources.queues.mock_kafka import (
     API_VERSIONS,
     FETCH,
@@ -98,6 +100,43 @@ async def test_without_a_topic_the_groups_topics_are_summed():
             kafka.commit("jobs", "workers", 16, 16, 16)
             kafka.commit("mail", "workers", 10, 20)
             assert await reader.read(group="workers") == (12 + 10, 3 + 2)
+
+
+async def test_only_the_named_topics_and_partitions_count(kafka, reader):
+    for topic in ("mail", "others"):
+        kafka.create(topic, 2)
+        kafka.produce(topic, 10, 20)
+    kafka.produce("jobs", 1, 2, 4)
+    new = {"group": "workers", "allowMissingGroup": True}
+    assert await reader.read(**new, topics=["jobs", "mail", "jobs"]) == (37, 5)
+    assert await reader.read(**new, topics=["jobs", "mail"], partitions="1-999999999") == (26, 3)
+    assert await reader.read(**new, topic="jobs", partitions="0,2") == (5, 2)
+    with pytest.raises(ReadError, match="none of these partitions"):
+        await reader.read(**new, topic="jobs", partitions="3-5")
+    with pytest.raises(ReadError, match="does not exist"):
+        kafka.control("topic_set_error", "mail", 3)
+        await reader.read(**new, topics=["jobs", "mail"])
+
+
+async def test_a_stuck_partition_adds_no_replica_but_is_still_work(kafka, reader, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("trimtab.sources.kinds.kafka.time", clock)
+    kafka.produce("jobs", 50, 50)
+    kafka.commit("jobs", "workers", 1, 1, 0)
+    seen = []
+    for now, change in [  # noqa: B007
+        (0, lambda: None),
+        (29, lambda: kafka.commit("jobs", "workers", 1, 10, 0)),
+        (30, lambda: None),
+        (60, lambda: None),
+        # A partition that was caught up is not stuck merely because its offset is an old one.
+        (61, lambda: kafka.produce("jobs", 0, 0, 5)),
+        (62, lambda: kafka.commit("jobs", "workers", 2, 10, 0)),
+    ]:
+        change()
+        measured = await reader.measure(**JOBS, excludePersistentLag=True)
+        seen.append((measured.value, measured.active))
+    assert seen == [(value, True) for value in (98, 89, 40, 0, 5, 53)]
 
 
 async def test_transaction_markers_are_no_lag(kafka, reader):
@@ -213,6 +252,25 @@ async def test_logins_and_tls(mechanism, caplog):
                     await reader.check()
         assert gate.logins == 1
     assert not [each for each in caplog.records if each.name.startswith("aiokafka")]
+
+
+async def test_an_oauth2_token_logs_in_with_its_extensions():
+    with MockKafka(brokers=1) as kafka, Gate(kafka, "OAUTHBEARER") as gate, MockPrometheus() as issuer:
+        kafka.create("jobs", 1)
+        oauth2 = {"tokenUrl": f"{issuer.url}/token", "clientId": "me", **refs(clientSecret="password")}
+        source = {"bootstrapServers": [gate.address], "tls": refs(ca="ca")}
+        source |= {"oauth2": oauth2, "oauthExtensions": ["cluster=a=1"]}
+        issuer.default = Answer({"access_token": "hunter2-token"})
+        async with connected("Kafka", **source) as reader:
+            assert [await reader.read(**JOBS, allowMissingGroup=True) for _ in range(2)] == [(0, 1)] * 2
+        assert (gate.logins, len(issuer.requests)) == (1, 1)
+        for issuer.default, cause in [
+            (Answer({"access_token": "hunter2-other"}), "refused the login; check oauth2 and oauthExtensions$"),
+            (Answer({}, 401), "oauth2.tokenUrl: HTTP 401"),
+        ]:
+            async with connected("Kafka", **source) as reader:
+                with pytest.raises(ReadError, match=cause):
+                    await reader.check()
 
 
 async def test_an_advertised_broker_gets_no_login_unless_its_certificate_fits():

@@ -11,7 +11,7 @@ from trimtab.decide import narrate
 from trimtab.decide.observation import Observation, Sample
 from trimtab.decide.proposal import Basis, Situation
 from trimtab.decide.propose import propose_whole_workload
-from trimtab.sources.kinds.kafka import NO_OFFSET, Offsets, empty_offsets, group_lag
+from trimtab.sources.kinds.kafka import NO_OFFSET, Offsets, empty_offsets, group_lag, measure
 
 
 def metric(**fields):
@@ -38,6 +38,32 @@ def test_lag(partitions, earliest, latest):
         group_lag(offsets, metric(offsetReset=reset, allowMissingGroup=True).block) for reset in ("Earliest", "Latest")
     ]
     assert lags == [earliest, latest]
+
+
+@pytest.mark.parametrize("reset", ["Earliest", "Latest"])
+def test_partitions_with_no_offset_can_be_left_out(reset):
+    block = metric(offsetReset=reset, allowMissingGroup=True, excludeUncommitted=True).block
+    assert group_lag([Offsets(0, 9, NO_OFFSET)], block) == 0
+    assert group_lag([Offsets(0, 9, NO_OFFSET), Offsets(0, 9, 5)], block) == 4
+
+
+def test_the_limit_can_be_the_partitions_with_lag():
+    block, busy, idle = metric(limitToPartitionsWithLag=True).block, Offsets(0, 90, 0), Offsets(0, 9, 9)
+    assert measure([busy, busy, idle], [], block)[:2] == (180, 2)
+    assert measure([busy, busy, idle], [busy], block)[:2] == (90, 1)
+    assert measure([idle], [], block)[:2] == (0, None)
+
+
+@pytest.mark.parametrize(("lag", "replicas"), [(0, 1), (10, 1), (11, 2), (31, 4), (41, 6), (61, 12), (900, 12)])
+def test_an_even_share_of_12_partitions(lag, replicas):
+    measured = measure([Offsets(0, lag, 0), *[Offsets(0, 0, 0)] * 11], [], metric(evenPartitions=True).block)
+    assert (measured.value, measured.active) == (replicas * 10, lag > 0)
+
+
+def test_readings_that_depend_on_a_threshold_are_shared_only_with_the_same_one():
+    for fields, is_shared in [({}, True), ({"evenPartitions": True}, False), ({"excludePersistentLag": True}, False)]:
+        one, other = (metric(**fields, activationThreshold=each).block.measures for each in ("1", "2"))
+        assert (one == other) == is_shared
 
 
 def batch(first, count, producer, marker=False):

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from trimtab.api.connection import HostAndPort, SecretKey, Tls
 from trimtab.api.kind import Kind
-from trimtab.api.logins import AwsLogin
+from trimtab.api.logins import WHOLE_OAUTH2, AwsLogin, OAuth2
 from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Model, Rule
 
@@ -16,6 +16,9 @@ _KEDA_MECHANISMS = {
     "scram_sha256": "SCRAM-SHA-256",
     "scram_sha512": "SCRAM-SHA-512",
 }
+_Topic = Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")]
+_Extension = Annotated[str, Field(max_length=1024, pattern="^[A-Za-z]+=[ -~]*$")]
+_RANGE = "[0-9]{1,9}(-[0-9]{1,9})?"
 
 
 class Sasl(Model):
@@ -44,6 +47,10 @@ class KafkaSource(Model):
     """The login, for every broker."""
     aws_iam: AwsLogin | None = None
     """Log in to Amazon MSK with IAM, in place of sasl. It needs tls."""
+    oauth2: OAuth2 | None = None
+    """Log in with a token from OAuth2 client credentials (OAUTHBEARER), in place of sasl."""
+    oauth_extensions: Annotated[tuple[_Extension, ...], Field(max_length=16)] | None = None
+    """SASL extensions to send with that token, each as name=value, such as logicalCluster=lkc-1234."""
     tls: Tls | None = None
     """Turns TLS on, even when it is empty. It applies to every broker."""
 
@@ -54,14 +61,31 @@ class KafkaSource(Model):
             "!has(self.awsIam) || (has(self.tls) && !has(self.sasl))",
             lambda source: source.aws_iam is None or (source.tls is not None and source.sasl is None),
         ),
+        WHOLE_OAUTH2,
+        Rule(
+            "oauth2",
+            "cannot be set with sasl or awsIam",
+            "!has(self.oauth2) || !(has(self.sasl) || has(self.awsIam))",
+            lambda source: not (source.oauth2 and (source.sasl or source.aws_iam)),
+        ),
+        Rule(
+            "oauthExtensions",
+            "needs oauth2",
+            "!has(self.oauthExtensions) || has(self.oauth2)",
+            lambda source: source.oauth_extensions is None or source.oauth2 is not None,
+        ),
     )
 
 
 class KafkaMetric(QueueMetric):
     """A Kafka consumer group's lag: the sum, over a topic's partitions, of the end offset less the committed one."""
 
-    topic: Annotated[str, Field(max_length=249, pattern="^[-._A-Za-z0-9]+$")] | None = None
+    topic: _Topic | None = None
     """The topic. Default: every topic in which the group has an offset."""
+    topics: Annotated[tuple[_Topic, ...], Field(min_length=1, max_length=64)] | None = None
+    """Several topics, in place of topic."""
+    partitions: Annotated[str, Field(max_length=2048, pattern=f"^{_RANGE}(,{_RANGE})*$")] | None = None
+    """The only partitions that count in each topic, such as 0-3,8. Default: all."""
     group: Annotated[str, Field(min_length=1, max_length=1024)]
     """The consumer group."""
     offset_reset: Literal["Earliest", "Latest"] = "Earliest"
@@ -72,10 +96,54 @@ class KafkaMetric(QueueMetric):
     lag. If false, the metric fails."""
     limit_to_partitions: bool = True
     """Ask for no more replicas than the topic has partitions, since further consumers would be idle."""
+    limit_to_partitions_with_lag: bool | None = None
+    """Ask for no more replicas than there are partitions with lag. Default: false."""
+    even_partitions: bool | None = None
+    """Round the lag up until it asks for a count that divides the partitions evenly. Default: false."""
+    exclude_persistent_lag: bool | None = None
+    """Leave out a partition whose offset has been stuck for 30 s. It still counts as work, which keeps one replica.
+    Default: false."""
+    exclude_uncommitted: bool | None = None
+    """Leave out a partition with no committed offset, whose messages then wake no consumer. Default: false."""
+
+    rules = (
+        *QueueMetric.rules,
+        Rule(
+            "topics",
+            "cannot be set with topic",
+            "!has(self.topic) || !has(self.topics)",
+            lambda block: not (block.topic and block.topics),
+        ),
+        Rule(
+            "evenPartitions",
+            "needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds",
+            "!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)"
+            " && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))",
+            lambda block: (
+                not block.even_partitions
+                or bool(block.target and not (block.start_within_seconds or block.limit_to_partitions_with_lag))
+            ),
+        ),
+    )
+
+    @property
+    def named_topics(self) -> tuple[str, ...]:
+        return (self.topic,) if self.topic else tuple(sorted(set(self.topics or ())))
+
+    @property
+    def partition_ranges(self) -> list[slice]:
+        ends = (each.split("-") for each in self.partitions.split(",")) if self.partitions else ()
+        return [slice(int(each[0]), int(each[-1]) + 1) for each in ends]
+
+    @property
+    def reading_uses_thresholds(self) -> bool:
+        return bool(self.even_partitions or self.exclude_persistent_lag)
 
     @property
     def label(self) -> str:
-        return f"lag of group {self.group}" + (f" in topic {self.topic}" if self.topic else "")
+        topics = self.named_topics
+        place = f" in {len(topics)} topics" if len(topics) > 1 else f" in topic {topics[0]}" if topics else ""
+        return f"lag of group {self.group}{place}"
 
 
 KIND = Kind(__name__, "Kafka", KafkaMetric, KafkaSource, manual="queues.md", extra="kafka", libraries=("aiokafka",))

@@ -1,11 +1,11 @@
-"""A Kafka consumer group's lag, in one topic or in all of its own."""
+"""A Kafka consumer group's lag, in some topics or in all of its own."""
 
 import asyncio
 import math
 import struct
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from aiokafka import errors
@@ -40,6 +40,8 @@ LARGEST_INSPECTED_LAG = 100
 _FETCHED_BYTES, _FETCHED_BYTES_PER_PARTITION = 2**20, 2**14
 _FETCH_RETRY_SECONDS, _FETCH_AGAIN_SECONDS = 300, 60
 _MOST_BROKERS, _MOST_PARTITIONS = 256, 3000
+# KEDA compares two polls. Readings can be a second apart, which is less than a healthy consumer takes to commit.
+_STUCK_SECONDS = 30
 _MAY_NOT_READ = "transaction markers count as lag, since the user may not read the topic"
 _INCOMPLETE = "the broker's answer leaves out a partition"
 _REFUSALS = {
@@ -57,23 +59,49 @@ class Offsets(NamedTuple):
     committed: int
 
 
-def group_lag(partitions: Collection[Offsets], metric: KafkaMetric, empty: int = 0) -> int:
-    """`empty` of the offsets after the committed ones hold no message."""
+def partition_lag(offsets: Offsets, metric: KafkaMetric) -> int:
+    start, end, committed = offsets
+    if 0 <= committed <= end:
+        # If retention has deleted the group's next message, all that is left counts, whatever its reset policy.
+        return end - max(committed, start)
+    return max(end - start, 0) if metric.offset_reset == "Earliest" else 0
+
+
+def group_lag(partitions: Collection[Offsets], metric: KafkaMetric) -> int:
     if not metric.allow_missing_group and all(each.committed == NO_OFFSET for each in partitions):
         raise ReadError(
-            f"the group has no committed offset{' in the topic' if metric.topic else ''}; check its name, or set"
-            " allowMissingGroup if it is new or its offsets may expire"
+            f"the group has no committed offset{' in the topic' if metric.named_topics else ''}; check its name, or"
+            " set allowMissingGroup if it is new or its offsets may expire"
         )
-    if not partitions:
+    if metric.exclude_uncommitted:
+        partitions = [each for each in partitions if each.committed != NO_OFFSET]
+    elif not partitions:
         # Only a consumer knows its topics.
         return 1
-    # Retention has deleted the group's next message, so all that is left counts, whatever its offset reset policy.
-    lag = sum(each.end - max(each.committed, each.start) for each in partitions if 0 <= each.committed <= each.end)
-    to_reset = [each for each in partitions if not 0 <= each.committed <= each.end]
-    if metric.offset_reset == "Earliest":
-        return lag - empty + sum(max(each.end - each.start, 0) for each in to_reset)
+    lag = sum(partition_lag(each, metric) for each in partitions)
     # Such a consumer skips whatever arrives while none runs, so one must keep running.
-    return max(lag - empty, 1) if to_reset or any(each.committed < each.start for each in partitions) else lag - empty
+    return max(lag, 1) if any(_skips_ahead(each, metric) for each in partitions) else lag
+
+
+def _skips_ahead(offsets: Offsets, metric: KafkaMetric) -> bool:
+    return metric.offset_reset == "Latest" and not offsets.start <= offsets.committed <= offsets.end
+
+
+def measure(partitions: Collection[Offsets], stuck: Collection[Offsets], metric: KafkaMetric) -> Measured:
+    """`stuck` are those of the partitions whose lag adds no replica."""
+    lag = group_lag(partitions, metric)
+    value: float = lag - sum(partition_lag(each, metric) for each in stuck)
+    parts: tuple[tuple[str, float], ...] = (("moving", value), ("stuck", lag - value)) if stuck else ()
+    limit = len(partitions) if metric.limit_to_partitions else 0
+    if metric.limit_to_partitions_with_lag:
+        counted = (each for each in partitions if each.committed != NO_OFFSET or not metric.exclude_uncommitted)
+        limit = sum(partition_lag(each, metric) > 0 or _skips_ahead(each, metric) for each in counted) - len(stuck)
+    if metric.even_partitions and partitions:
+        count, target = len(partitions), metric.goal.amount / 1000
+        replicas = next((n for n in range(1, count) if count % n == 0 and n * target >= value), count)
+        parts, value = parts or (("lag before rounding", value),), replicas * target
+    active = lag * 1000 > metric.activation_milli if metric.reading_uses_thresholds else None
+    return Measured(value, limit or None, parts, active=active, includes_work_in_hand=True)
 
 
 def empty_offsets(batches: bytes, aborted: Iterable[tuple[int, int]], start: int, end: int) -> int:
@@ -110,7 +138,7 @@ class _Look(NamedTuple):
     """What a group was last behind by, and how many of those offsets held no message."""
 
     behind: Mapping[_Partition, Offsets]
-    empty: int
+    empty: Mapping[_Partition, int]
     fetched_at: float
 
 
@@ -118,6 +146,8 @@ class Kafka:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         self._brokers = Brokers(source, setup)
         self._looks: Recent[_Look] = Recent(_FETCH_RETRY_SECONDS)
+        # Of each partition with lag: its committed offset, and since when it has been behind there.
+        self._standstills: Recent[dict[_Partition, tuple[int, float]]] = Recent(3600)
         # By topic: when to try again to fetch from it. The broker logs each refusal.
         self._unreadable: dict[str, float] = {}
 
@@ -128,12 +158,16 @@ class Kafka:
         await self._brokers.ask_any(MetadataRequest([], allow_auto_topic_creation=False))
 
     async def read(self, metric: KafkaMetric) -> Measured:
-        if metric.topic:
-            leaders = await self._leaders([metric.topic], must_exist=True)
+        if metric.named_topics:
+            leaders = await self._leaders(list(metric.named_topics), must_exist=True)
         else:
             committed = await self._committed(metric.group, None)
             topics = {partition.topic for partition, offset in committed.items() if offset != NO_OFFSET}
             leaders = await self._leaders(sorted(topics), must_exist=False)
+        if metric.partitions and leaders:
+            wanted = set().union(*(range(_MOST_PARTITIONS)[each] for each in metric.partition_ranges))
+            if not (leaders := {each: leader for each, leader in leaders.items() if each.number in wanted}):
+                raise ReadError("the topic has none of these partitions")
         # In this order, a group that commits meanwhile cannot seem to be before the log's start or past its end.
         starts = await self._bounds(leaders, _START)
         committed = await self._committed(metric.group, leaders) if leaders else {}
@@ -145,14 +179,26 @@ class Kafka:
         behind = {partition: each for partition, each in offsets.items() if each.start <= each.committed < each.end}
         if any(each.end - each.committed > LARGEST_INSPECTED_LAG for each in behind.values()):
             behind = {}
-        lag = group_lag(offsets.values(), metric, await self._empty_among(metric, behind, leaders))
-        unreadable = any(self._is_unreadable(partition.topic) for partition in behind)
-        partitions = len(leaders) if metric.limit_to_partitions and leaders else None
-        measured = Measured(lag, partitions, note=_MAY_NOT_READ if unreadable else None, includes_work_in_hand=True)
+        for partition, empty in (await self._empty_among(metric, behind, leaders)).items():
+            offsets[partition] = offsets[partition]._replace(committed=offsets[partition].committed + empty)
+        measured = measure(offsets.values(), self._stuck(metric, offsets), metric)
+        if any(self._is_unreadable(partition.topic) for partition in behind):
+            measured = measured._replace(note=_MAY_NOT_READ)
         if not metric.start_within_seconds:
             return measured
         finished = {f"{topic}/{number}": offset for (topic, number), offset in committed.items() if offset != NO_OFFSET}
         return measured._replace(progress=Progress(finished, lags=True))
+
+    def _stuck(self, metric: KafkaMetric, offsets: Mapping[_Partition, Offsets]) -> list[Offsets]:
+        if not metric.exclude_persistent_lag:
+            return []
+        now, before, standstills = time.monotonic(), self._standstills.get(_subject(metric)) or {}, {}
+        for partition, each in offsets.items():
+            if each.start <= each.committed < each.end:
+                offset, since = before.get(partition, (NO_OFFSET, now))
+                standstills[partition] = each.committed, since if offset == each.committed else now
+        self._standstills.set(_subject(metric), standstills, now)
+        return [offsets[partition] for partition, (_, since) in standstills.items() if now - since >= _STUCK_SECONDS]
 
     async def _leaders(self, topics: list[str], must_exist: bool) -> _Leaders:
         if not topics:
@@ -203,25 +249,27 @@ class Kafka:
             offsets[partition] = offset
         return offsets
 
-    async def _empty_among(self, metric: KafkaMetric, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> int:
+    async def _empty_among(
+        self, metric: KafkaMetric, behind: Mapping[_Partition, Offsets], leaders: _Leaders
+    ) -> Mapping[_Partition, int]:
         """Messages are fetched only where that can matter: where markers have been seen, or offsets stand still."""
         if not behind:
-            return 0
-        key, now = (metric.group, metric.topic), time.monotonic()
+            return {}
+        key, now = _subject(metric), time.monotonic()
         last = self._looks.get(key)
         if last is None or last.empty or (last.behind == behind and now > last.fetched_at + _FETCH_AGAIN_SECONDS):
             last = _Look(behind, await self._count_empty(behind, leaders), now)
         elif last.behind != behind:
-            last = _Look(behind, 0, -math.inf)
+            last = _Look(behind, {}, -math.inf)
         self._looks.set(key, last, now)
         return last.empty
 
-    async def _count_empty(self, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> int:
+    async def _count_empty(self, behind: Mapping[_Partition, Offsets], leaders: _Leaders) -> dict[_Partition, int]:
         def request(partitions: list[_Partition]) -> FetchRequest:
             places = _by_topic(partitions, lambda each: (each[1], behind[each].committed, _FETCHED_BYTES_PER_PARTITION))
             return FetchRequest(0, 0, _FETCHED_BYTES, _READ_COMMITTED, places)
 
-        count, readable = 0, {each: leaders[each] for each in behind if not self._is_unreadable(each.topic)}
+        counts, readable = {}, {each: leaders[each] for each in behind if not self._is_unreadable(each.topic)}
         for partition, (code, *fields, batches) in await self._ask_leaders(readable, request):
             if code == errors.TopicAuthorizationFailedError.errno:
                 self._unreadable[partition.topic] = time.monotonic() + _FETCH_RETRY_SECONDS
@@ -229,8 +277,9 @@ class Kafka:
             elif not code and batches and partition in behind:
                 await give_way()
                 aborted = next((field for field in fields if isinstance(field, list)), [])
-                count += empty_offsets(batches, aborted, behind[partition].committed, behind[partition].end)
-        return count
+                if empty := empty_offsets(batches, aborted, behind[partition].committed, behind[partition].end):
+                    counts[partition] = empty
+        return counts
 
     async def _ask_leaders(
         self, leaders: _Leaders, request: Callable[[list[_Partition]], Any]
@@ -256,6 +305,10 @@ class Kafka:
 
 
 connect = Kafka
+
+
+def _subject(metric: KafkaMetric) -> Hashable:
+    return metric.group, metric.named_topics, metric.partitions
 
 
 def _by_topic(partitions: Iterable[_Partition], entry: Callable[[_Partition], Any]) -> list[tuple[str, list[Any]]]:

@@ -16,6 +16,7 @@ from trimtab.api.kinds.kafka import KafkaSource
 from trimtab.concurrency.budgets import charged_namespace, charged_to, hold, metered
 from trimtab.sources.interface import Setup
 from trimtab.sources.logins.aws import KafkaToken
+from trimtab.sources.logins.oauth2 import OAuth2Login
 from trimtab.sources.network.connections import Closer, LazyConnection, ssl_context
 from trimtab.sources.replies import ReadError, ReplyTooLargeError, network_fault
 
@@ -35,6 +36,16 @@ class _IamToken(KafkaToken, AbstractTokenProvider):  # type: ignore[misc]
     """aiokafka takes a token only from its own class."""
 
 
+class _OAuth2Token(OAuth2Login, AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, source: KafkaSource, setup: Setup) -> None:
+        assert source.oauth2
+        super().__init__(source.oauth2, setup)
+        self._extensions = dict(each.split("=", 1) for each in source.oauth_extensions or ())
+
+    def extensions(self) -> dict[str, str]:
+        return self._extensions
+
+
 class Brokers:
     def __init__(self, source: KafkaSource, setup: Setup) -> None:
         addresses = (each.rpartition(":") for each in source.bootstrap_servers)
@@ -42,10 +53,12 @@ class Brokers:
         self._patience = setup.timeout / min(len(self._bootstrap), _MOST_TRIES_PER_DEADLINE)
         self._connections: dict[BrokerAddress, LazyConnection[Any]] = {}
         self._closer, self._setup, self._tls = Closer(), setup, source.tls
+        self._login_fields = "oauth2 and oauthExtensions" if source.oauth2 else "sasl or awsIam"
         self._options: dict[str, Any] = {
             "client_id": "trimtab",
             "request_timeout_ms": setup.timeout * 1000,
-            "security_protocol": ("SASL_" if source.sasl else "") + ("SSL" if source.tls else "PLAINTEXT"),
+            "security_protocol": ("SASL_" if source.sasl or source.oauth2 else "")
+            + ("SSL" if source.tls else "PLAINTEXT"),
             "ssl_context": ssl_context(source.tls, setup) if source.tls else None,
         }
         if source.sasl:
@@ -54,6 +67,8 @@ class Brokers:
                 "sasl_plain_username": setup.text(source.sasl.username),
                 "sasl_plain_password": setup.text(source.sasl.password),
             }
+        if source.oauth2:
+            self._options |= {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": _OAuth2Token(source, setup)}
         if source.aws_iam:
             self._options |= {
                 "security_protocol": "SASL_SSL",
@@ -97,7 +112,7 @@ class Brokers:
         except TimeoutError:
             raise
         except errors.SaslAuthenticationFailed:
-            raise ReadError("the broker refused the login; check sasl or awsIam") from None
+            raise ReadError(f"the broker refused the login; check {self._login_fields}") from None
         except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError):
             raise ReadError("the broker does not offer this SASL mechanism on this port") from None
         except (errors.IncompatibleBrokerVersion, NotImplementedError):
@@ -160,6 +175,17 @@ class _Connection(AIOKafkaConnection):  # type: ignore[misc]
                 await hold(size)
                 frame = await reader.readexactly(size)
             reference()._handle_frame(frame)
+
+    def authenticator_oauth(self) -> Any:
+        oauth = super().authenticator_oauth()
+
+        async def step(challenge: bytes | None) -> Any:
+            # A broker refuses a token with a challenge (RFC 7628), which the library would take for success.
+            if challenge and b'"status"' in challenge:
+                raise errors.SaslAuthenticationFailed
+            return await oauth.step(challenge)
+
+        return SimpleNamespace(step=step)
 
     def authenticator_scram(self) -> Any:
         scram = super().authenticator_scram()

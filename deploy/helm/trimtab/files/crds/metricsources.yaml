@@ -1384,6 +1384,185 @@ spec:
                     - fieldPath: .webIdentity
                       message: 'needs useControllerIdentity: true, and no externalId'
                       rule: (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
+                  oauth2:
+                    description: Log in with a token from OAuth2 client credentials (OAUTHBEARER), in place of sasl.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                    required:
+                    - clientSecret
+                    type: object
+                  oauthExtensions:
+                    items:
+                      maxLength: 1024
+                      pattern: ^[A-Za-z]+=[ -~]*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: SASL extensions to send with that token, each as name=value, such as logicalCluster=lkc-1234.
                   tls:
                     description: Turns TLS on, even when it is empty. It applies to every broker.
                     properties:
@@ -1574,6 +1753,18 @@ spec:
                   message: needs tls, and cannot be set with sasl
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|sasl|tls)([.]|$)')))
                     || (!has(self.awsIam) || (has(self.tls) && !has(self.sasl)))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .oauth2
+                  message: cannot be set with sasl or awsIam
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|oauth2|sasl)([.]|$)')))
+                    || (!has(self.oauth2) || !(has(self.sasl) || has(self.awsIam)))
+                - fieldPath: .oauthExtensions
+                  message: needs oauth2
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|oauthExtensions)([.]|$)')))
+                    || (!has(self.oauthExtensions) || has(self.oauth2))
                 - fieldPath: .tls
                   message: cannot have insecureSkipVerify with the controller's identity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
