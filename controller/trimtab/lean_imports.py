@@ -1,17 +1,43 @@
-"""Import this first, to keep libraries out of a controller that has no use for them.
+"""Keeps out of the controller's process what it has no use for. That is a third of its start, and of its memory."""
 
-Whenever they are installed, kubernetes loads Google's library, with all of cryptography, for a login of its blocking
-client, and structlog loads rich for its console. We use neither.
-"""
-
+import gc
+import os
 import sys
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec, module_from_spec
 
-for library, unused in (("kubernetes", "google.auth"), ("structlog", "rich")):
-    if unused not in sys.modules:
-        # An entry of None makes an import fail.
-        sys.modules[unused] = None  # type: ignore[assignment]
-        try:
-            import_module(library)
-        finally:
-            del sys.modules[unused]
+# Their own modules only import everything below them, such as the blocking client with all its ways to log in.
+_LEFT_EMPTY = ("kubernetes", "kubernetes.aio")
+# Libraries load these whenever they can: kopf for helpers that we do not call, and structlog for its console.
+_OPTIONAL = ("kubernetes.client", "rich")
+
+
+@contextmanager
+def lean_imports() -> Iterator[None]:
+    """Import the controller inside this, in a process that does nothing else."""
+    # What is imported stays, so a collection would find nothing.
+    gc.disable()
+    # The search for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    for name in _LEFT_EMPTY:
+        if name not in sys.modules and (spec := find_spec(name)):
+            package = sys.modules[name] = module_from_spec(spec)
+            parent, _, child = name.rpartition(".")
+            if parent:
+                setattr(sys.modules[parent], child, package)
+    from trimtab.api.model import Model
+
+    # Fields' descriptions are for the CRDs. To find them, pydantic parses the source of every model.
+    Model.model_config["use_attribute_docstrings"] = False
+    hidden = [name for name in _OPTIONAL if name not in sys.modules]
+    # An entry of None makes an import fail.
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        Model.model_config["use_attribute_docstrings"] = True
+        gc.freeze()
+        gc.enable()

@@ -48,6 +48,8 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
         extra="forbid",
         frozen=True,
+        # Most models are only ever validated as part of another, and need no validator of their own.
+        defer_build=True,
         # By default the names and messages in parsed JSON are cached too, and outlive their objects.
         cache_strings="keys",
     )

@@ -10,6 +10,7 @@ import click
 from trimtab.api.addresses import Addresses, entries_in
 from trimtab.api.names import is_dns_label, is_dns_subdomain
 from trimtab.api.selector import Selector, SelectorError
+from trimtab.lean_imports import lean_imports
 from trimtab.tools.kubectl import namespace_name
 
 option = partial(click.option, show_default=True, show_envvar=True)
@@ -158,11 +159,12 @@ def run(
     log_level: str,
 ) -> None:
     """Run the controller, with the in-cluster configuration or else KUBECONFIG."""
-    import uvloop
+    with lean_imports():
+        import uvloop
 
-    from trimtab.operator import logs, main
-    from trimtab.operator.settings import Settings
-    from trimtab.sources.metric_sources.keda_trust import KedaTrust
+        from trimtab.operator import logs, main
+        from trimtab.operator.settings import Settings
+        from trimtab.sources.metric_sources.keda_trust import KedaTrust
 
     if namespace and (outside := set(keda_namespaces) - {"*", *namespace}):
         raise click.UsageError(f"--keda-namespaces holds {min(outside)}, which --namespace does not")

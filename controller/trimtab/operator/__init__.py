@@ -1,3 +1,1 @@
 """The running controller."""
-
-import trimtab.lean_imports  # noqa: F401

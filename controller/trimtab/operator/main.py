@@ -29,7 +29,6 @@ class StartupError(Exception):
 
 async def run(settings: Settings) -> None:
     # The caches are large and long-lived, and decisions make no cycles. By default the collector would walk them often.
-    gc.freeze()
     gc.set_threshold(30_000, 10, 10)
     try:
         client = await Client.connect(Login())
