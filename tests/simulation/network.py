@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from email.utils import formatdate
-from types import SimpleNamespace
 from typing import Literal, NamedTuple
 
 import aiohttp
@@ -192,17 +191,16 @@ class Network:
 
 
 class Transport:
-    """In place of the `kubernetes` library's ApiClient, under the controller's own Client."""
+    """In place of the controller's own, under its Client."""
 
     def __init__(self, network, configuration):
         self._network = network
-        self.rest_client = SimpleNamespace(ssl_context=SimpleNamespace(verify_flags=0))
 
-    async def param_serialize(self, method, path, query_params, header_params, **options):
-        return method, (path, dict(query_params)), header_params, None, None
+    async def authorization(self):
+        return {}
 
-    async def call_api(self, method, url, headers, body, **options):
-        return SimpleNamespace(response=await self._network.send(method, *url, body, headers["Accept"]))
+    def send(self, method, path, query, headers, body):
+        return self._network.send(method, path, query, body, headers["Accept"])
 
     async def close(self):
         pass

@@ -87,7 +87,7 @@ class World:
             *((time, name, lambda: 0.0) for name in ("process_time", "thread_time", "perf_counter")),
             (secrets, "token_hex", lambda length=32: names.randbytes(length).hex()),
             (socket, "gethostname", lambda: current_process().name),
-            (client_module, "ApiClient", partial(Transport, self.network)),
+            (client_module, "Transport", partial(Transport, self.network)),
             (aiohttp.ClientSession, "_request", staticmethod(self.metrics.answer)),
         ]
         for fake in fakes:

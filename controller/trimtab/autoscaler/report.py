@@ -20,7 +20,6 @@ from trimtab.decide.history import History
 from trimtab.decide.storage import moment, stored_is_enough
 from trimtab.kube.cache import NotReadyError
 from trimtab.kube.clock import Clock
-from trimtab.kube.store import Body
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.status_writer import Staleness
 
@@ -136,7 +135,7 @@ class Report:
         self._unlisted: tuple[ScaleChange, ...] = ()
         self._checked_status = autoscaler.status_json
         # The history that we found or last wrote, and any that we have sent since with no reply.
-        self._our_histories: tuple[int, ...] = (_history_hash(msgspec.json.decode(autoscaler.status_json)),)
+        self._our_histories: tuple[int, ...] = (_history_hash(_history_in(autoscaler)),)
         self._writing = asyncio.Lock()
 
     @property
@@ -166,7 +165,7 @@ class Report:
     def is_overwritten(self, autoscaler: Autoscaler) -> bool:
         """Whether someone else has written the history, as another leader or shard does."""
         if autoscaler.status_json is not self._checked_status:
-            if _history_hash(msgspec.json.decode(autoscaler.status_json)) not in self._our_histories:
+            if _history_hash(_history_in(autoscaler)) not in self._our_histories:
                 return True
             self._checked_status = autoscaler.status_json
         return False
@@ -234,7 +233,7 @@ class Report:
             news, written_values, is_short = news_of(outcome), values(outcome), outcome.shortfall is not None
             requests = self.pod_count.requests if self.pod_count else None
             status = render(autoscaler, outcome, listed, requests, digest(news), now).to_json()
-            before, history_hash = self._written, _history_hash(status)
+            before, history_hash = self._written, _history_hash(status.get("history"))
             self._our_histories = (self._our_histories[0], *self._our_histories[1:][-8:], history_hash)
             # Until the reply comes, the status may be the old one or the new.
             self._written = WrittenStatus(history=before.history, time=before.time, is_short=before.is_short)
@@ -246,5 +245,13 @@ class Report:
             self._unlisted = tuple(change for change in self._unlisted if change not in listed)
 
 
-def _history_hash(status: Body) -> int:
-    return hash(msgspec.json.encode(status.get("history"), order="sorted"))
+class _WithHistory(msgspec.Struct):
+    history: object = None
+
+
+def _history_in(autoscaler: Autoscaler) -> object:
+    return msgspec.json.decode(autoscaler.status_json, type=_WithHistory).history
+
+
+def _history_hash(history: object) -> int:
+    return hash(msgspec.json.encode(history, order="sorted"))

@@ -18,7 +18,7 @@ import aiohttp
 import msgspec
 import structlog
 from kubernetes.aio import config
-from kubernetes.aio.client import ApiClient, Configuration
+from kubernetes.aio.client import Configuration
 from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME
 from yaml import YAMLError
 
@@ -26,6 +26,7 @@ from trimtab.concurrency.budgets import hold
 from trimtab.concurrency.fair_limit import FairLimit
 from trimtab.kube.clock import Clock
 from trimtab.kube.limits import without_deep_nesting
+from trimtab.kube.transport import Transport
 
 FIELD_MANAGER = "trimtab"
 JSON = "application/json"
@@ -132,11 +133,7 @@ class Client:
         # By method and status code.
         self.requests: Counter[tuple[str, int]] = Counter()
         self._login = login
-        self._api = ApiClient(configuration)
-        self._api.user_agent = "trimtab"
-        # Trust what kubectl trusts: a bundle of intermediates alone, and authorities without key identifiers.
-        self.ssl_context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        self.ssl_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        self.transport = Transport(configuration)
         self._not_before: dict[str, float] = {}
         self._lookups: dict[str, FairLimit] = defaultdict(
             lambda: FairLimit(MOST_LOOKUPS_PER_KIND, MOST_LOOKUPS_PER_NAMESPACE)
@@ -147,19 +144,10 @@ class Client:
     async def connect(cls, login: Login) -> Self:
         configuration = Configuration()
         namespace = await login.load(configuration)
-        # Callers bound their own concurrency. A shared limit would let one hung API starve the Lease.
-        configuration.connection_pool_maxsize = 0
-        # The login has settled the proxy. aiohttp would look for one, and for a .netrc, on every request.
-        configuration.client_session_kwargs = {"read_bufsize": 2**18, "trust_env": False}
         return cls(configuration, login, namespace)
 
     async def close(self) -> None:
-        await self._api.close()
-
-    @property
-    def ssl_context(self) -> ssl.SSLContext:
-        context: ssl.SSLContext = self._api.rest_client.ssl_context
-        return context
+        await self.transport.close()
 
     def answering_for(self) -> float:
         """For how many seconds the API server has been answering without a long silence."""
@@ -288,19 +276,15 @@ class Client:
         aggregated: bool,
         guard: Guard,
     ) -> aiohttp.ClientResponse:
-        parameters = [*(query or {}).items(), *([] if method == "GET" else [("fieldManager", FIELD_MANAGER)])]
+        parameters = {**(query or {}), **({} if method == "GET" else {"fieldManager": FIELD_MANAGER})}
+        headers = {"Accept": accept, "Content-Type": MERGE_PATCH if method == "PATCH" else JSON}
         may_log_in_again = True
         while True:
             await self._wait_as_asked(path, deadline)
-            content_type = MERGE_PATCH if method == "PATCH" else JSON
-            headers = {"Accept": accept, "Accept-Encoding": "identity", "Content-Type": content_type}
-            _, url, headers, _, _ = await self._api.param_serialize(
-                method, path, query_params=parameters, header_params=headers, auth_settings=["BearerToken"]
-            )
+            authorization = await self.transport.authorization()
             guard()
             sent = time.monotonic()
-            reply = await self._api.call_api(method, url, headers, body, _request_timeout=aiohttp.ClientTimeout())
-            response: aiohttp.ClientResponse = reply.response
+            response = await self.transport.send(method, path, parameters, headers | authorization, body)
             self.requests[method, response.status] += 1
             if response.status < 300 and not aggregated:
                 self._note_answer(response, sent)

@@ -148,6 +148,18 @@ class Store(Generic[S]):
         else:
             self._put(body)
 
+    def take_echo(self, key: Key, version: str, generation: int, body: Callable[[], Body]) -> bool:
+        """Take an event on its way to kopf, if it may be that of our own status. It can overtake the write's reply."""
+        stored = self._objects.get(key)
+        if stored is None or stored.generation != generation:
+            return False
+        if version != stored.resource_version and key not in self._being_written:
+            return False
+        self._delivered_at, self._missed_since = time.monotonic(), None
+        if version != stored.resource_version:
+            self._put(body())
+        return True
+
     def kopf_stalled_for(self) -> float:
         """How long kopf has been silent since it failed to deliver something."""
         return 0.0 if self._missed_since is None else time.monotonic() - self._missed_since
@@ -171,11 +183,12 @@ class Store(Generic[S]):
         key, resource = stored.key, self.resource
         # A reader looks at that Lease to learn whether the status is still being kept.
         status = {name: value for name, value in {**status, "lease": self._client.lease}.items() if value is not None}
+        status_json = msgspec.json.encode(status)
         body = {
             "apiVersion": f"{resource.group}/{resource.version}",
             "kind": resource.kind,
             "metadata": key._asdict() | {"uid": stored.uid, "resourceVersion": stored.resource_version},
-            "status": status,
+            "status": msgspec.Raw(status_json),
         }
         expected_version = stored.resource_version
         self._being_written.add(key)
@@ -183,7 +196,6 @@ class Store(Generic[S]):
             reply = await self._client.request("PUT", f"{resource.path(*key)}/status", body=body, accept=METADATA_ONLY)
             expected_version = self._client.decode(reply)["metadata"]["resourceVersion"]
             if self._objects.get(key) is stored:
-                status_json = msgspec.json.encode(status)
                 self._objects[key] = replace(stored, resource_version=expected_version, status_json=status_json)
         except ApiError as error:
             if error.status in (404, 409):

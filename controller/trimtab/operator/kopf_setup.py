@@ -6,7 +6,7 @@ shows it none.
 
 import asyncio
 import itertools
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
@@ -15,8 +15,10 @@ import aiohttp
 import kopf
 import msgspec
 
+from trimtab.concurrency.work_queue import Key
 from trimtab.kube.client import Client, watch_events
 from trimtab.kube.limits import MAX_SPEC_BYTES, TOO_LARGE, without_deep_nesting
+from trimtab.kube.store import Store
 from trimtab.kube.wire import Wire
 
 _GONE = b'{"type":"ERROR","object":{"code":410}}\n'
@@ -58,15 +60,14 @@ def kopf_settings() -> kopf.OperatorSettings:
     return settings
 
 
-def kopf_session(client: Client, plurals: Collection[str]) -> kopf.AiohttpSession:
-    """A session on our own credentials, for a kopf that watches these resources."""
+def kopf_session(client: Client, stores: Iterable[Store[Any]]) -> kopf.AiohttpSession:
+    """A session on our own credentials, for a kopf that feeds these stores."""
     configuration = client.configuration
 
     async def authenticate(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         request.server_hostname = configuration.tls_server_name
         while True:
-            if token := (await configuration.auth_settings()).get("BearerToken"):
-                request.headers["Authorization"] = str(token["value"])
+            request.headers.update(await client.transport.authorization())
             response = await send(request)
             client.requests[request.method, response.status] += 1
             if response.status != 401:
@@ -75,12 +76,7 @@ def kopf_session(client: Client, plurals: Collection[str]) -> kopf.AiohttpSessio
             await asyncio.sleep(1)
             await client.refresh_credentials()
 
-    session = aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=client.ssl_context),
-        headers={"User-Agent": "trimtab", "Accept-Encoding": "identity"},
-        middlewares=[_Screen(client, plurals), authenticate],
-        proxy=configuration.proxy,
-    )
+    session = client.transport.new_session(middlewares=[_Screen(client, stores), authenticate])
     return kopf.AiohttpSession(server=configuration.host, aiohttp_session=session)
 
 
@@ -119,11 +115,14 @@ class _Page(Wire):
     items: list[_Body] | None = None
 
 
+_decode_event = msgspec.json.Decoder(_Event).decode
+
+
 class _Screen:
     """Gives kopf objects that are within our limits. After any failure, and after a restore, it has kopf list again."""
 
-    def __init__(self, client: Client, plurals: Collection[str]) -> None:
-        self._client, self._plurals = client, plurals
+    def __init__(self, client: Client, stores: Iterable[Store[Any]]) -> None:
+        self._client, self._stores = client, {store.resource.plural: store for store in stores}
         # By path, the client's count of restores when kopf last began to list.
         self._listed_after: dict[str, int] = {}
         self._watches: WeakSet[aiohttp.ClientResponse] = WeakSet()
@@ -131,7 +130,7 @@ class _Screen:
 
     async def __call__(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         url = request.url
-        if url.name not in self._plurals:
+        if url.name not in self._stores:
             return await send(request)
         if not ("watch" in url.query or "continue" in url.query):
             self._listed_after[url.path] = self._client.restores
@@ -141,7 +140,7 @@ class _Screen:
             response.status = 200
             if "watch" in url.query:
                 self._watches.add(response)
-                response.content = _Events(response.content, is_usable)
+                response.content = _Events(response.content, self._stores[url.name], is_usable)
             else:
                 response.json = lambda: _read_page(response, is_usable)
         screened: aiohttp.ClientResponse = response
@@ -153,24 +152,45 @@ class _Screen:
 
 
 class _Events:
-    """Stands in for the body of a watch."""
+    """Stands in for the body of a watch. Most events only echo our statuses, and those go straight to the store."""
 
-    def __init__(self, stream: aiohttp.StreamReader, is_usable: bool) -> None:
-        self._stream, self._is_usable = stream, is_usable
+    def __init__(self, stream: aiohttp.StreamReader, store: Store[Any], is_usable: bool) -> None:
+        self._stream, self._store, self._is_usable = stream, store, is_usable
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
     async def iter_chunked(self, _size: int) -> AsyncIterator[bytes]:
-        if self._is_usable:
-            with suppress(msgspec.DecodeError):
-                async for line in watch_events(self._stream):
-                    if (event := msgspec.json.decode(line, type=_Event)).type == "ERROR":
-                        break
-                    yield msgspec.json.encode(event) + b"\n"
-                else:
+        if not self._is_usable:
+            yield _GONE
+            return
+        last_echo = None
+        try:
+            async for line in watch_events(self._stream):
+                if (event := _decode_event(line)).type == "ERROR":
+                    yield _GONE
                     return
-        yield _GONE
+                if event.type == "MODIFIED" and self._take_echo(event.object):
+                    last_echo = event.object.metadata
+                else:
+                    last_echo = None
+                    yield msgspec.json.encode(event) + b"\n"
+        except msgspec.DecodeError:
+            yield _GONE
+            return
+        if last_echo:
+            # kopf's next watch begins at the last version that it has seen.
+            yield msgspec.json.encode(_Event("BOOKMARK", _Body(metadata=last_echo))) + b"\n"
+
+    def _take_echo(self, body: _Body) -> bool:
+        metadata = body.metadata
+        key = Key(metadata.namespace, metadata.name)
+        return self._store.take_echo(key, metadata.resource_version, metadata.generation, lambda: _as_dict(body))
+
+
+def _as_dict(body: _Body) -> dict[str, Any]:
+    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(body))
+    return decoded
 
 
 async def _read_page(response: aiohttp.ClientResponse, is_usable: bool) -> dict[str, Any]:
@@ -178,7 +198,7 @@ async def _read_page(response: aiohttp.ClientResponse, is_usable: bool) -> dict[
         with suppress(msgspec.DecodeError):
             page, items = msgspec.json.decode(await without_deep_nesting(await response.read()), type=_Page), []
             for item in page.items or ():
-                items.append(msgspec.json.decode(msgspec.json.encode(item)))
+                items.append(_as_dict(item))
                 await asyncio.sleep(0)
             return {"metadata": page.metadata, "items": items}
     raise aiohttp.ClientPayloadError

@@ -95,7 +95,7 @@ class _Operator:
 
         @kopf.on.login(registry=registry)
         async def log_in(**_: Any) -> kopf.AiohttpSession:
-            return kopf_session(self._client, [store.resource.plural for store in controller.stores])
+            return kopf_session(self._client, controller.stores)
 
         for store in controller.stores:
             _feed(store, registry)
