@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import threading
-from contextlib import closing, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager
 from unittest.mock import AsyncMock
 
 import pg8000.dbapi
@@ -18,6 +18,7 @@ from tests.sources.queues.support import Example, refs
 from tests.support.waiting import eventually
 from trimtab.sources.interface import Setup
 from trimtab.sources.kinds import sql as client
+from trimtab.sources.kinds.sql import pool
 from trimtab.sources.languages.sql import Statement
 from trimtab.sources.logins import azure
 from trimtab.sources.logins.common import Expiring
@@ -230,6 +231,70 @@ async def test_nothing_outlasts_a_query(database):
         assert await reader.read(query=f"SELECT {take}") == 1
         eventually(database.other_sessions, 0)
         assert database.run(f"SELECT {take}") == 1
+
+
+def session_id(database):
+    """A query for it that calls no function. A view may."""
+    database.run(f"CREATE OR REPLACE VIEW me AS SELECT {database.pick('pg_backend_pid()', 'connection_id()')} AS id")
+    return "SELECT id FROM me"
+
+
+@pytest.mark.parametrize("allowed", [[], ["*"]])
+async def test_queries_share_a_connection_however_much_they_read_in_all(database, allowed, monkeypatch):
+    monkeypatch.setattr("trimtab.sources.kinds.sql.session.MAX_SHORT_REPLY_BYTES", 5000)
+    query = session_id(database)
+    async with database.source(allowedFunctions=allowed) as reader:
+        assert len({await reader.read(query=query) for _ in range(60)}) == 1
+        assert await reader.read(query=COUNT) == 3
+        database.fill(5)
+        assert await reader.read(query=COUNT) == 5
+        assert await reader.read(query="SELECT char_length('é')") == 1
+    eventually(database.other_sessions, 0)
+
+
+async def test_a_view_leaves_nothing_on_a_connection_that_is_kept(database):
+    take = database.pick("pg_try_advisory_lock(1)::int", "get_lock('a', 0)")
+    database.run("DROP VIEW IF EXISTS marks", "DROP FUNCTION IF EXISTS mark")
+    database.run(
+        database.pick(
+            "CREATE FUNCTION mark() RETURNS int LANGUAGE sql AS $$ SELECT length(set_config('my.marks',"
+            " concat(current_setting('my.marks', true), 'x'), false)) $$",
+            "CREATE FUNCTION mark() RETURNS int NO SQL BEGIN SET @n = coalesce(@n, 0) + 1; RETURN @n; END",
+        ),
+        f"CREATE VIEW marks AS SELECT mark() * {take} AS n",
+    )
+    query = session_id(database)
+    async with database.source() as reader:
+        first = await reader.read(query=query)
+        assert [await reader.read(query="SELECT n FROM marks") for _ in range(2)] == [1, 1]
+        assert database.run(f"SELECT {take}") == 1
+        assert await reader.read(query=query) == first
+
+
+async def test_a_connection_that_the_server_has_ended_costs_no_reading(database):
+    query = session_id(database)
+    async with database.source() as reader:
+        first = int(await reader.read(query=query))
+        database.run(database.pick(f"SELECT pg_terminate_backend({first})", f"KILL {first}"))
+        eventually(database.other_sessions, 0)
+        assert await reader.read(query=query) != first
+
+
+@pytest.mark.parametrize("limit", ["IDLE_SECONDS", "LONGEST_LIFE"])
+async def test_an_idle_or_old_connection_is_closed(database, monkeypatch, limit):
+    monkeypatch.setattr(pool, limit, 0.05)
+    async with database.source() as reader:
+        await reader.read(query=COUNT)
+        await asyncio.to_thread(eventually, database.other_sessions, 0)
+
+
+async def test_many_sources_for_one_server_keep_few_connections(database, monkeypatch):
+    monkeypatch.setattr(pool, "MOST_IDLE_PER_SERVER", 2)
+    async with AsyncExitStack() as stack:
+        for _ in range(4):
+            reader = await stack.enter_async_context(database.source())
+            assert await reader.read(query=COUNT) == 3
+        eventually(database.other_sessions, 2)
 
 
 async def test_the_server_itself_ends_a_long_query(database):

@@ -1,27 +1,33 @@
-"""One number from a database. Each query has a connection of its own, so none can leave anything for the next."""
+"""One number from a database."""
 
 import asyncio
 import socket
 import ssl
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from aiohappyeyeballs import start_connection
 
 from trimtab.api.connection import Tls
-from trimtab.api.kinds.sql import SQLMetric, SQLSource
+from trimtab.api.kinds.sql import Engine, SQLMetric, SQLSource
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.kinds.sql import mysql, postgresql
 from trimtab.sources.kinds.sql.connection_string import ConnectionStringError, DatabaseAddress, parse
-from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, DatabaseSession, NoTlsError, Select
+from trimtab.sources.kinds.sql.mysql import MySQLDriver
+from trimtab.sources.kinds.sql.pool import ConnectionPool, DatabaseConnection, GoneError
+from trimtab.sources.kinds.sql.postgresql import PostgreSQLDriver
+from trimtab.sources.kinds.sql.session import CappedSocket, CappedTlsSocket, DatabaseSession, Driver, NoTlsError
 from trimtab.sources.languages import parsed_once
-from trimtab.sources.languages.sql import Statement, check_query
+from trimtab.sources.languages.sql import QueryError, Statement, check_query
 from trimtab.sources.logins.azure import database_login
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError, network_fault
 
-_ENGINES: dict[str, tuple[Select, int]] = {"PostgreSQL": (postgresql.select, 5432), "MySQL": (mysql.select, 3306)}
+_ENGINES: dict[str, tuple[Callable[[DatabaseSession], Driver], int]] = {
+    "PostgreSQL": (PostgreSQLDriver, 5432),
+    "MySQL": (MySQLDriver, 3306),
+}
 # Of our own deadline. The server gives up first, so that its reason reaches the status.
 _SERVERS_SHARE = 0.8
 
@@ -32,21 +38,21 @@ class Database:
         self._address = _address(source, setup)
         self._tls = _tls_context(self._address, source.tls or Tls(), setup)
         self._tls_offered = True
+        self._pool = ConnectionPool((self._address.host, self._address.port), setup.concurrency)
         self._login = source.azure_identity and database_login(source.azure_identity, source.host or "", setup)
-        # Its own threads, so that a slow database holds up no other.
-        self._threads = ThreadPoolExecutor(setup.concurrency, "sql")
 
     async def close(self) -> None:
-        self._threads.shutdown(wait=False)
+        self._pool.close()
 
     async def check(self) -> None:
-        await self._select(check_query("SELECT 1", self._source.engine))
+        """On a new connection, since a kept one proves neither the address nor the login."""
+        await self._select_afresh(check_query("SELECT 1", self._source.engine), reuse=False)
 
     async def read(self, metric: SQLMetric) -> float:
         source = self._source
-        value = await self._select(
-            await parsed_once(metric, check_query, metric.query, source.engine, source.allowed_functions or ())
-        )
+        statement = await parsed_once(metric, check_query, metric.query, source.engine, source.allowed_functions or ())
+        reuse = not source.allowed_functions or await parsed_once(metric, _only_computes, metric.query, source.engine)
+        value = await self._select(statement, reuse=reuse)
         if value is None and metric.when_empty == "Fail":
             raise ReadError("the query gives NULL or no row; set whenEmpty: Zero if that means no load")
         try:
@@ -54,20 +60,26 @@ class Database:
         except ValueError:
             raise ReadError("the query's value is not a number") from None
 
-    async def _select(self, statement: Statement) -> str | None:
+    async def _select(self, statement: Statement, *, reuse: bool) -> str | None:
+        while reuse and (connection := self._pool.take()):
+            with suppress(GoneError):
+                return await self._pool.select(connection, statement, reuse=True)
+        return await self._select_afresh(statement, reuse=reuse)
+
+    async def _select_afresh(self, statement: Statement, *, reuse: bool) -> str | None:
         if self._tls_offered:
             try:
-                return await self._over(self._tls, statement)
+                return await self._over(self._tls, statement, reuse)
             except NoTlsError:
                 if self._address.tls != "IfOffered":
                     raise
         # A server may count a connection that ends before its login against us, so ask again only after a failure.
         self._tls_offered = True
-        value = await self._over(None, statement)
+        value = await self._over(None, statement, reuse)
         self._tls_offered = False
         return value
 
-    async def _over(self, tls: ssl.SSLContext | None, statement: Statement) -> str | None:
+    async def _over(self, tls: ssl.SSLContext | None, statement: Statement, reuse: bool) -> str | None:
         loop, address = asyncio.get_running_loop(), self._address
         if self._login:
             address = replace(address, password=await self._login.token())
@@ -76,29 +88,33 @@ class Database:
             dialled = await start_connection(
                 await loop.getaddrinfo(host, address.port, type=socket.SOCK_STREAM), happy_eyeballs_delay=0.25
             )
-            with dialled:
-                dialled.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                try:
-                    return await loop.run_in_executor(self._threads, self._run, dialled.dup(), address, tls, statement)
-                finally:
-                    # If we were cancelled, this is what ends the thread's wait.
-                    with suppress(OSError):
-                        dialled.shutdown(socket.SHUT_RDWR)
+            dialled.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except OSError as error:
             raise network_fault(error) from None
+        connection = DatabaseConnection(dialled, partial(self._driver_on, address, tls))
+        return await self._pool.select(connection, statement, reuse=reuse)
 
-    def _run(
-        self, dialled: socket.socket, address: DatabaseAddress, tls: ssl.SSLContext | None, statement: Statement
-    ) -> str | None:
-        select, _ = _ENGINES[self._source.engine]
-        with CappedSocket(fileno=dialled.detach()) as capped:
-            capped.setblocking(True)
-            return select(
-                DatabaseSession(capped, address, tls, round(self._timeout * _SERVERS_SHARE * 1000)), statement
-            )
+    def _driver_on(self, address: DatabaseAddress, tls: ssl.SSLContext | None, dialled: socket.socket) -> Driver:
+        log_in, _ = _ENGINES[self._source.engine]
+        capped = CappedSocket(fileno=dialled.detach())
+        capped.setblocking(True)
+        try:
+            return log_in(DatabaseSession(capped, address, tls, round(self._timeout * _SERVERS_SHARE * 1000)))
+        except BaseException:
+            capped.close()
+            raise
 
 
 connect = Database
+
+
+def _only_computes(query: str, engine: Engine) -> bool:
+    """Another function may leave things in a session that no reset clears, such as a link to a second server."""
+    try:
+        check_query(query, engine)
+    except QueryError:
+        return False
+    return True
 
 
 def _address(source: SQLSource, setup: Setup) -> DatabaseAddress:

@@ -1,6 +1,8 @@
-"""One query to PostgreSQL."""
+"""Queries to PostgreSQL."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from pg8000.exceptions import DatabaseError, InterfaceError
 from pg8000.native import Connection
@@ -18,6 +20,8 @@ _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
     SET LOCAL statement_timeout = {0}; SET LOCAL idle_in_transaction_session_timeout = {1}
 """
+# A rollback undoes every setting. It leaves the locks that a function behind a view may have taken for the session.
+_RESET = "SELECT pg_catalog.pg_advisory_unlock_all(); ROLLBACK"
 # Functions of one argument that may do more than compute. A cast has its type's name, and so do many columns.
 _FUNCTIONS_AMONG = """
     SELECT lower(proname) FROM pg_catalog.pg_proc
@@ -46,30 +50,52 @@ _CAUSES = {
 }
 
 
-def select(session: DatabaseSession, statement: Statement) -> str | None:
-    address = session.address
-    try:
-        with Connection(
-            address.user,
-            host=address.host,
-            database=address.database,
-            password=address.password or "",
-            sock=session.socket,
-            ssl_context=session.tls or False,
-            application_name="trimtab",
-            startup_params={"client_encoding": "UTF8"},
-        ) as connection:
-            connection.run(_BEGIN.format(session.milliseconds, 2 * session.milliseconds))
-            if address.search_path:
-                connection.run("SELECT set_config('search_path', :path, true)", path=address.search_path)
-            names = {"names": list(statement.attributes), "harmless": ["format", *statement.attributes & HARMLESS]}
+class PostgreSQLDriver:
+    def __init__(self, session: DatabaseSession) -> None:
+        self._session, address = session, session.address
+        with _in_our_words():
+            self._connection = Connection(
+                address.user,
+                host=address.host,
+                database=address.database,
+                password=address.password or "",
+                sock=session.socket,
+                ssl_context=session.tls or False,
+                application_name="trimtab",
+                startup_params={"client_encoding": "UTF8"},
+            )
+
+    def begin(self) -> None:
+        milliseconds, path = self._session.milliseconds, self._session.address.search_path
+        with _in_our_words():
+            self._connection.run(_BEGIN.format(milliseconds, 2 * milliseconds))
+            if path:
+                self._connection.run("SELECT set_config('search_path', :path, true)", path=path)
+
+    def select(self, statement: Statement) -> str | None:
+        connection = self._connection
+        names = {"names": list(statement.attributes), "harmless": ["format", *statement.attributes & HARMLESS]}
+        with _in_our_words():
             if statement.attributes and (found := connection.run(_FUNCTIONS_AMONG, **names)):
                 # The server only picks among the query's own words.
                 raise not_allowed(min(statement.attributes & {name for (name,) in found}, default="a function"))
             # Unlike run, this uses the protocol that takes one statement only.
             value: str | None = connection.execute_unnamed(f"SELECT left(({statement.text})::text, 64)").rows[0][0]
-            connection.run("ROLLBACK")
-            return value
+        return value
+
+    def reset(self) -> None:
+        with _in_our_words():
+            self._connection.run(_RESET)
+
+    def close(self) -> None:
+        with suppress(InterfaceError, OSError):
+            self._connection.close()
+
+
+@contextmanager
+def _in_our_words() -> Iterator[None]:
+    try:
+        yield
     except DatabaseError as error:
         code = error.args[0].get("C", "")
         suffix = f" (SQLSTATE {code})" if re.fullmatch("[0-9A-Z]{5}", code) else ""

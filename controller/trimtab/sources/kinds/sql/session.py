@@ -2,8 +2,8 @@
 
 import socket
 import ssl
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import threading
+from typing import Any, NamedTuple, Protocol
 
 from trimtab.sources.kinds.sql.connection_string import DatabaseAddress
 from trimtab.sources.languages.sql import Statement
@@ -19,8 +19,20 @@ class DatabaseSession(NamedTuple):
     milliseconds: int
 
 
-# Logs in, and gives the start of the statement's one value as text, or None for NULL or no row.
-Select = Callable[[DatabaseSession, Statement], str | None]
+class Driver(Protocol):
+    """It is made from a DatabaseSession, which logs in. Its methods block, and raise ReadError."""
+
+    def begin(self) -> None:
+        """Set the limits of one query."""
+
+    def select(self, statement: Statement) -> str | None:
+        """The start of the statement's one value as text, or None for NULL or no row."""
+
+    def reset(self) -> None:
+        """Undo whatever the query has done to the session."""
+
+    def close(self) -> None:
+        """It raises nothing."""
 
 
 class NoTlsError(ReadError):
@@ -28,13 +40,19 @@ class NoTlsError(ReadError):
         super().__init__("the server does not offer TLS, which tls or the connection string requires")
 
 
-class CappedSocket(socket.socket):
-    _received = 0
+# A query has its thread to itself, whatever socket its driver has wrapped around ours.
+_received = threading.local()
 
+
+def count_bytes_afresh() -> None:
+    _received.bytes = 0
+
+
+class CappedSocket(socket.socket):
     def recv_into(self, *args: Any, **options: Any) -> int:
         count = super().recv_into(*args, **options)
-        self._received += count
-        if self._received > MAX_SHORT_REPLY_BYTES:
+        _received.bytes += count
+        if _received.bytes > MAX_SHORT_REPLY_BYTES:
             raise ReplyTooLargeError(MAX_SHORT_REPLY_BYTES)
         return count
 
