@@ -20,7 +20,7 @@ async def version_through(cluster, issuer, trusted):
         kubeconfig.write_text(kubeconfig.read_text().replace(cluster.credentials.ca_base64, bundle))
         client = await Client.connect(Login(str(kubeconfig)))
         try:
-            assert not client.ssl_context.verify_flags & ssl.VERIFY_X509_STRICT
+            assert not client.transport.ssl_context.verify_flags & ssl.VERIFY_X509_STRICT
             return (await client.get("/version"))["major"]
         finally:
             await client.close()

@@ -76,3 +76,12 @@ def test_sigterm_during_the_imports_ends_a_containers_first_process():
         psutil.Process(container.pid).children()[0].terminate()
         container.communicate(timeout=60)
     assert container.returncode == 0
+
+
+def test_the_controller_loads_no_library_that_it_does_not_use(cluster):
+    with Controller(
+        cluster, "--namespace=default", "--no-leader-election", env={"PYTHONPROFILEIMPORTTIME": "1"}
+    ) as run:
+        loaded = {line.split("|")[-1].strip() for line in run.log.splitlines() if line.startswith("import time")}
+    assert "kopf" in loaded
+    assert not loaded & {"kubernetes.client.models", "kubernetes.config", "requests", "rich.console", "numpy"}

@@ -14,16 +14,16 @@ from kubernetes.aio.client.rest import RESTClientObject
 class Transport:
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
-        self._ssl_context: ssl.SSLContext = RESTClientObject(configuration).ssl_context
+        self.ssl_context: ssl.SSLContext = RESTClientObject(configuration).ssl_context
         # Trust what kubectl trusts: a bundle of intermediates alone, and authorities without key identifiers.
-        self._ssl_context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        self._ssl_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        self.ssl_context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        self.ssl_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._session = self.new_session(timeout=aiohttp.ClientTimeout())
 
     def new_session(self, **options: Any) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
             # Callers bound their own concurrency. A shared limit would let one hung API starve the Lease.
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._ssl_context),
+            connector=aiohttp.TCPConnector(limit=0, ssl=self.ssl_context),
             headers={"User-Agent": "trimtab", "Accept-Encoding": "identity"},
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self.configuration.proxy,
