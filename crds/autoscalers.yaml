@@ -2529,7 +2529,7 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     rabbitmq:
-                      description: The messages in a RabbitMQ queue.
+                      description: The messages in a RabbitMQ queue. Set queue or queues.
                       properties:
                         target:
                           description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
@@ -2643,10 +2643,37 @@ spec:
                             time, and never for more than its target would. Set target.averageValue to the jobs that one pod
                             runs at once.
                         queue:
-                          description: The queue's name, in the source's virtual host.
                           maxLength: 255
                           pattern: ^([^.]|[.][^.]|[.][.][\s\S])
                           type: string
+                          description: The queue's name, in the source's virtual host.
+                        queues:
+                          description: Every queue whose name has a match for a regular expression, whatever its case. It
+                            needs the management API.
+                          properties:
+                            regex:
+                              description: A regular expression.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            operation:
+                              default: Sum
+                              description: How their figures are combined. An average of messages is rounded down.
+                              enum:
+                              - Sum
+                              - Average
+                              - Max
+                              type: string
+                            whenEmpty:
+                              default: Fail
+                              description: What it means if no name matches. Fail holds the replicas; Zero reads it as 0.
+                              enum:
+                              - Fail
+                              - Zero
+                              type: string
+                          required:
+                          - regex
+                          type: object
                         includeUnacknowledged:
                           default: true
                           description: Whether messages that workers hold count, so that busy workers stay. Over AMQP, only
@@ -2664,12 +2691,14 @@ spec:
                           - Messages
                           - PublishRate
                           - DeliverRate
+                          - PublishToDeliverRatio
+                          - ConsumptionTime
                           type: string
-                          description: Messages, the default, or the messages a second that enter or leave the queue. Rates
-                            need the management API.
+                          description: Messages, the default; the messages a second that enter or leave the queue; the first
+                            of those rates over the second; or the seconds that delivering the messages would take. All but
+                            Messages need the management API.
                       required:
                       - sourceRef
-                      - queue
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
@@ -2682,6 +2711,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .queue
+                        message: set exactly one of queue and queues
+                        rule: has(self.queue) != has(self.queues)
+                      - fieldPath: .queues
+                        message: 'cannot be set with startWithinSeconds or framework: Celery, which need one queue'
+                        rule: '!has(self.queues) || !(has(self.startWithinSeconds) || (has(self.framework) && self.framework
+                          == ''Celery''))'
                       - fieldPath: .startWithinSeconds
                         message: needs a count of messages that includes the unacknowledged ones
                         rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure

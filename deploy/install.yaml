@@ -2894,7 +2894,7 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     rabbitmq:
-                      description: The messages in a RabbitMQ queue.
+                      description: The messages in a RabbitMQ queue. Set queue or queues.
                       properties:
                         target:
                           description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
@@ -3008,10 +3008,37 @@ spec:
                             time, and never for more than its target would. Set target.averageValue to the jobs that one pod
                             runs at once.
                         queue:
-                          description: The queue's name, in the source's virtual host.
                           maxLength: 255
                           pattern: ^([^.]|[.][^.]|[.][.][\s\S])
                           type: string
+                          description: The queue's name, in the source's virtual host.
+                        queues:
+                          description: Every queue whose name has a match for a regular expression, whatever its case. It
+                            needs the management API.
+                          properties:
+                            regex:
+                              description: A regular expression.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            operation:
+                              default: Sum
+                              description: How their figures are combined. An average of messages is rounded down.
+                              enum:
+                              - Sum
+                              - Average
+                              - Max
+                              type: string
+                            whenEmpty:
+                              default: Fail
+                              description: What it means if no name matches. Fail holds the replicas; Zero reads it as 0.
+                              enum:
+                              - Fail
+                              - Zero
+                              type: string
+                          required:
+                          - regex
+                          type: object
                         includeUnacknowledged:
                           default: true
                           description: Whether messages that workers hold count, so that busy workers stay. Over AMQP, only
@@ -3029,12 +3056,14 @@ spec:
                           - Messages
                           - PublishRate
                           - DeliverRate
+                          - PublishToDeliverRatio
+                          - ConsumptionTime
                           type: string
-                          description: Messages, the default, or the messages a second that enter or leave the queue. Rates
-                            need the management API.
+                          description: Messages, the default; the messages a second that enter or leave the queue; the first
+                            of those rates over the second; or the seconds that delivering the messages would take. All but
+                            Messages need the management API.
                       required:
                       - sourceRef
-                      - queue
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
@@ -3047,6 +3076,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .queue
+                        message: set exactly one of queue and queues
+                        rule: has(self.queue) != has(self.queues)
+                      - fieldPath: .queues
+                        message: 'cannot be set with startWithinSeconds or framework: Celery, which need one queue'
+                        rule: '!has(self.queues) || !(has(self.startWithinSeconds) || (has(self.framework) && self.framework
+                          == ''Celery''))'
                       - fieldPath: .startWithinSeconds
                         message: needs a count of messages that includes the unacknowledged ones
                         rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure
@@ -7814,7 +7850,7 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     rabbitmq:
-                      description: The messages in a RabbitMQ queue.
+                      description: The messages in a RabbitMQ queue. Set queue or queues.
                       properties:
                         target:
                           description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
@@ -7928,10 +7964,37 @@ spec:
                             time, and never for more than its target would. Set target.averageValue to the jobs that one pod
                             runs at once.
                         queue:
-                          description: The queue's name, in the source's virtual host.
                           maxLength: 255
                           pattern: ^([^.]|[.][^.]|[.][.][\s\S])
                           type: string
+                          description: The queue's name, in the source's virtual host.
+                        queues:
+                          description: Every queue whose name has a match for a regular expression, whatever its case. It
+                            needs the management API.
+                          properties:
+                            regex:
+                              description: A regular expression.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            operation:
+                              default: Sum
+                              description: How their figures are combined. An average of messages is rounded down.
+                              enum:
+                              - Sum
+                              - Average
+                              - Max
+                              type: string
+                            whenEmpty:
+                              default: Fail
+                              description: What it means if no name matches. Fail holds the replicas; Zero reads it as 0.
+                              enum:
+                              - Fail
+                              - Zero
+                              type: string
+                          required:
+                          - regex
+                          type: object
                         includeUnacknowledged:
                           default: true
                           description: Whether messages that workers hold count, so that busy workers stay. Over AMQP, only
@@ -7949,12 +8012,14 @@ spec:
                           - Messages
                           - PublishRate
                           - DeliverRate
+                          - PublishToDeliverRatio
+                          - ConsumptionTime
                           type: string
-                          description: Messages, the default, or the messages a second that enter or leave the queue. Rates
-                            need the management API.
+                          description: Messages, the default; the messages a second that enter or leave the queue; the first
+                            of those rates over the second; or the seconds that delivering the messages would take. All but
+                            Messages need the management API.
                       required:
                       - sourceRef
-                      - queue
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .target
@@ -7967,6 +8032,13 @@ spec:
                       - fieldPath: .startWithinSeconds
                         message: 'needs a target with averageValue: the jobs that one pod runs at once'
                         rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .queue
+                        message: set exactly one of queue and queues
+                        rule: has(self.queue) != has(self.queues)
+                      - fieldPath: .queues
+                        message: 'cannot be set with startWithinSeconds or framework: Celery, which need one queue'
+                        rule: '!has(self.queues) || !(has(self.startWithinSeconds) || (has(self.framework) && self.framework
+                          == ''Celery''))'
                       - fieldPath: .startWithinSeconds
                         message: needs a count of messages that includes the unacknowledged ones
                         rule: '!has(self.startWithinSeconds) || (self.includeUnacknowledged && (!has(self.measure) || self.measure
@@ -12091,6 +12163,177 @@ spec:
                     - name
                     - key
                     type: object
+                  oauth2:
+                    description: Log in to the management API with OAuth2 client credentials, in place of username and password.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                    required:
+                    - clientSecret
+                    type: object
                   tls:
                     description: A private authority, a client certificate, or both.
                     properties:
@@ -12279,9 +12522,17 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
                     || !self.url.matches('^amqps?://[^/]*/.'))
                 - fieldPath: .password
-                  message: set both username and password; only urlFrom can do without them
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|urlFrom|username)([.]|$)')))
-                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom)))
+                  message: set both username and password; only urlFrom or oauth2 can do without them
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|urlFrom|username)([.]|$)')))
+                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2)))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .oauth2
+                  message: needs the management API's url, and cannot be set with password
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|url)([.]|$)')))
+                    || (!has(self.oauth2) || (!has(self.password) && (!has(self.url) || self.url.startsWith('http'))))
                 - fieldPath: .tls
                   message: needs a url that starts with https:// or amqps://
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)

@@ -46,6 +46,28 @@ def kept(field, *parameters, **more):
 
 CASES = [
     (
+        "rabbitmq",
+        ("host",),
+        {"useRegex": "true", "operation": "avg", "pageSize": "5", "mode": "ExpectedQueueConsumptionTime", "value": "9"},
+        secrets(urlFrom="host"),
+        {"queues": {"regex": "jobs", "operation": "Average", "whenEmpty": "Zero"}}
+        | {"measure": "ConsumptionTime", **target("9")},
+    ),
+    (
+        "rabbitmq",
+        ("oauthTokenURI", "clientID", "clientSecret"),
+        {"host": "https://mq", "mode": "PublishedToDeliveredRatio", "value": "1.2"},
+        {
+            "url": "https://mq",
+            "oauth2": secrets("clientSecret"),
+            "valuesFrom": [
+                *kept("oauth2.tokenUrl", "oauthTokenURI")["valuesFrom"],
+                *kept("oauth2.clientId", "clientID")["valuesFrom"],
+            ],
+        },
+        {"queue": "jobs", "measure": "PublishToDeliverRatio", **target("1.2")},
+    ),
+    (
         "apache-kafka",
         (),
         {"topic": "a, b", "partitionLimitation": "1 - 3, 8", "scaleToZeroOnInvalidOffset": "true"}
@@ -269,9 +291,10 @@ def test_as_in_keda_partitions_are_chosen_only_with_a_topic():
         ("redis", (), {"address": ":hunter2@cache:6379"}, "gives no valid MetricSource"),
         ("redis-sentinel", (), {"ports": "1"}, "ports: must be as many as the hosts"),
         ("rabbitmq", LOGIN, {"host": "amqp://u:1/hunter2@mq"}, "must be scheme://"),
+        ("rabbitmq", ("host", "workloadIdentityResource"), {}, "goes only to Azure's own addresses"),
         ("rabbitmq", LOGIN, {}, "host: is required"),
-        ("rabbitmq", ("host",), {"mode": "PublishedToDeliveredRatio", "value": "1"}, "must be one of QueueLength"),
-        ("rabbitmq", ("host",), {"useRegex": "true"}, "reads one queue"),
+        ("rabbitmq", ("host",), {"mode": "Ratio", "value": "1"}, "must be one of QueueLength"),
+        ("rabbitmq", LOGIN, {"host": "amqp://mq", "useRegex": "true"}, "useRegex: needs the management API"),
         ("kafka", (), {"partitionLimitation": "0-"}, "partitions: String should match"),
         ("kafka", ("sasl",), {}, "sasl: is in key k of Secret sasl-secret, and Secret sasl-secret is not in the input"),
         ("kafka", (), {"sasl": "gssapi"}, "sasl: must be one of none, plaintext"),

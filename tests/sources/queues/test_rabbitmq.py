@@ -34,6 +34,7 @@ from tests.sources.queues.support import (
 from tests.support.builders import replicas
 from tests.support.waiting import eventually
 from trimtab.decide.workers import HeldJob, Workers
+from trimtab.sources.kinds.rabbitmq import management
 from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
@@ -159,6 +160,34 @@ async def test_a_missing_queue_fails_alone_and_is_not_created(server, protocol):
     assert "jobs-typo" not in [each["name"] for each in manage(server, "GET", "queues")]
 
 
+async def test_a_pattern_covers_every_queue_that_matches(server, monkeypatch):
+    for queue, count in {"shard.1": 1, "shard.2": 2, "SHARD.3": 7, "other": 5, "trimtab.replies.shard.": 9}.items():
+        fill(server, queue, count, kind="quorum" if count == 2 else "classic")
+    fill(server, "shard.log", 3, kind="stream")
+    fill(server, "shard.elsewhere", 5, VHOST)
+    monkeypatch.setattr(management, "_QUEUES_PER_PAGE", 2)
+    async with connected("RabbitMQ", url=server.http_url, **LOGIN) as reader, working_on(server, "SHARD.3", 4):
+
+        async def read(regex=r"shard\.", includeUnacknowledged=True, **pattern):
+            queues = {"regex": regex, **pattern}
+            measured = await reader.measure(queues=queues, includeUnacknowledged=includeUnacknowledged)
+            return measured.doubt or measured.value
+
+        await soon(read, 10)
+        await soon(lambda: read(includeUnacknowledged=False), 6)
+        assert [await read(operation="Max"), await read(operation="Average"), await read(r"^shard\.[12]$")] == [7, 3, 3]
+        assert "streams are left out" in (await reader.measure(queues={"regex": "shard"})).note
+        assert await read("^typo", whenEmpty="Zero") == 0
+        with pytest.raises(ReadError, match="no name matches"):
+            await read("^typo")
+        with pytest.raises(ReadError, match="regex"):
+            await read("shard(", whenEmpty="Zero")
+    for block, cause in [({"vhost": "private"}, "virtual host"), ({"url": server.amqp_url}, "cannot be listed")]:
+        async with connected("RabbitMQ", **{"url": server.http_url, **LOGIN} | block) as reader:
+            with pytest.raises(ReadError, match=cause):
+                await reader.read(queues={"regex": ".*", "whenEmpty": "Zero"})
+
+
 async def test_queues_that_cannot_be_measured_say_why(server):
     odd = "jobs?a=%2F&ü"
     fill(server, odd, 1)
@@ -269,6 +298,16 @@ async def test_rates_come_from_the_management_api(server):
 
         await soon(is_rising, True)
         assert await reader.read(queue="jobs-rate", measure="DeliverRate") == 0
+        assert (await reader.measure(queue="jobs-rate", measure="ConsumptionTime")).active
+
+        async def is_falling_behind():
+            fill(server, "jobs-rate", 4)
+            taken = {"count": 1, "ackmode": "ack_requeue_false", "encoding": "auto"}
+            manage(server, "POST", "queues", "/", "jobs-rate", "get", **taken)
+            ratio = await reader.read(queue="jobs-rate", measure="PublishToDeliverRatio")
+            return ratio > 1 and await reader.read(queues={"regex": "^jobs-rate$"}, measure="ConsumptionTime") > 0
+
+        await soon(is_falling_behind, True)
     async with connected("RabbitMQ", url=server.amqp_url, **LOGIN) as reader:
         with pytest.raises(ReadError, match="use the management API"):
             await reader.read(queue="jobs-rate", measure="PublishRate")

@@ -4,11 +4,12 @@ import pytest
 
 from tests.sources.mock_prometheus import Answer
 from tests.sources.mock_prometheus import MockPrometheus as MockServer
-from tests.sources.queues.support import LOGIN, connected, refs
+from tests.sources.queues.support import LOGIN, connected, metric_spec, refs
 from trimtab.api.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
+from trimtab.api.metrics import MetricSpec
 from trimtab.sources.interface import SecretError, Setup
-from trimtab.sources.kinds.rabbitmq import RabbitMQ
-from trimtab.sources.kinds.rabbitmq.broker import Address, Counts, address_of
+from trimtab.sources.kinds.rabbitmq import RabbitMQ, measure
+from trimtab.sources.kinds.rabbitmq.broker import Address, Counts, Flow, address_of
 from trimtab.sources.replies import ReadError
 
 COUNTS = {"messages_ready": 3, "messages_unacknowledged": 4}
@@ -62,6 +63,57 @@ async def test_a_server_that_takes_no_question_still_asks_for_celery_workers_and
             for _ in range(2):
                 measured = await reader.measure(queue="mail", framework=framework)
                 assert (measured.value, measured.workers.doubt) == (value, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "flow", "expected"),
+    [
+        ("PublishToDeliverRatio", Flow(0, 0, 1, 30.0, 20.0), (1.5, None, False)),
+        ("PublishToDeliverRatio", Flow(9, 0, 0, 0.0, 0.0), (0, None, False)),
+        ("PublishToDeliverRatio", Flow(9, 0, 0, 5.0, 0.0), (2, True, False)),
+        ("PublishToDeliverRatio", Flow(9, 1, 1, 5.0, 0.0), (2, True, True)),
+        ("ConsumptionTime", Flow(90, 10, 1, 30.0, 20.0), (5.5, None, False)),
+        ("ConsumptionTime", Flow(0, 0, 1, 0.0, 20.0), (0, None, False)),
+        ("ConsumptionTime", Flow(0, 0, 1, 0.0, 0.0), (2, True, False)),
+        ("ConsumptionTime", Flow(90, 10, 10, 0.0, 0.0), (2, True, True)),
+    ],
+)
+def test_no_delivery_counts_as_work_and_removes_no_busy_consumer(kind, flow, expected):
+    metric = MetricSpec.model_validate(metric_spec("RabbitMQ", queue="jobs", measure=kind, activationThreshold="2"))
+    measured = measure(metric.block, [flow])
+    assert (measured.value, measured.active, bool(measured.doubt)) == expected
+
+
+@pytest.mark.parametrize(
+    ("items", "count", "doubt"),
+    [
+        ([COUNTS | {"name": "b", "state": "down"}], 2, "1 of the 2 queues are down"),
+        ([{"name": "b"}], 2, "no statistics yet"),
+        ([], 2, "came or went"),
+    ],
+)
+async def test_a_part_of_the_matching_queues_can_only_add_replicas(items, count, doubt):
+    with MockServer() as server:
+        server.default = Answer({"items": [COUNTS | {"name": "a"}, *items], "filtered_count": count})
+        async with connected("RabbitMQ", url=server.url, **LOGIN) as reader:
+            measured = await reader.measure(queues={"regex": ".", "whenEmpty": "Zero"})
+            assert measured.value == 7
+            assert doubt in measured.doubt
+            server.default = Answer({"items": items, "filtered_count": 1})
+            with pytest.raises(ReadError):
+                await reader.measure(queues={"regex": ".", "whenEmpty": "Zero"})
+            server.default = Answer({"items": items, "filtered_count": 5001})
+            with pytest.raises(ReadError, match="more than 5,000 queues match"):
+                await reader.measure(queues={"regex": "."})
+
+
+async def test_an_oauth2_token_logs_in_to_the_management_api():
+    with MockServer() as server, MockServer() as issuer:
+        server.default, issuer.default = Answer(COUNTS), Answer({"access_token": "hunter2"})
+        oauth2 = {"tokenUrl": issuer.url, "clientId": "me", **refs(clientSecret="password")}
+        async with connected("RabbitMQ", {"url": server.url.encode()}, **refs(urlFrom="url"), oauth2=oauth2) as reader:
+            assert await reader.read(queue="jobs", framework="None", includeUnacknowledged=False) == 3
+    assert [each.headers["Authorization"] for each in server.requests] == ["Bearer hunter2"]
 
 
 async def test_a_redirect_is_not_followed():

@@ -7,13 +7,21 @@ from pydantic import Field
 
 from trimtab.api.connection import SecretKey, Tls, Url, optional_url_rule
 from trimtab.api.kind import Kind
+from trimtab.api.logins import WHOLE_OAUTH2, OAuth2
 from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Model, Rule, exactly_one_of
+from trimtab.api.queue_pattern import QueuePattern
 
 # Any name but "." and "..", which would not stay one segment of a URL's path.
 RabbitMQName = Annotated[str, Field(max_length=255, pattern="^([^.]|[.][^.]|[.][.][\\s\\S])")]
 
 _AMQP_WITH_PATH = "^amqps?://[^/]*/."
+_MEASURES_IN_WORDS = {
+    "PublishRate": "publish rate of ",
+    "DeliverRate": "delivery rate of ",
+    "PublishToDeliverRatio": "publish-to-delivery ratio of ",
+    "ConsumptionTime": "consumption time of ",
+}
 
 
 class RabbitMQSource(Model):
@@ -30,6 +38,8 @@ class RabbitMQSource(Model):
     """The user name. It overrides one in urlFrom."""
     password: SecretKey | None = None
     """The password."""
+    oauth2: OAuth2 | None = None
+    """Log in to the management API with OAuth2 client credentials, in place of username and password."""
     tls: Tls | None = None
     """A private authority, a client certificate, or both."""
 
@@ -44,11 +54,19 @@ class RabbitMQSource(Model):
         ),
         Rule(
             "password",
-            "set both username and password; only urlFrom can do without them",
-            "has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom))",
+            "set both username and password; only urlFrom or oauth2 can do without them",
+            "has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2))",
             lambda source: (
-                (source.username is None) == (source.password is None) and bool(source.password or source.url_from)
+                (source.username is None) == (source.password is None)
+                and bool(source.password or source.url_from or source.oauth2)
             ),
+        ),
+        WHOLE_OAUTH2,
+        Rule(
+            "oauth2",
+            "needs the management API's url, and cannot be set with password",
+            "!has(self.oauth2) || (!has(self.password) && (!has(self.url) || self.url.startsWith('http')))",
+            lambda source: not source.oauth2 or (not source.password and (source.url or "http").startswith("http")),
         ),
         Rule(
             "tls",
@@ -60,19 +78,30 @@ class RabbitMQSource(Model):
 
 
 class RabbitMQMetric(QueueMetric):
-    """The messages in a RabbitMQ queue."""
+    """The messages in a RabbitMQ queue. Set queue or queues."""
 
-    queue: RabbitMQName
+    queue: RabbitMQName | None = None
     """The queue's name, in the source's virtual host."""
+    queues: QueuePattern | None = None
+    """Every queue whose name has a match for a regular expression, whatever its case. It needs the management API."""
     include_unacknowledged: bool = True
     """Whether messages that workers hold count, so that busy workers stay. Over AMQP, only Celery's are seen."""
     framework: Literal["Celery", "None"] | None = None
     """Celery also counts the tasks that its workers are running. Default: Celery, if its exchanges are found."""
-    measure: Literal["Messages", "PublishRate", "DeliverRate"] | None = None
-    """Messages, the default, or the messages a second that enter or leave the queue. Rates need the management API."""
+    measure: Literal["Messages", "PublishRate", "DeliverRate", "PublishToDeliverRatio", "ConsumptionTime"] | None = None
+    """Messages, the default; the messages a second that enter or leave the queue; the first of those rates over the
+    second; or the seconds that delivering the messages would take. All but Messages need the management API."""
 
     rules = (
         *QueueMetric.rules,
+        exactly_one_of("queue", "queues"),
+        Rule(
+            "queues",
+            "cannot be set with startWithinSeconds or framework: Celery, which need one queue",
+            "!has(self.queues) || "
+            "!(has(self.startWithinSeconds) || (has(self.framework) && self.framework == 'Celery'))",
+            lambda block: not (block.queues and (block.start_within_seconds or block.framework == "Celery")),
+        ),
         Rule(
             "startWithinSeconds",
             "needs a count of messages that includes the unacknowledged ones",
@@ -85,9 +114,13 @@ class RabbitMQMetric(QueueMetric):
     )
 
     @property
+    def reading_uses_thresholds(self) -> bool:
+        return self.measure in ("PublishToDeliverRatio", "ConsumptionTime")
+
+    @property
     def label(self) -> str:
-        rate = {"PublishRate": "publish rate of ", "DeliverRate": "delivery rate of "}.get(self.measure or "", "")
-        return f"{rate}queue {self.queue}"
+        what = _MEASURES_IN_WORDS.get(self.measure or "", "")
+        return f"{what}queues {self.queues}" if self.queues else f"{what}queue {self.queue}"
 
 
 KIND = Kind(

@@ -190,6 +190,14 @@ class Trigger:
             raise self.error(key, "must be at least 0.001")
         return target_fields(self.form, threshold, activation)
 
+    def queue_pattern(self, key: str) -> Json | None:
+        """With useRegex, `key` holds a pattern. Queues may come and go, so KEDA reads no match as 0."""
+        self.ignore("operation")
+        if not self.flag("useRegex"):
+            return None
+        operation = self.choice("operation", {"sum": "Sum", "avg": "Average", "max": "Max"}, "sum")
+        return {"regex": self.text(key), "operation": operation, "whenEmpty": "Zero"}
+
     @property
     def can_sleep(self) -> bool:
         spec = self.draft.spec

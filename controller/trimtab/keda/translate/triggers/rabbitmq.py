@@ -3,27 +3,35 @@
 import re
 from urllib.parse import unquote
 
-from trimtab.keda.translate.logins import Url, certificates, refuse_pod_identity
+from trimtab.keda.translate.logins import Url, certificates, oauth2, tls_is_on
 from trimtab.keda.translate.metric_source import source_ref
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Trigger
 from trimtab.keda.translate.values import Credential, Reference, Value, joined, matched
 from trimtab.manifests.draft import Json
 
 _PATH = re.compile("(?P<prefix>.*?)/*(?P<vhost>[^/]*)", re.DOTALL)
-_MEASURES = {"QueueLength": "", "MessageRate": "PublishRate", "DeliverGetRate": "DeliverRate"}
+_MEASURES = {
+    "QueueLength": "",
+    "MessageRate": "PublishRate",
+    "DeliverGetRate": "DeliverRate",
+    "PublishedToDeliveredRatio": "PublishToDeliverRatio",
+    "ExpectedQueueConsumptionTime": "ConsumptionTime",
+}
 
 
 def rabbitmq_metric(trigger: Trigger) -> Json:
-    trigger.refuse({"useRegex": "a metric reads one queue; give each a trigger, or sum them in a Prometheus query"})
-    # The address says the first, and the others only serve useRegex.
-    trigger.ignore("protocol", "operation", "pageSize")
+    # The address says the first. KEDA fails if more queues match than one page holds, and here every page is read.
+    trigger.ignore("protocol", "pageSize")
     if trigger.text("queueLength", "") and trigger.text("value", ""):
         raise trigger.error("queueLength", "cannot be set with value")
     target = "queueLength" if trigger.text("queueLength", "") else "value"
     measure = trigger.choice("mode", _MEASURES, "QueueLength")
+    source, pattern = _source(trigger), trigger.queue_pattern("queueName")
+    if (pattern or measure) and isinstance(url := source.get("url"), str) and url.startswith("amqp"):
+        raise trigger.error("useRegex" if pattern else "mode", "needs the management API's address as host")
     block = {
-        "sourceRef": source_ref(trigger, "RabbitMQ", _source(trigger)),
-        "queue": trigger.text("queueName"),
+        "sourceRef": source_ref(trigger, "RabbitMQ", source),
+        **({"queues": pattern} if pattern else {"queue": trigger.text("queueName")}),
         "measure": measure or None,
         "includeUnacknowledged": False if trigger.flag("excludeUnacknowledged") else None,
         **trigger.workload_target(target, "activationValue", "20"),
@@ -36,11 +44,17 @@ def rabbitmq_metric(trigger: Trigger) -> Json:
 
 
 def _source(trigger: Trigger) -> Json:
-    refuse_pod_identity(trigger)
-    if trigger.value("oauthTokenURI", AUTH):
-        raise trigger.error("authenticationRef", "uses OAuth, with which Trimtab cannot log in to RabbitMQ")
+    if trigger.value("workloadIdentityResource", AUTH):
+        raise trigger.error(
+            "authenticationRef",
+            "has a workloadIdentityResource, and the controller's identity goes only to Azure's own addresses; give"
+            " the application a secret, and log in with oauth2",
+        )
     host, vhost = trigger.required("host", METADATA, AUTH, ENV), trigger.value("vhostName", METADATA, AUTH)
-    login = {field: trigger.credential(field, AUTH, ENV) for field in ("username", "password")}
+    login: Json = {field: trigger.credential(field, AUTH, ENV) for field in ("username", "password")}
+    if trigger.value("oauthTokenURI", AUTH):
+        issuer_tls = certificates(trigger, uses_tls=None) if tls_is_on(trigger, AUTH) else None
+        login = {"oauth2": oauth2(trigger, "oauthTokenURI", "clientID", "clientSecret") | {"tls": issuer_tls}}
     if isinstance(host, Reference):
         return {
             "urlFrom": Credential("host", host),
@@ -50,7 +64,7 @@ def _source(trigger: Trigger) -> Json:
         }
 
     url = Url(trigger, "host", host)
-    if not login["password"]:
+    if not (login.get("password") or login.get("oauth2")):
         login = {"username": url.username, "password": url.password}
     if not any(login.values()) and url.scheme.startswith("amqp"):
         # What AMQP clients, KEDA's among them, try when the address has no login.

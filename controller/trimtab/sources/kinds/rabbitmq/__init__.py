@@ -2,14 +2,17 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Sequence
 
 from trimtab.api.kinds.rabbitmq import RabbitMQMetric, RabbitMQSource
+from trimtab.api.queue_pattern import NO_MATCH
 from trimtab.decide.workers import Workers
 from trimtab.sources.celery_control import EXCHANGE, Inspector, MayNotAskError, Survey, count_for_silent
 from trimtab.sources.interface import Measured, Setup, Tally
 from trimtab.sources.kinds.rabbitmq.amqp import Amqp
-from trimtab.sources.kinds.rabbitmq.broker import Broker, Counts, address_of
+from trimtab.sources.kinds.rabbitmq.broker import STATISTICS_SECONDS, Broker, Counts, Flow, address_of
 from trimtab.sources.kinds.rabbitmq.management import Management
+from trimtab.sources.logins.oauth2 import OAuth2Login
 from trimtab.sources.replies import ReadError
 
 # The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
@@ -18,12 +21,20 @@ _FAILURE_RETRY_SECONDS = 15
 _MAY_NOT_ASK = "running Celery tasks cannot be seen: the login may not send control messages to the workers"
 _READY_ALONE = "unacknowledged messages cannot be counted over AMQP; use the management API's url"
 _NO_CHANNELS = "busy pods cannot be seen: that takes the server's statistics, and a login with the monitoring tag"
+_NOTHING_DELIVERED = (
+    "the queue has consumers and work, but nothing was delivered lately, so there is no rate to divide by"
+)
 
 
 class RabbitMQ:
     def __init__(self, source: RabbitMQSource, setup: Setup) -> None:
         address = address_of(source, setup)
-        self._broker: Broker = (Amqp if address.url.startswith("amqp") else Management)(address, source.tls, setup)
+        self._broker: Broker
+        if address.url.startswith("amqp"):
+            self._broker = Amqp(address, source.tls, setup)
+        else:
+            login = OAuth2Login(source.oauth2, setup) if source.oauth2 else None
+            self._broker = Management(address, source.tls, setup, login)
         self._inspector = Inspector(self._broker.open_mailbox, setup)
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
@@ -38,19 +49,28 @@ class RabbitMQ:
         await self._broker.check()
 
     async def read(self, metric: RabbitMQMetric) -> Measured:
+        with_rates = metric.measure not in (None, "Messages")
+        if metric.queues:
+            flows, doubt, note = await self._broker.matching(metric.queues.regex, with_rates)
+            if not flows and (doubt or metric.queues.when_empty == "Fail"):
+                raise ReadError(doubt or NO_MATCH)
+            measured = measure(metric, flows)
+            return measured._replace(doubt=doubt or measured.doubt, note=note)
         queue = metric.queue
-        if metric.measure and metric.measure != "Messages":
-            return Measured(await self._broker.rate(queue, metric.measure))
+        assert queue
+        if with_rates:
+            return measure(metric, [await self._broker.flow(queue)])
         may_be_celery = metric.include_unacknowledged and metric.framework != "None"
         counts = await self._broker.counts(queue, with_consumers=may_be_celery)
         measured_at = time.time() - counts.age if counts.age else None
         if not metric.include_unacknowledged:
             return Measured(counts.ready, includes_work_in_hand=False, measured_at=measured_at)
         is_celery = metric.framework == "Celery" or (may_be_celery and await self._is_celery(queue, counts))
-        return (await self._with_work_in_hand(metric, counts, is_celery))._replace(measured_at=measured_at)
+        return (await self._with_work_in_hand(queue, counts, is_celery, bool(metric.start_within_seconds)))._replace(
+            measured_at=measured_at
+        )
 
-    async def _with_work_in_hand(self, metric: RabbitMQMetric, counts: Counts, is_celery: bool) -> Measured:
-        queue, with_progress = metric.queue, bool(metric.start_within_seconds)
+    async def _with_work_in_hand(self, queue: str, counts: Counts, is_celery: bool, with_progress: bool) -> Measured:
         if is_celery and (survey := await self._survey(queue, counts.consumers, with_progress)):
             return _with_tasks(queue, counts, survey, with_progress)
 
@@ -110,6 +130,29 @@ class RabbitMQ:
 
 
 connect = RabbitMQ
+
+
+def measure(metric: RabbitMQMetric, flows: Sequence[Flow]) -> Measured:
+    """Each figure is combined over the queues before one is divided by another."""
+    combined: Callable[[Sequence[float]], float] = metric.queues.combined if metric.queues else sum
+    messages = combined([each.ready + each.unacknowledged * metric.include_unacknowledged for each in flows])
+    published, delivered = combined([each.published for each in flows]), combined([each.delivered for each in flows])
+    match metric.measure:
+        case None | "Messages":
+            measured_at = time.time() - STATISTICS_SECONDS
+            return Measured(messages, includes_work_in_hand=metric.include_unacknowledged, measured_at=measured_at)
+        case "PublishRate":
+            return Measured(published)
+        case "DeliverRate":
+            return Measured(delivered)
+        case "PublishToDeliverRatio" if delivered or not published:
+            return Measured(published and published / delivered)
+        case "ConsumptionTime" if delivered:
+            return Measured(max(messages + published - delivered, 0) / delivered)
+    # As in KEDA, no delivery counts as work, at the activation threshold. But busy consumers take nothing either.
+    if any(each.consumers and each.ready + each.unacknowledged for each in flows):
+        return Measured(max(metric.activation_milli, 1) / 1000, active=True, doubt=_NOTHING_DELIVERED)
+    return Measured(metric.activation_milli / 1000, active=True)
 
 
 def _with_tasks(queue: str, counts: Counts, survey: Survey, with_progress: bool) -> Measured:

@@ -15,6 +15,9 @@ from trimtab.sources.interface import SecretError, Setup
 
 # As `celery inspect` declares it: direct and not durable.
 REPLY_EXCHANGE = "reply.celery.pidbox"
+REPLY_QUEUES = "trimtab.replies."
+# The default of the server's collect_statistics_interval.
+STATISTICS_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ class Address:
 def address_of(source: RabbitMQSource, setup: Setup) -> Address:
     login = (setup.text(source.username), setup.text(source.password)) if source.username and source.password else None
     if source.url_from is None:
-        assert source.url and login
-        return Address(source.url.rstrip("/"), source.vhost or "/", *login)
+        assert source.url
+        return Address(source.url.rstrip("/"), source.vhost or "/", *login or ("", ""))
 
     # The Secret may well name a plain address, and a setting that only lowers the bar is no reason to refuse that.
     tls = None if source.tls == Tls(insecure_skip_verify=True) else source.tls
@@ -52,6 +55,10 @@ def address_of(source: RabbitMQSource, setup: Setup) -> Address:
     # What follows a password's unencoded ? or # would be lost, and its start taken for the host.
     if parts.fragment or "@" in parts.query:
         raise unusable
+    if source.oauth2:
+        if not url.startswith("http"):
+            raise SecretError(f"{source.url_from} must be the management API's address, since oauth2 is set")
+        return Address(url, vhost, "", "")
     if login:
         return Address(url, vhost, *login)
     if not (parts.username and parts.password):
@@ -68,10 +75,28 @@ class Counts(NamedTuple):
     age: float = 0
 
 
+class Flow(NamedTuple):
+    ready: int
+    unacknowledged: int
+    consumers: int
+    # Messages a second.
+    published: float
+    delivered: float
+
+
+class Matches(NamedTuple):
+    flows: list[Flow]
+    # Why some may be missing.
+    doubt: str | None = None
+    note: str | None = None
+
+
 class Broker(Protocol):
     async def counts(self, queue: str, with_consumers: bool) -> Counts: ...
 
-    async def rate(self, queue: str, kind: str) -> float: ...
+    async def flow(self, queue: str) -> Flow: ...
+
+    async def matching(self, regex: str, with_rates: bool) -> Matches: ...
 
     async def progress(self, queue: str) -> Progress | None:
         """None if the protocol or the server keeps no count of acknowledgements."""
@@ -89,4 +114,4 @@ class Broker(Protocol):
 
 
 def new_reply_queue() -> str:
-    return f"trimtab.replies.{secrets.token_hex(8)}"
+    return f"{REPLY_QUEUES}{secrets.token_hex(8)}"

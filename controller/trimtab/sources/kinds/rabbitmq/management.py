@@ -2,8 +2,9 @@
 
 import asyncio
 import base64
+import itertools
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import quote
@@ -11,14 +12,24 @@ from urllib.parse import quote
 import msgspec
 
 from trimtab.api.connection import Tls
+from trimtab.concurrency.budgets import give_way
 from trimtab.concurrency.memo import Memo
 from trimtab.decide.waiting_time import Progress
 from trimtab.decide.workers import MOST_WORKERS, HeldJob, Workers
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, Mailbox, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, new_reply_queue
-from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpReply
-from trimtab.sources.replies import UNDECODABLE, ReadError, ReplyTooLargeError
+from trimtab.sources.kinds.rabbitmq.broker import (
+    REPLY_EXCHANGE,
+    REPLY_QUEUES,
+    STATISTICS_SECONDS,
+    Address,
+    Counts,
+    Flow,
+    Matches,
+    new_reply_queue,
+)
+from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpLogin, HttpReply
+from trimtab.sources.replies import ReadError, ReplyTooLargeError, decode
 
 # The server deletes the queue once it has not been used for this long.
 _EXPIRY_SECONDS = 120
@@ -32,10 +43,12 @@ _COLUMNS = {"columns": "type,state,messages_ready,messages_unacknowledged,consum
 # The queue's own counts, which need no statistics collector. Older servers answer with none.
 _TOTALS = {"disable_stats": "true", "enable_queue_totals": "true"}
 _STATES_WITHOUT_COUNTS = ("down", "crashed", "stopped", "minority")
-_RATES = {"PublishRate": "publish_details", "DeliverRate": "deliver_get_details"}
+_WITH_RATES = {
+    "columns": f"name,{_COLUMNS['columns']},message_stats.publish_details.rate,message_stats.deliver_get_details.rate"
+}
+# The first is the server's own limit.
+_QUEUES_PER_PAGE, _MOST_QUEUES = 500, 5000
 _CHANNELS_SECONDS = 1
-# The default of the server's collect_statistics_interval.
-_STATISTICS_SECONDS = 5
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -123,15 +136,47 @@ def _body_of(reply: HttpReply) -> bytearray:
 T = TypeVar("T")
 
 
+class _Rate(msgspec.Struct, frozen=True):
+    rate: float = 0.0
+
+
+class _Statistics(msgspec.Struct, frozen=True):
+    """A queue that has seen no such message has no entry."""
+
+    ack: Any = 0
+    publish_details: _Rate = _Rate()
+    deliver_get_details: _Rate = _Rate()
+
+
 class _Queue(msgspec.Struct):
+    name: str = ""
     type: str = ""
     state: str = ""
     messages_ready: _Count | None = None
     messages_unacknowledged: _Count | None = None
     consumers: _Count | None = None
     # Erlang sends an empty map as an empty list.
-    message_stats: dict[str, Any] | list[Any] = []
+    message_stats: _Statistics | list[Any] = []
     consumer_details: list["_Consumer"] = []
+
+    @property
+    def statistics(self) -> _Statistics:
+        return self.message_stats if isinstance(self.message_stats, _Statistics) else _Statistics()
+
+    def flow(self, with_rates: bool) -> Flow | None:
+        """None if the server does not say. Its statistics always have the consumers."""
+        ready, held, statistics = self.messages_ready, self.messages_unacknowledged, self.statistics
+        if ready is None or held is None or self.state in _STATES_WITHOUT_COUNTS:
+            return None
+        if with_rates and self.consumers is None:
+            return None
+        rates = statistics.publish_details.rate, statistics.deliver_get_details.rate
+        return Flow(ready, held, self.consumers or 0, *rates)
+
+
+class _Page(msgspec.Struct):
+    items: Annotated[list[_Queue], msgspec.Meta(max_length=_QUEUES_PER_PAGE)]
+    filtered_count: _Count
 
 
 class _Consumer(msgspec.Struct):
@@ -145,9 +190,10 @@ class _Channel(msgspec.Struct):
 
 
 class Management:
-    def __init__(self, address: Address, tls: Tls | None, setup: Setup) -> None:
-        login = base64.b64encode(f"{address.username}:{address.password}".encode()).decode()
-        self._endpoint = HttpEndpoint(address.url, {"Authorization": f"Basic {login}"}, tls, setup)
+    def __init__(self, address: Address, tls: Tls | None, setup: Setup, login: HttpLogin | None = None) -> None:
+        basic = base64.b64encode(f"{address.username}:{address.password}".encode()).decode()
+        headers = {} if login else {"Authorization": f"Basic {basic}"}
+        self._endpoint = HttpEndpoint(address.url, headers, tls, setup, login)
         self._vhost = quote(address.vhost, safe="")
         self._mailbox = ManagementMailbox(self._endpoint, self._vhost)
         self._channels: Memo[None, dict[str, int | None]] = Memo(_CHANNELS_SECONDS)
@@ -168,21 +214,50 @@ class Management:
                 consumers = details.consumers
                 if with_consumers and consumers is None:
                     consumers = (await self._queue(queue, {"columns": "consumers"})).consumers
-                return Counts(details.messages_ready, details.messages_unacknowledged, consumers, _STATISTICS_SECONDS)
+                return Counts(details.messages_ready, details.messages_unacknowledged, consumers, STATISTICS_SECONDS)
         raise ReadError(
             "the server has no counts for the queue yet; if that lasts, turn its statistics on, or use an amqp:// url"
         )
 
-    async def rate(self, queue: str, kind: str) -> float:
-        details = await self._queue(queue, {"columns": "state,consumers,message_stats"})
-        if details.consumers is None:
-            raise ReadError("the server has no statistics for the queue yet; if that lasts, turn them on")
-        # A queue that has seen no such message has no entry.
-        return float(dict(details.message_stats).get(_RATES[kind], {}).get("rate", 0))
+    async def flow(self, queue: str) -> Flow:
+        if flow := (await self._queue(queue, _WITH_RATES)).flow(with_rates=True):
+            return flow
+        raise ReadError("the server has no statistics for the queue yet; if that lasts, turn them on")
+
+    async def matching(self, regex: str, with_rates: bool) -> Matches:
+        for parameters in (_WITH_RATES,) if with_rates else (_WITH_RATES | _TOTALS, _WITH_RATES):
+            listed, is_whole = await self._list(regex, parameters)
+            queues = [each for each in listed if each.type != "stream" and not each.name.startswith(REPLY_QUEUES)]
+            flows = [flow for each in queues if (flow := each.flow(with_rates))]
+            if flows or not queues:
+                break
+        if not listed:
+            # The list is also empty for a user who may not see the virtual host.
+            await self.check()
+        doubt = None if is_whole else "queues came or went while they were listed"
+        if len(flows) < len(queues):
+            doubt = f"{len(queues) - len(flows)} of the {len(queues)} queues are down, or have no statistics yet"
+        has_streams = any(each.type == "stream" for each in listed)
+        return Matches(flows, doubt, "streams are left out, since their length does not fall" if has_streams else None)
+
+    async def _list(self, regex: str, parameters: dict[str, str]) -> tuple[Collection[_Queue], bool]:
+        """With whether that is all of them."""
+        found: dict[str, _Queue] = {}
+        path, totals = f"/api/queues/{self._vhost}", set()
+        parameters = parameters | {"name": regex, "use_regex": "true", "page_size": str(_QUEUES_PER_PAGE)}
+        for number in itertools.count(1):
+            page = await self._get(path, parameters | {"page": str(number)}, "the virtual host", _Page)
+            if page.filtered_count > _MOST_QUEUES:
+                raise ReadError(f"more than {_MOST_QUEUES:,} queues match")
+            found |= {each.name: each for each in page.items}
+            totals.add(page.filtered_count)
+            if number * _QUEUES_PER_PAGE >= page.filtered_count:
+                break
+        return found.values(), totals == {len(found)}
 
     async def progress(self, queue: str) -> Progress | None:
         details = await self._queue(queue, {"columns": "state,consumers,message_stats"})
-        count = dict(details.message_stats).get("ack", 0)
+        count = details.statistics.ack
         is_counted = details.consumers is not None and isinstance(count, int) and 0 <= count < 2**63
         return Progress({queue: count}) if is_counted else None
 
@@ -238,11 +313,11 @@ class Management:
                 "the server refused the login; check it, and that the user has the management tag and access to the"
                 " virtual host"
             )
+        if reply.status == 400 and shape is _Page:
+            raise ReadError("the server refused to list the queues; check regex")
         if reply.status == 404:
             raise ReadError(f"{subject} does not exist, or the url's path prefix is wrong")
         if reply.status != 200:
             raise reply.refusal
-        try:
-            return msgspec.json.decode(reply.body, type=shape)
-        except UNDECODABLE:
-            raise ReadError("the reply is not that of RabbitMQ's management API; check the url") from None
+        await give_way()
+        return decode(reply.body, shape, "the reply is not that of RabbitMQ's management API; check the url")

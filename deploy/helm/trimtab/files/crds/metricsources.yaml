@@ -3014,6 +3014,177 @@ spec:
                     - name
                     - key
                     type: object
+                  oauth2:
+                    description: Log in to the management API with OAuth2 client credentials, in place of username and password.
+                    properties:
+                      tokenUrl:
+                        maxLength: 2048
+                        pattern: ^https?://[!$-?A-~]+$
+                        type: string
+                        description: The token endpoint. Required, here or in valuesFrom.
+                      clientId:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: The client's ID. Required, here or in valuesFrom.
+                      clientSecret:
+                        description: The client's secret.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      scopes:
+                        items:
+                          maxLength: 1024
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: The scopes to ask for.
+                      parameters:
+                        maxProperties: 16
+                        type: object
+                        description: More parameters of the token request, such as audience.
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                      tls:
+                        description: 'For the token endpoint: a private authority, a client certificate, or both.'
+                        properties:
+                          ca:
+                            description: The authorities to trust, in place of the system's.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keepSystemAuthorities:
+                            type: boolean
+                            description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                          cert:
+                            description: The client certificate, for mutual TLS.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          key:
+                            description: The client certificate's private key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          keyPassword:
+                            description: The password of an encrypted key.
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          insecureSkipVerify:
+                            type: boolean
+                            description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                              and chooses the values. The source then has the condition Insecure. Default: false.'
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .key
+                          message: set both cert and key, or neither
+                          rule: has(self.cert) == has(self.key)
+                        - fieldPath: .keyPassword
+                          message: needs key
+                          rule: '!has(self.keyPassword) || has(self.key)'
+                        - fieldPath: .insecureSkipVerify
+                          message: cannot be set with ca
+                          rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                    required:
+                    - clientSecret
+                    type: object
                   tls:
                     description: A private authority, a client certificate, or both.
                     properties:
@@ -3202,9 +3373,17 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
                     || !self.url.matches('^amqps?://[^/]*/.'))
                 - fieldPath: .password
-                  message: set both username and password; only urlFrom can do without them
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|urlFrom|username)([.]|$)')))
-                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom)))
+                  message: set both username and password; only urlFrom or oauth2 can do without them
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|urlFrom|username)([.]|$)')))
+                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2)))
+                - fieldPath: .oauth2
+                  message: needs tokenUrl and clientId
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
+                    || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .oauth2
+                  message: needs the management API's url, and cannot be set with password
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|url)([.]|$)')))
+                    || (!has(self.oauth2) || (!has(self.password) && (!has(self.url) || self.url.startsWith('http'))))
                 - fieldPath: .tls
                   message: needs a url that starts with https:// or amqps://
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
