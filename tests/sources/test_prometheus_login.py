@@ -8,6 +8,7 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 from pydantic import ValidationError
 
+from tests.sources.live import opener, read
 from tests.sources.mock_prometheus import Answer, MockPrometheus, vector
 from tests.sources.objects import key
 from trimtab.api.connection import Tls, secret_keys_in
@@ -203,6 +204,13 @@ async def test_verification_is_skipped_only_for_the_source_that_says_so():
             await check(server.url, tls={"insecureSkipVerify": False})
         assert len(server.requests) == 1
     assert kept_alive.verify_mode == ssl.CERT_NONE
+
+
+async def test_each_reading_from_an_unverified_server_says_so():
+    with tls_server() as server:
+        async with opener() as open_source:
+            source = open_source(server.url, tls={"insecureSkipVerify": True})
+            assert (await read(source)).note == "the server's certificate is not verified"
 
 
 def prometheus_block(**block):

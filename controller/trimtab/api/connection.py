@@ -132,6 +132,10 @@ class Tls(Model):
     )
 
 
+def skips_verification(block: object) -> bool:
+    return any(tls.insecure_skip_verify for tls in parts_in(block, Tls))
+
+
 SKIPS_VERIFICATION = "(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify)"
 # For a block whose client is gRPC's, which has its own TLS.
 GRPC_TLS = Rule(

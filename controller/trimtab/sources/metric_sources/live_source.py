@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 import structlog
 
 from trimtab.api.addresses import Addresses
+from trimtab.api.connection import skips_verification
 from trimtab.api.kind import Kind
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
@@ -33,6 +34,7 @@ T = TypeVar("T")
 # The limit starts here, so that a slow server is not buried before it has answered once.
 FIRST_LIMIT = 32
 OVERLOADED = "the source is overloaded, so readings come less often"
+_UNVERIFIED = "the server's certificate is not verified"
 # Long enough to serve Autoscalers that are due together, and well under the shortest period.
 _SHARED_SECONDS = 0.5
 # Tenants of the call queue that are no namespace.
@@ -69,6 +71,7 @@ class LiveSource:
         self.kind = kind
         self._block, self._namespace, self._shared, self._title = block, namespace, shared, title
         self.read_at = self.failed_at = -math.inf
+        self._note = _UNVERIFIED if skips_verification(block) else None
         self._loop = asyncio.get_running_loop()
         self.calls = CallQueue(
             most_calls, shared.timeout, title, first_limit=FIRST_LIMIT, shared_seconds=_SHARED_SECONDS
@@ -143,7 +146,7 @@ class LiveSource:
             if self._batches and isinstance(value, float):
                 self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
             measured_at = asked_at - getattr(connection, "lag", 0.0)
-            return await to_reading(value, measured_at, OVERLOADED if self.calls.overloaded else None)
+            return await to_reading(value, measured_at, OVERLOADED if self.calls.overloaded else self._note)
 
         return await self._call(query.requester.namespace, read, self._shared.timeout)
 
@@ -160,7 +163,7 @@ class LiveSource:
                 try:
                     if isinstance(value, ReadError):
                         raise value
-                    readings.append(await to_reading(value, asked_at - getattr(connection, "lag", 0.0)))
+                    readings.append(await to_reading(value, asked_at - getattr(connection, "lag", 0.0), self._note))
                 except ReadError as error:
                     readings.append(self.calls.failure(error))
             return readings

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import structlog
 
 from trimtab.api import API_VERSION
-from trimtab.api.connection import Tls, parts_in
+from trimtab.api.connection import skips_verification
 from trimtab.api.metric_source import MetricSourceStatus
 from trimtab.api.reasons import ConditionType, Reason
 from trimtab.concurrency.work_queue import Key
@@ -154,7 +154,7 @@ def _status(record: SourceRecord, finding: _Finding, now: float) -> MetricSource
     verdicts = {ConditionType.READY: Verdict(finding.reason is Reason.REACHABLE, finding.reason, finding.message)}
     if finding.overloaded:
         verdicts[ConditionType.OVERLOADED] = Verdict(True, Reason.REQUESTS_WAITING, _OVERLOADED)
-    if any(tls.insecure_skip_verify for tls in parts_in(record.spec, Tls)):
+    if skips_verification(record.spec):
         verdicts[ConditionType.INSECURE] = Verdict(True, Reason.CERTIFICATE_NOT_VERIFIED, _INSECURE)
     conditions = merged(verdicts, record.status.conditions or (), record.generation, moment(int(now)))
     return MetricSourceStatus(observed_generation=record.generation, conditions=conditions)
