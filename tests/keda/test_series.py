@@ -63,8 +63,8 @@ def exported(world):
         scaled_object("shop", "blind", trigger("shop", "absent"), advanced=mine),
         with_metadata(scaled_object("shop", "paused", visits), annotations={"autoscaling.keda.sh/paused": "true"}),
         with_metadata(scaled_object("shop", "held", visits), **HELD),
-        scaled_object("shop", "grid", {"type": "selenium-grid"}),
-        with_metadata(scaled_object("shop", "kedas-grid", {"type": "selenium-grid"}), **HELD),
+        scaled_object("shop", "grid", {"type": "solr"}),
+        with_metadata(scaled_object("shop", "kedas-grid", {"type": "solr"}), **HELD),
         scaled_job("shop", "work", trigger("shop", "items")),
         autoscaler(targets["own"], external_metric(), minReplicas=2, maxReplicas=7),
         # Its HPA is still there.

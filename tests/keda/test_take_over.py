@@ -94,7 +94,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
         # KEDA gives a paused object no HPA. Here it has yet to set the count, and yet to see the fresh object.
         held = keda.scaled_object(name="paused", metadata=HELD | {"annotations": {f"{PAUSE}paused-replicas": "5"}})
         unseen = keda.scaled_object(keda.trigger(query="fresh", threshold="1"), name="fresh")
-        unknown = keda.scaled_object(trigger("selenium-grid"), name="grid", metadata=HELD)
+        unknown = keda.scaled_object(trigger("solr"), name="grid", metadata=HELD)
         spec = {"jobTargetRef": {"template": POD}, "triggers": [keda.trigger(query="items", threshold="1")]}
         work = keda.create(
             {"apiVersion": KEDA, "kind": "ScaledJob", "metadata": {"name": "work", **HELD}, "spec": spec}
@@ -121,7 +121,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
             keda.has_decided("asks for 4", "paused")
             shown = eventually(lambda: keda.trimtab("status"), lambda text: "AGREES" in text and "selenium" in text)
             assert "4 of 5 are served, 4 of them only in shadow" in shown
-            assert f"ScaledObject {keda.namespace}/grid is not served: spec.triggers[0].type: selenium-grid" in shown
+            assert f"ScaledObject {keda.namespace}/grid is not served: spec.triggers[0].type: solr" in shown
 
             plan = keda.trimtab("take-over", "--yes", status=1)
             for expected in ("keda-hpa-web", "work-abcde", "--leave-behind", "delete its CRDs", "KEDA is running"):
@@ -155,7 +155,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
         theirs.remove(sink)
         for each in (given, held, unseen, work):
             keda.condition(each, "Ready", "True")
-        keda.is_not_ready(unknown, "selenium-grid")
+        keda.is_not_ready(unknown, "solr")
         assert (versions(targets), len(api.list(job))) == (counts, 2)
         assert "Nothing of KEDA's is in the way" in keda.trimtab("take-over", "--leave-behind")
         keda.load(30, "fresh")

@@ -267,7 +267,7 @@ def test_it_refuses_kedas_objects_that_cannot_work(words, body):
 def test_kedas_objects_that_may_be_sound_pass():
     job = resource("ScaledJob", {"jobTargetRef": JOB["spec"], "triggers": [cron()]}, version="keda.sh/v1alpha1")
     assert check(scaled_object(cron(), keda_query()), job).output == "Checked 2 objects: no faults.\n"
-    for trigger in ({"type": "selenium-grid"}, keda_query(authModes="bearer") | {"authenticationRef": {"name": "a"}}):
+    for trigger in ({"type": "solr"}, keda_query(authModes="bearer") | {"authenticationRef": {"name": "a"}}):
         result = check(scaled_object(trigger))
         assert (result.exit_code, "(warning)" in result.stdout) == (0, True), result.output
 
