@@ -59,9 +59,13 @@ spec:
               type:
                 description: Which block is set.
                 enum:
+                - AzurePipelines
                 - AzureQueue
                 - AzureServiceBus
+                - CloudWatch
+                - Datadog
                 - ExternalScaler
+                - GitHubRunner
                 - HTTP
                 - Kafka
                 - NATSJetStream
@@ -69,6 +73,7 @@ spec:
                 - PubSub
                 - RabbitMQ
                 - Redis
+                - SeleniumGrid
                 - SQL
                 - SQS
                 type: string
@@ -102,6 +107,253 @@ spec:
                 minimum: 1
                 type: integer
                 description: 'How long a reading may take. Default: the controller''s --metric-timeout, 10 s.'
+              azurePipelines:
+                description: One organization of Azure DevOps. Set token or azureIdentity. Either needs to read agent pools.
+                properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: Such as https://dev.azure.com/shop, or the address of a collection on Azure DevOps Server.
+                      Required, here or in valuesFrom.
+                  token:
+                    description: A personal access token.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  azureIdentity:
+                    description: Log in as the controller. Only for a MetricSource in the controller's namespace.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
+                - fieldPath: .token
+                  message: set exactly one of token and azureIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|token)([.]|$)')))
+                    || (has(self.token) != has(self.azureIdentity))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !(has(self.azureIdentity)))
               azureQueue:
                 description: The queues of one Azure storage account. Set connectionString, or host and azureIdentity.
                 properties:
@@ -213,6 +465,12 @@ spec:
               azureServiceBus:
                 description: One Azure Service Bus namespace. Set connectionString, or host and azureIdentity.
                 properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
                   connectionString:
                     description: The connection string of a policy that has the Manage right.
                     properties:
@@ -318,6 +576,476 @@ spec:
                   message: set either connectionString, or host and azureIdentity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|connectionString|host)([.]|$)')))
                     || (has(self.host) == has(self.azureIdentity) && has(self.host) != has(self.connectionString))
+              cloudWatch:
+                description: Amazon CloudWatch in one region. Set accessKey or useControllerIdentity.
+                properties:
+                  region:
+                    maxLength: 32
+                    pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
+                    type: string
+                    description: The region, such as eu-west-1. Required, here or in valuesFrom.
+                  accessKey:
+                    description: The key to log in with.
+                    properties:
+                      id:
+                        description: The access key ID.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      secret:
+                        description: The secret access key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      sessionToken:
+                        description: The session token of a temporary key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - id
+                    - secret
+                    type: object
+                  useControllerIdentity:
+                    default: false
+                    description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                      and only at AWS's own addresses.
+                    type: boolean
+                  roleArn:
+                    maxLength: 2048
+                    pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[-A-Za-z0-9_+=,.@/]+$
+                    type: string
+                    description: A role to assume with that login.
+                  externalId:
+                    maxLength: 1224
+                    pattern: ^[-A-Za-z0-9_+=,.@:/]{2,}$
+                    type: string
+                    description: The external ID that the role's trust policy asks for.
+                  webIdentity:
+                    type: boolean
+                    description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
+                      Default: false.'
+                  periodSeconds:
+                    default: 30
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of a server with CloudWatch's API, in place of the region's own.
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || has(self.region)
+                - fieldPath: .accessKey
+                  message: 'set exactly one of accessKey and useControllerIdentity: true'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
+                    || (has(self.accessKey) != self.useControllerIdentity)
+                - fieldPath: .webIdentity
+                  message: 'needs useControllerIdentity: true, and no externalId'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(externalId|useControllerIdentity|webIdentity)([.]|$)')))
+                    || (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .url
+                  message: cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|useControllerIdentity)([.]|$)')))
+                    || (!has(self.url) || !self.useControllerIdentity)
+              datadog:
+                description: Datadog's API, with apiKey and appKey; or without them, the metrics API of its Cluster Agent.
+                properties:
+                  periodSeconds:
+                    default: 30
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of your site's API, such as https://api.datadoghq.com, or of the Cluster Agent's
+                      metrics Service. Required, here or in valuesFrom.
+                  apiKey:
+                    description: The organization's API key.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  appKey:
+                    description: An application key with the scope timeseries_query.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  bearerToken:
+                    description: 'For the Cluster Agent: the token of a ServiceAccount that may read external metrics.'
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
+                - fieldPath: .appKey
+                  message: set both apiKey and appKey, or for the Cluster Agent neither; bearerToken is only for the Cluster
+                    Agent
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(apiKey|appKey|bearerToken)([.]|$)')))
+                    || (has(self.apiKey) == has(self.appKey) && !(has(self.apiKey) && has(self.bearerToken)))
               externalScaler:
                 description: An external scaler that was written for KEDA.
                 properties:
@@ -554,6 +1282,293 @@ spec:
                   message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
                     && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
+              githubRunner:
+                description: The repositories of one owner on GitHub. Set token or app. Either needs to read Actions and metadata.
+                properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    default: https://api.github.com
+                    description: The API's address. GitHub Enterprise Server's ends in /api/v3.
+                    maxLength: 2048
+                    type: string
+                  owner:
+                    maxLength: 100
+                    pattern: ^[.]*[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                    type: string
+                    description: The organization or the user. Required, here or in valuesFrom.
+                  ownerType:
+                    default: Organization
+                    description: Which of the two it is. GitHub lists only a user's public repositories, so name the others
+                      in the metric.
+                    enum:
+                    - Organization
+                    - User
+                    type: string
+                  token:
+                    description: A personal access token.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  app:
+                    description: Log in as a GitHub App.
+                    properties:
+                      id:
+                        maxLength: 64
+                        pattern: ^[.A-Za-z0-9]+$
+                        type: string
+                        description: The App's ID, or its client ID. Required, here or in valuesFrom.
+                      installationId:
+                        pattern: ^[0-9]{1,19}$
+                        type: string
+                        description: The installation's ID. Required, here or in valuesFrom.
+                      privateKey:
+                        description: The App's private key, in PEM.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - privateKey
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .owner
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(owner)([.]|$)'))) || has(self.owner)
+                - fieldPath: .app.id
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app.id)([.]|$)'))) || !has(self.app)
+                    || has(self.app.id)
+                - fieldPath: .app.installationId
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app.installationId)([.]|$)')))
+                    || !has(self.app) || has(self.app.installationId)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
+                    || self.url.startsWith('https://'))
+                - fieldPath: .token
+                  message: set exactly one of token and app
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app|token)([.]|$)'))) || (has(self.token)
+                    != has(self.app))
               http:
                 description: A service that answers GET with JSON or Prometheus text.
                 properties:
@@ -3751,6 +4766,308 @@ spec:
                   message: is required with username
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))
                     || (!has(self.username) || has(self.password))
+              seleniumGrid:
+                description: One Selenium Grid 4. Set url or urlFrom.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of its GraphQL endpoint, such as http://selenium-hub:4444/graphql.
+                  urlFrom:
+                    description: That address from a Secret, where it may have user:password@ before the host.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  basicAuth:
+                    description: A user name and a password. They override those in urlFrom.
+                    properties:
+                      username:
+                        description: The user name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: 'The password. Default: an empty one.'
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - username
+                    type: object
+                  token:
+                    description: A token to send in the Authorization header.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tokenType:
+                    default: Bearer
+                    description: The word before the token.
+                    maxLength: 64
+                    pattern: ^[-_A-Za-z0-9]*$
+                    type: string
+                  tls:
+                    description: 'For an address with https: a private authority, a client certificate, or both.'
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: set exactly one of url and urlFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|urlFrom)([.]|$)'))) || (has(self.url)
+                    != has(self.urlFrom))
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .token
+                  message: cannot be set with basicAuth
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(basicAuth|token)([.]|$)')))
+                    || (!has(self.token) || !has(self.basicAuth))
               sql:
                 description: One PostgreSQL or MySQL database. Set connectionString, or host and username.
                 properties:
@@ -4241,15 +5558,27 @@ spec:
             - type
             type: object
             x-kubernetes-validations:
+            - fieldPath: .azurePipelines
+              message: must be set when type is AzurePipelines, and only then
+              rule: (self.type == 'AzurePipelines') == has(self.azurePipelines)
             - fieldPath: .azureQueue
               message: must be set when type is AzureQueue, and only then
               rule: (self.type == 'AzureQueue') == has(self.azureQueue)
             - fieldPath: .azureServiceBus
               message: must be set when type is AzureServiceBus, and only then
               rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+            - fieldPath: .cloudWatch
+              message: must be set when type is CloudWatch, and only then
+              rule: (self.type == 'CloudWatch') == has(self.cloudWatch)
+            - fieldPath: .datadog
+              message: must be set when type is Datadog, and only then
+              rule: (self.type == 'Datadog') == has(self.datadog)
             - fieldPath: .externalScaler
               message: must be set when type is ExternalScaler, and only then
               rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+            - fieldPath: .githubRunner
+              message: must be set when type is GitHubRunner, and only then
+              rule: (self.type == 'GitHubRunner') == has(self.githubRunner)
             - fieldPath: .http
               message: must be set when type is HTTP, and only then
               rule: (self.type == 'HTTP') == has(self.http)
@@ -4271,6 +5600,9 @@ spec:
             - fieldPath: .redis
               message: must be set when type is Redis, and only then
               rule: (self.type == 'Redis') == has(self.redis)
+            - fieldPath: .seleniumGrid
+              message: must be set when type is SeleniumGrid, and only then
+              rule: (self.type == 'SeleniumGrid') == has(self.seleniumGrid)
             - fieldPath: .sql
               message: must be set when type is SQL, and only then
               rule: (self.type == 'SQL') == has(self.sql)

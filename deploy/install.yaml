@@ -531,9 +531,13 @@ spec:
                       - Formula
                       - Cron
                       - PodCount
+                      - AzurePipelines
                       - AzureQueue
                       - AzureServiceBus
+                      - CloudWatch
+                      - Datadog
                       - ExternalScaler
+                      - GitHubRunner
                       - HTTP
                       - Kafka
                       - NATSJetStream
@@ -543,6 +547,7 @@ spec:
                       - PubSub
                       - RabbitMQ
                       - Redis
+                      - SeleniumGrid
                       - SQL
                       - SQS
                       type: string
@@ -1547,6 +1552,170 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azurePipelines:
+                      description: The unfinished jobs of an agent pool in Azure Pipelines. Set pool or poolId.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        pool:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: The pool's name.
+                        poolId:
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          description: The pool's ID in the organization.
+                        includeRunning:
+                          default: true
+                          description: Whether jobs count that an agent has received, so that busy agents stay.
+                          type: boolean
+                        parent:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: Count only the jobs that this agent of the pool could run. It may be offline.
+                        demands:
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: Count only the jobs whose demands match these, such as maven or "os -equals linux".
+                            Agent.Version is ignored.
+                        demandsMatch:
+                          default: Within
+                          description: A job's demands must be within those, exactly those, or at least those.
+                          enum:
+                          - Within
+                          - Exactly
+                          - AtLeast
+                          type: string
+                        ignoreCase:
+                          default: false
+                          description: Whether demands match in any case.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .pool
+                        message: set exactly one of pool and poolId
+                        rule: has(self.pool) != has(self.poolId)
+                      - fieldPath: .demands
+                        message: cannot be set with parent
+                        rule: '!has(self.demands) || !has(self.parent)'
                     azureQueue:
                       description: The messages in an Azure Storage queue.
                       properties:
@@ -1813,6 +1982,379 @@ spec:
                       - fieldPath: .queue
                         message: set either queue, or topic and subscription
                         rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                    cloudWatch:
+                      description: The latest point of a metric or an expression in CloudWatch. Set metric or expression.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        metric:
+                          description: One metric.
+                          properties:
+                            namespace:
+                              description: Such as AWS/ApplicationELB.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            name:
+                              description: Such as RequestCount.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            dimensions:
+                              maxProperties: 30
+                              type: object
+                              description: All of the metric's dimensions, by name.
+                              additionalProperties:
+                                maxLength: 1024
+                                type: string
+                            statistic:
+                              default: Average
+                              description: Such as Sum, Maximum or p99.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            unit:
+                              maxLength: 32
+                              pattern: ^[A-Za-z]+(/Second)?$
+                              type: string
+                              description: 'Only points with this unit count. Default: any.'
+                          required:
+                          - namespace
+                          - name
+                          type: object
+                        expression:
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                          description: A Metrics Insights query or a metric math expression. Of several series, the first
+                            counts.
+                        account:
+                          pattern: ^[0-9]{12}$
+                          type: string
+                          description: 'The ID of a linked account that has the metric. Default: the login''s.'
+                        resolutionSeconds:
+                          default: 60
+                          description: The time that one point covers, which CloudWatch calls the period. Only points that
+                            are complete count.
+                          maximum: 86400
+                          minimum: 1
+                          type: integer
+                        windowSeconds:
+                          default: 300
+                          description: How far back to look for a point.
+                          maximum: 1209600
+                          minimum: 1
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago, for a metric whose latest points are still filling up.
+                          maximum: 1209600
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while the window has no point. Default: the metric fails, which holds the
+                            replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .metric
+                        message: set exactly one of metric and expression
+                        rule: has(self.metric) != has(self.expression)
+                      - fieldPath: .resolutionSeconds
+                        message: must be 1, 5, 10, 20, 30 or a multiple of 60, and no more than windowSeconds
+                        rule: (self.resolutionSeconds in [1, 5, 10, 20, 30] || self.resolutionSeconds % 60 == 0) && self.resolutionSeconds
+                          <= self.windowSeconds
+                    datadog:
+                      description: The latest point of a query in Datadog. Set query, or datadogMetric for the Cluster Agent.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        query:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                          description: Such as sum:nginx.net.request_per_s{service:web}.
+                        datadogMetric:
+                          maxLength: 317
+                          pattern: ^[a-z0-9][-a-z0-9]*/[a-z0-9][-.a-z0-9]*$
+                          type: string
+                          description: A DatadogMetric object, as namespace/name.
+                        combine:
+                          enum:
+                          - Max
+                          - Average
+                          type: string
+                          description: 'How the query''s series are combined. Default: more than one is a failure.'
+                        windowSeconds:
+                          default: 90
+                          description: How far back the query looks.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        skipPoints:
+                          default: 0
+                          description: Pass over this many of the latest points, which may still be filling up.
+                          maximum: 1000
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while there is no point. Default: the metric fails, which holds the replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .query
+                        message: set exactly one of query and datadogMetric
+                        rule: has(self.query) != has(self.datadogMetric)
                     externalScaler:
                       description: What an external scaler reports.
                       properties:
@@ -1949,6 +2491,149 @@ spec:
                         push:
                           default: false
                           description: Listen to the scaler's stream, and decide at once when it says that there is work.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    githubRunner:
+                      description: The queued and running jobs of GitHub Actions that a pool of runners can take.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        repositories:
+                          items:
+                            maxLength: 100
+                            pattern: ^[.]*[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                            type: string
+                          maxItems: 2000
+                          minItems: 1
+                          type: array
+                          description: 'Their names, without the owner''s. Default: all of the owner''s.'
+                        labels:
+                          items:
+                            maxLength: 256
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: The runners' labels. A job counts if they have each label that it asks for.
+                        defaultLabels:
+                          default: true
+                          description: Whether the runners also have the labels self-hosted, linux and x64.
+                          type: boolean
+                        includeUnlabeled:
+                          default: true
+                          description: Whether a job counts that asks for no label, as one does that names only a group of
+                            runners.
                           type: boolean
                       required:
                       - sourceRef
@@ -3274,6 +3959,160 @@ spec:
                       - fieldPath: .framework
                         message: needs list or lists
                         rule: '!has(self.framework) || !has(self.stream)'
+                    seleniumGrid:
+                      description: The sessions on one kind of node, plus the nodes that it would take to start those that
+                        wait for one.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        browserName:
+                          default: ''
+                          description: The browser that requests ask for, such as chrome.
+                          maxLength: 128
+                          type: string
+                        sessionBrowserName:
+                          maxLength: 128
+                          type: string
+                          description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
+                        browserVersion:
+                          default: ''
+                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
+                            name none count.'
+                          maxLength: 128
+                          type: string
+                        platformName:
+                          default: ''
+                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          maxLength: 128
+                          type: string
+                        capabilities:
+                          maxLength: 4096
+                          pattern: ^\s*[{][\s\S]*[}]\s*$
+                          type: string
+                          description: More capabilities that a request and a node must have, as a JSON object.
+                        managedDownloads:
+                          default: true
+                          description: Whether the nodes can serve requests with se:downloadsEnabled.
+                          type: boolean
+                        sessionsPerNode:
+                          default: 1
+                          description: The sessions that a new node runs at once.
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     sql:
                       description: The number that a SELECT gives.
                       properties:
@@ -3566,15 +4405,27 @@ spec:
                   - fieldPath: .podCount
                     message: must be set when type is PodCount, and only then
                     rule: (self.type == 'PodCount') == has(self.podCount)
+                  - fieldPath: .azurePipelines
+                    message: must be set when type is AzurePipelines, and only then
+                    rule: (self.type == 'AzurePipelines') == has(self.azurePipelines)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
                   - fieldPath: .azureServiceBus
                     message: must be set when type is AzureServiceBus, and only then
                     rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+                  - fieldPath: .cloudWatch
+                    message: must be set when type is CloudWatch, and only then
+                    rule: (self.type == 'CloudWatch') == has(self.cloudWatch)
+                  - fieldPath: .datadog
+                    message: must be set when type is Datadog, and only then
+                    rule: (self.type == 'Datadog') == has(self.datadog)
                   - fieldPath: .externalScaler
                     message: must be set when type is ExternalScaler, and only then
                     rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+                  - fieldPath: .githubRunner
+                    message: must be set when type is GitHubRunner, and only then
+                    rule: (self.type == 'GitHubRunner') == has(self.githubRunner)
                   - fieldPath: .http
                     message: must be set when type is HTTP, and only then
                     rule: (self.type == 'HTTP') == has(self.http)
@@ -3602,6 +4453,9 @@ spec:
                   - fieldPath: .redis
                     message: must be set when type is Redis, and only then
                     rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .seleniumGrid
+                    message: must be set when type is SeleniumGrid, and only then
+                    rule: (self.type == 'SeleniumGrid') == has(self.seleniumGrid)
                   - fieldPath: .sql
                     message: must be set when type is SQL, and only then
                     rule: (self.type == 'SQL') == has(self.sql)
@@ -3623,15 +4477,27 @@ spec:
                   - fieldPath: .podCount.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podCount) || has(self.podCount.target)
+                  - fieldPath: .azurePipelines.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azurePipelines) || has(self.azurePipelines.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
                   - fieldPath: .azureServiceBus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureServiceBus) || has(self.azureServiceBus.target)
+                  - fieldPath: .cloudWatch.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.cloudWatch) || has(self.cloudWatch.target)
+                  - fieldPath: .datadog.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.datadog) || has(self.datadog.target)
                   - fieldPath: .externalScaler.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.externalScaler) || has(self.externalScaler.target)
+                  - fieldPath: .githubRunner.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.githubRunner) || has(self.githubRunner.target)
                   - fieldPath: .http.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.http) || has(self.http.target)
@@ -3659,6 +4525,9 @@ spec:
                   - fieldPath: .redis.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .seleniumGrid.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.seleniumGrid) || has(self.seleniumGrid.target)
                   - fieldPath: .sql.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.sql) || has(self.sql.target)
@@ -3983,25 +4852,31 @@ spec:
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
-                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azurePipelines) && !has(m.azurePipelines.target))
+                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
+                || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
+                && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
                 && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
                 || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
                 && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) &&
+                f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
                 && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
                 ''PrometheusPods'', ''Formula''] && !((has(m.pods) && !has(m.pods.target)) || (has(m.object) && !has(m.object.target))
                 || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.podCount)
-                && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
+                && !has(m.podCount.target)) || (has(m.azurePipelines) && !has(m.azurePipelines.target)) || (has(m.azureQueue)
+                && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.cloudWatch)
+                && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
+                || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
+                && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) &&
+                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
+                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -4355,6 +5230,39 @@ spec:
                       required:
                       - current
                       type: object
+                    azurePipelines:
+                      description: A metric of type AzurePipelines.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     azureQueue:
                       description: A metric of type AzureQueue.
                       properties:
@@ -4421,8 +5329,107 @@ spec:
                       required:
                       - current
                       type: object
+                    cloudWatch:
+                      description: A metric of type CloudWatch.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    datadog:
+                      description: A metric of type Datadog.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     externalScaler:
                       description: A metric of type ExternalScaler.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    githubRunner:
+                      description: A metric of type GitHubRunner.
                       properties:
                         name:
                           type: string
@@ -4720,6 +5727,39 @@ spec:
                       type: object
                     redis:
                       description: A metric of type Redis.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    seleniumGrid:
+                      description: A metric of type SeleniumGrid.
                       properties:
                         name:
                           type: string
@@ -5487,9 +6527,13 @@ spec:
                       - Formula
                       - Cron
                       - PodCount
+                      - AzurePipelines
                       - AzureQueue
                       - AzureServiceBus
+                      - CloudWatch
+                      - Datadog
                       - ExternalScaler
+                      - GitHubRunner
                       - HTTP
                       - Kafka
                       - NATSJetStream
@@ -5499,6 +6543,7 @@ spec:
                       - PubSub
                       - RabbitMQ
                       - Redis
+                      - SeleniumGrid
                       - SQL
                       - SQS
                       type: string
@@ -6503,6 +7548,170 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azurePipelines:
+                      description: The unfinished jobs of an agent pool in Azure Pipelines. Set pool or poolId.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        pool:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: The pool's name.
+                        poolId:
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          description: The pool's ID in the organization.
+                        includeRunning:
+                          default: true
+                          description: Whether jobs count that an agent has received, so that busy agents stay.
+                          type: boolean
+                        parent:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: Count only the jobs that this agent of the pool could run. It may be offline.
+                        demands:
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: Count only the jobs whose demands match these, such as maven or "os -equals linux".
+                            Agent.Version is ignored.
+                        demandsMatch:
+                          default: Within
+                          description: A job's demands must be within those, exactly those, or at least those.
+                          enum:
+                          - Within
+                          - Exactly
+                          - AtLeast
+                          type: string
+                        ignoreCase:
+                          default: false
+                          description: Whether demands match in any case.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .pool
+                        message: set exactly one of pool and poolId
+                        rule: has(self.pool) != has(self.poolId)
+                      - fieldPath: .demands
+                        message: cannot be set with parent
+                        rule: '!has(self.demands) || !has(self.parent)'
                     azureQueue:
                       description: The messages in an Azure Storage queue.
                       properties:
@@ -6769,6 +7978,379 @@ spec:
                       - fieldPath: .queue
                         message: set either queue, or topic and subscription
                         rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                    cloudWatch:
+                      description: The latest point of a metric or an expression in CloudWatch. Set metric or expression.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        metric:
+                          description: One metric.
+                          properties:
+                            namespace:
+                              description: Such as AWS/ApplicationELB.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            name:
+                              description: Such as RequestCount.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            dimensions:
+                              maxProperties: 30
+                              type: object
+                              description: All of the metric's dimensions, by name.
+                              additionalProperties:
+                                maxLength: 1024
+                                type: string
+                            statistic:
+                              default: Average
+                              description: Such as Sum, Maximum or p99.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            unit:
+                              maxLength: 32
+                              pattern: ^[A-Za-z]+(/Second)?$
+                              type: string
+                              description: 'Only points with this unit count. Default: any.'
+                          required:
+                          - namespace
+                          - name
+                          type: object
+                        expression:
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                          description: A Metrics Insights query or a metric math expression. Of several series, the first
+                            counts.
+                        account:
+                          pattern: ^[0-9]{12}$
+                          type: string
+                          description: 'The ID of a linked account that has the metric. Default: the login''s.'
+                        resolutionSeconds:
+                          default: 60
+                          description: The time that one point covers, which CloudWatch calls the period. Only points that
+                            are complete count.
+                          maximum: 86400
+                          minimum: 1
+                          type: integer
+                        windowSeconds:
+                          default: 300
+                          description: How far back to look for a point.
+                          maximum: 1209600
+                          minimum: 1
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago, for a metric whose latest points are still filling up.
+                          maximum: 1209600
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while the window has no point. Default: the metric fails, which holds the
+                            replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .metric
+                        message: set exactly one of metric and expression
+                        rule: has(self.metric) != has(self.expression)
+                      - fieldPath: .resolutionSeconds
+                        message: must be 1, 5, 10, 20, 30 or a multiple of 60, and no more than windowSeconds
+                        rule: (self.resolutionSeconds in [1, 5, 10, 20, 30] || self.resolutionSeconds % 60 == 0) && self.resolutionSeconds
+                          <= self.windowSeconds
+                    datadog:
+                      description: The latest point of a query in Datadog. Set query, or datadogMetric for the Cluster Agent.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        query:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                          description: Such as sum:nginx.net.request_per_s{service:web}.
+                        datadogMetric:
+                          maxLength: 317
+                          pattern: ^[a-z0-9][-a-z0-9]*/[a-z0-9][-.a-z0-9]*$
+                          type: string
+                          description: A DatadogMetric object, as namespace/name.
+                        combine:
+                          enum:
+                          - Max
+                          - Average
+                          type: string
+                          description: 'How the query''s series are combined. Default: more than one is a failure.'
+                        windowSeconds:
+                          default: 90
+                          description: How far back the query looks.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        skipPoints:
+                          default: 0
+                          description: Pass over this many of the latest points, which may still be filling up.
+                          maximum: 1000
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while there is no point. Default: the metric fails, which holds the replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .query
+                        message: set exactly one of query and datadogMetric
+                        rule: has(self.query) != has(self.datadogMetric)
                     externalScaler:
                       description: What an external scaler reports.
                       properties:
@@ -6905,6 +8487,149 @@ spec:
                         push:
                           default: false
                           description: Listen to the scaler's stream, and decide at once when it says that there is work.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    githubRunner:
+                      description: The queued and running jobs of GitHub Actions that a pool of runners can take.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        repositories:
+                          items:
+                            maxLength: 100
+                            pattern: ^[.]*[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                            type: string
+                          maxItems: 2000
+                          minItems: 1
+                          type: array
+                          description: 'Their names, without the owner''s. Default: all of the owner''s.'
+                        labels:
+                          items:
+                            maxLength: 256
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: The runners' labels. A job counts if they have each label that it asks for.
+                        defaultLabels:
+                          default: true
+                          description: Whether the runners also have the labels self-hosted, linux and x64.
+                          type: boolean
+                        includeUnlabeled:
+                          default: true
+                          description: Whether a job counts that asks for no label, as one does that names only a group of
+                            runners.
                           type: boolean
                       required:
                       - sourceRef
@@ -8230,6 +9955,160 @@ spec:
                       - fieldPath: .framework
                         message: needs list or lists
                         rule: '!has(self.framework) || !has(self.stream)'
+                    seleniumGrid:
+                      description: The sessions on one kind of node, plus the nodes that it would take to start those that
+                        wait for one.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        browserName:
+                          default: ''
+                          description: The browser that requests ask for, such as chrome.
+                          maxLength: 128
+                          type: string
+                        sessionBrowserName:
+                          maxLength: 128
+                          type: string
+                          description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
+                        browserVersion:
+                          default: ''
+                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
+                            name none count.'
+                          maxLength: 128
+                          type: string
+                        platformName:
+                          default: ''
+                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          maxLength: 128
+                          type: string
+                        capabilities:
+                          maxLength: 4096
+                          pattern: ^\s*[{][\s\S]*[}]\s*$
+                          type: string
+                          description: More capabilities that a request and a node must have, as a JSON object.
+                        managedDownloads:
+                          default: true
+                          description: Whether the nodes can serve requests with se:downloadsEnabled.
+                          type: boolean
+                        sessionsPerNode:
+                          default: 1
+                          description: The sessions that a new node runs at once.
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     sql:
                       description: The number that a SELECT gives.
                       properties:
@@ -8522,15 +10401,27 @@ spec:
                   - fieldPath: .podCount
                     message: must be set when type is PodCount, and only then
                     rule: (self.type == 'PodCount') == has(self.podCount)
+                  - fieldPath: .azurePipelines
+                    message: must be set when type is AzurePipelines, and only then
+                    rule: (self.type == 'AzurePipelines') == has(self.azurePipelines)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
                   - fieldPath: .azureServiceBus
                     message: must be set when type is AzureServiceBus, and only then
                     rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+                  - fieldPath: .cloudWatch
+                    message: must be set when type is CloudWatch, and only then
+                    rule: (self.type == 'CloudWatch') == has(self.cloudWatch)
+                  - fieldPath: .datadog
+                    message: must be set when type is Datadog, and only then
+                    rule: (self.type == 'Datadog') == has(self.datadog)
                   - fieldPath: .externalScaler
                     message: must be set when type is ExternalScaler, and only then
                     rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+                  - fieldPath: .githubRunner
+                    message: must be set when type is GitHubRunner, and only then
+                    rule: (self.type == 'GitHubRunner') == has(self.githubRunner)
                   - fieldPath: .http
                     message: must be set when type is HTTP, and only then
                     rule: (self.type == 'HTTP') == has(self.http)
@@ -8558,6 +10449,9 @@ spec:
                   - fieldPath: .redis
                     message: must be set when type is Redis, and only then
                     rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .seleniumGrid
+                    message: must be set when type is SeleniumGrid, and only then
+                    rule: (self.type == 'SeleniumGrid') == has(self.seleniumGrid)
                   - fieldPath: .sql
                     message: must be set when type is SQL, and only then
                     rule: (self.type == 'SQL') == has(self.sql)
@@ -8579,15 +10473,27 @@ spec:
                   - fieldPath: .podCount.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podCount) || has(self.podCount.target)
+                  - fieldPath: .azurePipelines.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azurePipelines) || has(self.azurePipelines.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
                   - fieldPath: .azureServiceBus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureServiceBus) || has(self.azureServiceBus.target)
+                  - fieldPath: .cloudWatch.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.cloudWatch) || has(self.cloudWatch.target)
+                  - fieldPath: .datadog.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.datadog) || has(self.datadog.target)
                   - fieldPath: .externalScaler.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.externalScaler) || has(self.externalScaler.target)
+                  - fieldPath: .githubRunner.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.githubRunner) || has(self.githubRunner.target)
                   - fieldPath: .http.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.http) || has(self.http.target)
@@ -8615,6 +10521,9 @@ spec:
                   - fieldPath: .redis.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .seleniumGrid.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.seleniumGrid) || has(self.seleniumGrid.target)
                   - fieldPath: .sql.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.sql) || has(self.sql.target)
@@ -8840,26 +10749,32 @@ spec:
                 || (has(m.external) && has(m.external.target) && !has(dyn(m.external.target).averageValue)) || (has(m.formula)
                 && has(m.formula.target) && !has(dyn(m.formula.target).averageValue)) || (has(m.cron) && has(m.cron.target)
                 && !has(dyn(m.cron.target).averageValue)) || (has(m.podCount) && has(m.podCount.target) && !has(dyn(m.podCount.target).averageValue))
+                || (has(m.azurePipelines) && has(m.azurePipelines.target) && !has(dyn(m.azurePipelines.target).averageValue))
                 || (has(m.azureQueue) && has(m.azureQueue.target) && !has(dyn(m.azureQueue.target).averageValue)) || (has(m.azureServiceBus)
-                && has(m.azureServiceBus.target) && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.externalScaler)
-                && has(m.externalScaler.target) && !has(dyn(m.externalScaler.target).averageValue)) || (has(m.http) && has(m.http.target)
-                && !has(dyn(m.http.target).averageValue)) || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue))
-                || (has(m.natsJetStream) && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue))
-                || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub)
-                && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target)
-                && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue))
-                || (has(m.sql) && has(m.sql.target) && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target)
-                && !has(dyn(m.sqs.target).averageValue)))'
+                && has(m.azureServiceBus.target) && !has(dyn(m.azureServiceBus.target).averageValue)) || (has(m.cloudWatch)
+                && has(m.cloudWatch.target) && !has(dyn(m.cloudWatch.target).averageValue)) || (has(m.datadog) && has(m.datadog.target)
+                && !has(dyn(m.datadog.target).averageValue)) || (has(m.externalScaler) && has(m.externalScaler.target) &&
+                !has(dyn(m.externalScaler.target).averageValue)) || (has(m.githubRunner) && has(m.githubRunner.target) &&
+                !has(dyn(m.githubRunner.target).averageValue)) || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue))
+                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.natsJetStream)
+                && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue)) || (has(m.prometheus) &&
+                has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub) && has(m.pubSub.target)
+                && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
+                || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.seleniumGrid)
+                && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) || (has(m.sql) && has(m.sql.target)
+                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue)))'
             - fieldPath: .metrics
               message: 'a fallback is not allowed: a metric that fails starts no Job'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
                 && has(m.external.fallback)) || (has(m.formula) && has(m.formula.fallback)) || (has(m.cron) && has(m.cron.fallback))
-                || (has(m.podCount) && has(m.podCount.fallback)) || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus)
-                && has(m.azureServiceBus.fallback)) || (has(m.externalScaler) && has(m.externalScaler.fallback)) || (has(m.http)
+                || (has(m.podCount) && has(m.podCount.fallback)) || (has(m.azurePipelines) && has(m.azurePipelines.fallback))
+                || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback))
+                || (has(m.cloudWatch) && has(m.cloudWatch.fallback)) || (has(m.datadog) && has(m.datadog.fallback)) || (has(m.externalScaler)
+                && has(m.externalScaler.fallback)) || (has(m.githubRunner) && has(m.githubRunner.fallback)) || (has(m.http)
                 && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
                 || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
-                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.sql) && has(m.sql.fallback))
-                || (has(m.sqs) && has(m.sqs.fallback)))'
+                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback))
+                || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -8872,13 +10787,16 @@ spec:
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
-                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azurePipelines) && !has(m.azurePipelines.target))
+                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
+                || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
+                && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
                 && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
                 || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
                 && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) &&
+                f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -9208,9 +11126,13 @@ spec:
               type:
                 description: Which block is set.
                 enum:
+                - AzurePipelines
                 - AzureQueue
                 - AzureServiceBus
+                - CloudWatch
+                - Datadog
                 - ExternalScaler
+                - GitHubRunner
                 - HTTP
                 - Kafka
                 - NATSJetStream
@@ -9218,6 +11140,7 @@ spec:
                 - PubSub
                 - RabbitMQ
                 - Redis
+                - SeleniumGrid
                 - SQL
                 - SQS
                 type: string
@@ -9251,6 +11174,253 @@ spec:
                 minimum: 1
                 type: integer
                 description: 'How long a reading may take. Default: the controller''s --metric-timeout, 10 s.'
+              azurePipelines:
+                description: One organization of Azure DevOps. Set token or azureIdentity. Either needs to read agent pools.
+                properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: Such as https://dev.azure.com/shop, or the address of a collection on Azure DevOps Server.
+                      Required, here or in valuesFrom.
+                  token:
+                    description: A personal access token.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  azureIdentity:
+                    description: Log in as the controller. Only for a MetricSource in the controller's namespace.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
+                - fieldPath: .token
+                  message: set exactly one of token and azureIdentity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|token)([.]|$)')))
+                    || (has(self.token) != has(self.azureIdentity))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !(has(self.azureIdentity)))
               azureQueue:
                 description: The queues of one Azure storage account. Set connectionString, or host and azureIdentity.
                 properties:
@@ -9362,6 +11532,12 @@ spec:
               azureServiceBus:
                 description: One Azure Service Bus namespace. Set connectionString, or host and azureIdentity.
                 properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
                   connectionString:
                     description: The connection string of a policy that has the Manage right.
                     properties:
@@ -9467,6 +11643,476 @@ spec:
                   message: set either connectionString, or host and azureIdentity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|connectionString|host)([.]|$)')))
                     || (has(self.host) == has(self.azureIdentity) && has(self.host) != has(self.connectionString))
+              cloudWatch:
+                description: Amazon CloudWatch in one region. Set accessKey or useControllerIdentity.
+                properties:
+                  region:
+                    maxLength: 32
+                    pattern: ^([a-z]{2}|eusc)(-[a-z]+){1,2}-[0-9]{1,2}$
+                    type: string
+                    description: The region, such as eu-west-1. Required, here or in valuesFrom.
+                  accessKey:
+                    description: The key to log in with.
+                    properties:
+                      id:
+                        description: The access key ID.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      secret:
+                        description: The secret access key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      sessionToken:
+                        description: The session token of a temporary key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - id
+                    - secret
+                    type: object
+                  useControllerIdentity:
+                    default: false
+                    description: Log in as the controller's own pod. Only for a MetricSource in the controller's namespace,
+                      and only at AWS's own addresses.
+                    type: boolean
+                  roleArn:
+                    maxLength: 2048
+                    pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[-A-Za-z0-9_+=,.@/]+$
+                    type: string
+                    description: A role to assume with that login.
+                  externalId:
+                    maxLength: 1224
+                    pattern: ^[-A-Za-z0-9_+=,.@:/]{2,}$
+                    type: string
+                    description: The external ID that the role's trust policy asks for.
+                  webIdentity:
+                    type: boolean
+                    description: 'Assume roleArn directly, with the token that EKS gives the controller''s ServiceAccount.
+                      Default: false.'
+                  periodSeconds:
+                    default: 30
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of a server with CloudWatch's API, in place of the region's own.
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .region
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(region)([.]|$)'))) || has(self.region)
+                - fieldPath: .accessKey
+                  message: 'set exactly one of accessKey and useControllerIdentity: true'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(accessKey|useControllerIdentity)([.]|$)')))
+                    || (has(self.accessKey) != self.useControllerIdentity)
+                - fieldPath: .webIdentity
+                  message: 'needs useControllerIdentity: true, and no externalId'
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(externalId|useControllerIdentity|webIdentity)([.]|$)')))
+                    || (!has(self.webIdentity) || !self.webIdentity || (self.useControllerIdentity && !has(self.externalId)))
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .url
+                  message: cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|useControllerIdentity)([.]|$)')))
+                    || (!has(self.url) || !self.useControllerIdentity)
+              datadog:
+                description: Datadog's API, with apiKey and appKey; or without them, the metrics API of its Cluster Agent.
+                properties:
+                  periodSeconds:
+                    default: 30
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of your site's API, such as https://api.datadoghq.com, or of the Cluster Agent's
+                      metrics Service. Required, here or in valuesFrom.
+                  apiKey:
+                    description: The organization's API key.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  appKey:
+                    description: An application key with the scope timeseries_query.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  bearerToken:
+                    description: 'For the Cluster Agent: the token of a ServiceAccount that may read external metrics.'
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || has(self.url)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || !has(self.url)
+                    || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || !has(self.url)
+                    || (!has(self.tls) || self.url.startsWith('https://'))
+                - fieldPath: .appKey
+                  message: set both apiKey and appKey, or for the Cluster Agent neither; bearerToken is only for the Cluster
+                    Agent
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(apiKey|appKey|bearerToken)([.]|$)')))
+                    || (has(self.apiKey) == has(self.appKey) && !(has(self.apiKey) && has(self.bearerToken)))
               externalScaler:
                 description: An external scaler that was written for KEDA.
                 properties:
@@ -9703,6 +12349,293 @@ spec:
                   message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
                     && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
+              githubRunner:
+                description: The repositories of one owner on GitHub. Set token or app. Either needs to read Actions and metadata.
+                properties:
+                  periodSeconds:
+                    default: 15
+                    description: How long each answer is used, by all who read it, before the service is asked again.
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                  url:
+                    default: https://api.github.com
+                    description: The API's address. GitHub Enterprise Server's ends in /api/v3.
+                    maxLength: 2048
+                    type: string
+                  owner:
+                    maxLength: 100
+                    pattern: ^[.]*[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                    type: string
+                    description: The organization or the user. Required, here or in valuesFrom.
+                  ownerType:
+                    default: Organization
+                    description: Which of the two it is. GitHub lists only a user's public repositories, so name the others
+                      in the metric.
+                    enum:
+                    - Organization
+                    - User
+                    type: string
+                  token:
+                    description: A personal access token.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  app:
+                    description: Log in as a GitHub App.
+                    properties:
+                      id:
+                        maxLength: 64
+                        pattern: ^[.A-Za-z0-9]+$
+                        type: string
+                        description: The App's ID, or its client ID. Required, here or in valuesFrom.
+                      installationId:
+                        pattern: ^[0-9]{1,19}$
+                        type: string
+                        description: The installation's ID. Required, here or in valuesFrom.
+                      privateKey:
+                        description: The App's private key, in PEM.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - privateKey
+                    type: object
+                  tls:
+                    description: A private authority, a client certificate, or both.
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .owner
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(owner)([.]|$)'))) || has(self.owner)
+                - fieldPath: .app.id
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app.id)([.]|$)'))) || !has(self.app)
+                    || has(self.app.id)
+                - fieldPath: .app.installationId
+                  message: is required, here or in valuesFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app.installationId)([.]|$)')))
+                    || !has(self.app) || has(self.app.installationId)
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .tls
+                  message: needs a url that starts with https://
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
+                    || self.url.startsWith('https://'))
+                - fieldPath: .token
+                  message: set exactly one of token and app
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(app|token)([.]|$)'))) || (has(self.token)
+                    != has(self.app))
               http:
                 description: A service that answers GET with JSON or Prometheus text.
                 properties:
@@ -12900,6 +15833,308 @@ spec:
                   message: is required with username
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(password|username)([.]|$)')))
                     || (!has(self.username) || has(self.password))
+              seleniumGrid:
+                description: One Selenium Grid 4. Set url or urlFrom.
+                properties:
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: The address of its GraphQL endpoint, such as http://selenium-hub:4444/graphql.
+                  urlFrom:
+                    description: That address from a Secret, where it may have user:password@ before the host.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  basicAuth:
+                    description: A user name and a password. They override those in urlFrom.
+                    properties:
+                      username:
+                        description: The user name.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      password:
+                        description: 'The password. Default: an empty one.'
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                    required:
+                    - username
+                    type: object
+                  token:
+                    description: A token to send in the Authorization header.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tokenType:
+                    default: Bearer
+                    description: The word before the token.
+                    maxLength: 64
+                    pattern: ^[-_A-Za-z0-9]*$
+                    type: string
+                  tls:
+                    description: 'For an address with https: a private authority, a client certificate, or both.'
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .url
+                  message: set exactly one of url and urlFrom
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url|urlFrom)([.]|$)'))) || (has(self.url)
+                    != has(self.urlFrom))
+                - fieldPath: .url
+                  message: must be http:// or https:// and then host[:port][/path], with no user, password, query or fragment;
+                    credentials go in a Secret
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
+                    || self.url.matches(r'^(http|https)://([-A-Za-z0-9_]+([.][-A-Za-z0-9_]+)*[.]?|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%+=:,/]*)?$'))
+                - fieldPath: .token
+                  message: cannot be set with basicAuth
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(basicAuth|token)([.]|$)')))
+                    || (!has(self.token) || !has(self.basicAuth))
               sql:
                 description: One PostgreSQL or MySQL database. Set connectionString, or host and username.
                 properties:
@@ -13390,15 +16625,27 @@ spec:
             - type
             type: object
             x-kubernetes-validations:
+            - fieldPath: .azurePipelines
+              message: must be set when type is AzurePipelines, and only then
+              rule: (self.type == 'AzurePipelines') == has(self.azurePipelines)
             - fieldPath: .azureQueue
               message: must be set when type is AzureQueue, and only then
               rule: (self.type == 'AzureQueue') == has(self.azureQueue)
             - fieldPath: .azureServiceBus
               message: must be set when type is AzureServiceBus, and only then
               rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+            - fieldPath: .cloudWatch
+              message: must be set when type is CloudWatch, and only then
+              rule: (self.type == 'CloudWatch') == has(self.cloudWatch)
+            - fieldPath: .datadog
+              message: must be set when type is Datadog, and only then
+              rule: (self.type == 'Datadog') == has(self.datadog)
             - fieldPath: .externalScaler
               message: must be set when type is ExternalScaler, and only then
               rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+            - fieldPath: .githubRunner
+              message: must be set when type is GitHubRunner, and only then
+              rule: (self.type == 'GitHubRunner') == has(self.githubRunner)
             - fieldPath: .http
               message: must be set when type is HTTP, and only then
               rule: (self.type == 'HTTP') == has(self.http)
@@ -13420,6 +16667,9 @@ spec:
             - fieldPath: .redis
               message: must be set when type is Redis, and only then
               rule: (self.type == 'Redis') == has(self.redis)
+            - fieldPath: .seleniumGrid
+              message: must be set when type is SeleniumGrid, and only then
+              rule: (self.type == 'SeleniumGrid') == has(self.seleniumGrid)
             - fieldPath: .sql
               message: must be set when type is SQL, and only then
               rule: (self.type == 'SQL') == has(self.sql)

@@ -30,6 +30,7 @@ from yarl import URL
 from trimtab.api.connection import SecretKey
 from trimtab.api.kinds import KINDS
 from trimtab.api.pod import Pod
+from trimtab.api.quantity import to_float
 from trimtab.api.selector import Selector
 from trimtab.decide.observation import Failure
 from trimtab.decide.waiting_time import Progress
@@ -137,6 +138,13 @@ class Measured(NamedTuple):
 
 # A per-pod metric has a value or a failure for each pod, by name.
 Value = float | Measured | Mapping[str, float | Measured | Failure]
+
+
+def value_when_empty(setting: object, suspects: str) -> float:
+    """Of a metric's valueWhenEmpty. Without that, no data is a failure."""
+    if setting is None:
+        raise ReadError(f"there is no data; check {suspects}, or set valueWhenEmpty if that means no load")
+    return to_float(setting)
 
 
 class Point(NamedTuple):

@@ -71,9 +71,15 @@ def test_from_zero_to_n_and_back_holding_while_the_bus_fails(api, namespace, imp
     def set_backlog(count):
         bus.entities["/orders/subscriptions/billing"] = ("Subscription", count)
 
-    example = Example(api, namespace, "azure-service-bus.yaml", {"connection": bus.connection_string})
+    example = Example(api, namespace, "azure-service-bus.yaml", {"connection": bus.connection_string}, periodSeconds=1)
     from_zero_to_n_and_back(example, bus, set_backlog)
     example.assert_nothing_leaked(impatient_controller)
+
+
+async def test_an_answer_serves_for_a_period(bus):
+    async with namespace_of(bus.connection_string) as one, namespace_of(bus.connection_string) as other:
+        assert [await reader.read(queue="jobs") for reader in (one, other, one)] == [4] * 3
+    assert len(bus.requests) == 1
 
 
 async def test_only_active_messages_count(bus):

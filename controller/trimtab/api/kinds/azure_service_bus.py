@@ -8,7 +8,8 @@ from trimtab.api.connection import SecretKey
 from trimtab.api.kind import Kind
 from trimtab.api.logins import AzureIdentity, azure_login_rules
 from trimtab.api.metric_base import SourcedMetric
-from trimtab.api.model import Model, Rule
+from trimtab.api.model import Rule
+from trimtab.api.rationed import RationedQueues
 
 # The controller's token goes there, so it must be Azure's.
 _HOST = "^[-A-Za-z0-9]{1,50}[.]servicebus[.](windows[.]net|usgovcloudapi[.]net|chinacloudapi[.]cn)$"
@@ -17,7 +18,7 @@ ENTITY_PATH = f"^{_SEGMENT}(/{_SEGMENT})*$"
 _Entity = Annotated[str, Field(max_length=260, pattern=ENTITY_PATH)]
 
 
-class AzureServiceBusSource(Model):
+class AzureServiceBusSource(RationedQueues):
     """One Azure Service Bus namespace. Set connectionString, or host and azureIdentity."""
 
     connection_string: SecretKey | None = None

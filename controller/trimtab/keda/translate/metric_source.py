@@ -20,7 +20,7 @@ from trimtab.sources.metrics_apis import parse_duration
 
 _ADDRESSES = ("url", "host", "address", "addresses", "bootstrapServers")
 _SHORT_HOST = re.compile(r"(?:[a-z]+://)?([-A-Za-z0-9]+)(?::[0-9]+)?(?:/.*)?")
-_WITH_TIMEOUT, _DEFAULT_TIMEOUT = ("prometheus", "metrics-api", "rabbitmq"), 10
+_WITH_TIMEOUT, _DEFAULT_TIMEOUT = ("prometheus", "metrics-api", "rabbitmq", "datadog"), 10
 _LENDS_IDENTITY = ("useControllerIdentity", "azureIdentity")
 
 

@@ -43,6 +43,17 @@ class PrometheusSignature(_Signer):
         return await (await self._keys()).signed_headers("aps", method, url, body)
 
 
+class ActionSignature(_Signer):
+    """For one action of a service with AWS's JSON protocol."""
+
+    def __init__(self, login: AwsLogin, service: str, action: str, setup: Setup) -> None:
+        super().__init__(login, setup)
+        self._service, self._headers = service, {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": action}
+
+    async def headers(self, method: str, url: str, body: bytes) -> Mapping[str, str]:
+        return await (await self._keys()).signed_headers(self._service, method, url, body, self._headers)
+
+
 class KafkaToken(_Signer):
     """For SASL OAUTHBEARER at Amazon MSK, whose token is a signed URL."""
 

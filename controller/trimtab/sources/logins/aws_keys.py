@@ -93,8 +93,10 @@ class AwsKeys:
         keys = Keys(given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"])
         return Expiring(keys, given["Expiration"].timestamp() - time.time())
 
-    async def signed_headers(self, service: str, method: str, url: str, body: bytes) -> Mapping[str, str]:
-        request = AWSRequest(method, url, data=body)
+    async def signed_headers(
+        self, service: str, method: str, url: str, body: bytes, headers: Mapping[str, str] | None = None
+    ) -> Mapping[str, str]:
+        request = AWSRequest(method, url, headers, data=body)
         SigV4Auth(await self.get(), service, self._login.region).add_auth(request)
         return dict(request.headers)
 

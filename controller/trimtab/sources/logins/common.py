@@ -37,9 +37,12 @@ class Renewing(Generic[T]):
     """A credential that is fetched again at half its life, and serves on while that fails."""
 
     def __init__(
-        self, fetch: Callable[[], Awaitable[Expiring[T]]], clock: Callable[[], float] = time.monotonic
+        self,
+        fetch: Callable[[], Awaitable[Expiring[T]]],
+        clock: Callable[[], float] = time.monotonic,
+        longest_use: float = _LONGEST_USE,
     ) -> None:
-        self._fetch, self._clock = fetch, clock
+        self._fetch, self._clock, self._longest_use = fetch, clock, longest_use
         self._value: T | None = None
         self._failure: ReadError | None = None
         self._renew_at = self._expires_at = float("-inf")
@@ -64,13 +67,13 @@ class Renewing(Generic[T]):
         except ReadError as error:
             self._failure = error
         else:
-            self._renew_at, self._expires_at = started + min(seconds_left / 2, _LONGEST_USE), started + seconds_left
-            self._failure = None
+            self._renew_at = started + min(seconds_left / 2, self._longest_use)
+            self._expires_at, self._failure = started + seconds_left, None
 
 
 class BearerLogin:
-    def __init__(self, fetch: Callable[[], Awaitable[Expiring[str]]]) -> None:
-        self._token = Renewing(fetch)
+    def __init__(self, fetch: Callable[[], Awaitable[Expiring[str]]], longest_use: float = _LONGEST_USE) -> None:
+        self._token = Renewing(fetch, longest_use=longest_use)
 
     async def token(self) -> str:
         return await self._token.get()

@@ -26,12 +26,12 @@ class AddressGuard(AbstractResolver):
 
     def __init__(self, lists: Sequence[tuple[str, Addresses]]) -> None:
         """Each list comes with the words that name it in a refusal."""
-        self._lists = lists
+        self.lists = lists
         self._found: Memo[tuple[str, int], list[str]] = Memo(_KEPT_SECONDS)
 
     async def ips_of(self, host: str, port: int, known_ip: str | None = None) -> list[str]:
         """Those that may be dialled, IPv4 first. The message of a refusal names no host: that may be in a Secret."""
-        by_network = [(title, each) for title, each in self._lists if not each.has_name(host, port)]
+        by_network = [(title, each) for title, each in self.lists if not each.has_name(host, port)]
         # A name that no network could make up for is not even looked up.
         if refusing := next((title for title, each in by_network if not each.networks), None):
             raise ReadError(f"the address is not in {refusing}")

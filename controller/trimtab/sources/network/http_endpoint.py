@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from types import MappingProxyType
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self, TypeVar
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -18,8 +18,9 @@ from trimtab.api.connection import BasicAuth, Header, HttpServer, SecretKey, Tls
 from trimtab.sources.interface import SecretError, Setup
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.network.paced_http import paced
-from trimtab.sources.replies import MAX_REPLY_BYTES, NoAnswerError, ReadError, body_of, network_fault
+from trimtab.sources.replies import MAX_REPLY_BYTES, NoAnswerError, ReadError, body_of, decode, network_fault
 
+T = TypeVar("T")
 # GET passes read-only proxies, and is sent again if an idle connection has died. Past this, proxies refuse the URL.
 _LONGEST_QUERY_STRING = 4000
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -40,6 +41,12 @@ class HttpReply(NamedTuple):
     def refusal(self) -> ReadError:
         return refusal(self.status)
 
+    def decoded(self, shape: type[T], service: str) -> T:
+        """The JSON of a reply that must be a success."""
+        if self.status != 200:
+            raise self.refusal
+        return decode(self.body, shape, f"the reply is not that of {service}; check the url")
+
 
 def refusal(status: int) -> ReadError:
     """What a status other than 200 means, for any server."""
@@ -59,9 +66,11 @@ def basic_authorization(login: BasicAuth, setup: Setup) -> str:
     username = setup.line(login.username)
     if b":" in username:
         raise SecretError(f"{login.username} has a colon, which a user name for basic authentication cannot")
-    return (
-        "Basic " + base64.b64encode(username + b":" + (setup.line(login.password) if login.password else b"")).decode()
-    )
+    return basic(username, setup.line(login.password) if login.password else b"")
+
+
+def basic(username: bytes, password: bytes) -> str:
+    return "Basic " + base64.b64encode(username + b":" + password).decode()
 
 
 def query_parameters(server: HttpServer, setup: Setup) -> list[tuple[str, str]]:

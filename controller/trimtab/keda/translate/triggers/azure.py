@@ -1,5 +1,7 @@
 """The azure-servicebus and azure-queue triggers."""
 
+from trimtab.api.rationed import QUEUE_PERIOD
+from trimtab.keda.translate.hosted import period
 from trimtab.keda.translate.logins import azure_identity, refuse_pod_identity
 from trimtab.keda.translate.metric_source import source_ref
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Trigger
@@ -21,8 +23,9 @@ def service_bus_metric(trigger: Trigger) -> Json:
         entity = {"topic": topic, "subscription": trigger.text("subscriptionName")}
     else:
         entity = {"queue": trigger.text("queueName")}
+    source = _source(trigger, "namespace", "servicebus") | period(trigger, QUEUE_PERIOD)
     block = {
-        "sourceRef": source_ref(trigger, "AzureServiceBus", _source(trigger, "namespace", "servicebus")),
+        "sourceRef": source_ref(trigger, "AzureServiceBus", source),
         **entity,
         **trigger.workload_target("messageCount", "activationMessageCount", "5"),
     }

@@ -166,9 +166,13 @@ spec:
                       - Formula
                       - Cron
                       - PodCount
+                      - AzurePipelines
                       - AzureQueue
                       - AzureServiceBus
+                      - CloudWatch
+                      - Datadog
                       - ExternalScaler
+                      - GitHubRunner
                       - HTTP
                       - Kafka
                       - NATSJetStream
@@ -178,6 +182,7 @@ spec:
                       - PubSub
                       - RabbitMQ
                       - Redis
+                      - SeleniumGrid
                       - SQL
                       - SQS
                       type: string
@@ -1182,6 +1187,170 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    azurePipelines:
+                      description: The unfinished jobs of an agent pool in Azure Pipelines. Set pool or poolId.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        pool:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: The pool's name.
+                        poolId:
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          description: The pool's ID in the organization.
+                        includeRunning:
+                          default: true
+                          description: Whether jobs count that an agent has received, so that busy agents stay.
+                          type: boolean
+                        parent:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                          description: Count only the jobs that this agent of the pool could run. It may be offline.
+                        demands:
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: Count only the jobs whose demands match these, such as maven or "os -equals linux".
+                            Agent.Version is ignored.
+                        demandsMatch:
+                          default: Within
+                          description: A job's demands must be within those, exactly those, or at least those.
+                          enum:
+                          - Within
+                          - Exactly
+                          - AtLeast
+                          type: string
+                        ignoreCase:
+                          default: false
+                          description: Whether demands match in any case.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .pool
+                        message: set exactly one of pool and poolId
+                        rule: has(self.pool) != has(self.poolId)
+                      - fieldPath: .demands
+                        message: cannot be set with parent
+                        rule: '!has(self.demands) || !has(self.parent)'
                     azureQueue:
                       description: The messages in an Azure Storage queue.
                       properties:
@@ -1448,6 +1617,379 @@ spec:
                       - fieldPath: .queue
                         message: set either queue, or topic and subscription
                         rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                    cloudWatch:
+                      description: The latest point of a metric or an expression in CloudWatch. Set metric or expression.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        metric:
+                          description: One metric.
+                          properties:
+                            namespace:
+                              description: Such as AWS/ApplicationELB.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            name:
+                              description: Such as RequestCount.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            dimensions:
+                              maxProperties: 30
+                              type: object
+                              description: All of the metric's dimensions, by name.
+                              additionalProperties:
+                                maxLength: 1024
+                                type: string
+                            statistic:
+                              default: Average
+                              description: Such as Sum, Maximum or p99.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            unit:
+                              maxLength: 32
+                              pattern: ^[A-Za-z]+(/Second)?$
+                              type: string
+                              description: 'Only points with this unit count. Default: any.'
+                          required:
+                          - namespace
+                          - name
+                          type: object
+                        expression:
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                          description: A Metrics Insights query or a metric math expression. Of several series, the first
+                            counts.
+                        account:
+                          pattern: ^[0-9]{12}$
+                          type: string
+                          description: 'The ID of a linked account that has the metric. Default: the login''s.'
+                        resolutionSeconds:
+                          default: 60
+                          description: The time that one point covers, which CloudWatch calls the period. Only points that
+                            are complete count.
+                          maximum: 86400
+                          minimum: 1
+                          type: integer
+                        windowSeconds:
+                          default: 300
+                          description: How far back to look for a point.
+                          maximum: 1209600
+                          minimum: 1
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago, for a metric whose latest points are still filling up.
+                          maximum: 1209600
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while the window has no point. Default: the metric fails, which holds the
+                            replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .metric
+                        message: set exactly one of metric and expression
+                        rule: has(self.metric) != has(self.expression)
+                      - fieldPath: .resolutionSeconds
+                        message: must be 1, 5, 10, 20, 30 or a multiple of 60, and no more than windowSeconds
+                        rule: (self.resolutionSeconds in [1, 5, 10, 20, 30] || self.resolutionSeconds % 60 == 0) && self.resolutionSeconds
+                          <= self.windowSeconds
+                    datadog:
+                      description: The latest point of a query in Datadog. Set query, or datadogMetric for the Cluster Agent.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        query:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                          description: Such as sum:nginx.net.request_per_s{service:web}.
+                        datadogMetric:
+                          maxLength: 317
+                          pattern: ^[a-z0-9][-a-z0-9]*/[a-z0-9][-.a-z0-9]*$
+                          type: string
+                          description: A DatadogMetric object, as namespace/name.
+                        combine:
+                          enum:
+                          - Max
+                          - Average
+                          type: string
+                          description: 'How the query''s series are combined. Default: more than one is a failure.'
+                        windowSeconds:
+                          default: 90
+                          description: How far back the query looks.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        delaySeconds:
+                          default: 0
+                          description: End the window this long ago.
+                          maximum: 604800
+                          minimum: 0
+                          type: integer
+                        skipPoints:
+                          default: 0
+                          description: Pass over this many of the latest points, which may still be filling up.
+                          maximum: 1000
+                          minimum: 0
+                          type: integer
+                        valueWhenEmpty:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'The value while there is no point. Default: the metric fails, which holds the replicas.'
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .query
+                        message: set exactly one of query and datadogMetric
+                        rule: has(self.query) != has(self.datadogMetric)
                     externalScaler:
                       description: What an external scaler reports.
                       properties:
@@ -1584,6 +2126,149 @@ spec:
                         push:
                           default: false
                           description: Listen to the scaler's stream, and decide at once when it says that there is work.
+                          type: boolean
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    githubRunner:
+                      description: The queued and running jobs of GitHub Actions that a pool of runners can take.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        repositories:
+                          items:
+                            maxLength: 100
+                            pattern: ^[.]*[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                            type: string
+                          maxItems: 2000
+                          minItems: 1
+                          type: array
+                          description: 'Their names, without the owner''s. Default: all of the owner''s.'
+                        labels:
+                          items:
+                            maxLength: 256
+                            type: string
+                          maxItems: 100
+                          type: array
+                          description: The runners' labels. A job counts if they have each label that it asks for.
+                        defaultLabels:
+                          default: true
+                          description: Whether the runners also have the labels self-hosted, linux and x64.
+                          type: boolean
+                        includeUnlabeled:
+                          default: true
+                          description: Whether a job counts that asks for no label, as one does that names only a group of
+                            runners.
                           type: boolean
                       required:
                       - sourceRef
@@ -2909,6 +3594,160 @@ spec:
                       - fieldPath: .framework
                         message: needs list or lists
                         rule: '!has(self.framework) || !has(self.stream)'
+                    seleniumGrid:
+                      description: The sessions on one kind of node, plus the nodes that it would take to start those that
+                        wait for one.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        browserName:
+                          default: ''
+                          description: The browser that requests ask for, such as chrome.
+                          maxLength: 128
+                          type: string
+                        sessionBrowserName:
+                          maxLength: 128
+                          type: string
+                          description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
+                        browserVersion:
+                          default: ''
+                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
+                            name none count.'
+                          maxLength: 128
+                          type: string
+                        platformName:
+                          default: ''
+                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          maxLength: 128
+                          type: string
+                        capabilities:
+                          maxLength: 4096
+                          pattern: ^\s*[{][\s\S]*[}]\s*$
+                          type: string
+                          description: More capabilities that a request and a node must have, as a JSON object.
+                        managedDownloads:
+                          default: true
+                          description: Whether the nodes can serve requests with se:downloadsEnabled.
+                          type: boolean
+                        sessionsPerNode:
+                          default: 1
+                          description: The sessions that a new node runs at once.
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                      required:
+                      - sourceRef
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     sql:
                       description: The number that a SELECT gives.
                       properties:
@@ -3201,15 +4040,27 @@ spec:
                   - fieldPath: .podCount
                     message: must be set when type is PodCount, and only then
                     rule: (self.type == 'PodCount') == has(self.podCount)
+                  - fieldPath: .azurePipelines
+                    message: must be set when type is AzurePipelines, and only then
+                    rule: (self.type == 'AzurePipelines') == has(self.azurePipelines)
                   - fieldPath: .azureQueue
                     message: must be set when type is AzureQueue, and only then
                     rule: (self.type == 'AzureQueue') == has(self.azureQueue)
                   - fieldPath: .azureServiceBus
                     message: must be set when type is AzureServiceBus, and only then
                     rule: (self.type == 'AzureServiceBus') == has(self.azureServiceBus)
+                  - fieldPath: .cloudWatch
+                    message: must be set when type is CloudWatch, and only then
+                    rule: (self.type == 'CloudWatch') == has(self.cloudWatch)
+                  - fieldPath: .datadog
+                    message: must be set when type is Datadog, and only then
+                    rule: (self.type == 'Datadog') == has(self.datadog)
                   - fieldPath: .externalScaler
                     message: must be set when type is ExternalScaler, and only then
                     rule: (self.type == 'ExternalScaler') == has(self.externalScaler)
+                  - fieldPath: .githubRunner
+                    message: must be set when type is GitHubRunner, and only then
+                    rule: (self.type == 'GitHubRunner') == has(self.githubRunner)
                   - fieldPath: .http
                     message: must be set when type is HTTP, and only then
                     rule: (self.type == 'HTTP') == has(self.http)
@@ -3237,6 +4088,9 @@ spec:
                   - fieldPath: .redis
                     message: must be set when type is Redis, and only then
                     rule: (self.type == 'Redis') == has(self.redis)
+                  - fieldPath: .seleniumGrid
+                    message: must be set when type is SeleniumGrid, and only then
+                    rule: (self.type == 'SeleniumGrid') == has(self.seleniumGrid)
                   - fieldPath: .sql
                     message: must be set when type is SQL, and only then
                     rule: (self.type == 'SQL') == has(self.sql)
@@ -3258,15 +4112,27 @@ spec:
                   - fieldPath: .podCount.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.podCount) || has(self.podCount.target)
+                  - fieldPath: .azurePipelines.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.azurePipelines) || has(self.azurePipelines.target)
                   - fieldPath: .azureQueue.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureQueue) || has(self.azureQueue.target)
                   - fieldPath: .azureServiceBus.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.azureServiceBus) || has(self.azureServiceBus.target)
+                  - fieldPath: .cloudWatch.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.cloudWatch) || has(self.cloudWatch.target)
+                  - fieldPath: .datadog.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.datadog) || has(self.datadog.target)
                   - fieldPath: .externalScaler.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.externalScaler) || has(self.externalScaler.target)
+                  - fieldPath: .githubRunner.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.githubRunner) || has(self.githubRunner.target)
                   - fieldPath: .http.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.http) || has(self.http.target)
@@ -3294,6 +4160,9 @@ spec:
                   - fieldPath: .redis.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.redis) || has(self.redis.target)
+                  - fieldPath: .seleniumGrid.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.seleniumGrid) || has(self.seleniumGrid.target)
                   - fieldPath: .sql.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.sql) || has(self.sql.target)
@@ -3618,25 +4487,31 @@ spec:
               message: a metric with no target must be named in a formula
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || !((has(m.pods) && !has(m.pods.target)) || (has(m.object)
                 && !has(m.object.target)) || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target))
-                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
+                || (has(m.podCount) && !has(m.podCount.target)) || (has(m.azurePipelines) && !has(m.azurePipelines.target))
+                || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
+                || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
+                && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
                 && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
                 || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
                 && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) &&
+                f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
                 && m.name == self.busyPods.metric && m.type in [''Resource'', ''ContainerResource'', ''Pods'', ''PodScrape'',
                 ''PrometheusPods'', ''Formula''] && !((has(m.pods) && !has(m.pods.target)) || (has(m.object) && !has(m.object.target))
                 || (has(m.external) && !has(m.external.target)) || (has(m.cron) && !has(m.cron.target)) || (has(m.podCount)
-                && !has(m.podCount.target)) || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus)
-                && !has(m.azureServiceBus.target)) || (has(m.externalScaler) && !has(m.externalScaler.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.sql) && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
+                && !has(m.podCount.target)) || (has(m.azurePipelines) && !has(m.azurePipelines.target)) || (has(m.azureQueue)
+                && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.cloudWatch)
+                && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
+                || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
+                && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) &&
+                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
+                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)))))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -3990,6 +4865,39 @@ spec:
                       required:
                       - current
                       type: object
+                    azurePipelines:
+                      description: A metric of type AzurePipelines.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     azureQueue:
                       description: A metric of type AzureQueue.
                       properties:
@@ -4056,8 +4964,107 @@ spec:
                       required:
                       - current
                       type: object
+                    cloudWatch:
+                      description: A metric of type CloudWatch.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    datadog:
+                      description: A metric of type Datadog.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
                     externalScaler:
                       description: A metric of type ExternalScaler.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    githubRunner:
+                      description: A metric of type GitHubRunner.
                       properties:
                         name:
                           type: string
@@ -4355,6 +5362,39 @@ spec:
                       type: object
                     redis:
                       description: A metric of type Redis.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    seleniumGrid:
+                      description: A metric of type SeleniumGrid.
                       properties:
                         name:
                           type: string
