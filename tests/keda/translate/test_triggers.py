@@ -138,6 +138,13 @@ CASES = [
         QUEUE,
     ),
     (
+        "azure-servicebus",
+        {"topicName": "orders", "subscriptionName": "a.*", "useRegex": "true", "operation": "max"},
+        authentication("connection"),
+        secrets(connectionString="connection"),
+        {"topic": "orders", "queues": {"regex": "a.*", "operation": "Max", "whenEmpty": "Zero"}, **target("5")},
+    ),
+    (
         "azure-queue",
         {"accountName": "example", "queueLengthStrategy": "visibleonly"},
         identity("azure-workload"),
@@ -323,7 +330,6 @@ def test_an_http_scaled_object_asks_the_add_ons_scaler(api):
         ("postgresql", {"host": "db", "userName": "a", "dbName": "a"}, identity("azure-workload"), "a host of Azure's"),
         ("mysql", {}, authentication(), "host: is required"),
         ("metrics-api", {"format": "xml"}, authentication(), "format: must be one of json, prometheus"),
-        ("azure-servicebus", {"queueName": "a.*", "useRegex": "true"}, authentication("connection"), "reads one queue"),
         ("azure-queue", {}, authentication(), "connection: is required"),
         ("gcp-pubsub", {"topicName": "a"}, identity("gcp"), "a subscription's backlog"),
         ("gcp-pubsub", {"credentialsFromEnvFile": "KEY_FILE"}, authentication(), "names a file in KEDA's pod"),

@@ -43,7 +43,19 @@ class ServiceBus(StandIn):
         if request.path in self.entities:
             kind, count = self.entities[request.path]
             return Answer(ENTRY.format(kind=kind, count=count).encode(), 200, ATOM)
+        if request.path.endswith(("/$Resources/Queues", "/Subscriptions")):
+            return self._listing(request)
         return Answer(b"<Error/>", 404) if "/subscriptions/" in request.path else Answer(EMPTY_FEED, 200, ATOM)
+
+    def _listing(self, request):
+        wanted, prefix = ("Queue", "/") if "$" in request.path else ("Subscription", f"{request.path.lower()}/")
+        entries = [
+            ENTRY.replace(">name<", f">{path.removeprefix(prefix)}<").format(kind=kind, count=count)
+            for path, (kind, count) in self.entities.items()
+            if kind == wanted and path.startswith(prefix)
+        ]
+        page = entries[int(request.parameters["$skip"]) :][: min(int(request.parameters["$top"]), 100)]
+        return Answer(EMPTY_FEED.replace(b"</feed>", f"{''.join(page)}</feed>".encode()), 200, ATOM)
 
     def _is_signed(self, request):
         scheme, _, token = request.headers["Authorization"].partition(" ")
@@ -92,6 +104,11 @@ async def test_only_active_messages_count(bus):
     [
         ({"queue": "missing"}, "the queue does not exist"),
         ({"topic": "orders", "subscription": "missing"}, "the subscription does not exist"),
+        ({"queues": {"regex": "missing.*"}}, "no name matches"),
+        ({"queues": {"regex": "uncounted", "whenEmpty": "Zero"}}, "no count of messages"),
+        ({"topic": "missing", "queues": {"regex": ".*", "whenEmpty": "Zero"}}, "the topic does not exist"),
+        ({"queues": {"regex": "jobs(", "whenEmpty": "Zero"}}, "not a regular expression"),
+        ({"queues": {"regex": "((a?){200}){200}"}}, "repeats too much"),
         ({"queue": "orders"}, "that is a topic"),
         ({"queue": "uncounted"}, "no count of messages"),
     ],
@@ -101,6 +118,24 @@ async def test_what_has_no_count_is_not_zero(bus, fields, cause):
     async with namespace_of(bus.connection_string) as reader:
         with fails(cause):
             await reader.read(**fields)
+
+
+async def test_a_pattern_covers_whole_names_on_every_page_and_patterns_share_the_pages(bus):
+    bus.entities |= {f"/shard-{n}": ("Queue", n) for n in range(150)} | {"/old-shard-1": ("Queue", 1000)}
+    bus.entities |= {f"/orders/subscriptions/{name}": ("Subscription", 3) for name in ("eu", "us", "audit")}
+    async with namespace_of(bus.connection_string) as reader:
+        patterns = [{"regex": r"shard-\d{1,3}", "operation": each} for each in ("Sum", "Average", "Max")]
+        assert [await reader.read(queues=each) for each in patterns] == [11175, 74, 149]
+        assert await reader.read(queues={"regex": "shard", "whenEmpty": "Zero"}) == 0
+        assert len(bus.requests) == 2
+        assert await reader.read(topic="orders", queues={"regex": "eu|us"}) == 6
+
+
+async def test_a_throttled_count_among_the_matches_removes_no_replica(bus):
+    bus.entities["/jobs-2"] = ("Queue", "")
+    async with namespace_of(bus.connection_string) as reader:
+        measured = await reader.measure(queues={"regex": "jobs.*"})
+    assert (measured.value, "throttles" in measured.doubt) == (4, True)
 
 
 async def test_one_queues_key_is_checked_at_that_queue(bus):

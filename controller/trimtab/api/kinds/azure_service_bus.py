@@ -9,6 +9,7 @@ from trimtab.api.kind import Kind
 from trimtab.api.logins import AzureIdentity, azure_login_rules
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.model import Rule
+from trimtab.api.queue_pattern import QueuePattern
 from trimtab.api.rationed import RationedQueues
 
 # The controller's token goes there, so it must be Azure's.
@@ -40,19 +41,28 @@ class AzureServiceBusMetric(SourcedMetric):
     """The topic's name."""
     subscription: Annotated[str, Field(max_length=50, pattern=f"^{_SEGMENT}$")] | None = None
     """A subscription to the topic."""
+    queues: QueuePattern | None = None
+    """In place of queue or subscription: every queue, or subscription to the topic, whose whole name matches."""
 
     rules = (
         *SourcedMetric.rules,
         Rule(
             "queue",
-            "set either queue, or topic and subscription",
-            "has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)",
-            lambda block: (block.topic is None) == (block.subscription is None) == (block.queue is not None),
+            "set either queue, or topic and subscription; queues can stand for queue or subscription",
+            "has(self.queues) ? !has(self.queue) && !has(self.subscription)"
+            " : has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)",
+            lambda block: (
+                not (block.queue or block.subscription)
+                if block.queues
+                else (block.topic is None) == (block.subscription is None) == (block.queue is not None)
+            ),
         ),
     )
 
     @property
     def label(self) -> str:
+        if self.queues:
+            return f"subscriptions to {self.topic} {self.queues}" if self.topic else f"queues {self.queues}"
         return f"queue {self.queue}" if self.queue else f"subscription {self.topic}/{self.subscription}"
 
 

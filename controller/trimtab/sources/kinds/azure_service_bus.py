@@ -5,13 +5,17 @@ import hmac
 import re
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote_plus
 from xml.etree import ElementTree
 
 from trimtab.api.connection import SecretKey
 from trimtab.api.kinds.azure_service_bus import ENTITY_PATH, AzureServiceBusMetric, AzureServiceBusSource
+from trimtab.api.queue_pattern import NO_MATCH, QueuePattern
+from trimtab.concurrency.budgets import charged_namespace, give_way, metered
 from trimtab.sources.interface import Measured, SecretError, Setup
+from trimtab.sources.languages.regex import whole_match
 from trimtab.sources.logins.azure import connection_string, workload_identity
 from trimtab.sources.network.http_endpoint import HttpLogin, HttpReply
 from trimtab.sources.network.rationing import Answer, RationedEndpoint
@@ -20,6 +24,12 @@ from trimtab.sources.replies import MAX_SHORT_REPLY_BYTES, ReadError
 _ATOM = {"Accept": "application/xml, application/atom+xml"}
 _SIGNATURE_SECONDS = 3600
 _NOT_SERVICE_BUS = "the reply is not that of Service Bus; check the address"
+_NO_COUNT = (
+    "the reply has no count of messages, as when Service Bus throttles the namespace; raise periodSeconds, or use a"
+    " higher tier. If no reading ever works, grant the login the Manage right"
+)
+# The first is the service's own limit. A full page takes about 250 KiB.
+_PER_PAGE, _MOST_LISTED, _PAGE_BYTES, _LONGEST_NAME = 100, 2000, 512 * 2**10, 260
 
 
 class _SharedAccessKey:
@@ -33,6 +43,7 @@ class _SharedAccessKey:
 
 
 class _Entity(NamedTuple):
+    name: str
     is_topic: bool
     active_messages: str
 
@@ -50,7 +61,8 @@ class ServiceBus:
             assert source.azure_identity
             url, headers = f"https://{source.host}", _ATOM
             login = workload_identity(source.azure_identity, "https://servicebus.azure.net//.default", setup)
-        self._endpoint = RationedEndpoint(
+        endpoint = partial(
+            RationedEndpoint,
             url,
             headers,
             None,
@@ -58,16 +70,19 @@ class ServiceBus:
             login,
             period=source.period_seconds,
             logs_in_as=source.azure_identity,
-            most_bytes=MAX_SHORT_REPLY_BYTES,
         )
+        self._endpoint, self._listings = endpoint(most_bytes=MAX_SHORT_REPLY_BYTES), endpoint(most_bytes=_PAGE_BYTES)
 
     async def close(self) -> None:
         await self._endpoint.close()
+        await self._listings.close()
 
     async def check(self) -> None:
         await self._describe(self._checked_entity)
 
     async def read(self, metric: AzureServiceBusMetric) -> Measured:
+        if metric.queues:
+            return await self._read_matching(metric.queues, metric.topic)
         entity, asked_at = await self._describe(metric.queue or f"{metric.topic}/subscriptions/{metric.subscription}")
         if entity is None:
             raise ReadError(f"the {'queue' if metric.queue else 'subscription'} does not exist")
@@ -75,12 +90,37 @@ class ServiceBus:
         if entity.is_topic:
             raise ReadError("that is a topic; set topic and subscription in place of queue")
         if not entity.active_messages.isdecimal():
-            raise ReadError(
-                "the reply has no count of messages, as when Service Bus throttles the namespace; raise periodSeconds,"
-                " or use a higher tier. If no reading ever works, grant the login the Manage right"
-            )
+            raise ReadError(_NO_COUNT)
         # A message that a worker has locked stays active until it is settled.
         return Measured(float(entity.active_messages), measured_at=asked_at, includes_work_in_hand=True)
+
+    async def _read_matching(self, pattern: QueuePattern, topic: str | None) -> Measured:
+        matches = await metered(charged_namespace(), whole_match, pattern.regex)
+        listed, asked_at = await self._list(f"{topic}/Subscriptions" if topic else "$Resources/Queues")
+        if topic and not listed and not ((found := (await self._describe(topic)).value) and found.is_topic):
+            raise ReadError("the topic does not exist")
+        matching = {}
+        for entity in listed:
+            await give_way()
+            if matches(entity.name):
+                matching[entity.name] = entity.active_messages
+        counts = [int(each) for each in matching.values() if each.isdecimal()]
+        doubt = _NO_COUNT if len(counts) < len(matching) else None
+        if not counts and (doubt or pattern.when_empty == "Fail"):
+            raise ReadError(doubt or NO_MATCH)
+        return Measured(pattern.combined(counts), measured_at=asked_at, includes_work_in_hand=True, doubt=doubt)
+
+    async def _list(self, path: str) -> Answer[list[_Entity]]:
+        """All patterns share the pages."""
+        listed: list[_Entity] = []
+        oldest = time.time()
+        while len(listed) <= _MOST_LISTED:
+            target = f"/{path}?api-version=2021-05&$top={_PER_PAGE}&$skip={len(listed)}"
+            page, asked_at = await self._listings.page(target, _entities_in)
+            listed, oldest = listed + page, min(oldest, asked_at)
+            if len(page) < _PER_PAGE:
+                return Answer(listed, oldest)
+        raise ReadError(f"there are more than {_MOST_LISTED:,} queues or subscriptions to look through")
 
     async def _describe(self, entity: str) -> Answer[_Entity | None]:
         return await self._endpoint.page(f"/{entity}?api-version=2021-05", _entity_in)
@@ -90,10 +130,13 @@ connect = ServiceBus
 
 
 def _entity_in(reply: HttpReply) -> _Entity | None:
+    # For a queue that does not exist, the answer is an empty feed.
+    return None if reply.status == 404 else next(iter(_entities_in(reply, "entry")), None)
+
+
+def _entities_in(reply: HttpReply, expected: str = "feed") -> list[_Entity]:
     if reply.status in (401, 403):
         raise ReadError("the server refused the login; it needs the Manage right, or Azure Service Bus Data Owner")
-    if reply.status == 404:
-        return None
     if reply.status != 200:
         raise reply.refusal
     text = reply.body.decode("utf-8-sig", "replace")
@@ -104,12 +147,18 @@ def _entity_in(reply: HttpReply) -> _Entity | None:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError:
         raise ReadError(_NOT_SERVICE_BUS) from None
-    if not root.tag.endswith(("}entry", "}feed")):
+    if not root.tag.endswith((f"}}{expected}", "}feed")):
         raise ReadError(_NOT_SERVICE_BUS)
-    # For a queue that does not exist, the answer is an empty feed.
-    if (found := root.find("{*}content/*")) is None:
-        return None
-    return _Entity(found.tag.endswith("}TopicDescription"), found.findtext("{*}CountDetails/{*}ActiveMessageCount", ""))
+    entries = [root] if expected == "entry" else root.findall("{*}entry")
+    return [
+        _Entity(
+            entry.findtext("{*}title", "")[:_LONGEST_NAME],
+            found.tag.endswith("}TopicDescription"),
+            found.findtext("{*}CountDetails/{*}ActiveMessageCount", "")[:20],
+        )
+        for entry in entries
+        if (found := entry.find("{*}content/*")) is not None
+    ]
 
 
 def _access_in(key: SecretKey, parts: Mapping[str, str]) -> tuple[str, Mapping[str, str], HttpLogin | None]:

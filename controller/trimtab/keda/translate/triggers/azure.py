@@ -15,14 +15,12 @@ _DOMAINS = {
 
 
 def service_bus_metric(trigger: Trigger) -> Json:
-    trigger.refuse({"useRegex": "a metric reads one queue or subscription; give each a trigger"})
-    trigger.ignore("operation")
-    if topic := trigger.text("topicName", ""):
-        if trigger.text("queueName", ""):
-            raise trigger.error("topicName", "cannot be set with queueName")
-        entity = {"topic": topic, "subscription": trigger.text("subscriptionName")}
-    else:
-        entity = {"queue": trigger.text("queueName")}
+    topic = trigger.text("topicName", "") or None
+    if topic and trigger.text("queueName", ""):
+        raise trigger.error("topicName", "cannot be set with queueName")
+    field = "subscription" if topic else "queue"
+    pattern = trigger.queue_pattern(f"{field}Name")
+    entity = {"topic": topic, **({"queues": pattern} if pattern else {field: trigger.text(f"{field}Name")})}
     source = _source(trigger, "namespace", "servicebus") | period(trigger, QUEUE_PERIOD)
     block = {
         "sourceRef": source_ref(trigger, "AzureServiceBus", source),

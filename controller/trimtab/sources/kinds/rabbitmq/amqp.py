@@ -17,7 +17,7 @@ from yarl import URL
 from trimtab.api.connection import Tls
 from trimtab.sources.celery_control import EXCHANGE, HEADERS, JSON, MayNotAskError, Reply
 from trimtab.sources.interface import Setup
-from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, Flow, Matches, new_reply_queue
+from trimtab.sources.kinds.rabbitmq.broker import REPLY_EXCHANGE, Address, Counts, Flow, MatchingQueues, new_reply_queue
 from trimtab.sources.network.connections import LazyConnection, ssl_context
 from trimtab.sources.network.limited_stream import LimitedStream
 from trimtab.sources.replies import ReadError, network_fault
@@ -106,7 +106,7 @@ class Amqp:
     async def flow(self, queue: str) -> Flow:
         raise ReadError("a rate cannot be read over AMQP; use the management API's url")
 
-    async def matching(self, regex: str, with_rates: bool) -> Matches:
+    async def matching(self, regex: str, with_rates: bool) -> MatchingQueues:
         raise ReadError("queues cannot be listed over AMQP; use the management API's url")
 
     async def progress(self, queue: str) -> None:

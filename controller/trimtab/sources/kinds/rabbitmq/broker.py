@@ -84,7 +84,7 @@ class Flow(NamedTuple):
     delivered: float
 
 
-class Matches(NamedTuple):
+class MatchingQueues(NamedTuple):
     flows: list[Flow]
     # Why some may be missing.
     doubt: str | None = None
@@ -96,7 +96,7 @@ class Broker(Protocol):
 
     async def flow(self, queue: str) -> Flow: ...
 
-    async def matching(self, regex: str, with_rates: bool) -> Matches: ...
+    async def matching(self, regex: str, with_rates: bool) -> MatchingQueues: ...
 
     async def progress(self, queue: str) -> Progress | None:
         """None if the protocol or the server keeps no count of acknowledgements."""

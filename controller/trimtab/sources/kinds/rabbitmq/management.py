@@ -25,7 +25,7 @@ from trimtab.sources.kinds.rabbitmq.broker import (
     Address,
     Counts,
     Flow,
-    Matches,
+    MatchingQueues,
     new_reply_queue,
 )
 from trimtab.sources.network.http_endpoint import HttpEndpoint, HttpLogin, HttpReply
@@ -224,7 +224,7 @@ class Management:
             return flow
         raise ReadError("the server has no statistics for the queue yet; if that lasts, turn them on")
 
-    async def matching(self, regex: str, with_rates: bool) -> Matches:
+    async def matching(self, regex: str, with_rates: bool) -> MatchingQueues:
         for parameters in (_WITH_RATES,) if with_rates else (_WITH_RATES | _TOTALS, _WITH_RATES):
             listed, is_whole = await self._list(regex, parameters)
             queues = [each for each in listed if each.type != "stream" and not each.name.startswith(REPLY_QUEUES)]
@@ -238,7 +238,9 @@ class Management:
         if len(flows) < len(queues):
             doubt = f"{len(queues) - len(flows)} of the {len(queues)} queues are down, or have no statistics yet"
         has_streams = any(each.type == "stream" for each in listed)
-        return Matches(flows, doubt, "streams are left out, since their length does not fall" if has_streams else None)
+        return MatchingQueues(
+            flows, doubt, "streams are left out, since their length does not fall" if has_streams else None
+        )
 
     async def _list(self, regex: str, parameters: dict[str, str]) -> tuple[Collection[_Queue], bool]:
         """With whether that is all of them."""

@@ -1542,6 +1542,33 @@ spec:
                           pattern: ^[A-Za-z0-9_][-A-Za-z0-9._~]*$
                           type: string
                           description: A subscription to the topic.
+                        queues:
+                          description: 'In place of queue or subscription: every queue, or subscription to the topic, whose
+                            whole name matches.'
+                          properties:
+                            regex:
+                              description: A regular expression.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            operation:
+                              default: Sum
+                              description: How their figures are combined. An average of messages is rounded down.
+                              enum:
+                              - Sum
+                              - Average
+                              - Max
+                              type: string
+                            whenEmpty:
+                              default: Fail
+                              description: What it means if no name matches. Fail holds the replicas; Zero reads it as 0.
+                              enum:
+                              - Fail
+                              - Zero
+                              type: string
+                          required:
+                          - regex
+                          type: object
                       required:
                       - sourceRef
                       type: object
@@ -1554,8 +1581,9 @@ spec:
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                       - fieldPath: .queue
-                        message: set either queue, or topic and subscription
-                        rule: has(self.topic) == has(self.subscription) && has(self.queue) != has(self.topic)
+                        message: set either queue, or topic and subscription; queues can stand for queue or subscription
+                        rule: 'has(self.queues) ? !has(self.queue) && !has(self.subscription) : has(self.topic) == has(self.subscription)
+                          && has(self.queue) != has(self.topic)'
                     cloudWatch:
                       description: The latest point of a metric or an expression in CloudWatch. Set metric or expression.
                       properties:
