@@ -124,6 +124,7 @@ spec:
                       - SeleniumGrid
                       - SQL
                       - SQS
+                      - Temporal
                       type: string
                     name:
                       maxLength: 63
@@ -3979,6 +3980,182 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                    temporal:
+                      description: The tasks of a Temporal task queue that wait or run.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        taskQueue:
+                          description: The task queue.
+                          maxLength: 1000
+                          minLength: 1
+                          type: string
+                        taskTypes:
+                          items:
+                            enum:
+                            - Workflow
+                            - Activity
+                            - Nexus
+                            type: string
+                          maxItems: 3
+                          minItems: 1
+                          type: array
+                          description: 'The types of task to count. Default: all.'
+                        includeRunning:
+                          default: true
+                          description: Add the tasks that workers report in their heartbeats. It has no effect with legacyVersions.
+                          type: boolean
+                        version:
+                          description: Count only this version's tasks.
+                          properties:
+                            deploymentName:
+                              description: The Worker Deployment.
+                              maxLength: 1000
+                              minLength: 1
+                              type: string
+                            buildId:
+                              description: The version's build ID.
+                              maxLength: 1000
+                              minLength: 1
+                              type: string
+                          required:
+                          - deploymentName
+                          - buildId
+                          type: object
+                        legacyVersions:
+                          description: Count only these versions' waiting tasks.
+                          properties:
+                            buildId:
+                              maxLength: 1000
+                              minLength: 1
+                              type: string
+                              description: One build ID.
+                            unversioned:
+                              default: false
+                              description: The tasks that have no version.
+                              type: boolean
+                            allActive:
+                              default: false
+                              description: Every version that has had tasks or workers lately.
+                              type: boolean
+                          type: object
+                      required:
+                      - sourceRef
+                      - taskQueue
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .version
+                        message: cannot be set with legacyVersions
+                        rule: '!has(self.version) || !has(self.legacyVersions)'
                   required:
                   - type
                   type: object
@@ -4064,6 +4241,9 @@ spec:
                   - fieldPath: .sqs
                     message: must be set when type is SQS, and only then
                     rule: (self.type == 'SQS') == has(self.sqs)
+                  - fieldPath: .temporal
+                    message: must be set when type is Temporal, and only then
+                    rule: (self.type == 'Temporal') == has(self.temporal)
                   - fieldPath: .pods.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.pods) || has(self.pods.target)
@@ -4136,6 +4316,9 @@ spec:
                   - fieldPath: .sqs.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.sqs) || has(self.sqs.target)
+                  - fieldPath: .temporal.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.temporal) || has(self.temporal.target)
                 maxItems: 16
                 type: array
                 description: The work. Each target's averageValue is the items that one Job takes. The metric that asks for
@@ -4368,7 +4551,8 @@ spec:
                 && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
                 || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.seleniumGrid)
                 && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) || (has(m.sql) && has(m.sql.target)
-                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue)))'
+                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue))
+                || (has(m.temporal) && has(m.temporal.target) && !has(dyn(m.temporal.target).averageValue)))'
             - fieldPath: .metrics
               message: 'a fallback is not allowed: a metric that fails starts no Job'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
@@ -4380,7 +4564,7 @@ spec:
                 && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
                 || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
                 && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback))
-                || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)))'
+                || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)) || (has(m.temporal) && has(m.temporal.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -4401,8 +4585,8 @@ spec:
                 || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
                 && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
                 || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
-                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target))) || self.metrics.exists(f, has(f.formula) &&
-                f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))
+                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:

@@ -60,9 +60,9 @@ class Scaled:
 
 
 @asynccontextmanager
-async def scaled_from_zero(kind, source, **metric):
+async def scaled_from_zero(kind, source, timeout=10, **metric):
     """A workload that has no windows, and by default one pod for every 10."""
-    async with running() as rig, live_source(source_spec(kind, **source), clock=rig.clock) as live:
+    async with running() as rig, live_source(source_spec(kind, **source), timeout=timeout, clock=rig.clock) as live:
         given = spec(metric_spec(kind, **metric), low=0, behavior=exact_behavior(), syncPeriodSeconds=1)
         scaled = Scaled(kind, rig.add(given, 0), live)
         rig.reconciler.readers.read = scaled.read
