@@ -1280,9 +1280,9 @@ spec:
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(address)([.]|$)'))) || has(self.address)
                 - fieldPath: .tls
-                  message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
+                  message: cannot have insecureSkipVerify, which gRPC lacks
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
-                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify))
               githubRunner:
                 description: The repositories of one owner on GitHub. Set token or app. Either needs to read Actions and metadata.
                 properties:
@@ -5777,9 +5777,9 @@ spec:
                   message: is required, here or in valuesFrom
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(address)([.]|$)'))) || has(self.address)
                 - fieldPath: .tls
-                  message: cannot have insecureSkipVerify or keyPassword, which gRPC lacks
+                  message: cannot have insecureSkipVerify, which gRPC lacks
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls)([.]|$)'))) || (!(has(self.tls)
-                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) && !(has(self.tls) && has(self.tls.keyPassword)))
+                    && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify))
             required:
             - type
             type: object

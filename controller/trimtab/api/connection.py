@@ -140,9 +140,9 @@ SKIPS_VERIFICATION = "(has(self.tls) && has(self.tls.insecureSkipVerify) && self
 # For a block whose client is gRPC's, which has its own TLS.
 GRPC_TLS = Rule(
     "tls",
-    "cannot have insecureSkipVerify or keyPassword, which gRPC lacks",
-    f"!{SKIPS_VERIFICATION} && !(has(self.tls) && has(self.tls.keyPassword))",
-    lambda block: not (block.tls and (block.tls.insecure_skip_verify or block.tls.key_password)),
+    "cannot have insecureSkipVerify, which gRPC lacks",
+    f"!{SKIPS_VERIFICATION}",
+    lambda block: not (block.tls and block.tls.insecure_skip_verify),
 )
 
 

@@ -1,6 +1,5 @@
 """Temporal, on a real development server with real workers."""
 
-import asyncio
 import signal
 import time
 from contextlib import asynccontextmanager
@@ -8,6 +7,7 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
+from cryptography.hazmat.primitives import serialization as pem
 from temporalio.api.workflowservice import v1 as api
 from temporalio.common import PinnedVersioningOverride, VersioningBehavior, WorkerDeploymentVersion
 from temporalio.worker import WorkerDeploymentConfig
@@ -185,7 +185,7 @@ async def test_a_server_that_gives_no_backlog_is_not_zero():
             await reader.read(**JOBS)
 
 
-async def test_an_api_key_goes_only_to_a_verified_server():
+async def test_an_api_key_goes_only_to_a_verified_server_with_a_client_key_that_may_be_encrypted():
     issued = AUTHORITY.issue_cert("temporal.test")
     pair = (issued.private_key_pem.bytes(), issued.cert_chain_pems[0].bytes())
     login = {"namespace": "shop", **refs(apiKey="wrong")}
@@ -195,6 +195,12 @@ async def test_an_api_key_goes_only_to_a_verified_server():
                 with fails("cannot be reached"):
                     await reader.read(**JOBS)
         assert plain.headers == frontend.headers == {}
-        async with connected(KIND, **source, **login, serverName="temporal.test") as reader:
-            assert await asyncio.gather(reader.read(**JOBS), reader.read(**JOBS)) == [0, 0]
+        locked = pem.load_pem_private_key(SECRETS["key"], None).private_bytes(
+            pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.BestAvailableEncryption(SECRETS["wrong"])
+        )
+        source["tls"] = MUTUAL_TLS | refs(key="locked", keyPassword="wrong")
+        async with connected(
+            KIND, {"locked": locked.decode()}, **source, **login, serverName="temporal.test"
+        ) as reader:
+            assert await reader.read(**JOBS) == 0
     assert frontend.headers.items() >= {("authorization", "Bearer hunter2-wrong"), ("temporal-namespace", "shop")}

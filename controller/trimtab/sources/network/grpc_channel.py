@@ -155,4 +155,15 @@ def _credentials(tls: Tls, setup: Setup) -> grpc.ChannelCredentials:
     if (not tls.ca or tls.keep_system_authorities) and (system := ssl.get_default_verify_paths().cafile):
         authorities.append(Path(system).read_bytes())
     key, cert = (setup.secrets[each] if each else None for each in (tls.key, tls.cert))
+    if key and tls.key_password and b"ENCRYPTED" in key:
+        key = _decrypted(key, setup.line(tls.key_password))
     return grpc.ssl_channel_credentials(b"\n".join(authorities) or None, key, cert)
+
+
+def _decrypted(key: bytes, password: bytes) -> bytes:
+    """gRPC takes no password. The library is large, so it is loaded only for this."""
+    from cryptography.hazmat.primitives import serialization as pem
+
+    # OpenSSL has checked it already.
+    opened = pem.load_pem_private_key(key, password, unsafe_skip_rsa_key_validation=True)
+    return opened.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
