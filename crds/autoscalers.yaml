@@ -175,6 +175,7 @@ spec:
                       - GitHubRunner
                       - HTTP
                       - Kafka
+                      - MongoDB
                       - NATSJetStream
                       - PodScrape
                       - Prometheus
@@ -2653,6 +2654,144 @@ spec:
                         message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
                         rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
                           && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
+                    mongodb:
+                      description: How many documents of a collection match a query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        collection:
+                          description: The collection or view.
+                          maxLength: 255
+                          pattern: ^[^\x00]+$
+                          type: string
+                        query:
+                          description: 'The filter, in Extended JSON, such as {"state": "queued"}. It cannot run JavaScript.'
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenMissing:
+                          default: Fail
+                          description: What it means if the collection does not exist. Fail holds the replicas; Zero reads
+                            it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - collection
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -4272,6 +4411,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .mongodb
+                    message: must be set when type is MongoDB, and only then
+                    rule: (self.type == 'MongoDB') == has(self.mongodb)
                   - fieldPath: .natsJetStream
                     message: must be set when type is NATSJetStream, and only then
                     rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
@@ -4347,6 +4489,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .mongodb.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.mongodb) || has(self.mongodb.target)
                   - fieldPath: .natsJetStream.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
@@ -4702,12 +4847,13 @@ spec:
                 || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
                 || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
                 && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
-                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target))
+                || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
@@ -4718,9 +4864,9 @@ spec:
                 && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.cloudWatch)
                 && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
                 || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
-                && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) &&
-                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
-                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
                 || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
                 && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))))'
           status:
@@ -5342,6 +5488,39 @@ spec:
                       type: object
                     kafka:
                       description: A metric of type Kafka.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    mongodb:
+                      description: A metric of type MongoDB.
                       properties:
                         name:
                           type: string

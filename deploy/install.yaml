@@ -540,6 +540,7 @@ spec:
                       - GitHubRunner
                       - HTTP
                       - Kafka
+                      - MongoDB
                       - NATSJetStream
                       - PodScrape
                       - Prometheus
@@ -3018,6 +3019,144 @@ spec:
                         message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
                         rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
                           && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
+                    mongodb:
+                      description: How many documents of a collection match a query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        collection:
+                          description: The collection or view.
+                          maxLength: 255
+                          pattern: ^[^\x00]+$
+                          type: string
+                        query:
+                          description: 'The filter, in Extended JSON, such as {"state": "queued"}. It cannot run JavaScript.'
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenMissing:
+                          default: Fail
+                          description: What it means if the collection does not exist. Fail holds the replicas; Zero reads
+                            it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - collection
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -4637,6 +4776,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .mongodb
+                    message: must be set when type is MongoDB, and only then
+                    rule: (self.type == 'MongoDB') == has(self.mongodb)
                   - fieldPath: .natsJetStream
                     message: must be set when type is NATSJetStream, and only then
                     rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
@@ -4712,6 +4854,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .mongodb.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.mongodb) || has(self.mongodb.target)
                   - fieldPath: .natsJetStream.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
@@ -5067,12 +5212,13 @@ spec:
                 || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
                 || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
                 && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
-                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target))
+                || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
             - fieldPath: .busyPods
               message: its metric must be the name of a per-pod entry in metrics that has a target
               rule: '!has(self.busyPods) || !has(self.busyPods.metric) || (has(self.metrics) && self.metrics.exists(m, has(m.name)
@@ -5083,9 +5229,9 @@ spec:
                 && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target)) || (has(m.cloudWatch)
                 && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler) && !has(m.externalScaler.target))
                 || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http) && !has(m.http.target)) || (has(m.kafka)
-                && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) &&
-                !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) &&
-                !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
+                && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
+                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
+                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
                 || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
                 && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))))'
           status:
@@ -5707,6 +5853,39 @@ spec:
                       type: object
                     kafka:
                       description: A metric of type Kafka.
+                      properties:
+                        name:
+                          type: string
+                          description: The resource.
+                        container:
+                          type: string
+                          description: The container.
+                        metric:
+                          type: object
+                          description: The metric's name and selector.
+                          x-kubernetes-preserve-unknown-fields: true
+                        describedObject:
+                          type: object
+                          description: The object that the metric describes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        current:
+                          description: The value.
+                          properties:
+                            value:
+                              type: string
+                              description: The value as a whole.
+                            averageValue:
+                              type: string
+                              description: The value per pod.
+                            averageUtilization:
+                              type: integer
+                              description: The usage as a percentage of the requests.
+                          type: object
+                      required:
+                      - current
+                      type: object
+                    mongodb:
+                      description: A metric of type MongoDB.
                       properties:
                         name:
                           type: string
@@ -6780,6 +6959,7 @@ spec:
                       - GitHubRunner
                       - HTTP
                       - Kafka
+                      - MongoDB
                       - NATSJetStream
                       - PodScrape
                       - Prometheus
@@ -9258,6 +9438,144 @@ spec:
                         message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
                         rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
                           && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
+                    mongodb:
+                      description: How many documents of a collection match a query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        collection:
+                          description: The collection or view.
+                          maxLength: 255
+                          pattern: ^[^\x00]+$
+                          type: string
+                        query:
+                          description: 'The filter, in Extended JSON, such as {"state": "queued"}. It cannot run JavaScript.'
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenMissing:
+                          default: Fail
+                          description: What it means if the collection does not exist. Fail holds the replicas; Zero reads
+                            it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - collection
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -10877,6 +11195,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .mongodb
+                    message: must be set when type is MongoDB, and only then
+                    rule: (self.type == 'MongoDB') == has(self.mongodb)
                   - fieldPath: .natsJetStream
                     message: must be set when type is NATSJetStream, and only then
                     rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
@@ -10952,6 +11273,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .mongodb.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.mongodb) || has(self.mongodb.target)
                   - fieldPath: .natsJetStream.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
@@ -11211,14 +11535,14 @@ spec:
                 && !has(dyn(m.datadog.target).averageValue)) || (has(m.externalScaler) && has(m.externalScaler.target) &&
                 !has(dyn(m.externalScaler.target).averageValue)) || (has(m.githubRunner) && has(m.githubRunner.target) &&
                 !has(dyn(m.githubRunner.target).averageValue)) || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue))
-                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.natsJetStream)
-                && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue)) || (has(m.prometheus) &&
-                has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub) && has(m.pubSub.target)
-                && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
-                || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.seleniumGrid)
-                && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) || (has(m.sql) && has(m.sql.target)
-                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue))
-                || (has(m.temporal) && has(m.temporal.target) && !has(dyn(m.temporal.target).averageValue)))'
+                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.mongodb) && has(m.mongodb.target)
+                && !has(dyn(m.mongodb.target).averageValue)) || (has(m.natsJetStream) && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue))
+                || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub)
+                && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target)
+                && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue))
+                || (has(m.seleniumGrid) && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) ||
+                (has(m.sql) && has(m.sql.target) && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target)
+                && !has(dyn(m.sqs.target).averageValue)) || (has(m.temporal) && has(m.temporal.target) && !has(dyn(m.temporal.target).averageValue)))'
             - fieldPath: .metrics
               message: 'a fallback is not allowed: a metric that fails starts no Job'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
@@ -11227,10 +11551,11 @@ spec:
                 || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback))
                 || (has(m.cloudWatch) && has(m.cloudWatch.fallback)) || (has(m.datadog) && has(m.datadog.fallback)) || (has(m.externalScaler)
                 && has(m.externalScaler.fallback)) || (has(m.githubRunner) && has(m.githubRunner.fallback)) || (has(m.http)
-                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
-                || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
-                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback))
-                || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)) || (has(m.temporal) && has(m.temporal.fallback)))'
+                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.mongodb) && has(m.mongodb.fallback))
+                || (has(m.natsJetStream) && has(m.natsJetStream.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback))
+                || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis)
+                && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback)) || (has(m.sql) && has(m.sql.fallback))
+                || (has(m.sqs) && has(m.sqs.fallback)) || (has(m.temporal) && has(m.temporal.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -11247,12 +11572,13 @@ spec:
                 || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
                 || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
                 && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
-                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target))
+                || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
@@ -11591,6 +11917,7 @@ spec:
                 - GitHubRunner
                 - HTTP
                 - Kafka
+                - MongoDB
                 - NATSJetStream
                 - Prometheus
                 - PubSub
@@ -14308,6 +14635,269 @@ spec:
                   message: cannot have insecureSkipVerify with the controller's identity
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(awsIam|tls)([.]|$)'))) || (!(has(self.tls)
                     && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !((has(self.awsIam) && self.awsIam.useControllerIdentity)))
+              mongodb:
+                description: One database of a MongoDB server, replica set or sharded cluster. Set connectionString or url.
+                properties:
+                  connectionString:
+                    description: The address and login, as mongodb:// or mongodb+srv://. The fields below override its parts.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  url:
+                    maxLength: 2048
+                    pattern: ^mongodb([+]srv)?://[^@]+$
+                    type: string
+                    description: A connection string with no login in it.
+                  database:
+                    maxLength: 255
+                    pattern: ^[^\x00]+$
+                    type: string
+                    description: 'The database that has the collections. Default: the connection string''s.'
+                  username:
+                    description: The user name.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  password:
+                    description: The password.
+                    properties:
+                      kind:
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                        description: 'Default: Secret.'
+                      name:
+                        description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                          "true".'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        pattern: ^[-._A-Za-z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  tls:
+                    description: 'Turns TLS on, even when it is empty. Default: as the connection string says.'
+                    properties:
+                      ca:
+                        description: The authorities to trust, in place of the system's.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keepSystemAuthorities:
+                        type: boolean
+                        description: 'Trust the system''s authorities as well as those in ca. Default: false.'
+                      cert:
+                        description: The client certificate, for mutual TLS.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      key:
+                        description: The client certificate's private key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      keyPassword:
+                        description: The password of an encrypted key.
+                        properties:
+                          kind:
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                            description: 'Default: Secret.'
+                          name:
+                            description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                              "true".'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key in its data.
+                            maxLength: 253
+                            pattern: ^[-._A-Za-z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      insecureSkipVerify:
+                        type: boolean
+                        description: 'Accept any certificate, so that whoever can intercept the connection gets the login
+                          and chooses the values. The source then has the condition Insecure. Default: false.'
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .key
+                      message: set both cert and key, or neither
+                      rule: has(self.cert) == has(self.key)
+                    - fieldPath: .keyPassword
+                      message: needs key
+                      rule: '!has(self.keyPassword) || has(self.key)'
+                    - fieldPath: .insecureSkipVerify
+                      message: cannot be set with ca
+                      rule: '!has(self.insecureSkipVerify) || !self.insecureSkipVerify || !has(self.ca)'
+                  valuesFrom:
+                    items:
+                      description: One setting of this block, from Secrets or ConfigMaps.
+                      properties:
+                        field:
+                          description: The setting, such as url. A list is written with commas between its items.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9]+([.][A-Za-z0-9]+)*$
+                          type: string
+                        keys:
+                          description: Where its text is.
+                          items:
+                            description: 'One key of a Secret or ConfigMap in the MetricSource''s namespace, labelled trimtab.dev/credentials:
+                              "true".'
+                            properties:
+                              kind:
+                                enum:
+                                - Secret
+                                - ConfigMap
+                                type: string
+                                description: 'Default: Secret.'
+                              name:
+                                description: 'Its name. It must be in the MetricSource''s namespace, and labelled trimtab.dev/credentials:
+                                  "true".'
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._A-Za-z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                        format:
+                          default: '{}'
+                          description: The setting, with one {} for each key, in order, as in redis://{}:{}.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - field
+                      - keys
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .format
+                        message: needs one {} for each of keys
+                        rule: size(self.format.split('{}')) == size(self.keys) + 1
+                    maxItems: 16
+                    type: array
+                    description: Settings of this block that come from Secrets or ConfigMaps.
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .connectionString
+                  message: set exactly one of connectionString and url
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(connectionString|url)([.]|$)')))
+                    || (has(self.connectionString) != has(self.url))
               natsJetStream:
                 description: One account of a NATS server or cluster, seen through its monitoring port.
                 properties:
@@ -17334,6 +17924,9 @@ spec:
             - fieldPath: .kafka
               message: must be set when type is Kafka, and only then
               rule: (self.type == 'Kafka') == has(self.kafka)
+            - fieldPath: .mongodb
+              message: must be set when type is MongoDB, and only then
+              rule: (self.type == 'MongoDB') == has(self.mongodb)
             - fieldPath: .natsJetStream
               message: must be set when type is NATSJetStream, and only then
               rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)

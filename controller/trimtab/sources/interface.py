@@ -71,6 +71,11 @@ class Setup:
     # Set for a source that may not connect just anywhere. Its client then dials only what this has checked.
     guard: AddressGuard | None = None
 
+    @property
+    def servers_milliseconds(self) -> int:
+        """A time limit to give the server. It gives up before we do, so that its reason reaches the status."""
+        return round(self.timeout * 800)
+
     async def dial_at(self, host: str, port: int) -> str:
         """What to give a library that looks names up itself: under a guard, an IP address that has been checked."""
         return (await self.guard.ips_of(host, port))[0] if self.guard else host

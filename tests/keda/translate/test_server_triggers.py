@@ -6,6 +6,7 @@ from tests.simulation.objects import scaled_job
 from tests.tools.convert.converting import (
     Converted,
     authentication,
+    from_secret,
     scaled_object,
     secrets,
     target,
@@ -17,6 +18,7 @@ from tests.tools.convert.converting import (
 METADATA = {
     "nats-jetstream": {"stream": "orders", "consumer": "billing"},
     "temporal": {"endpoint": "temporal.temporal:7233", "taskQueue": "orders"},
+    "mongodb": {"dbName": "shop", "collection": "jobs", "query": '{"state": "queued"}', "queryValue": "0.5"},
 }
 
 
@@ -90,3 +92,42 @@ def test_temporal_takes_its_login_and_the_workloads_variables():
 def test_a_scaled_job_counts_only_temporals_backlog():
     result = Converted(scaled_job("shop", "work", trigger("temporal", **METADATA["temporal"])))
     assert result.one("JobScaler")["spec"]["metrics"][0]["temporal"]["includeRunning"] is False
+
+
+def test_mongodb_keeps_a_connection_string_in_its_secret():
+    result = converted("mongodb", "connectionString", activationQueryValue="2")
+    assert result.source == {**secrets("connectionString"), "database": "shop"}
+    counted = {"collection": "jobs", "query": '{"state": "queued"}', "whenMissing": "Zero"}
+    assert result.metric == counted | target("0.5", "2")
+
+
+def test_a_mongodb_connection_string_in_the_trigger_moves_into_a_secret():
+    result = converted("mongodb", connectionString="mongodb://app:hunter2@db.shop")
+    assert result.moved(result.source["connectionString"]) == "mongodb://app:hunter2@db.shop"
+    assert "hunter2" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("metadata", "url"),
+    [
+        ({"host": "db.shop", "port": "27018"}, "mongodb://db.shop:27018/shop"),
+        ({"host": "::1", "port": "1", "dbName": "a?tls=false"}, "mongodb://[::1]:1/a%3Ftls%3Dfalse"),
+        ({"scheme": "mongodb+srv", "host": "db.shop.test", "port": "27017"}, "mongodb+srv://db.shop.test/shop"),
+    ],
+)
+def test_mongodbs_address_is_put_together_from_its_parts(metadata, url):
+    source = converted("mongodb", "username", "password", "tls", "ca", **metadata).source
+    assert source.pop("tls") == secrets("ca") | {"keepSystemAuthorities": True}
+    assert source == {"url": url, "database": metadata.get("dbName", "shop"), **secrets("username", "password")}
+
+
+def test_a_mongodb_connection_string_that_the_workload_builds_is_taken_apart():
+    url = {"name": "URL", "value": "mongodb://app:$(PASSWORD)@a.shop,b.shop/shop?replicaSet=rs"}
+    app = workload({"env": [from_secret("PASSWORD", "password-secret", "k"), url]})
+    result = converted("mongodb", documents=[app], connectionStringFromEnv="URL")
+    assert result.source["url"] == "mongodb://a.shop,b.shop/shop?replicaSet=rs"
+    assert (result.moved(result.source["username"]), [result.source["password"]]) == ("app", taken_from("password"))
+
+
+def test_a_mongodb_query_that_will_be_refused_is_pointed_out():
+    assert "may not run JavaScript" in converted("mongodb", "connectionString", query='{"$where": "true"}').stderr

@@ -32,11 +32,11 @@ class Url:
             raise trigger.error(key, "must be scheme://[user:password@]host[:port][/path]")
         self.scheme, self.path, self.query = str(parts["scheme"]), parts["path"], parts["query"]
         self.origin = joined(self.scheme, "://", parts["host"])
-        self.username = trigger.as_credential("username", _unquoted(parts["user"]))
-        self.password = trigger.as_credential("password", _unquoted(parts["password"]))
+        self.username = trigger.as_credential("username", unquoted(parts["user"]))
+        self.password = trigger.as_credential("password", unquoted(parts["password"]))
 
 
-def _unquoted(value: Value) -> Value:
+def unquoted(value: Value) -> Value:
     return unquote(value) if isinstance(value, str) else value
 
 

@@ -114,6 +114,7 @@ spec:
                       - GitHubRunner
                       - HTTP
                       - Kafka
+                      - MongoDB
                       - NATSJetStream
                       - PodScrape
                       - Prometheus
@@ -2592,6 +2593,144 @@ spec:
                         message: needs a target, and cannot be set with limitToPartitionsWithLag or startWithinSeconds
                         rule: '!has(self.evenPartitions) || !self.evenPartitions || (has(self.target) && !has(self.startWithinSeconds)
                           && !(has(self.limitToPartitionsWithLag) && self.limitToPartitionsWithLag))'
+                    mongodb:
+                      description: How many documents of a collection match a query.
+                      properties:
+                        target:
+                          description: The value to hold the metric at. Leave it out of a named metric that only feeds a formula.
+                          properties:
+                            type:
+                              description: Which of the three fields is meant.
+                              enum:
+                              - Utilization
+                              - Value
+                              - AverageValue
+                              type: string
+                            value:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target for the metric as a whole, as a quantity such as 100 or 250m.
+                            averageValue:
+                              exclusiveMinimum: true
+                              maxItems: 0
+                              maxLength: 64
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              minimum: 0
+                              not:
+                                enum:
+                                - true
+                                - false
+                              pattern: ^ *[+]?(0*[1-9][0-9]*([.][0-9]*)?|0*[.]0*[1-9][0-9]*)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?
+                                *$
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: The target per pod, as a quantity such as 100 or 250m.
+                            averageUtilization:
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              description: The target per pod, as a percentage of the pods' resource requests.
+                          required:
+                          - type
+                          type: object
+                        activationThreshold:
+                          maxItems: 0
+                          maxLength: 64
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: ^ *[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)? *$
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Only a value above this is work, which wakes a workload and keeps it from sleeping.
+                            Default: 0.'
+                        fallback:
+                          description: A count to ask for while this metric keeps failing.
+                          properties:
+                            replicas:
+                              description: The count. It can add replicas, and never removes any.
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            failureDurationSeconds:
+                              default: 180
+                              description: How long the metric must have failed without a break.
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                          required:
+                          - replicas
+                          type: object
+                        sourceRef:
+                          description: The MetricSource to ask.
+                          properties:
+                            name:
+                              description: The MetricSource's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: 'Its namespace. Default: the Autoscaler''s.'
+                          required:
+                          - name
+                          type: object
+                        cacheSeconds:
+                          maximum: 3600
+                          minimum: 1
+                          type: integer
+                          description: 'Use each value for this long before the source is asked again. Default: ask at every
+                            decision.'
+                        collection:
+                          description: The collection or view.
+                          maxLength: 255
+                          pattern: ^[^\x00]+$
+                          type: string
+                        query:
+                          description: 'The filter, in Extended JSON, such as {"state": "queued"}. It cannot run JavaScript.'
+                          maxLength: 16384
+                          minLength: 1
+                          type: string
+                        whenMissing:
+                          default: Fail
+                          description: What it means if the collection does not exist. Fail holds the replicas; Zero reads
+                            it as 0.
+                          enum:
+                          - Fail
+                          - Zero
+                          type: string
+                      required:
+                      - sourceRef
+                      - collection
+                      - query
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .target
+                        message: type must be Value with value set, or AverageValue with averageValue set
+                        rule: '!has(self.target) || (self.target.type == ''Value'' && has(dyn(self.target).value)) || (self.target.type
+                          == ''AverageValue'' && has(dyn(self.target).averageValue))'
+                      - fieldPath: .target
+                        message: set exactly one of value and averageValue
+                        rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
                     natsJetStream:
                       description: The messages that a JetStream consumer has yet to be given, or to acknowledge.
                       properties:
@@ -4211,6 +4350,9 @@ spec:
                   - fieldPath: .kafka
                     message: must be set when type is Kafka, and only then
                     rule: (self.type == 'Kafka') == has(self.kafka)
+                  - fieldPath: .mongodb
+                    message: must be set when type is MongoDB, and only then
+                    rule: (self.type == 'MongoDB') == has(self.mongodb)
                   - fieldPath: .natsJetStream
                     message: must be set when type is NATSJetStream, and only then
                     rule: (self.type == 'NATSJetStream') == has(self.natsJetStream)
@@ -4286,6 +4428,9 @@ spec:
                   - fieldPath: .kafka.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.kafka) || has(self.kafka.target)
+                  - fieldPath: .mongodb.target
+                    message: is required, unless the metric has a name and only feeds a formula
+                    rule: has(self.name) || !has(self.mongodb) || has(self.mongodb.target)
                   - fieldPath: .natsJetStream.target
                     message: is required, unless the metric has a name and only feeds a formula
                     rule: has(self.name) || !has(self.natsJetStream) || has(self.natsJetStream.target)
@@ -4545,14 +4690,14 @@ spec:
                 && !has(dyn(m.datadog.target).averageValue)) || (has(m.externalScaler) && has(m.externalScaler.target) &&
                 !has(dyn(m.externalScaler.target).averageValue)) || (has(m.githubRunner) && has(m.githubRunner.target) &&
                 !has(dyn(m.githubRunner.target).averageValue)) || (has(m.http) && has(m.http.target) && !has(dyn(m.http.target).averageValue))
-                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.natsJetStream)
-                && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue)) || (has(m.prometheus) &&
-                has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub) && has(m.pubSub.target)
-                && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target) && !has(dyn(m.rabbitmq.target).averageValue))
-                || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue)) || (has(m.seleniumGrid)
-                && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) || (has(m.sql) && has(m.sql.target)
-                && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target) && !has(dyn(m.sqs.target).averageValue))
-                || (has(m.temporal) && has(m.temporal.target) && !has(dyn(m.temporal.target).averageValue)))'
+                || (has(m.kafka) && has(m.kafka.target) && !has(dyn(m.kafka.target).averageValue)) || (has(m.mongodb) && has(m.mongodb.target)
+                && !has(dyn(m.mongodb.target).averageValue)) || (has(m.natsJetStream) && has(m.natsJetStream.target) && !has(dyn(m.natsJetStream.target).averageValue))
+                || (has(m.prometheus) && has(m.prometheus.target) && !has(dyn(m.prometheus.target).averageValue)) || (has(m.pubSub)
+                && has(m.pubSub.target) && !has(dyn(m.pubSub.target).averageValue)) || (has(m.rabbitmq) && has(m.rabbitmq.target)
+                && !has(dyn(m.rabbitmq.target).averageValue)) || (has(m.redis) && has(m.redis.target) && !has(dyn(m.redis.target).averageValue))
+                || (has(m.seleniumGrid) && has(m.seleniumGrid.target) && !has(dyn(m.seleniumGrid.target).averageValue)) ||
+                (has(m.sql) && has(m.sql.target) && !has(dyn(m.sql.target).averageValue)) || (has(m.sqs) && has(m.sqs.target)
+                && !has(dyn(m.sqs.target).averageValue)) || (has(m.temporal) && has(m.temporal.target) && !has(dyn(m.temporal.target).averageValue)))'
             - fieldPath: .metrics
               message: 'a fallback is not allowed: a metric that fails starts no Job'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.object) && has(m.object.fallback)) || (has(m.external)
@@ -4561,10 +4706,11 @@ spec:
                 || (has(m.azureQueue) && has(m.azureQueue.fallback)) || (has(m.azureServiceBus) && has(m.azureServiceBus.fallback))
                 || (has(m.cloudWatch) && has(m.cloudWatch.fallback)) || (has(m.datadog) && has(m.datadog.fallback)) || (has(m.externalScaler)
                 && has(m.externalScaler.fallback)) || (has(m.githubRunner) && has(m.githubRunner.fallback)) || (has(m.http)
-                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.natsJetStream) && has(m.natsJetStream.fallback))
-                || (has(m.prometheus) && has(m.prometheus.fallback)) || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq)
-                && has(m.rabbitmq.fallback)) || (has(m.redis) && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback))
-                || (has(m.sql) && has(m.sql.fallback)) || (has(m.sqs) && has(m.sqs.fallback)) || (has(m.temporal) && has(m.temporal.fallback)))'
+                && has(m.http.fallback)) || (has(m.kafka) && has(m.kafka.fallback)) || (has(m.mongodb) && has(m.mongodb.fallback))
+                || (has(m.natsJetStream) && has(m.natsJetStream.fallback)) || (has(m.prometheus) && has(m.prometheus.fallback))
+                || (has(m.pubSub) && has(m.pubSub.fallback)) || (has(m.rabbitmq) && has(m.rabbitmq.fallback)) || (has(m.redis)
+                && has(m.redis.fallback)) || (has(m.seleniumGrid) && has(m.seleniumGrid.fallback)) || (has(m.sql) && has(m.sql.fallback))
+                || (has(m.sqs) && has(m.sqs.fallback)) || (has(m.temporal) && has(m.temporal.fallback)))'
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
@@ -4581,12 +4727,13 @@ spec:
                 || (has(m.azureQueue) && !has(m.azureQueue.target)) || (has(m.azureServiceBus) && !has(m.azureServiceBus.target))
                 || (has(m.cloudWatch) && !has(m.cloudWatch.target)) || (has(m.datadog) && !has(m.datadog.target)) || (has(m.externalScaler)
                 && !has(m.externalScaler.target)) || (has(m.githubRunner) && !has(m.githubRunner.target)) || (has(m.http)
-                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.natsJetStream) && !has(m.natsJetStream.target))
-                || (has(m.podScrape) && !has(m.podScrape.target)) || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods)
-                && !has(m.prometheusPods.target)) || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target))
-                || (has(m.redis) && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql)
-                && !has(m.sql.target)) || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target)))
-                || self.metrics.exists(f, has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
+                && !has(m.http.target)) || (has(m.kafka) && !has(m.kafka.target)) || (has(m.mongodb) && !has(m.mongodb.target))
+                || (has(m.natsJetStream) && !has(m.natsJetStream.target)) || (has(m.podScrape) && !has(m.podScrape.target))
+                || (has(m.prometheus) && !has(m.prometheus.target)) || (has(m.prometheusPods) && !has(m.prometheusPods.target))
+                || (has(m.pubSub) && !has(m.pubSub.target)) || (has(m.rabbitmq) && !has(m.rabbitmq.target)) || (has(m.redis)
+                && !has(m.redis.target)) || (has(m.seleniumGrid) && !has(m.seleniumGrid.target)) || (has(m.sql) && !has(m.sql.target))
+                || (has(m.sqs) && !has(m.sqs.target)) || (has(m.temporal) && !has(m.temporal.target))) || self.metrics.exists(f,
+                has(f.formula) && f.formula.expression.indexOf(m.name) >= 0))'
           status:
             description: What the controller saw, decided and did.
             properties:
