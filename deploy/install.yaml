@@ -16314,6 +16314,27 @@ spec:
                     required:
                     - clientSecret
                     type: object
+                  azureIdentity:
+                    description: Log in to the management API with a token from Microsoft Entra, over https. It needs its
+                      own clientId.
+                    properties:
+                      clientId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'An identity that is federated with the controller''s ServiceAccount. Default: the one
+                          in its annotation.'
+                      tenantId:
+                        maxLength: 36
+                        pattern: ^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$
+                        type: string
+                        description: 'That identity''s tenant. Default: the controller''s.'
+                    type: object
+                  azureResource:
+                    maxLength: 256
+                    pattern: ^([0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}|api://[-._A-Za-z0-9]+)(/[-._A-Za-z0-9]*)*$
+                    type: string
+                    description: 'What that token is for: the ID of the broker''s application, or its URI, as api://NAME.'
                   tls:
                     description: A private authority, a client certificate, or both.
                     properties:
@@ -16502,13 +16523,23 @@ spec:
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(url)([.]|$)'))) || (!has(self.url)
                     || !self.url.matches('^amqps?://[^/]*/.'))
                 - fieldPath: .password
-                  message: set both username and password; only urlFrom or oauth2 can do without them
-                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|urlFrom|username)([.]|$)')))
-                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2)))
+                  message: set both username and password; only urlFrom or a token can do without them
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|oauth2|password|urlFrom|username)([.]|$)')))
+                    || (has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2)
+                    || has(self.azureIdentity)))
                 - fieldPath: .oauth2
                   message: needs tokenUrl and clientId
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2)([.]|$)'))) || (!has(self.oauth2)
                     || (has(self.oauth2.tokenUrl) && has(self.oauth2.clientId)))
+                - fieldPath: .azureResource
+                  message: must be set with azureIdentity, and only then, and must be the broker's own application
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|azureResource)([.]|$)')))
+                    || (has(self.azureIdentity) == has(self.azureResource) && !(has(self.azureResource) && self.azureResource.lowerAscii().contains('azureadtokenexchange')))
+                - fieldPath: .azureIdentity
+                  message: needs clientId and a url that starts with https://, and cannot be set with another login
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|oauth2|password|url)([.]|$)')))
+                    || (!has(self.azureIdentity) || (has(self.azureIdentity.clientId) && !has(self.password) && !has(self.oauth2)
+                    && (!has(self.url) || self.url.startsWith('https://'))))
                 - fieldPath: .oauth2
                   message: needs the management API's url, and cannot be set with password
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(oauth2|password|url)([.]|$)')))
@@ -16517,6 +16548,10 @@ spec:
                   message: needs a url that starts with https:// or amqps://
                   rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(tls|url)([.]|$)'))) || (!has(self.tls)
                     || !has(self.url) || self.url.startsWith('https://') || self.url.startsWith('amqps://'))
+                - fieldPath: .tls
+                  message: cannot have insecureSkipVerify with the controller's identity
+                  rule: (has(self.valuesFrom) && self.valuesFrom.exists(v, v.field.matches('^(azureIdentity|tls)([.]|$)')))
+                    || (!(has(self.tls) && has(self.tls.insecureSkipVerify) && self.tls.insecureSkipVerify) || !(has(self.azureIdentity)))
               redis:
                 description: One Redis server, a primary that Sentinels watch, or a Redis Cluster. Set url, sentinel or cluster.
                 properties:

@@ -13,6 +13,7 @@ from tests.tools.convert.converting import (
     trigger,
     uses_login,
 )
+from trimtab.api.keda import BOUND_ADDRESSES
 
 METADATA = {
     "redis": {"address": "cache:6379", "listName": "jobs"},
@@ -278,6 +279,33 @@ def test_a_message_rate_does_not_let_the_workload_sleep_on_a_backlog():
     assert len(converted("rabbitmq", ("host",), metadata, minReplicaCount=1).spec["metrics"]) == 1
 
 
+def test_azures_token_goes_only_to_a_broker_that_an_administrator_has_chosen(api):
+    shared, client = "ClusterTriggerAuthentication", "00000000-0000-0000-0000-000000000001"
+    bound = {"annotations": {BOUND_ADDRESSES: "mq.example:443"}}
+
+    def with_login(kind=shared, metadata=bound, host="https://mq.example", **spec):
+        spec = {"podIdentity": {"provider": "azure-workload", "identityId": client}} | spec
+        login = authentication("workloadIdentityResource", kind=kind, metadata=metadata, **spec)
+        given = scaled_object(trigger("rabbitmq", uses_login(kind), queueName="jobs", host=host))
+        return Converted(given, login, args=["-n", "shop"])
+
+    source = with_login().one("MetricSource")
+    assert (source["metadata"]["namespace"], source["spec"]["allowedAddresses"]) == (
+        "trimtab-system",
+        ["mq.example:443"],
+    )
+    assert source["spec"]["rabbitmq"]["azureIdentity"] == {"clientId": client}
+    dry_run(api, with_login())
+    for change in (
+        {"kind": "TriggerAuthentication"},
+        {"metadata": {}},
+        {"podIdentity": {"provider": "azure-workload"}},
+    ):
+        assert "needs a ClusterTriggerAuthentication" in with_login(**change).refusal
+    assert "no env" in with_login(env=[{"parameter": "ca", "name": "CA"}]).refusal
+    assert "starts with https://" in with_login(host="http://mq.example").refusal
+
+
 def test_as_in_keda_partitions_are_chosen_only_with_a_topic():
     result = converted("kafka", (), {"topic": "", "partitionLimitation": "1"})
     assert "partitions" not in result.metric
@@ -291,7 +319,7 @@ def test_as_in_keda_partitions_are_chosen_only_with_a_topic():
         ("redis", (), {"address": ":hunter2@cache:6379"}, "gives no valid MetricSource"),
         ("redis-sentinel", (), {"ports": "1"}, "ports: must be as many as the hosts"),
         ("rabbitmq", LOGIN, {"host": "amqp://u:1/hunter2@mq"}, "must be scheme://"),
-        ("rabbitmq", ("host", "workloadIdentityResource"), {}, "goes only to Azure's own addresses"),
+        ("rabbitmq", ("host", "workloadIdentityResource"), {}, "needs a ClusterTriggerAuthentication"),
         ("rabbitmq", LOGIN, {}, "host: is required"),
         ("rabbitmq", ("host",), {"mode": "Ratio", "value": "1"}, "must be one of QueueLength"),
         ("rabbitmq", LOGIN, {"host": "amqp://mq", "useRegex": "true"}, "useRegex: needs the management API"),

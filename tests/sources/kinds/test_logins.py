@@ -17,6 +17,7 @@ from tests.sources.queues.support import PASSWORD, SECRETS, refs, server_context
 from trimtab.api.logins import ManagedPrometheus
 from trimtab.sources.interface import ForbiddenError, load
 from trimtab.sources.kinds.prometheus import prometheus_login
+from trimtab.sources.logins import azure
 from trimtab.sources.logins.common import Expiring, Renewing
 from trimtab.sources.replies import ReadError
 
@@ -195,3 +196,33 @@ async def test_without_a_token_nothing_is_sent(issuer, reply, cause):
             with fails(f"oauth2.tokenUrl.*{cause}"):
                 await reader.check()
     assert not service.requests
+
+
+async def test_a_broker_gets_only_a_token_for_its_own_application_over_verified_tls(monkeypatch):
+    asked = []
+
+    async def token(identity, scope):
+        asked.append((identity.client_id, scope))
+        return Expiring("hunter2-token", 3600)
+
+    monkeypatch.setattr(azure, "_token", token)
+    login = {"azureIdentity": {"clientId": CLIENT}, "azureResource": "api://rabbitmq"}
+    with Issuer(server_context()) as broker:
+        block = {"url": broker.url, "tls": refs(ca="ca"), **login}
+        async with connected("RabbitMQ", beside_controller=True, **block) as reader:
+            await reader.check()
+        with fails("controller's namespace", ForbiddenError):
+            await connected("RabbitMQ", **block).__aenter__()
+        with fails("must start with https://"):
+            plain = {"url": broker.url.replace("https", "http")}
+            await connected("RabbitMQ", plain, beside_controller=True, **refs(urlFrom="url"), **login).__aenter__()
+    assert [each.headers["Authorization"] for each in broker.requests] == ["Bearer hunter2-token"]
+    assert asked == [(CLIENT, "api://rabbitmq/.default")]
+    for change in (
+        {"azureResource": "https://management.azure.com"},
+        {"azureResource": "api://AzureADTokenExchange"},
+        {"azureIdentity": {}},
+        {"tls": {"insecureSkipVerify": True}},
+    ):
+        with pytest.raises(ValidationError):
+            source_block("RabbitMQ", **block | change)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trimtab.api.connection import SecretKey, Tls, Url, optional_url_rule
 from trimtab.api.kind import Kind
-from trimtab.api.logins import WHOLE_OAUTH2, OAuth2
+from trimtab.api.logins import WHOLE_OAUTH2, AzureIdentity, OAuth2
 from trimtab.api.metric_base import QueueMetric
 from trimtab.api.model import Model, Rule, exactly_one_of
 from trimtab.api.queue_pattern import QueuePattern
@@ -15,6 +15,9 @@ from trimtab.api.queue_pattern import QueuePattern
 # Any name but "." and "..", which would not stay one segment of a URL's path.
 RabbitMQName = Annotated[str, Field(max_length=255, pattern="^([^.]|[.][^.]|[.][.][\\s\\S])")]
 
+# No URL, since that is how Azure's own services are named. The token exchange is the one of them under api://.
+_APPLICATION = "^([0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}|api://[-._A-Za-z0-9]+)(/[-._A-Za-z0-9]*)*$"
+_TOKEN_EXCHANGE = "azureadtokenexchange"
 _AMQP_WITH_PATH = "^amqps?://[^/]*/."
 _MEASURES_IN_WORDS = {
     "PublishRate": "publish rate of ",
@@ -40,6 +43,10 @@ class RabbitMQSource(Model):
     """The password."""
     oauth2: OAuth2 | None = None
     """Log in to the management API with OAuth2 client credentials, in place of username and password."""
+    azure_identity: AzureIdentity | None = None
+    """Log in to the management API with a token from Microsoft Entra, over https. It needs its own clientId."""
+    azure_resource: Annotated[str, Field(max_length=256, pattern=_APPLICATION)] | None = None
+    """What that token is for: the ID of the broker's application, or its URI, as api://NAME."""
     tls: Tls | None = None
     """A private authority, a client certificate, or both."""
 
@@ -54,14 +61,39 @@ class RabbitMQSource(Model):
         ),
         Rule(
             "password",
-            "set both username and password; only urlFrom or oauth2 can do without them",
-            "has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom) || has(self.oauth2))",
+            "set both username and password; only urlFrom or a token can do without them",
+            "has(self.username) == has(self.password) && (has(self.password) || has(self.urlFrom)"
+            " || has(self.oauth2) || has(self.azureIdentity))",
             lambda source: (
                 (source.username is None) == (source.password is None)
-                and bool(source.password or source.url_from or source.oauth2)
+                and bool(source.password or source.url_from or source.oauth2 or source.azure_identity)
             ),
         ),
         WHOLE_OAUTH2,
+        Rule(
+            "azureResource",
+            "must be set with azureIdentity, and only then, and must be the broker's own application",
+            "has(self.azureIdentity) == has(self.azureResource)"
+            f" && !(has(self.azureResource) && self.azureResource.lowerAscii().contains('{_TOKEN_EXCHANGE}'))",
+            lambda source: (
+                (source.azure_identity is None) == (source.azure_resource is None)
+                and _TOKEN_EXCHANGE not in (source.azure_resource or "").lower()
+            ),
+        ),
+        Rule(
+            "azureIdentity",
+            "needs clientId and a url that starts with https://, and cannot be set with another login",
+            "!has(self.azureIdentity) || (has(self.azureIdentity.clientId) && !has(self.password) && !has(self.oauth2)"
+            " && (!has(self.url) || self.url.startsWith('https://')))",
+            lambda source: (
+                source.azure_identity is None
+                or (
+                    source.azure_identity.client_id is not None
+                    and not (source.password or source.oauth2)
+                    and (source.url or "https://").startswith("https://")
+                )
+            ),
+        ),
         Rule(
             "oauth2",
             "needs the management API's url, and cannot be set with password",

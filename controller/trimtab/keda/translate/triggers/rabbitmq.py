@@ -3,7 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from trimtab.keda.translate.logins import Url, certificates, oauth2, tls_is_on
+from trimtab.api.keda import BOUND_ADDRESSES
+from trimtab.keda.translate.authentication import Variable
+from trimtab.keda.translate.logins import Url, azure_identity, certificates, oauth2, tls_is_on
 from trimtab.keda.translate.metric_source import source_ref
 from trimtab.keda.translate.trigger import AUTH, ENV, METADATA, Trigger
 from trimtab.keda.translate.values import Credential, Reference, Value, joined, matched
@@ -44,15 +46,11 @@ def rabbitmq_metric(trigger: Trigger) -> Json:
 
 
 def _source(trigger: Trigger) -> Json:
-    if trigger.value("workloadIdentityResource", AUTH):
-        raise trigger.error(
-            "authenticationRef",
-            "has a workloadIdentityResource, and the controller's identity goes only to Azure's own addresses; give"
-            " the application a secret, and log in with oauth2",
-        )
     host, vhost = trigger.required("host", METADATA, AUTH, ENV), trigger.value("vhostName", METADATA, AUTH)
     login: Json = {field: trigger.credential(field, AUTH, ENV) for field in ("username", "password")}
-    if trigger.value("oauthTokenURI", AUTH):
+    if resource := trigger.value("workloadIdentityResource", AUTH):
+        login = {"azureIdentity": _azure_identity(trigger), "azureResource": resource}
+    elif trigger.value("oauthTokenURI", AUTH):
         issuer_tls = certificates(trigger, uses_tls=None) if tls_is_on(trigger, AUTH) else None
         login = {"oauth2": oauth2(trigger, "oauthTokenURI", "clientID", "clientSecret") | {"tls": issuer_tls}}
     if isinstance(host, Reference):
@@ -64,7 +62,7 @@ def _source(trigger: Trigger) -> Json:
         }
 
     url = Url(trigger, "host", host)
-    if not (login.get("password") or login.get("oauth2")):
+    if "password" in login and not login["password"]:
         login = {"username": url.username, "password": url.password}
     if not any(login.values()) and url.scheme.startswith("amqp"):
         # What AMQP clients, KEDA's among them, try when the address has no login.
@@ -76,6 +74,19 @@ def _source(trigger: Trigger) -> Json:
         **login,
         "tls": certificates(trigger, uses_tls=url.scheme in ("https", "amqps")),
     }
+
+
+def _azure_identity(trigger: Trigger) -> Json:
+    """A broker is none of Azure's own addresses, so an administrator must choose where the token goes, and what for."""
+    login, identity = trigger.login, azure_identity(trigger)
+    takes_from_workload = any(isinstance(each, Variable) for each in login.parameters.values())
+    if not (login.bound_to and identity and identity["clientId"]) or takes_from_workload:
+        raise trigger.error(
+            "authenticationRef",
+            "workloadIdentityResource needs a ClusterTriggerAuthentication with podIdentity azure-workload, an"
+            f" identityId and no env, which an administrator has bound to the broker with {BOUND_ADDRESSES}",
+        )
+    return identity
 
 
 def _split_path(path: Value) -> tuple[Value, Value]:

@@ -12,7 +12,9 @@ from trimtab.sources.interface import Measured, Setup, Tally
 from trimtab.sources.kinds.rabbitmq.amqp import Amqp
 from trimtab.sources.kinds.rabbitmq.broker import STATISTICS_SECONDS, Broker, Counts, Flow, address_of
 from trimtab.sources.kinds.rabbitmq.management import Management
+from trimtab.sources.logins.azure import workload_identity
 from trimtab.sources.logins.oauth2 import OAuth2Login
+from trimtab.sources.network.http_endpoint import HttpLogin
 from trimtab.sources.replies import ReadError
 
 # The server logs each refusal and each look at a missing exchange, so neither is repeated sooner.
@@ -33,8 +35,7 @@ class RabbitMQ:
         if address.url.startswith("amqp"):
             self._broker = Amqp(address, source.tls, setup)
         else:
-            login = OAuth2Login(source.oauth2, setup) if source.oauth2 else None
-            self._broker = Management(address, source.tls, setup, login)
+            self._broker = Management(address, source.tls, setup, _token_login(source, setup))
         self._inspector = Inspector(self._broker.open_mailbox, setup)
         self._celery_queues: set[str] = set()
         # By queue: its number of consumers when it was found not to be Celery's, and when to look again.
@@ -130,6 +131,13 @@ class RabbitMQ:
 
 
 connect = RabbitMQ
+
+
+def _token_login(source: RabbitMQSource, setup: Setup) -> HttpLogin | None:
+    if source.azure_identity:
+        resource = (source.azure_resource or "").rstrip("/").removesuffix("/.default")
+        return workload_identity(source.azure_identity, f"{resource}/.default", setup)
+    return OAuth2Login(source.oauth2, setup) if source.oauth2 else None
 
 
 def measure(metric: RabbitMQMetric, flows: Sequence[Flow]) -> Measured:

@@ -55,9 +55,9 @@ def address_of(source: RabbitMQSource, setup: Setup) -> Address:
     # What follows a password's unencoded ? or # would be lost, and its start taken for the host.
     if parts.fragment or "@" in parts.query:
         raise unusable
-    if source.oauth2:
-        if not url.startswith("http"):
-            raise SecretError(f"{source.url_from} must be the management API's address, since oauth2 is set")
+    if source.oauth2 or source.azure_identity:
+        if not url.startswith(schemes := ("https://",) if source.azure_identity else ("http://", "https://")):
+            raise SecretError(f"{source.url_from} must start with {' or '.join(schemes)}, since the login is a token")
         return Address(url, vhost, "", "")
     if login:
         return Address(url, vhost, *login)
