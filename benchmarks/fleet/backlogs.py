@@ -1,7 +1,8 @@
-"""Each workload's load as a gauge, which a real Prometheus scrapes."""
+"""Each workload's load as a number of jobs: a gauge that a real Prometheus scrapes, or jobs that a server stores."""
 
 import threading
 import time
+from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 
@@ -13,21 +14,29 @@ from trimtab.tools.sandbox.ports import LOOPBACK
 
 GAUGE = "jobs_pending"
 LABEL = "deployment"
-SOURCE = {"namespace": "default", "name": "prometheus"}
-_TARGET = {"type": "AverageValue", "averageValue": "10"}
-# Asks for `REPLICAS` pods, and when doubled for exactly twice as many.
-_USUAL_JOBS = 48
+SOURCE = {"namespace": "default", "name": "backlogs"}
+_JOBS_PER_POD = 10
+TARGET = {"type": "AverageValue", "averageValue": str(_JOBS_PER_POD)}
 
 
 def prometheus_metric(workload: Workload) -> Object:
-    query = f'sum({GAUGE}{{namespace="{workload.namespace}",{LABEL}="{workload.name}"}})'
-    return {"type": "Prometheus", "prometheus": {"sourceRef": SOURCE, "query": query, "target": _TARGET}}
+    return {"type": "Prometheus", "prometheus": {"sourceRef": SOURCE, "query": _query(workload), "target": TARGET}}
+
+
+def prometheus_trigger(workload: Workload, url: str) -> Object:
+    """The same for a ScaledObject."""
+    metadata = {"serverAddress": url, "query": _query(workload), "threshold": str(_JOBS_PER_POD)}
+    return {"type": "prometheus", "metadata": metadata}
+
+
+def _query(workload: Workload) -> str:
+    return f'sum({GAUGE}{{namespace="{workload.namespace}",{LABEL}="{workload.name}"}})'
 
 
 def external_metric(workload: Workload) -> Object:
     """The same gauge as the HPA must ask for it, through an adapter."""
     metric = {"name": GAUGE, "selector": {"matchLabels": {LABEL: workload.name}}}
-    return {"type": "External", "external": {"metric": metric, "target": _TARGET}}
+    return {"type": "External", "external": {"metric": metric, "target": TARGET}}
 
 
 class _Gauge(NamedTuple):
@@ -38,12 +47,14 @@ class _Gauge(NamedTuple):
 
 
 class Backlogs:
-    """Times are those of `time.monotonic`. A load of 1 is what keeps `REPLICAS` pods just under their target."""
+    """Times are those of `time.monotonic`. A load of 1 is what keeps the usual pods just under their target."""
 
     # A change is scraped ahead, dated with its moment, so that Prometheus serves it from exactly then.
     notice = 2.0
 
-    def __init__(self) -> None:
+    def __init__(self, replicas: int) -> None:
+        # Asks for that many pods, and when doubled for exactly twice as many.
+        self._usual_jobs = replicas * _JOBS_PER_POD - 2
         self._gauges: dict[str, _Gauge] = {}
         self._unix_offset = time.time() - time.monotonic()
         # The names of the workloads that the adapter was asked about. Whoever wants to count them clears it.
@@ -51,14 +62,14 @@ class Backlogs:
 
     def add(self, workload: Workload) -> None:
         series = f'{GAUGE}{{namespace="{workload.namespace}",{LABEL}="{workload.name}"}}'
-        jobs = workload.usual_load * _USUAL_JOBS
+        jobs = workload.usual_load * self._usual_jobs
         self._gauges[workload.name] = _Gauge(series, jobs, jobs, 0)
 
     def set_load(self, workload: Workload, load: float, at: float) -> None:
         gauge = self._gauges[workload.name]
         # Prometheus drops a sample that is older than the series' last.
         at = max(at, gauge.changes_at + 0.001)
-        self._gauges[workload.name] = _Gauge(gauge.series, gauge.jobs, load * _USUAL_JOBS, at)
+        self._gauges[workload.name] = _Gauge(gauge.series, gauge.jobs, load * self._usual_jobs, at)
 
     def serve(self, name: str) -> float:
         self.served.add(name)
@@ -74,6 +85,37 @@ class Backlogs:
             f"{series} {jobs} {int((max(taken, changes_at) + offset) * 1000)}\n"
             for series, _, jobs, changes_at in list(self._gauges.values())
         ).encode()
+
+
+class StoredBacklogs(Backlogs):
+    """Each change is also written to a server at its moment, together with the others of that moment."""
+
+    notice = 0.1
+
+    def __init__(self, replicas: int) -> None:
+        super().__init__(replicas)
+        self._unwritten: dict[Workload, _Gauge] = {}
+        self._lock = threading.Lock()
+
+    def add(self, workload: Workload) -> None:
+        super().add(workload)
+        self.set_load(workload, workload.usual_load, 0)
+
+    def set_load(self, workload: Workload, load: float, at: float) -> None:
+        super().set_load(workload, load, at)
+        with self._lock:
+            self._unwritten[workload] = self._gauges[workload.name]
+
+    def is_written(self) -> bool:
+        with self._lock:
+            return not self._unwritten
+
+    def keep_writing(self, store: Callable[[Mapping[Workload, int]], None], stop: threading.Event) -> None:
+        while not stop.wait(0.02):
+            with self._lock:
+                now = time.monotonic()
+                if due := [each for each, gauge in self._unwritten.items() if gauge.changes_at <= now]:
+                    store({each: int(self._unwritten.pop(each).jobs) for each in due})
 
 
 class BacklogExporter(Exporter):

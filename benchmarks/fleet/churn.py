@@ -5,7 +5,7 @@ import threading
 import time
 
 from benchmarks.fleet.cluster import FleetCluster
-from benchmarks.fleet.workloads import REPLICAS, Workload
+from benchmarks.fleet.workloads import Workload
 
 _STEP_SECONDS = 0.5
 
@@ -28,7 +28,7 @@ class Churn:
     def begin(self) -> None:
         """The pods whose time has come start to terminate, and their successors are Pending."""
         cluster, now = self._cluster, time.monotonic()
-        self._owed += (now - self._stepped_at) * len(cluster.workloads) * REPLICAS / self._pod_lifetime
+        self._owed += (now - self._stepped_at) * len(cluster.workloads) * cluster.replicas / self._pod_lifetime
         self._stepped_at = now
         chosen = self._random.sample(cluster.workloads, min(int(self._owed), len(cluster.workloads)))
         self._owed -= len(chosen)

@@ -10,9 +10,10 @@ from benchmarks.fleet.audit import AuditLog
 from benchmarks.fleet.metrics_api import FleetMetricsServer
 from benchmarks.fleet.samples import Samples
 from benchmarks.fleet.shapes import SMALL, Shape
-from benchmarks.fleet.stamps import Stamp, Stamps, delete_events
+from benchmarks.fleet.stamps import MODEL, Stamp, Stamps, delete_events
 from benchmarks.fleet.workloads import REPLICAS, Workload, namespace_name
 from tests.servers.cluster import BareCluster
+from tests.servers.controller import Controller
 from trimtab.api import crd
 from trimtab.tools.sandbox.client import Object
 from trimtab.tools.sandbox.processes import wait_for
@@ -34,17 +35,21 @@ class Loads(Protocol):
 
 
 class FleetCluster(BareCluster):
+    controller_flags: tuple[str, ...] = ()
+
     def __init__(
         self,
         shape: Shape = SMALL,
         *,
+        replicas: int = REPLICAS,
         seed: int = 0,
         jitter: bool = True,
         audited: bool = True,
         autoscaler_spec: Object | None = None,
     ) -> None:
         super().__init__()
-        self.samples = Samples(shape, seed, jitter)
+        self.replicas = replicas
+        self.samples = Samples(shape, seed, jitter, replicas)
         self.loads: Loads = self.samples
         self.workloads: list[Workload] = []
         self.pod_numbers = itertools.count()
@@ -58,7 +63,9 @@ class FleetCluster(BareCluster):
             self.store = etcd.Etcd(self)
             self.install_crds(crd.definitions())
             self._serve_metrics_api()
-            self.stamps = Stamps(self.api, self.store, self._shape, self._autoscaler_spec, self._hpa_spec)
+            self.stamps = Stamps(
+                self.api, self.store, self._shape, self.replicas, self._autoscaler_spec, self._hpa_spec
+            )
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -79,7 +86,24 @@ class FleetCluster(BareCluster):
 
     def add(self, namespaces: Iterable[int]) -> list[Workload]:
         """Add one workload, without an autoscaler, for each namespace number given."""
-        added = [self._new_workload(number) for number in namespaces]
+        return self._add([self._new_workload(number) for number in namespaces])
+
+    def give_statuses(self) -> None:
+        """From now on, new Autoscalers have the status that a controller has written for one like them."""
+        (model,) = self._add([Workload(MODEL.namespace, MODEL.number, self.new_pods(self.replicas))])
+        self.put(self.stamps.autoscaler, [model])
+        path = self.api.path(self.stamps.autoscaler.api_version, "Autoscaler", model.namespace, model.name)
+        with Controller(self):
+            wait_for("a first status", lambda: "history" in self.api.get(path)["status"])
+        self.stamps.autoscaler = self.stamps.of(self.api.get(path))
+        self.remove(model)
+        self.forget_leader()
+
+    def forget_leader(self) -> None:
+        """So that the next controller need not wait for the Lease of one that was killed."""
+        self.store.apply([etcd.delete_under("/registry/leases/default")])
+
+    def _add(self, added: list[Workload]) -> list[Workload]:
         known = {workload.namespace for workload in self.workloads}
         founders = {workload.namespace: workload for workload in added if workload.namespace not in known}
         self.workloads += added
@@ -138,4 +162,4 @@ class FleetCluster(BareCluster):
         self._cleanup.enter_context(FleetMetricsServer(self, self.samples)).register("resource")
 
     def _new_workload(self, namespace: int) -> Workload:
-        return Workload(namespace_name(namespace), next(self._workload_numbers), self.new_pods(REPLICAS))
+        return Workload(namespace_name(namespace), next(self._workload_numbers), self.new_pods(self.replicas))

@@ -8,12 +8,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.fleet.cluster import FleetCluster
 from benchmarks.fleet.stamps import Stamp
+from benchmarks.fleet.workloads import PERIOD
 from tests.servers.controller import Controller
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
 from trimtab.tools.sandbox.processes import Process
 
-# Trimtab's default, and the tuned HPA's.
-PERIOD = 5
 BASELINE = "hpa-tuned"
 _HPA_FLAGS = {
     BASELINE: (
@@ -65,7 +64,7 @@ class _Trimtab:
         self._cluster, self.stamp = cluster, cluster.stamps.autoscaler
 
     def start(self) -> Process:
-        self._controller = Controller(self._cluster, wait=False)
+        self._controller = Controller(self._cluster, *self._cluster.controller_flags, wait=False)
         return self._controller
 
     def decided(self) -> int:

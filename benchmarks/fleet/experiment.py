@@ -8,22 +8,31 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from benchmarks.fleet.background import in_background
+from benchmarks.fleet.backlog_fleets import KedaFleet, PrometheusFleet, RedisFleet, SqlFleet
 from benchmarks.fleet.churn import Churn
 from benchmarks.fleet.cluster import FleetCluster
-from benchmarks.fleet.contenders import PERIOD, contender
+from benchmarks.fleet.contenders import contender
 from benchmarks.fleet.plan import Plan
-from benchmarks.fleet.prometheus_fleet import PrometheusFleet
 from benchmarks.fleet.samples import SCRAPE_INTERVAL
 from benchmarks.fleet.scale_watch import Write, scale_writes
-from benchmarks.fleet.shapes import REALISTIC, SMALL
+from benchmarks.fleet.shapes import REALISTIC
 from benchmarks.fleet.surges import Reactions, surge, tenths
 from benchmarks.fleet.usage import CpuReading, peak_mib, resident_mib
+from benchmarks.fleet.workloads import PERIOD
 from trimtab.tools.sandbox.processes import Process
 
 CONTENDER = "contender"
 _POLL_SECONDS = 0.5
+_FLEETS: dict[str, Callable[..., FleetCluster]] = {
+    "churn": partial(FleetCluster, REALISTIC),
+    "prometheus": PrometheusFleet,
+    "redis": RedisFleet,
+    "sql": SqlFleet,
+    "keda": KedaFleet,
+}
 
 
 @dataclass(frozen=True)
@@ -64,11 +73,9 @@ def progress(text: str) -> None:
 @contextmanager
 def fleet(plan: Plan, *, audited: bool = True) -> Iterator[FleetCluster]:
     progress("starting the control plane")
-    shape = REALISTIC if plan.variant == "churn" else SMALL
-    queried = plan.variant == "prometheus"
-    with (
-        PrometheusFleet(audited=audited) if queried else FleetCluster(shape, seed=plan.seed, audited=audited) as cluster
-    ):
+    with _FLEETS.get(plan.variant, FleetCluster)(replicas=plan.replicas, seed=plan.seed, audited=audited) as cluster:
+        if plan.with_statuses:
+            cluster.give_statuses()
         progress(f"making {plan.workloads} workloads in {plan.namespaces} namespaces")
         cluster.add(number % plan.namespaces for number in range(plan.workloads))
         cluster.wait_for_loads()
@@ -81,12 +88,12 @@ def churning(cluster: FleetCluster, plan: Plan) -> AbstractContextManager[None]:
     return in_background(Churn(cluster, plan.pod_lifetime, plan.seed).run)
 
 
-def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
-    """Every contender finds the same fleet, with new autoscalers that have no status, and the same surges."""
+def take_turn(cluster: FleetCluster, plan: Plan, name: str, run: int = 0) -> Result:
+    """Every contender finds the same fleet, with new autoscalers, and in one run the same surges."""
     player = contender(name, cluster)
     cluster.put(player.stamp, cluster.workloads)
     pids = cluster.servers | {"harness": os.getpid()}
-    chance = random.Random(plan.seed)
+    chance = random.Random(plan.seed + run)
 
     def mark() -> tuple[CpuReading, int]:
         return CpuReading.take(pids), cluster.audit.mark()
@@ -100,12 +107,14 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
         began = mark()
         with player.start() as process:
             pids[CONTENDER] = process.pid
+            # To answer, Trimtab looks at every Autoscaler.
+            pause = max(_POLL_SECONDS, plan.workloads / 20_000)
             all_decided = _wait(
-                process, began[0].time + plan.start_timeout, lambda: player.decided() == len(cluster.workloads)
+                process, began[0].time + plan.start_timeout, lambda: player.decided() == len(cluster.workloads), pause
             )
             started = mark()
             progress(f"{name}: {player.decided()} decided, settling")
-            settled = all_decided and _wait(process, time.monotonic() + plan.start_timeout, player.caught_up)
+            settled = all_decided and _wait(process, time.monotonic() + plan.start_timeout, player.caught_up, pause)
             # The random part keeps the surges out of step with the contender's start.
             _wait(process, time.monotonic() + plan.settle + chance.uniform(0, PERIOD))
 
@@ -118,7 +127,8 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
             surged_at = _run_surges(cluster, plan, process, writes, chance)
             ended, peak = mark(), peak_mib(process.pid)
 
-    if name != plan.contenders[-1]:
+    if (name, run) != (plan.contenders[-1], plan.runs - 1):
+        cluster.forget_leader()
         cluster.delete_all(player.stamp)
         cluster.reset_loads(cluster.workloads)
         scaled = {write.workload for write in writes}
@@ -132,7 +142,7 @@ def take_turn(cluster: FleetCluster, plan: Plan, name: str) -> Result:
         whole_run=phase(began, ended),
         resident_mib=resident,
         peak_mib=peak,
-        reactions=Reactions.judge(surged_at, writes, plan.reaction_timeout),
+        reactions=Reactions.judge(surged_at, writes, plan.reaction_timeout, plan.replicas),
     )
 
 
@@ -145,7 +155,7 @@ def _run_surges(
         return surged_at.keys() <= {write.workload for write in writes.copy()}
 
     first = time.monotonic()
-    for index, tenth in enumerate(tenths(cluster.workloads, chance)[: plan.surges]):
+    for index, tenth in enumerate(tenths(cluster.workloads, chance, plan.surge_size)[: plan.surges]):
         if index:
             # A slow contender gets the next surge before it has answered the last, which bounds the run's length.
             _wait(process, max(surged_at.values()) + SCRAPE_INTERVAL, answered)
@@ -157,10 +167,12 @@ def _run_surges(
     return surged_at
 
 
-def _wait(process: Process, deadline: float, done: Callable[[], bool] = lambda: False) -> bool:
+def _wait(
+    process: Process, deadline: float, done: Callable[[], bool] = lambda: False, pause: float = _POLL_SECONDS
+) -> bool:
     while not done():
         process.check_running()
         if (remaining := deadline - time.monotonic()) <= 0:
             return False
-        time.sleep(min(remaining, _POLL_SECONDS))
+        time.sleep(min(remaining, pause))
     return True

@@ -1,6 +1,6 @@
 """The results as Markdown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from benchmarks.fleet.contenders import BASELINE
@@ -11,69 +11,121 @@ from benchmarks.tables import table
 _WRONG_WRITES_SHOWN = 10
 
 
+Runs = Sequence[Mapping[str, Result]]
+_SOURCES = {
+    "prometheus": "queries a real Prometheus",
+    "redis": "reads the keys of RQ's workers from a real Redis",
+    "sql": "queries a real PostgreSQL",
+    "keda": "serves ScaledObjects that query a real Prometheus",
+}
+
+
 class _Figure(NamedTuple):
     title: str
     read: Callable[[Result], float | None]
     decimals: int
     # What a missing figure is known to exceed.
     timeout: float = 0
+    # Its title in the short table, if it is in that.
+    column: str = ""
 
-    def text(self, result: Result) -> str:
-        value = self.read(result)
-        return f"> {self.timeout:g}" if value is None else f"{value:.{self.decimals}f}"
+    def text(self, runs: Runs, name: str) -> str:
+        return spread([self.read(run[name]) for run in runs], self.decimals, f"> {self.timeout:g}")
 
-    def ratio(self, result: Result, baseline: Result) -> str:
-        value, base = self.read(result), self.read(baseline)
-        return f"{value / base:.3f}" if value is not None and base else "-"
+    def ratio(self, runs: Runs, name: str) -> str:
+        pairs = [(self.read(run[name]), self.read(run[BASELINE])) for run in runs]
+        return spread([value / base if value is not None and base else None for value, base in pairs], 3, "-")
 
 
-def markdown(plan: Plan, machine: str, results: Mapping[str, Result]) -> str:
+def spread(values: Sequence[float | None], decimals: int, missing: str) -> str:
+    """The median, and of several their range. A missing value counts as the highest."""
+    texts = [f"{value:.{decimals}f}" for value in sorted(value for value in values if value is not None)]
+    texts += [missing] * (len(values) - len(texts))
+    middle = texts[len(texts) // 2]
+    return middle if texts[0] == texts[-1] else f"{middle} ({texts[0]} to {texts[-1]})"
+
+
+def markdown(plan: Plan, machine: str, runs: Runs) -> str:
     timing = "spread over a scrape interval" if plan.surge_spread else "at one instant"
     if plan.surge_at_renewal:
         timing = "as the samples are renewed"
+    part = f"a tenth of the fleet, or at most {plan.surge_size:,}," if plan.surge_size else "a tenth of the fleet"
     heading = (
         f"Variant `{plan.variant}`: {plan.workloads:,} workloads with {plan.pods:,} pods in "
-        f"{plan.namespaces:,} namespaces. {plan.steady:g} s steady, then {plan.surges} x a tenth of the fleet doubles "
+        f"{plan.namespaces:,} namespaces. {plan.steady:g} s steady, then {plan.surges} x {part} doubles "
         f"its load, {timing} (seed {plan.seed}).\n{machine}."
     )
-    if plan.variant == "prometheus":
+    if plan.with_statuses:
+        heading += "\nThe Autoscalers have statuses from the start, as after a restart."
+    if plan.variant in _SOURCES:
         heading += (
-            "\nHalf of the workloads are at zero, and a surge wakes those that it hits. Trimtab queries a real "
-            "Prometheus. The HPA reads the same values from a stand-in adapter, whose cost is not counted."
+            "\nHalf of the workloads are at zero, and a surge wakes those that it hits. Trimtab "
+            f"{_SOURCES[plan.variant]}. The HPA reads the same values from a stand-in adapter, "
+            "whose cost is not counted."
         )
-    parts = [heading, _figures(plan, results), _requests(results), _neighbours(results), *_warnings(results)]
-    return "\n\n".join(parts)
+    if len(runs) > 1:
+        heading += (
+            f"\nEach figure is the median of {len(runs)} runs, with their range. A ratio is taken within each run. "
+            "The tables of requests and of cores are from the first."
+        )
+    figures = _figures(plan)
+    tables = [_in_full(plan, figures, runs), _requests(runs[0]), _neighbours(runs[0]), _in_short(plan, figures, runs)]
+    return "\n\n".join([heading, *tables, *(warning for results in runs for warning in _warnings(results))])
 
 
-def _figures(plan: Plan, results: Mapping[str, Result]) -> str:
-    figures = [
-        _Figure("Reaction p50, s", lambda result: result.reactions.percentile(50), 2, plan.reaction_timeout),
-        _Figure("Reaction p99, s", lambda result: result.reactions.percentile(99), 2, plan.reaction_timeout),
-        _Figure("API requests/s, steady", lambda result: result.steady.requests_per_second, 1),
+def _figures(plan: Plan) -> list[_Figure]:
+    return [
+        _Figure(
+            "Reaction p50, s",
+            lambda result: result.reactions.percentile(50),
+            2,
+            plan.reaction_timeout,
+            "Reaction p50, s",
+        ),
+        _Figure("Reaction p99, s", lambda result: result.reactions.percentile(99), 2, plan.reaction_timeout, "p99, s"),
+        _Figure("API requests/s, steady", lambda result: result.steady.requests_per_second, 1, column="Requests/s"),
         _Figure("API requests/s, whole run", lambda result: result.whole_run.requests_per_second, 1),
-        _Figure("Cores, steady", lambda result: result.steady.cores[CONTENDER], 3),
-        _Figure("Cores, whole run", lambda result: result.whole_run.cores[CONTENDER], 3),
+        _Figure("Cores, steady", lambda result: result.steady.cores[CONTENDER], 3, column="Cores, steady"),
+        _Figure("Cores, whole run", lambda result: result.whole_run.cores[CONTENDER], 3, column="Whole run"),
         _Figure("API requests, whole run", lambda result: sum(result.whole_run.requests.values()), 0),
         _Figure("CPU seconds, whole run", lambda result: result.whole_run.cpu_seconds, 1),
         _Figure("Length of the whole run, s", lambda result: result.whole_run.seconds, 0),
         _Figure("Resident MiB, steady", lambda result: result.resident_mib, 0),
-        _Figure("Peak MiB", lambda result: result.peak_mib, 0),
-        _Figure("Start until all decided, s", lambda result: result.all_decided_seconds, 1, plan.start_timeout),
+        _Figure("Peak MiB", lambda result: result.peak_mib, 0, column="MiB"),
+        _Figure(
+            "Start until all decided, s",
+            lambda result: result.all_decided_seconds,
+            1,
+            plan.start_timeout,
+            "All decided, s",
+        ),
     ]
-    compared = [name for name in results if name != BASELINE and BASELINE in results]
+
+
+def _compared(runs: Runs) -> list[str]:
+    return [name for name in runs[0] if name != BASELINE and BASELINE in runs[0]]
+
+
+def _in_full(plan: Plan, figures: Sequence[_Figure], runs: Runs) -> str:
+    names, compared = list(runs[0]), _compared(runs)
     rows = [
-        [
-            figure.title,
-            *map(figure.text, results.values()),
-            *(figure.ratio(results[name], results[BASELINE]) for name in compared),
-        ]
+        [figure.title, *(figure.text(runs, name) for name in names), *(figure.ratio(runs, name) for name in compared)]
         for figure in figures
     ]
-    reactions, blanks = [result.reactions for result in results.values()], [""] * len(compared)
-    missing = [f"{each.missing} of {each.surged}" for each in reactions]
+    reactions, blanks = [[run[name].reactions for run in runs] for name in names], [""] * len(compared)
+    missing = [f"{sum(each.missing for each in own)} of {sum(each.surged for each in own)}" for own in reactions]
     rows.append([f"No reaction within {plan.reaction_timeout:g} s", *missing, *blanks])
-    rows.append(["Wrong writes", *(str(len(each.wrong_writes)) for each in reactions), *blanks])
-    return table(["", *results, *(f"{name} / {BASELINE}" for name in compared)], rows)
+    rows.append(["Wrong writes", *(str(sum(len(each.wrong_writes) for each in own)) for own in reactions), *blanks])
+    return table(["", *names, *(f"{name} / {BASELINE}" for name in compared)], rows)
+
+
+def _in_short(plan: Plan, figures: Sequence[_Figure], runs: Runs) -> str:
+    """With the columns of docs/design/benchmarks.md."""
+    columns, titles = [figure for figure in figures if figure.column], {"trimtab": "Trimtab", BASELINE: "HPA, tuned"}
+    rows = [["", titles.get(name, name), *(figure.text(runs, name) for figure in columns)] for name in runs[0]]
+    rows += [["", "Ratio", *(figure.ratio(runs, name) for figure in columns)] for name in _compared(runs)]
+    rows[0][0] = f"{plan.workloads:,}, {plan.variant}".removesuffix(", plain")
+    return table(["Fleet", "Controller", *(figure.column for figure in columns)], rows)
 
 
 def _requests(results: Mapping[str, Result]) -> str:

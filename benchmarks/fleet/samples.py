@@ -30,12 +30,12 @@ class _Series:
 
 
 class Samples:
-    """Times are those of `time.monotonic`. A load of 1 is what keeps `REPLICAS` pods just under their target."""
+    """Times are those of `time.monotonic`. A load of 1 is what keeps the usual pods just under their target."""
 
     notice = 0.0
 
-    def __init__(self, shape: Shape, seed: int, jitter: bool) -> None:
-        self._shape, self._jitter = shape, jitter
+    def __init__(self, shape: Shape, seed: int, jitter: bool, replicas: int = REPLICAS) -> None:
+        self._shape, self._jitter, self._replicas = shape, jitter, replicas
         self._random = random.Random(seed)
         self._lock = threading.Lock()
         self._series: dict[str, dict[str, _Series]] = {}
@@ -100,7 +100,7 @@ class Samples:
     def _shares(self, pods: int) -> list[float]:
         """Each pod's utilization at a load of 1."""
         if not self._jitter:
-            return [_USUAL_UTILIZATION[1] * REPLICAS / pods] * pods
+            return [_USUAL_UTILIZATION[1] * self._replicas / pods] * pods
         weights = [1 + self._random.uniform(-_POD_JITTER, _POD_JITTER) for _ in range(pods)]
-        scale = self._random.uniform(*_USUAL_UTILIZATION) * REPLICAS / sum(weights)
+        scale = self._random.uniform(*_USUAL_UTILIZATION) * self._replicas / sum(weights)
         return [weight * scale for weight in weights]

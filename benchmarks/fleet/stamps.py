@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from benchmarks.fleet import etcd
 from benchmarks.fleet.shapes import TEMPLATE_HASH, Shape
-from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload, namespace_name
+from benchmarks.fleet.workloads import TARGET_UTILIZATION, Workload, namespace_name
 from tests.support import builders
 from trimtab.tools.sandbox.client import Api, Object
 
@@ -23,6 +23,7 @@ _FOLDERS = {
     "Event": "/registry/events",
     "HorizontalPodAutoscaler": "/registry/horizontalpodautoscalers",
     "Autoscaler": "/registry/trimtab.dev/autoscalers",
+    "ScaledObject": "/registry/keda.sh/scaledobjects",
 }
 
 
@@ -49,6 +50,7 @@ class Stamp:
             (MODEL.name, workload.name),
             (MODEL.namespace, workload.namespace),
             (_uid("ReplicaSet", MODEL.number), _uid("ReplicaSet", workload.number)),
+            (_uid("Deployment", MODEL.number), _uid("Deployment", workload.number)),
             (self.uid, _uid(self.kind, pod if self.kind == "Pod" else workload.number)),
         ):
             assert len(model) == len(actual)
@@ -60,18 +62,20 @@ class Stamp:
 
 
 class Stamps:
-    def __init__(self, api: Api, store: etcd.Etcd, shape: Shape, autoscaler_spec: Object, hpa_spec: Object) -> None:
+    def __init__(
+        self, api: Api, store: etcd.Etcd, shape: Shape, replicas: int, autoscaler_spec: Object, hpa_spec: Object
+    ) -> None:
+        self._api, self._store = api, store
         keys = set()
 
         def stamp(body: Object) -> Stamp:
-            key = _key(body["kind"], MODEL.namespace, body["metadata"]["name"])
-            keys.add(key)
-            return Stamp(body["apiVersion"], body["kind"], body["metadata"]["uid"], store.get(key))
+            keys.add(_key(body["kind"], MODEL.namespace, body["metadata"]["name"]))
+            return self.of(body)
 
-        deployment = builders.workload("Deployment", MODEL.namespace, MODEL.name, REPLICAS)
+        deployment = builders.workload("Deployment", MODEL.namespace, MODEL.name, replicas)
         deployment["spec"]["template"]["spec"] = shape.spec()
         metric = builders.cpu_metric(TARGET_UTILIZATION)
-        autoscaler = builders.autoscaler(deployment, metric, maxReplicas=10 * REPLICAS)
+        autoscaler = builders.autoscaler(deployment, metric, maxReplicas=10 * replicas)
 
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": MODEL.namespace}}
         self.namespace = stamp(api.create(namespace))
@@ -85,6 +89,18 @@ class Stamps:
         # A pod on a node stays until its kubelet confirms the end.
         self.terminating_pod = stamp(api.delete(pod))
         store.apply(map(etcd.delete, keys))
+
+    def of(self, body: Object) -> Stamp:
+        """From an object of the model workload, as it is stored now."""
+        stored = self._store.get(_key(body["kind"], MODEL.namespace, body["metadata"]["name"]))
+        return Stamp(body["apiVersion"], body["kind"], body["metadata"]["uid"], stored)
+
+    def another(self, api_version: str, kind: str, spec: Object) -> Stamp:
+        metadata = {"namespace": MODEL.namespace, "name": MODEL.name}
+        self._store.apply([self.namespace.put(MODEL)])
+        stamp = self.of(self._api.create({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}))
+        self._store.apply([stamp.delete(MODEL), self.namespace.delete(MODEL)])
+        return stamp
 
 
 def delete_events(namespace: str) -> Object:

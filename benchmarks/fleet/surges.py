@@ -16,9 +16,9 @@ from benchmarks.fleet.workloads import REPLICAS, Workload
 MOST_SURGES = 10
 
 
-def tenths(workloads: Sequence[Workload], chance: random.Random) -> list[list[Workload]]:
+def tenths(workloads: Sequence[Workload], chance: random.Random, most: int | None = None) -> list[list[Workload]]:
     shuffled = chance.sample(workloads, len(workloads))
-    return [shuffled[index::MOST_SURGES] for index in range(MOST_SURGES)]
+    return [shuffled[index::MOST_SURGES][:most] for index in range(MOST_SURGES)]
 
 
 def surge(loads: Loads, workloads: Iterable[Workload], plan: Plan, chance: random.Random) -> dict[str, float]:
@@ -40,13 +40,15 @@ class Reactions:
     wrong_writes: list[str]
 
     @classmethod
-    def judge(cls, surged_at: Mapping[str, float], writes: Iterable[Write], timeout: float) -> Self:
+    def judge(
+        cls, surged_at: Mapping[str, float], writes: Iterable[Write], timeout: float, replicas: int = REPLICAS
+    ) -> Self:
         """A write is right if it follows its workload's surge and moves up toward twice the replicas."""
         first: dict[str, float] = {}
         wrong = []
         for write in writes:
             delay = write.time - surged_at.get(write.workload, math.inf)
-            if delay >= 0 and write.before < write.after <= 2 * REPLICAS:
+            if delay >= 0 and write.before < write.after <= 2 * replicas:
                 first.setdefault(write.workload, delay)
             else:
                 wrong.append(f"{write.workload} from {write.before} to {write.after}")

@@ -6,6 +6,8 @@ from benchmarks.fleet.shapes import TEMPLATE_HASH
 
 NAMESPACES = 20
 REPLICAS = 5
+# Trimtab's default, and the tuned HPA's.
+PERIOD = 5
 TARGET_UTILIZATION = 50
 
 
@@ -14,7 +16,7 @@ def namespace_name(number: int) -> str:
 
 
 def at_zero(number: int) -> bool:
-    """In the Prometheus variant: every other workload of each namespace."""
+    """In the variants that are scaled on a backlog: every other workload of each namespace."""
     return (number + number // NAMESPACES) % 2 == 1
 
 
