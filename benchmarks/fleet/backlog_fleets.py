@@ -96,6 +96,11 @@ class KedaFleet(PrometheusFleet):
 
     controller_flags = ("--keda-namespaces=*",)
 
+    def has_reported(self) -> bool:
+        statuses = (each.get("status", {}) for each in self.api.list("/apis/keda.sh/v1alpha1/scaledobjects"))
+        conditions = (condition for status in statuses for condition in status.get("conditions", ()))
+        return sum((each["type"], each["status"]) == ("Ready", "True") for each in conditions) == len(self.workloads)
+
     def delete_all(self, stamp: Stamp) -> None:
         super().delete_all(stamp)
         self.store.apply([etcd.delete_under("/registry/trimtab.dev")])

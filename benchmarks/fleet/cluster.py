@@ -126,6 +126,10 @@ class FleetCluster(BareCluster):
     def wait_for_loads(self) -> None:
         """Wait until autoscalers would read the loads that were set."""
 
+    def has_reported(self) -> bool:
+        """Whether Trimtab has written the first statuses that its own metrics do not count."""
+        return True
+
     def remove(self, workload: Workload) -> None:
         """Delete a workload with all that belongs to it, and its namespace if that is then empty."""
         stamps = self.stamps

@@ -73,7 +73,8 @@ class _Trimtab:
         return seen["trimtab_autoscalers"] - seen["trimtab_autoscalers_undecided"] if seen["trimtab_leader"] else 0
 
     def caught_up(self) -> bool:
-        return scrape(self._controller, "trimtab_status_backlog").get("trimtab_status_backlog") == 0
+        backlog = scrape(self._controller, "trimtab_status_backlog").get("trimtab_status_backlog")
+        return backlog == 0 and self._cluster.has_reported()
 
 
 class _Hpa:

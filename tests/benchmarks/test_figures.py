@@ -10,6 +10,7 @@ import pytest
 from benchmarks.fleet.audit import AuditLog, Request
 from benchmarks.fleet.encodings import JSON
 from benchmarks.fleet.plan import Plan
+from benchmarks.fleet.report import spread
 from benchmarks.fleet.samples import SCRAPE_INTERVAL, Samples
 from benchmarks.fleet.scale_watch import Write
 from benchmarks.fleet.shapes import REALISTIC, SMALL
@@ -17,6 +18,13 @@ from benchmarks.fleet.surges import Reactions, surge
 from benchmarks.fleet.workloads import REPLICAS, TARGET_UTILIZATION, Workload
 from benchmarks.soak import slope
 from tests.servers.metrics import Selector
+
+
+@pytest.mark.parametrize(
+    ("values", "text"), [([2], "2.0"), ([3, 1, 2], "2.0 (1.0 to 3.0)"), ([None, 1, None], "> 9 (1.0 to > 9)")]
+)
+def test_repeats_give_their_median_and_range(values, text):
+    assert spread(values, 1, "> 9") == text
 
 
 def test_the_first_write_upward_is_the_reaction():

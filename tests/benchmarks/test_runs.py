@@ -58,6 +58,7 @@ def test_soak_reports_memory_and_what_it_replaced():
         ("--workloads 9", "--workloads"),
         ("--surges 11", "--surges"),
         ("--surge-spread --surge-at-renewal", "exclude each other"),
+        ("--variant sql --with-statuses", "scaled on CPU"),
     ],
 )
 def test_bad_options_are_refused(arguments, complaint):

@@ -50,6 +50,17 @@ async def test_the_earliest_delayed_add_stands_until_the_work_starts_or_the_key_
     assert starts == [(0, "early"), (10, "web")]
 
 
+@pytest.mark.parametrize(("seconds", "waves"), [(0.1, [0, 0.1, 0.2]), (60, [0, 0.5, 1])])
+@on_fake_time
+async def test_a_wave_begins_when_the_last_has_ended_and_does_not_wait_for_slow_work(seconds, waves):
+    starts = []
+    async with running(WorkQueue(taking(seconds, starts), wave=3)) as queue:
+        for number in range(7):
+            queue.add(Key("shop", str(number)))
+        await asyncio.sleep(100)
+    assert [time for time, _ in starts] == sorted(3 * waves)[:7]
+
+
 @on_fake_time
 async def test_namespaces_take_turns_and_none_takes_every_place():
     starts = []

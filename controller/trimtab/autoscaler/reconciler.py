@@ -45,6 +45,8 @@ from trimtab.sources.metrics_apis.resource_metrics import digest_of
 from trimtab.sources.readers import Readers, Requester
 
 _ATTEMPTS = 8
+# A new leader has its whole fleet due. Tens of thousands at once would hold the event loop until its Lease ran out.
+_WAVE = 2000
 # A scale-down that has waited this long for its turn is decided again on new readings.
 _OLDEST_READING_FOR_SCALE_DOWN = 15.0
 # Nothing announces a watch that has gone quiet, or a pod whose owner has changed. So a rest lasts between this and
@@ -74,7 +76,7 @@ class AutoscalerReconciler(Reconciler):
     errors: Counter[Reason] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.loop = ControlLoop(self.runtime, self, listed=self.store.synced)
+        self.loop = ControlLoop(self.runtime, self, listed=self.store.synced, wave=_WAVE)
         self.poller.on_wake, self.poller.on_new_values = self.loop.add, self.loop.statuses.update_values
         self.store.listeners.append(self._on_autoscaler_change)
         self.store.status_listeners.append(self._on_status_change)

@@ -13,6 +13,8 @@ from trimtab.concurrency.fair_limit import Turns
 _HEARTBEAT = 1.0
 # uvloop's timers are whole milliseconds, and may fire that much early.
 _TIMER_ERROR = 0.001
+# The next wave does not wait longer than this for the last, whose work may be waiting too.
+_LONGEST_WAVE = 0.5
 
 
 class Key(NamedTuple):
@@ -35,7 +37,7 @@ class WorkQueue:
     """A key is worked on by one task at a time, and one that is added meanwhile is worked on again.
 
     Namespaces take turns. While `may_work` is false no work starts, and the keys are kept. An error that escapes
-    `work` ends `run`.
+    `work` ends `run`. At most `wave` keys are started at one moment, so that the event loop keeps turning.
     """
 
     def __init__(
@@ -44,8 +46,10 @@ class WorkQueue:
         *,
         most_active: float = math.inf,
         per_namespace: float = math.inf,
+        wave: float = math.inf,
         may_work: Callable[[], bool] = lambda: True,
     ) -> None:
+        self._wave = wave
         self._work, self._most_active, self._per_namespace, self._may_work = work, most_active, per_namespace, may_work
         self._loop = asyncio.get_running_loop()
         # Keys to work on. Each waits in `_ready`, or else for the end of its own task.
@@ -132,8 +136,9 @@ class WorkQueue:
             while self._error is None:
                 self._add_due()
                 self._stirred.clear()
-                if self._may_work():
-                    self._start_ready()
+                if self._may_work() and len(started := self._start_ready()) == self._wave and self._ready:
+                    await asyncio.wait(started, timeout=_LONGEST_WAVE)
+                    continue
                 wake_at = min(self._times[0] if self._times else math.inf, self.ran_at + _HEARTBEAT)
                 # Much cheaper than a timeout, which cancels the task, and an idle controller does little else.
                 timer = self._loop.call_at(wake_at, self._stirred.set)
@@ -153,12 +158,16 @@ class WorkQueue:
                 del self._due[key]
                 self.add(key)
 
-    def _start_ready(self) -> None:
-        while len(self._active) < self._most_active and (key := self._ready.take(self._has_room)):
+    def _start_ready(self) -> list[asyncio.Task[None]]:
+        started: list[asyncio.Task[None]] = []
+        room = min(self._wave, self._most_active - len(self._active))
+        while len(started) < room and (key := self._ready.take(self._has_room)):
             self._added.discard(key)
             self.cancel_delayed_add(key)
             self._active_in[key.namespace] += 1
             self._active[key] = self._loop.create_task(self._work_on(key))
+            started.append(self._active[key])
+        return started
 
     async def _work_on(self, key: Key) -> None:
         try:

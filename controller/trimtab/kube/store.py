@@ -93,7 +93,7 @@ class Store(Generic[S]):
         self._outdated_until: dict[Key, float] = {}
         self._listed = False
         # By namespace: the objects whose latest spec we lack, and the objects that wait for them.
-        self._undelivered: dict[str, set[str]] = {}
+        self._undelivered: dict[str, dict[str, None]] = {}
         self._waiting: dict[str, set[Key]] = {}
         self._disputed_since: dict[Key, float] = {}
         self._delivered_at = time.monotonic()
@@ -123,7 +123,7 @@ class Store(Generic[S]):
             raise NotReadyError
         if namespace in self._undelivered:
             self._waiting.setdefault(namespace, set()).add(stored.key)
-            raise NotReadyError(f"the spec of {self.resource.kind} {min(self._undelivered[namespace])}")
+            raise NotReadyError(f"the spec of {self.resource.kind} {next(reversed(self._undelivered[namespace]))}")
         if self._outdated_until and time.monotonic() < self._outdated_until.get(stored.key, 0):
             raise NotReadyError
 
@@ -327,9 +327,9 @@ class Store(Generic[S]):
             self._disputed_since.pop(key, None)
 
         if undelivered:
-            self._undelivered.setdefault(key.namespace, set()).add(key.name)
+            self._undelivered.setdefault(key.namespace, {})[key.name] = None
         elif key.namespace in self._undelivered:
-            self._undelivered[key.namespace].discard(key.name)
+            self._undelivered[key.namespace].pop(key.name, None)
             if not self._undelivered[key.namespace]:
                 del self._undelivered[key.namespace]
                 for waiting in self._waiting.pop(key.namespace, ()):

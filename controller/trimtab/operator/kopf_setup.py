@@ -24,6 +24,7 @@ from trimtab.kube.wire import Wire
 _GONE = b'{"type":"ERROR","object":{"code":410}}\n'
 # kopf repeats a request that gets one of these, for as long as it takes.
 _RETRIED = (403, 429, 500, 502, 503)
+_SLOW_TO_DECODE = 8 * 2**10
 _EMPTY = msgspec.Raw(b"{}")
 
 
@@ -199,6 +200,7 @@ async def _read_page(response: aiohttp.ClientResponse, is_usable: bool) -> dict[
             page, items = msgspec.json.decode(await without_deep_nesting(await response.read()), type=_Page), []
             for item in page.items or ():
                 items.append(_as_dict(item))
-                await asyncio.sleep(0)
+                if len(item.spec) + len(item.status) > _SLOW_TO_DECODE:
+                    await asyncio.sleep(0)
             return {"metadata": page.metadata, "items": items}
     raise aiohttp.ClientPayloadError

@@ -1,8 +1,8 @@
 """Prometheus metrics. They are read off the reconcilers at each scrape, so a series goes when its object does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from operator import add
+from operator import add, attrgetter
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -67,9 +67,11 @@ def _overdue_seconds(reconciler: AutoscalerReconciler, key: Key) -> float:
 class _AutoscalerMetrics(Collector):
     reconciler: AutoscalerReconciler
 
-    def collect(self) -> list[Metric]:
+    def collect(self) -> Iterator[Metric]:
         states = _states(self.reconciler)
-        return [*_autoscalers(self.reconciler), *_missing_pods(states), *_namespaces(states)]
+        yield from _autoscalers(self.reconciler, states)
+        yield from _missing_pods(states)
+        yield from _namespaces(states)
 
 
 @dataclass(eq=False)
@@ -109,48 +111,59 @@ class _ControllerMetrics(Collector):
         yield requests
 
 
-def _autoscalers(reconciler: AutoscalerReconciler) -> list[Metric]:
-    def gauge(name: str, text: str, labels: list[str] = _NAME) -> GaugeMetricFamily:
-        return GaugeMetricFamily(f"trimtab_autoscaler_{name}", text, labels=labels)
+def _autoscalers(reconciler: AutoscalerReconciler, states: dict[Key, AutoscalerState]) -> Iterator[Metric]:
+    """One family at a time. For a large fleet, all of them together would take hundreds of MiB."""
 
-    ready = gauge("ready", "1 unless something needs a person's attention.")
-    overdue = gauge("overdue_seconds", "How late the next decision is. Present only while it is overdue.")
-    current = gauge("current_replicas", "The target's spec.replicas at the latest decision.")
-    desired = gauge("desired_replicas", "The count that was decided on.")
-    floor = gauge("min_replicas", "The floor, schedules included.")
-    cap = gauge("max_replicas", "The cap, schedules included.")
-    limited = gauge("limited", "1 for each window, policy or bound that holds the count.", [*_NAME, "reason"])
-    value = gauge("metric_value", f"A metric's latest value. {_UNIT}", _METRIC)
-    target = gauge("metric_target", f"A metric's target. {_UNIT}", _METRIC)
-    failing = gauge("metric_failing", "1 while a metric cannot be used.", _METRIC)
+    def gauge(
+        name: str, text: str, rows: Iterable[tuple[Sequence[str], float | None]], labels: list[str] = _NAME
+    ) -> GaugeMetricFamily:
+        family = GaugeMetricFamily(f"trimtab_autoscaler_{name}", text, labels=labels)
+        for row, value in rows:
+            if value is not None:
+                family.add_metric(row, value)
+        return family
+
+    concluded = [
+        ((key.namespace, *key), state.report, outcome)
+        for key, state in states.items()
+        if (outcome := state.report.concluded)
+    ]
+    decided = [(name, decision) for name, _, outcome in concluded if (decision := outcome.decision)]
+    proposed = [
+        ((*name, str(index), proposal.metric.type, proposal.metric.label), proposal, decision)
+        for name, decision in decided
+        for index, proposal in enumerate(decision.proposals)
+    ]
+    ready = ((name, not problems(outcome)) for name, _, outcome in concluded)
+    yield gauge("ready", "1 unless something needs a person's attention.", ready)
+    overdue = (((key.namespace, *key), _overdue_seconds(reconciler, key) or None) for key in states)
+    yield gauge("overdue_seconds", "How late the next decision is. Present only while it is overdue.", overdue)
+    for title, text, field in (
+        ("current_replicas", "The target's spec.replicas at the latest decision.", "current"),
+        ("desired_replicas", "The count that was decided on.", "desired"),
+        ("min_replicas", "The floor, schedules included.", "bounds.floor.replicas"),
+        ("max_replicas", "The cap, schedules included.", "bounds.cap.replicas"),
+    ):
+        read = attrgetter(field)
+        yield gauge(title, text, ((name, read(decision)) for name, decision in decided))
+    limited = (
+        ((*name, str(reason)), 1)
+        for name, decision in decided
+        for reason in (decision.stabilized_by, decision.limited_by)
+        if reason not in (None, Reason.DESIRED_WITHIN_RANGE)
+    )
+    yield gauge("limited", "1 for each window, policy or bound that holds the count.", limited, [*_NAME, "reason"])
+    values = ((labels, _comparable_value(proposal, decision)) for labels, proposal, decision in proposed)
+    yield gauge("metric_value", f"A metric's latest value. {_UNIT}", values, _METRIC)
+    targets = ((labels, _comparable_target(proposal)) for labels, proposal, _ in proposed)
+    yield gauge("metric_target", f"A metric's target. {_UNIT}", targets, _METRIC)
+    failing = ((labels, proposal.failure is not None) for labels, proposal, _ in proposed)
+    yield gauge("metric_failing", "1 while a metric cannot be used.", failing, _METRIC)
     changes = CounterMetricFamily("trimtab_autoscaler_scale_changes", "Changes made.", labels=[*_NAME, "direction"])
-
-    for key, state in _states(reconciler).items():
-        name, outcome = [key.namespace, *key], state.report.concluded
-        if seconds := _overdue_seconds(reconciler, key):
-            overdue.add_metric(name, seconds)
-        if outcome is None:
-            continue
-        ready.add_metric(name, not problems(outcome))
+    for name, report, _ in concluded:
         for direction in ("up", "down"):
-            changes.add_metric([*name, direction], state.report.changes_made[direction])
-        if (decision := outcome.decision) is None:
-            continue
-        current.add_metric(name, decision.current)
-        desired.add_metric(name, decision.desired)
-        floor.add_metric(name, decision.bounds.floor.replicas)
-        cap.add_metric(name, decision.bounds.cap.replicas)
-        for reason in (decision.stabilized_by, decision.limited_by):
-            if reason not in (None, Reason.DESIRED_WITHIN_RANGE):
-                limited.add_metric([*name, str(reason)], 1)
-        for index, proposal in enumerate(decision.proposals):
-            goal = proposal.metric.block.goal
-            labels = [*name, str(index), proposal.metric.type, proposal.metric.label]
-            failing.add_metric(labels, proposal.failure is not None)
-            target.add_metric(labels, goal.amount if goal.form == "Utilization" else goal.amount / 1000)
-            if (comparable := _comparable_value(proposal, decision)) is not None:
-                value.add_metric(labels, comparable)
-    return [ready, overdue, current, desired, floor, cap, limited, value, target, failing, changes]
+            changes.add_metric([*name, direction], report.changes_made[direction])
+    yield changes
 
 
 def _missing_pods(states: dict[Key, AutoscalerState]) -> list[Metric]:
@@ -191,6 +204,11 @@ def _namespaces(states: dict[Key, AutoscalerState]) -> list[Metric]:
         for family, value in zip(families, values, strict=True):
             family.add_metric([namespace, namespace], value)
     return list(families)
+
+
+def _comparable_target(proposal: Proposal) -> float:
+    goal = proposal.metric.block.goal
+    return goal.amount if goal.form == "Utilization" else goal.amount / 1000
 
 
 def _comparable_value(proposal: Proposal, decision: Decision) -> float | None:

@@ -164,11 +164,12 @@ class ControlLoop:
         listed: asyncio.Event | None = None,
         most_active: float = math.inf,
         per_namespace: float = math.inf,
+        wave: float = math.inf,
     ) -> None:
         self._runtime, self.reconciler, self._listed = runtime, reconciler, listed
         self._time = asyncio.get_running_loop().time
         self.queue = WorkQueue(
-            self._work_on, most_active=most_active, per_namespace=per_namespace, may_work=self._follow_term
+            self._work_on, most_active=most_active, per_namespace=per_namespace, wave=wave, may_work=self._follow_term
         )
         self.statuses = StatusWriter(
             reconciler.kind, reconciler.status, runtime.gate, runtime.leading, runtime.status_refreshes_per_second
