@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import Field, field_validator
 
-from trimtab.api.connection import SKIPS_VERIFICATION, HttpServer, SecretKey, Tls
+from trimtab.api.connection import SKIPS_VERIFICATION, HttpServer, SecretKey, Tls, optional_url_rule
 from trimtab.api.model import Model, Rule, extended
 
 _Guid = Annotated[str, Field(max_length=36, pattern="^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$")]
@@ -61,6 +61,19 @@ class AwsLogin(Model):
             lambda login: not login.web_identity or (login.use_controller_identity and login.external_id is None),
         ),
     )
+
+
+# For an AwsLogin with an optional url.
+AWS_SERVICE_RULES = (
+    *AwsLogin.rules,
+    optional_url_rule("http", "https"),
+    Rule(
+        "url",
+        "cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone",
+        "!has(self.url) || !self.useControllerIdentity",
+        lambda source: source.url is None or not source.use_controller_identity,
+    ),
+)
 
 
 class AzureIdentity(Model):

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from trimtab.api.connection import Url, optional_url_rule
+from trimtab.api.connection import Url
 from trimtab.api.kind import Kind
-from trimtab.api.logins import AwsLogin
+from trimtab.api.logins import AWS_SERVICE_RULES, AwsLogin
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.model import Model, Rule, exactly_one_of
 from trimtab.api.quantity import Quantity
@@ -23,16 +23,7 @@ class CloudWatchSource(RationedMonitoring, AwsLogin):
     url: Url | None = None
     """The address of a server with CloudWatch's API, in place of the region's own."""
 
-    rules = (
-        *AwsLogin.rules,
-        optional_url_rule("http", "https"),
-        Rule(
-            "url",
-            "cannot be set with useControllerIdentity, which is used toward AWS's own endpoints alone",
-            "!has(self.url) || !self.useControllerIdentity",
-            lambda source: source.url is None or not source.use_controller_identity,
-        ),
-    )
+    rules = AWS_SERVICE_RULES
 
 
 class CloudWatchStatistic(Model):
