@@ -92,7 +92,7 @@ class GitHub(Service):
         if not self.hour.remaining:
             return Answer({"message": "API rate limit exceeded"}, 403, self._limits())
         content = self._content(request)
-        body = json.dumps(content or {"message": "Not Found"} if content != [] else []).encode()
+        body = json.dumps({"message": "Not Found"} if content is None else content).encode()
         etag = f'W/"{hashlib.md5(login.encode() + body).hexdigest()}"'
         if request.headers.get("If-None-Match") == etag:
             return Answer(b"", 304, [("ETag", etag), *self._limits()])

@@ -44,11 +44,14 @@ def test_200_pools_fit_in_one_tokens_allowance_and_new_jobs_are_seen_at_once(wor
         async with github() as reader:
             for turn in range(4 * minutes):
                 next_turn = asyncio.create_task(asyncio.sleep(15))
-                run = service.start(f"r{turn % 10}", WorkflowJob((f"pool-{turn}",)))
+                run = service.start(f"r{max(turn % 10, 6)}", WorkflowJob((f"pool-{turn % POOLS}",)))
                 # Each pool is read once a minute, and the one with a new job now.
-                pools = {turn, *range(turn % 4, POOLS, 4)}
+                pools = {turn % POOLS, *range(turn % 4, POOLS, 4)}
                 found = await asyncio.gather(*(reader.measure(labels=[f"pool-{n}"]) for n in pools))
-                assert (dict(zip(pools, found, strict=True))[turn].value, any(each.doubt for each in found)) == (
+                assert (
+                    dict(zip(pools, found, strict=True))[turn % POOLS].value,
+                    any(each.doubt for each in found),
+                ) == (
                     1,
                     False,
                 )
@@ -97,7 +100,7 @@ def test_a_large_organization_stays_under_the_limit_on_a_minute(world):
             await asyncio.sleep(70)
             assert await reader.read() == 0
             service.start("r499", WorkflowJob(("linux",)))
-            for seconds in range(0, 150, 5):
+            for seconds in range(0, 95, 5):
                 if await reader.read():
                     return seconds
                 await asyncio.sleep(5)

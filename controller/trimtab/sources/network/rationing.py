@@ -29,12 +29,14 @@ T = TypeVar("T")
 # An answer is due a little before its period ends, so that a reader with the same period gets a new one each time.
 _DUE_AT = 0.9
 _FAILURE_KEPT, _OLDEST_ANSWER, _FORGOTTEN_AFTER = 30, 330, 600
-# The share of an allowance that is spent, so that the login's other users have some; and of that, what may go at once.
+# The share of what remains that is planned with, since others may use the login too; and what of that may go at once.
 _SPENT, _BURST = 0.9, 1 / 6
 # If the service refuses a request without saying for how long; and the most that it is believed.
 _USUAL_PAUSE, _LONGEST_PAUSE = 60, 3600
 # A reader waits for a request only if its turn comes within this many seconds.
 _PROMPT = 2
+# A page that brought news last time passes those that wait for the allowance, unless they wait longer than this.
+_LENT_TO_NEWS = 150
 _AT_ONCE = 32
 _MOST_KEPT_BYTES, _BYTES_OF_A_QUESTION = 16 * 2**20, 512
 _WAITING = "no answer yet: requests are spaced out to stay within the service's limits"
@@ -157,6 +159,7 @@ class _Kept:
     size: int = 0
     # Replies in a row that cost a request, which 304 Not Modified does not.
     paid: int = 0
+    has_changed: bool = False
 
     def is_due(self, now: float, share: float = _DUE_AT) -> bool:
         period = min(self.period, _FAILURE_KEPT) if self.error else self.period
@@ -321,6 +324,8 @@ class RationedEndpoint:
             return
         # What costs a request time after time waits for the allowance. The rest is cheap, and may well be news.
         turn = allowance.spend(now) if first.paid > 1 else now
+        if first.etag and first.has_changed and turn < now + _LENT_TO_NEWS:
+            turn = now
         is_delayed = turn > now
         if not is_delayed:
             turn = allowance.take_turn(now, is_new=first.answer is None)
@@ -367,6 +372,7 @@ class RationedEndpoint:
             except ReadError as error:
                 kept.error, kept.etag = error, None
             else:
+                kept.has_changed = not kept.answer or kept.answer.value != value
                 kept.answer, kept.answered_at, kept.error = Answer(value, asked_at), now, None
 
     async def _send(
