@@ -3881,13 +3881,13 @@ spec:
                           description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
                         browserVersion:
                           default: ''
-                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
-                            name none count.'
+                          description: 'The nodes'' version. Default: only the requests and the nodes that name none count.'
                           maxLength: 128
                           type: string
                         platformName:
                           default: ''
-                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          description: 'The nodes'' platform, such as linux. Default: only the requests and the nodes that
+                            name none count.'
                           maxLength: 128
                           type: string
                         capabilities:

@@ -5098,7 +5098,8 @@ spec:
                     - key
                     type: object
                   basicAuth:
-                    description: A user name and a password. They override those in urlFrom.
+                    description: A user name and a password. They override those in urlFrom. Neither is sent while their Secret
+                      lacks the name.
                     properties:
                       username:
                         description: The user name.

@@ -4246,13 +4246,13 @@ spec:
                           description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
                         browserVersion:
                           default: ''
-                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
-                            name none count.'
+                          description: 'The nodes'' version. Default: only the requests and the nodes that name none count.'
                           maxLength: 128
                           type: string
                         platformName:
                           default: ''
-                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          description: 'The nodes'' platform, such as linux. Default: only the requests and the nodes that
+                            name none count.'
                           maxLength: 128
                           type: string
                         capabilities:
@@ -10665,13 +10665,13 @@ spec:
                           description: The nodes' name for it, where that differs, such as msedge for MicrosoftEdge.
                         browserVersion:
                           default: ''
-                          description: 'The nodes'' version. A request must name the start of it. Default: only requests that
-                            name none count.'
+                          description: 'The nodes'' version. Default: only the requests and the nodes that name none count.'
                           maxLength: 128
                           type: string
                         platformName:
                           default: ''
-                          description: 'The nodes'' platform, such as linux. Default: only requests that name none count.'
+                          description: 'The nodes'' platform, such as linux. Default: only the requests and the nodes that
+                            name none count.'
                           maxLength: 128
                           type: string
                         capabilities:
@@ -16947,7 +16947,8 @@ spec:
                     - key
                     type: object
                   basicAuth:
-                    description: A user name and a password. They override those in urlFrom.
+                    description: A user name and a password. They override those in urlFrom. Neither is sent while their Secret
+                      lacks the name.
                     properties:
                       username:
                         description: The user name.

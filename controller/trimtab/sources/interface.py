@@ -13,6 +13,8 @@ tests/sources/test_kinds.py holds it to them and to what its `Kind` declares:
 - With `pushes`, `watch(metric, requester)`: yields whenever the value may have changed, so that it is read at once.
   It has no deadline, and is started again if it ends or fails.
 
+A key of a Secret that is missing or empty fails the source, unless the source's block has it among its `optional_keys`.
+
 A call may be cancelled at any point. A failure is a ReadError, whose message tenants see, so it holds no credential and
 no text of the server's.
 """

@@ -42,13 +42,14 @@ def test_a_job_scaler_starts_one_node_for_each_session(world):
     world.starts_one_job_for_each_item(load_setter(world))
 
 
-def test_a_scaled_job_like_that_of_seleniums_chart_starts_one_node_for_each_session(world):
-    world.add_secret(url=f"{URL}/graphql", user="admin", password="hunter2/@")
+@pytest.mark.parametrize("login", [{}, {"user": "admin", "password": "hunter2/@"}], ids=["empty login", "login"])
+def test_a_scaled_job_like_that_of_seleniums_chart_starts_one_node_for_each_session(world, login):
+    world.add_secret(url=f"{URL}/graphql", **login)
     world.api.create(keda_login(url="url", username="user", password="password"))
     settings = {"sessionBrowserName": "chrome", "browserVersion": "", "nodeMaxSessions": "1", "unsafeSsl": "true"}
     trigger = keda_trigger("selenium-grid", browserName="chrome", platformName="Linux", **settings)
     world.api.create(scaled_job("shop", "runner", trigger, pollingInterval=20))
-    world.starts_one_job_for_each_item(load_setter(world, BASIC))
+    world.starts_one_job_for_each_item(load_setter(world, BASIC if login else None))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from trimtab.api.connection import BasicAuth, SecretKey, Tls, Url, optional_url_rule
+from trimtab.api.connection import BasicAuth, SecretKey, Tls, Url, optional_url_rule, secret_keys_in
 from trimtab.api.kind import Kind
 from trimtab.api.metric_base import SourcedMetric
 from trimtab.api.model import Model, Rule, exactly_one_of
@@ -20,7 +20,7 @@ class SeleniumGridSource(Model):
     url_from: SecretKey | None = None
     """That address from a Secret, where it may have user:password@ before the host."""
     basic_auth: BasicAuth | None = None
-    """A user name and a password. They override those in urlFrom."""
+    """A user name and a password. They override those in urlFrom. Neither is sent while their Secret lacks the name."""
     token: SecretKey | None = None
     """A token to send in the Authorization header."""
     token_type: Annotated[str, Field(max_length=64, pattern="^[-_A-Za-z0-9]*$")] = "Bearer"
@@ -39,6 +39,11 @@ class SeleniumGridSource(Model):
         ),
     )
 
+    @property
+    def optional_keys(self) -> tuple[SecretKey, ...]:
+        """Selenium's chart names these even where the Grid has no login, and then leaves their Secret empty."""
+        return tuple(secret_keys_in(self.basic_auth))
+
 
 class SeleniumGridMetric(SourcedMetric):
     """The sessions on one kind of node, plus the nodes that it would take to start those that wait for one."""
@@ -48,9 +53,9 @@ class SeleniumGridMetric(SourcedMetric):
     session_browser_name: _Text | None = None
     """The nodes' name for it, where that differs, such as msedge for MicrosoftEdge."""
     browser_version: _Text = ""
-    """The nodes' version. A request must name the start of it. Default: only requests that name none count."""
+    """The nodes' version. Default: only the requests and the nodes that name none count."""
     platform_name: _Text = ""
-    """The nodes' platform, such as linux. Default: only requests that name none count."""
+    """The nodes' platform, such as linux. Default: only the requests and the nodes that name none count."""
     capabilities: Annotated[str, Field(max_length=4096, pattern=r"^\s*[{][\s\S]*[}]\s*$")] | None = None
     """More capabilities that a request and a node must have, as a JSON object."""
     managed_downloads: bool = True

@@ -92,7 +92,7 @@ class _Slots(msgspec.Struct):
 class SeleniumGrid:
     def __init__(self, source: SeleniumGridSource, setup: Setup) -> None:
         url, authorization = _address_of(source, setup)
-        if source.basic_auth:
+        if source.basic_auth and setup.line(source.basic_auth.username):
             authorization = basic_authorization(source.basic_auth, setup)
         if source.token:
             authorization = f"{source.token_type} {header_value(source.token, setup)}".lstrip()

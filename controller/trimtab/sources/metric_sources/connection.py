@@ -47,6 +47,7 @@ class Credentials:
         self._secrets: Memo[tuple[str, str, str], dict[str, bytes]] = Memo(_SHORTEST_INTERVAL, _SHORTEST_INTERVAL)
 
     async def get(self, namespace: str, keys: Iterable[SecretKey]) -> dict[SecretKey, bytes]:
+        """A key that its object lacks is empty."""
         values, secrets = {}, {}
         for key in keys:
             # One version of each Secret, so that a certificate and its key belong together.
@@ -54,8 +55,6 @@ class Credentials:
                 fetch = partial(self._fetch, namespace, *key.holder)
                 secrets[key.holder] = await self._secrets.get((namespace, *key.holder), fetch)
             values[key] = secrets[key.holder].get(key.key, b"")
-            if not values[key].strip():
-                raise SecretError(f"{key} is missing or empty")
             if sum(map(len, values.values())) > _MOST_BYTES:
                 raise SecretError(f"with {key}, the source's values take more than {_MOST_BYTES // 2**20} MiB")
         return values
@@ -142,6 +141,9 @@ class SourceConnection:
         connect = await load(self._type)
         try:
             setup = replace(self._setup, secrets=await self._credentials.get(self._setup.namespace, self._keys))
+            optional = getattr(self._block, "optional_keys", ())
+            if empty := [key for key, value in setup.secrets.items() if not value.strip() and key not in optional]:
+                raise SecretError(f"{empty[0]} is missing or empty")
             opened = self._opened
             if opened is None or opened.setup != setup:
                 setting = partial(setup.text, longest=_LONGEST_SETTING)
