@@ -20,6 +20,7 @@ from tests.sources.kinds.support import certificate, connected, fails, metric_bl
 from tests.sources.queues.support import LOGIN, MUTUAL_TLS, PASSWORD, SECRETS, USER, refs, soon, source_spec
 from tests.support.waiting import eventually
 from trimtab.sources.interface import Requester
+from trimtab.sources.kinds import mongodb
 from trimtab.sources.kinds.mongodb.address import looked_up, parse
 from trimtab.tools.sandbox.ports import LOOPBACK
 
@@ -111,6 +112,17 @@ async def test_bad_queries_fail_in_our_own_words_and_cost_no_new_login(reader, a
             await reader.read(collection="three", query=query)
     assert await reader.read(**THREE) == 3
     assert admin.admin.command("serverStatus")["security"]["authentication"]["mechanisms"] == logins
+
+
+async def test_a_password_that_was_changed_is_soon_noticed(server, admin, monkeypatch):
+    admin.shop.command("createUser", "hunter2-wrong", pwd=PASSWORD, roles=["read"])
+    async with connected(KIND, **server.source | refs(username="wrong")) as reader:
+        await reader.check()
+        admin.shop.command("updateUser", "hunter2-wrong", pwd="new")
+        await reader.check()
+        monkeypatch.setattr(mongodb, "LONGEST_LIFE", 0)
+        with fails("refused the login"):
+            await reader.check()
 
 
 async def test_a_missing_collection_is_zero_only_if_the_metric_says_so(reader):

@@ -1,6 +1,7 @@
 """A count of documents, always from the primary, since a secondary's may be old."""
 
 import asyncio
+import time
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,8 @@ from trimtab.sources.languages.mongodb import parse_filter
 from trimtab.sources.network.connections import ssl_context
 from trimtab.sources.replies import ReadError, network_fault
 
+# Of a session, so that a name which has moved to another server, or a revoked password, is soon noticed.
+LONGEST_LIFE = 60
 _MISSING = "the collection does not exist"
 
 
@@ -62,6 +65,8 @@ class MongoDB:
         command |= {"cursor": {}, "maxTimeMS": self._setup.servers_milliseconds}
         if self._address.is_direct:
             command["$readPreference"] = {"mode": "primaryPreferred"}
+        if any(each.opened_at + LONGEST_LIFE < time.monotonic() for each in self._idle):
+            await self.close()
         try:
             if self._idle:
                 with suppress(OSError, EOFError, SessionError):

@@ -6,6 +6,7 @@ MongoDB's own driver would dial any host that a server names, past the address g
 import asyncio
 import hashlib
 import struct
+import time
 from typing import Any
 
 import bson
@@ -47,6 +48,7 @@ class SessionError(ReadError):
 class MongoSession:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self.opened_at = time.monotonic()
 
     def close(self) -> None:
         self._writer.transport.abort()

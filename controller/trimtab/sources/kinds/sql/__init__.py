@@ -28,13 +28,11 @@ _ENGINES: dict[str, tuple[Callable[[DatabaseSession], Driver], int]] = {
     "PostgreSQL": (PostgreSQLDriver, 5432),
     "MySQL": (MySQLDriver, 3306),
 }
-# Of our own deadline. The server gives up first, so that its reason reaches the status.
-_SERVERS_SHARE = 0.8
 
 
 class Database:
     def __init__(self, source: SQLSource, setup: Setup) -> None:
-        self._source, self._timeout, self._dial_at = source, setup.timeout, setup.dial_at
+        self._source, self._milliseconds, self._dial_at = source, setup.servers_milliseconds, setup.dial_at
         self._address = _address(source, setup)
         self._tls = _tls_context(self._address, source.tls or Tls(), setup)
         self._tls_offered = True
@@ -99,7 +97,7 @@ class Database:
         capped = CappedSocket(fileno=dialled.detach())
         capped.setblocking(True)
         try:
-            return log_in(DatabaseSession(capped, address, tls, round(self._timeout * _SERVERS_SHARE * 1000)))
+            return log_in(DatabaseSession(capped, address, tls, self._milliseconds))
         except BaseException:
             capped.close()
             raise
