@@ -14,7 +14,7 @@ import os
 import ssl
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import contextmanager
 from pathlib import Path
 
 import aiohttp
@@ -77,6 +77,14 @@ def start_keda(cluster, binaries, crds):
     service = "/apis/apiregistration.k8s.io/v1/apiservices/v1beta1.external.metrics.k8s.io"
     cluster.api.patch(service, {"spec": {"service": {"port": port}, "caBundle": bundle}})
     wait_for("KEDA's adapter", lambda: cluster.api.answers("/apis/external.metrics.k8s.io/v1beta1"))
+
+
+@contextmanager
+def cluster_with_keda():
+    binaries, crds = Path(os.environ["KEDA_BINARIES"]), Path(os.environ["KEDA_CRDS"])
+    with Cluster(api_server_flags=_AGGREGATION, crds=False) as cluster:
+        start_keda(cluster, binaries, crds)
+        yield cluster
 
 
 class Stage:
@@ -173,12 +181,8 @@ class Stage:
 
 
 def main(names):
-    binaries, crds = Path(os.environ["KEDA_BINARIES"]), Path(os.environ["KEDA_CRDS"])
     situations = [SITUATIONS[name] for name in names] or recording.outdated()
-    with ExitStack() as stack:
-        cluster = stack.enter_context(Cluster(api_server_flags=_AGGREGATION, crds=False))
-        server = stack.enter_context(RedisServer(cluster.directory))
-        start_keda(cluster, binaries, crds)
+    with cluster_with_keda() as cluster, RedisServer(cluster.directory) as server:
         flags = (*_UNTHROTTLED, "--concurrent-horizontal-pod-autoscaler-syncs=32")
         cluster.start_controller_manager([HPA_CONTROLLER, "garbagecollector"], *flags)
         print(f"Recording {len(situations)} situations; the logs are in {cluster.directory}", flush=True)
