@@ -1,13 +1,29 @@
-"""A real Prometheus on loopback."""
+"""A real Prometheus on loopback, and its promtool."""
 
+import shutil
+import subprocess
 from contextlib import contextmanager
 
+import pytest
 import urllib3
 import yaml
 
 from tests.servers.programs import binary
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process
+
+needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool, from Debian's prometheus")
+
+
+def selector(name, labels):
+    return name + "{" + ",".join(f'{key}="{value}"' for key, value in labels.items()) + "}"
+
+
+def check_with_promtool(folder, rule_groups, test, **settings):
+    (folder / "rules.yaml").write_text(yaml.safe_dump({"groups": rule_groups}))
+    (folder / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [test], **settings}))
+    done = subprocess.run(["promtool", "test", "rules", "test.yaml"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @contextmanager

@@ -3,12 +3,16 @@
 import threading
 import time
 from contextlib import contextmanager
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
 
 from tests.autoscaler.rig import running, until
 from tests.autoscaler.test_crash_loops import play
-from tests.decide.test_pod_statuses import crash_loop
-from tests.deploy.prometheus import prometheus
+from tests.decide.test_pod_records import container, record
+from tests.decide.test_pod_statuses import BEGAN, being_created, crash_loop, ended, stamp
+from tests.deploy.prometheus import check_with_promtool, needs_promtool, prometheus, selector
 from tests.deploy.rendering import only, render
 from tests.support.chart import ROOT
 from tests.support.core import cpu, spec
@@ -16,7 +20,7 @@ from tests.support.fake_time import on_fake_time
 from tests.support.waiting import eventually
 from trimtab.api.reasons import Reason
 from trimtab.operator.telemetry import _AutoscalerMetrics
-from trimtab.tools.sandbox.pods import Crashing
+from trimtab.tools.sandbox.pods import Crashing, pod_status
 from trimtab.tools.sandbox.ports import LOOPBACK
 
 MINUTES = 40
@@ -104,8 +108,7 @@ def exposition(end):
     for minute in range(MINUTES + 1):
         for name, labels, value_at in HISTORY:
             if (value := value_at(minute)) is not None:
-                label_text = ",".join(f'{key}="{text}"' for key, text in labels.items())
-                yield f"{name}{{{label_text}}} {int(value)} {(end - 60 * (MINUTES - minute)) * 1000}\n"
+                yield f"{selector(name, labels)} {int(value)} {(end - 60 * (MINUTES - minute)) * 1000}\n"
 
 
 @contextmanager
@@ -124,12 +127,12 @@ def prometheus_with(tmp_path, lines):
         exporter.shutdown()
 
 
-def firing_at(end, ask, rules, step=60):
+def firing_at(end, ask, rules):
     """Each alert, with its labels, whose expression has held for all of its `for`."""
     for rule in rules:
         seconds = 60 * int(rule.get("for", "0m").removesuffix("m"))
-        for found in ask("query_range", query=rule["expr"], start=end - seconds, end=end, step=step)["result"]:
-            if len(found["values"]) == seconds // step + 1:
+        for found in ask("query_range", query=rule["expr"], start=end - seconds, end=end, step=60)["result"]:
+            if len(found["values"]) == seconds // 60 + 1:
                 yield rule["alert"], found["metric"] | rule["labels"]
 
 
@@ -148,37 +151,74 @@ def test_alerts_fire_on_lasting_trouble_alone(tmp_path):
     assert {alert for alert, _ in FIRING} == {rule["alert"] for rule in group["rules"]}
 
 
-def scrapes_of_a_crash_loop(start, seconds, step):
-    """What the controller exports while its target's pod crashes, and is ready for a moment at each restart."""
+# A crash loop with no readiness probe, as a real kubelet reported it, in seconds. For each run of the container: when
+# it began and ended, when the kubelet called it ready, and when it told of the end. One run was too short to be seen.
+RUNS = [
+    (37, 37, 38, 39),
+    (42, 42, 43, 45),
+    (61, 62, None, 63),
+    (103, 103, 104, 105),
+    (151, 152, 152, 157),
+    (248, 249, 248, 249),
+    (451, 451, 468, 486),
+    (763, 763, 765, 768),
+    (1072, 1072, 1072, 1073),
+]
+# Before these restarts, the node had removed the dead container and the record of its exit.
+EXIT_FORGOTTEN = (6, 7)
+
+
+def recorded_crash_loop():
+    """(seconds, Pod) for each status."""
+
+    def pod(since, restarts, state, last_state):
+        status = pod_status("Running", "running" in state, BEGAN, BEGAN + timedelta(seconds=since), ["app"])
+        status["containerStatuses"][0] |= {"state": state, "lastState": last_state, "restartCount": restarts}
+        return record(container(), **status)
+
+    yield 0, being_created()
+    last_exit = {}
+    for restarts, (start, end, seen_ready, seen_ended) in enumerate(RUNS):
+        known_exit, last_exit = {} if restarts in EXIT_FORGOTTEN else last_exit, ended(start, end, 1)
+        if seen_ready:
+            yield seen_ready, pod(seen_ready, restarts, {"running": {"startedAt": stamp(start)}}, known_exit)
+            unready = seen_ended
+        yield seen_ended, pod(unready, restarts, last_exit, known_exit)
+        if restarts:
+            yield seen_ended + 1, pod(unready, restarts, {"waiting": {"reason": "CrashLoopBackOff"}}, last_exit)
+
+
+def series_exported(life, seconds):
+    """What a scrape in each second finds while the target's one pod goes through `life`, as promtool's input."""
     scrapes = []
 
     @on_fake_time
     async def run():
         async with running() as rig:
             rig.add(spec(cpu(50)), 1)
-            play(rig, crash_loop(Crashing(6), seconds))
-            for second in range(step, seconds + 1, step):
+            play(rig, life)
+            for second in range(seconds + 1):
                 await until(second)
-                families = _AutoscalerMetrics(rig.reconciler).collect()
-                scrapes.append({(s.name, *s.labels.items()): s.value for each in families for s in each.samples})
+                samples = (each for family in _AutoscalerMetrics(rig.reconciler).collect() for each in family.samples)
+                scrapes.append({selector(each.name, each.labels | {"job": JOB}): float(each.value) for each in samples})
 
     run()
-    # Samples that bear a time get no staleness markers, so a series that is absent is given a 0.
-    for key in sorted(set().union(*scrapes)):
-        labels = ",".join(f'{name}="{text}"' for name, text in (("job", JOB), *key[1:]))
-        for index, scrape in enumerate(scrapes, 1):
-            yield f"{key[0]}{{{labels}}} {float(scrape.get(key, 0))} {(start + index * step) * 1000}\n"
+    return [
+        {"series": name, "values": " ".join(str(scrape.get(name, "stale")) for scrape in scrapes)}
+        for name in set().union(*scrapes)
+    ]
 
 
-def test_a_crash_loop_with_no_readiness_probe_raises_its_alert_and_keeps_it_up(tmp_path):
-    [group] = only(render({"prometheusRule": {"enabled": True}}), "PrometheusRule")["spec"]["groups"]
-    rules = [rule for rule in group["rules"] if rule["alert"] == "TrimtabReplicasBlocked"]
-    start = int(time.time()) - 1200
-    with prometheus_with(tmp_path, list(scrapes_of_a_crash_loop(start, 1200, step=5))) as ask:
-        eventually(lambda: ask("query", query="trimtab_autoscaler_ready", time=start + 1200)["result"])
-        for minute in range(7, 21):
-            firing = firing_at(start + 60 * minute, ask, rules, step=5)
-            assert [(labels["autoscaler"], labels["reason"]) for _, labels in firing] == [("web", "PodsCrashing")]
+@needs_promtool
+@pytest.mark.parametrize("life", [recorded_crash_loop(), crash_loop(Crashing(6), 1200)], ids=["recorded", "sandbox's"])
+def test_a_crash_loop_with_no_readiness_probe_raises_its_alert_and_keeps_it_up(tmp_path, life):
+    groups = only(render({"prometheusRule": {"enabled": True}}), "PrometheusRule")["spec"]["groups"]
+    firing = 'sum by (autoscaler, reason) (ALERTS{alertname="TrimtabReplicasBlocked", alertstate="firing"})'
+    alert = {"labels": '{autoscaler="web", reason="PodsCrashing"}', "value": 1}
+    checks = [{"expr": firing, "eval_time": "5m", "exp_samples": []}]
+    checks += [{"expr": firing, "eval_time": f"{second}s", "exp_samples": [alert]} for second in range(420, 1201, 5)]
+    test = {"interval": "1s", "input_series": series_exported(life, 1200), "promql_expr_test": checks}
+    check_with_promtool(tmp_path, groups, test, evaluation_interval="5s")
 
 
 def test_alerts_can_be_labelled_and_left_out():

@@ -1,12 +1,10 @@
 """The recording rules that give KEDA's and the HPA's series, run by promtool on what the controller exports."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
-import yaml
 
+from tests.deploy.prometheus import check_with_promtool, needs_promtool, selector
 from tests.deploy.rendering import only, render
 from tests.keda.playing import HELD, with_metadata
 from tests.simulation.objects import scaled_job, scaled_object, trigger
@@ -77,11 +75,7 @@ def exported(world):
     return [sample for family in families for sample in family.samples if sample.name.startswith("trimtab_")]
 
 
-def series(name, labels):
-    return name + "{" + ",".join(f'{key}="{value}"' for key, value in labels.items()) + "}"
-
-
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool, from Debian's package prometheus")
+@needs_promtool
 @pytest.mark.parametrize("scraped", [{}, {"namespace": "trimtab-system"}], ids=["labels honoured", "labels overridden"])
 def test_the_recorded_series_answer_the_usual_queries_through_a_failover(world, tmp_path, scraped):
     groups = only(render({"prometheusRule": ON | {"kedaSeries": ON, "hpaSeries": ON}}), "PrometheusRule")["spec"][
@@ -89,26 +83,23 @@ def test_the_recorded_series_answer_the_usual_queries_through_a_failover(world, 
     ][1:]
     given = [
         {
-            "series": series(each.name, each.labels | scraped | {"job": JOB, "pod": pod}),
+            "series": selector(each.name, each.labels | scraped | {"job": JOB, "pod": pod}),
             "values": values.format(each.value * 1),
         }
         for each in exported(world)
         for pod, values in (("old", "{0}+0x3"), ("new", "_ _ _ {0}+0x3"))
     ]
-    real = series(f"{HPA}_metadata_generation", {"namespace": "shop", "horizontalpodautoscaler": "new"})
+    real = selector(f"{HPA}_metadata_generation", {"namespace": "shop", "horizontalpodautoscaler": "new"})
     checks = [
         {
             "expr": f"sum by ({label}) ({query})",
             "eval_time": "4m",
-            "exp_samples": [{"labels": series("", {label: name}), "value": value} for name, value in values.items()],
+            "exp_samples": [{"labels": selector("", {label: name}), "value": value} for name, value in values.items()],
         }
         for (query, label), values in EXPECTED.items()
     ]
     test = {"interval": "1m", "input_series": [*given, {"series": real, "values": "1+0x6"}], "promql_expr_test": checks}
-    (tmp_path / "rules.yaml").write_text(yaml.safe_dump({"groups": groups}))
-    (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [test]}))
-    done = subprocess.run(["promtool", "test", "rules", "test.yaml"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    check_with_promtool(tmp_path, groups, test)
 
     recorded = {rule["record"] for group in groups for rule in group["rules"] if ":" not in rule["record"]}
     assert recorded == set(re.findall(rf"`((?:keda|{HPA})_\w+)`", (ROOT / "docs/guides/keda.md").read_text()))
