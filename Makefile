@@ -3,12 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+export TRIMTAB_KUBERNETES_VERSION ?= $(KUBERNETES)
 
 .PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check dist
 
 demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
 
+# KUBERNETES=1.29.4 runs them on that version's control plane.
 test: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 

@@ -8,7 +8,7 @@ import pytest
 from scripts.render_deploy import MANIFEST
 from tests.deploy.scaling import FAST, assert_scales, autoscaled, demand
 from tests.support.builders import replicas
-from tests.support.chart import CHART, Release
+from tests.support.chart import CHART, Release, needs_policies
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION, crd
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
@@ -89,6 +89,7 @@ def test_helm_install_upgrade_uninstall_and_install_again(private_cluster, older
     eventually(lambda: replicas(api, web), 2)
 
 
+@needs_policies
 def test_kubectl_apply(private_cluster):
     cluster = private_cluster(crds=False)
     # Pod Security warns about a Deployment whose pods it would refuse.

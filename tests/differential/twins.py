@@ -4,10 +4,13 @@ import json
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+import pytest
+
 from tests.servers.controller import Controller
 from tests.support.builders import as_hpa, autoscaler, create_pod, deployment, external_metric, no_windows, pod
 from tests.support.builders import replicas as replicas_of
 from tests.support.waiting import eventually
+from trimtab.tools.sandbox.binaries import is_at_least
 from trimtab.tools.sandbox.control_plane import HPA_CONTROLLER
 
 SIDES = ("hpa", "trimtab")
@@ -16,6 +19,8 @@ _LABELS = {"app": "web"}
 
 
 def start_hpa(cluster, period):
+    if not is_at_least(1, 34):
+        pytest.skip("Trimtab is held to the HPA of Kubernetes 1.34")
     flags = (f"--horizontal-pod-autoscaler-sync-period={period}s", "--kube-api-qps=1000", "--kube-api-burst=1000")
     return cluster.start_controller_manager([HPA_CONTROLLER], *flags)
 

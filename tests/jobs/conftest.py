@@ -2,12 +2,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.chart import install_chart
+from tests.support.chart import HAS_POLICIES, install_chart
 from tests.support.proxy import Proxy
 
 
 @pytest.fixture(scope="module")
 def release(cluster):
+    if not HAS_POLICIES:
+        pytest.skip("JobScalers need Kubernetes 1.30")
     values = {"flags": {"sync-period": 1}, "jobs": {"namespaces": ["*"]}}
     release = install_chart(cluster, values, name="jobs", namespace="jobs-system")
     yield release

@@ -8,13 +8,15 @@ import sys
 from tests.servers.programs import binary
 from tests.sources.mock_prometheus import vector
 from tests.support.builders import condition, deployment, no_windows, replicas
+from tests.support.chart import HAS_POLICIES
 from tests.support.waiting import eventually
 from tests.tools.convert.converting import prometheus, scaled_object
 from trimtab.api import API_VERSION
 
 KEDA = "keda.sh/v1alpha1"
 PAUSE = "autoscaling.keda.sh/"
-VALUES = {"keda": {"namespaces": ["*"], "crds": True, "operatorNamespace": "keda"}, "jobs": {"namespaces": ["*"]}}
+VALUES = {"keda": {"namespaces": ["*"], "crds": True, "operatorNamespace": "keda"}}
+VALUES["jobs"] = {"namespaces": ["*"] if HAS_POLICIES else []}
 
 
 class Serving:

@@ -10,6 +10,7 @@ from tests.keda.serving import KEDA
 from tests.servers.redis import RedisServer
 from tests.sources.mock_prometheus import Answer, MockPrometheus
 from tests.support.builders import autoscaler, external_metric
+from tests.support.chart import needs_policies
 from tests.support.proxy import Proxy
 from tests.support.waiting import consistently, eventually
 from tests.tools.convert.converting import (
@@ -54,6 +55,7 @@ def test_a_scaled_object_goes_from_zero_and_back_with_the_status_that_kedas_read
     assert keda.replicas(web) == 6
 
 
+@needs_policies
 def test_it_follows_its_authentication_its_secrets_and_its_targets_environment(keda, tmp_path):
     with RedisServer(tmp_path, "--requirepass", "hunter2") as server:
         with redis.Redis(server.host, server.port, password="hunter2") as client:
@@ -88,6 +90,7 @@ def test_it_follows_its_authentication_its_secrets_and_its_targets_environment(k
     eventually(lambda: "Bearer moved" in tokens_sent(keda.prometheus))
 
 
+@needs_policies
 def test_a_bad_edit_keeps_the_last_good_settings_through_a_restart_and_still_takes_pauses(keda):
     web = keda.workload()
     keda.load(30)
@@ -243,6 +246,7 @@ def test_a_freeze_covers_a_served_object(keda):
     keda.reaches(web, 6)
 
 
+@needs_policies
 def test_a_scaled_job_starts_jobs_for_whoever_may_create_them(keda):
     pod = {"spec": {"containers": [{"name": "work", "image": "work"}]}}
     spec = {"jobTargetRef": {"template": pod}, "triggers": [keda.trigger(threshold="1")]}
@@ -271,6 +275,7 @@ def test_a_scaled_job_starts_jobs_for_whoever_may_create_them(keda):
     assert len(keda.api.list(jobs)) == 3
 
 
+@needs_policies
 def test_a_scaled_job_counts_its_pending_jobs_and_its_spare_ones_go_with_it(keda):
     pod = {"spec": {"containers": [{"name": "work", "image": "work"}]}}
     spec = {"jobTargetRef": {"template": pod}, "triggers": [keda.trigger(threshold="1")], "pollingInterval": 1}
@@ -338,6 +343,7 @@ def test_the_controllers_identity_is_lent_to_no_namespace_by_default(keda):
     assert "ScaledObject" in json.loads(keda.trimtab("status", "-o", "json"))["notServed"][0]["object"]
 
 
+@needs_policies
 def test_the_account_can_write_no_secret_but_its_own(keda):
     account = keda.cluster.client(keda.release.token())
     theirs = keda.create(holder("Secret", "database", password="theirs"))

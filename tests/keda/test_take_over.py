@@ -13,7 +13,7 @@ from tests.keda.playing import HELD, operator
 from tests.keda.serving import KEDA, PAUSE, Serving
 from tests.sources.mock_prometheus import MockPrometheus
 from tests.support.builders import condition
-from tests.support.chart import install_chart
+from tests.support.chart import install_chart, needs_policies
 from tests.support.waiting import consistently, eventually
 from tests.tools.convert.converting import trigger
 
@@ -75,6 +75,7 @@ def kedas_hpa(given):
     }
 
 
+@needs_policies
 def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, tmp_path):
     cluster = private_cluster(crds=False)
     api = cluster.api

@@ -9,12 +9,18 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from tests.servers.cluster import Cluster
 from tests.servers.controller import Controller
 from tests.support.waiting import eventually
+from trimtab.tools.sandbox.binaries import is_at_least
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "deploy/helm/trimtab"
+# Without admission policies, the chart grants no right to create Jobs, write Secrets, or mark and evict pods.
+HAS_POLICIES = is_at_least(1, 30)
+needs_policies = pytest.mark.skipif(not HAS_POLICIES, reason="needs the admission policies of Kubernetes 1.30")
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _OURS = "app.kubernetes.io/name=trimtab"
 

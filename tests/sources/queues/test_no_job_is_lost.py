@@ -13,7 +13,7 @@ from tests.servers.redis import RedisServer
 from tests.sources.objects import secret
 from tests.sources.queues.support import LOGIN, metric_spec, source_object
 from tests.support.builders import autoscaler, condition, no_windows, replicas
-from tests.support.chart import install_chart
+from tests.support.chart import install_chart, needs_policies
 from tests.support.waiting import consistently, eventually
 from trimtab.autoscaler.pod_writes import ANNOTATION
 
@@ -114,6 +114,7 @@ def celery_on_rabbitmq(stack, cluster, namespace, directory):
     return Pool(stack, cluster, namespace, "rabbitmq", celery, directory, source=source)
 
 
+@needs_policies
 def test_every_job_finishes_exactly_once_and_idle_pods_leave_first(cluster, namespace, workloads, tmp_path):
     with RedisServer(tmp_path) as server, chart_controller(cluster, namespace) as controller, ExitStack() as stack:
         frameworks = {
@@ -155,6 +156,7 @@ def test_without_the_right_to_mark_pods_the_count_holds_up_to_the_limit(cluster,
         pool.wait(lambda: replicas(api, pool.target), 1)
 
 
+@needs_policies
 def test_busy_pods_drain_as_their_disruption_budget_allows(cluster, api, namespace, workloads, tmp_path):
     with RedisServer(tmp_path) as server, chart_controller(cluster, namespace), ExitStack() as stack:
         pool = Pool(stack, cluster, namespace, "celery", Celery(server.url), tmp_path, start=3)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.builders import pod
-from tests.support.chart import CHART, install_chart
+from tests.support.chart import CHART, install_chart, needs_policies
 from tests.support.waiting import eventually
 from trimtab.autoscaler.pod_writes import ANNOTATION
 from trimtab.tools.sandbox.client import RequestError
@@ -49,6 +49,7 @@ def check_evictions(api, account, namespace):
     assert api.get(worker)["metadata"]["deletionGracePeriodSeconds"] == 600
 
 
+@needs_policies
 def test_the_account_can_mark_a_pod_and_drain_it_and_change_nothing_else(cluster, api, namespace):
     release = install_chart(cluster, {"namespaces": [namespace]}, namespace=f"{namespace}-system")
     try:

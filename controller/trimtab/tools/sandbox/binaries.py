@@ -10,7 +10,7 @@ from pathlib import Path
 
 from trimtab.tools.sandbox.processes import SandboxError, mortal_process_group
 
-KUBERNETES_VERSION = "1.34.3"
+KUBERNETES_VERSION = os.environ.get("TRIMTAB_KUBERNETES_VERSION") or "1.34.3"
 # Program -> the conda-forge package that holds it, and its version.
 PACKAGES = {
     "etcd": ("etcd", "3.4.16"),
@@ -18,6 +18,11 @@ PACKAGES = {
     "kube-controller-manager": ("kubernetes-server", KUBERNETES_VERSION),
     "kubectl": ("kubernetes-client", KUBERNETES_VERSION),
 }
+
+
+def is_at_least(major: int, minor: int) -> bool:
+    """Whether the sandbox's Kubernetes is that version or a later one."""
+    return [int(part) for part in KUBERNETES_VERSION.split(".")[:2]] >= [major, minor]
 
 
 def cache_directory() -> Path:

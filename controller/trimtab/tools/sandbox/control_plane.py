@@ -13,7 +13,7 @@ from typing import Self
 import trustme
 import yaml
 
-from trimtab.tools.sandbox.binaries import PACKAGES, binary
+from trimtab.tools.sandbox.binaries import PACKAGES, binary, is_at_least
 from trimtab.tools.sandbox.client import Api, Object, RequestError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 from trimtab.tools.sandbox.processes import Process, wait_for
@@ -22,7 +22,9 @@ from trimtab.tools.sandbox.processes import Process, wait_for
 USERS = ("admin", "controller-manager", "trimtab")
 WORKLOAD_CONTROLLERS = ("deployment", "replicaset", "statefulset", "replicationcontroller")
 HPA_CONTROLLER = "horizontalpodautoscaling"
-_FEATURE_GATES = "--feature-gates=HPAScaleToZero=true,HPAConfigurableTolerance=true"
+_FEATURE_GATES = "--feature-gates=HPAScaleToZero=true" + (
+    ",HPAConfigurableTolerance=true" if is_at_least(1, 33) else ""
+)
 # etcd has no login, so it listens on files in the sandbox's folder, which only its owner can enter. The names are
 # relative to that folder, where every program runs, and must look like a host and a port.
 ETCD_SOCKET, _ETCD_PEER_SOCKET = "localhost:2379", "localhost:2380"
@@ -50,10 +52,10 @@ class Authority:
         self._authority.configure_trust(context)
         return context
 
-    def write_api_server_files(self, directory: Path) -> list[str]:
+    def write_api_server_files(self, directory: Path, *names: str) -> list[str]:
         """Write what kube-apiserver needs, and return the flags that name it."""
-        serving = self._authority.issue_cert(LOOPBACK, "localhost")
-        aggregator = self._authority.issue_cert("aggregator")
+        serving = self._authority.issue_cert(LOOPBACK, "localhost", *names)
+        aggregator = self._authority.issue_cert("aggregator", common_name="kube-apiserver")
         signing_key = self._authority.issue_cert("service-accounts").private_key_pem.bytes()
         users = "".join(f"{token},{user},{user},system:masters\n" for user, token in self.tokens.items())
         files = {
@@ -89,6 +91,15 @@ class ControlPlane:
     ca_file: Path
     etcd: Process
     api_server: Process
+    # A control plane with a real node replaces these two: its pods need a token, and a way to the API server.
+    addresses_for_pods: Sequence[str] = ()
+    flags_for_pods: Sequence[str] = (
+        f"--advertise-address={LOOPBACK}",
+        "--endpoint-reconciler-type=none",
+        # Even an APIService that names an ordinary Service is then dialled on loopback.
+        "--service-cluster-ip-range=127.96.0.0/16",
+        "--disable-admission-plugins=ServiceAccount",
+    )
 
     def __init__(self, bin_dir: Path | None = None, api_server_flags: Sequence[str] = ()) -> None:
         self.programs = {program: binary(program, bin_dir) for program in PACKAGES}
@@ -108,7 +119,7 @@ class ControlPlane:
             self.ca_file = self.directory / "ca.crt"
             self.ca_file.write_text(self.credentials.ca_pem)
             self.kubeconfig = self.write_kubeconfig().rename(self.directory / "kubeconfig")
-            self._credential_flags = self.credentials.write_api_server_files(self.directory)
+            self._credential_flags = self.credentials.write_api_server_files(self.directory, *self.addresses_for_pods)
             self.start_etcd()
             self.start_api_server()
             self._cleanup = cleanup.pop_all()
@@ -146,16 +157,12 @@ class ControlPlane:
         flags = [
             f"--etcd-servers=unix://{ETCD_SOCKET}",
             f"--bind-address={LOOPBACK}",
-            f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port}",
-            "--endpoint-reconciler-type=none",
-            # Even an APIService that names an ordinary Service is then dialled on loopback.
-            "--service-cluster-ip-range=127.96.0.0/16",
             "--authorization-mode=RBAC",
             f"--service-account-issuer={self.url}",
-            "--disable-admission-plugins=ServiceAccount",
             "--profiling=false",
             _FEATURE_GATES,
+            *self.flags_for_pods,
             *self._credential_flags,
             *self._api_server_flags,
         ]

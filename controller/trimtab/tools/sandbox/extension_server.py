@@ -8,6 +8,7 @@ from typing import Self
 
 from aiohttp import web
 
+from trimtab.tools.sandbox.binaries import is_at_least
 from trimtab.tools.sandbox.client import Object
 from trimtab.tools.sandbox.control_plane import ControlPlane
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
@@ -76,7 +77,8 @@ class ExtensionServer(ABC):
 
     def _discovered(self, group: str) -> dict[str, str]:
         """The freshness of each version in aggregated discovery, which lags behind the APIServices."""
-        accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+        format_version = "v2" if is_at_least(1, 30) else "v2beta1"
+        accept = f"application/json;g=apidiscovery.k8s.io;v={format_version};as=APIGroupDiscoveryList"
         groups = self._api.send("GET", "/apis", headers={"Accept": accept}).json()["items"]
         versions = (version for each in groups if each["metadata"]["name"] == group for version in each["versions"])
         return {version["version"]: version["freshness"] for version in versions}
