@@ -149,3 +149,11 @@ def test_a_busy_pod_that_an_argo_rollouts_selector_leaves_out_is_kept(worker, le
 def test_a_mark_does_not_make_karpenter_take_its_node_for_empty(cost):
     (marked,) = with_marks([pod("web-0", deletion_cost=cost)], {"web-0"})
     assert -(2**27) < marked.deletion_cost < -(10**6)
+
+
+@pytest.mark.parametrize(("terminating", "wanted"), [(False, 3), (True, 0)])
+def test_celery_workers_that_stop_answering_are_not_taken_for_an_end_of_the_work(terminating, wanted):
+    pods = web(3, terminating=terminating)
+    sample = reading(0, CELERY, {}, silent=frozenset(each.name for each in pods), roll_call=True)
+    (proposal,) = first_decision(spec(queue(), low=0, behavior=AT_ONCE), 3, sample, pods=pods).proposals
+    assert proposal.replicas == wanted

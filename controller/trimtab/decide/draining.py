@@ -201,6 +201,12 @@ def demand_on(pods: Sequence[Pod], sample: Sample, timing: Timing) -> Sample:
     """A queue's value, as far as it is for the pods that stay to serve."""
     workers, parts = sample.workers, dict(sample.parts)
     assert workers
+    if workers.roll_call and workers.silent:
+        # Overloaded workers stop answering. That must not read as an end of the work.
+        finder = PodFinder([pod for pod in pods if not pod.terminating and not pod.finished])
+        if unheard := len(finder.place(workers.silent - {job.worker for job in workers.jobs})[0]):
+            note = "each pod whose worker does not answer counts as one job"
+            sample = _noted(sample, note, amount=sample.amount + 1000 * unheard)
     if draining := [pod for pod in pods if pod.drain]:
         finder = PodFinder(draining)
         if theirs := sum(bool(finder.pods_of(job.worker)) for job in workers.jobs):
