@@ -67,7 +67,7 @@ def lost_jobs(directory: Path, names: list[str]) -> Iterator[str]:
 
 
 def scale(
-    cluster: Cluster, target: Object, framework: Framework, fields: Object, slots: int, window: int, spec: Object
+    cluster: Cluster, target: Object, framework: Framework, fields: Object, slots: int, window: int | None, spec: Object
 ) -> None:
     """`fields` go into the metric."""
     namespace, name = target["metadata"]["namespace"], target["metadata"]["name"]
@@ -78,7 +78,7 @@ def scale(
     )
     fields = {"target": {"type": "AverageValue", "averageValue": slots}, **framework.queue, **fields}
     metric = {"type": "Redis", "redis": {"sourceRef": {"name": name}, **fields}}
-    behavior = {"scaleDown": {"stabilizationWindowSeconds": window}}
+    behavior = {"scaleDown": {"stabilizationWindowSeconds": window}} if window else {}
     cluster.api.create(autoscaler(target, metric, behavior=behavior, **spec))
 
 

@@ -1,6 +1,6 @@
 """Twice the pods that a steady stream of jobs needs, so that none stays idle. How soon do they go, and at what loss?
 
-Time is real. Each framework has four pools at once: two kinds of job, each scaled by default and on the list's length.
+Time is real, and all pools run at once. A framework has four: two kinds of job, by default and on the list's length.
 """
 
 import random
@@ -64,25 +64,27 @@ def steady_load(directory: Path, names: list[str]) -> Iterator[str]:
         " | Jobs not run exactly once | 99% started within, s |"
     )
     yield "|---|---|---|--:|--:|--:|--:|"
-    with Cluster() as cluster:
+    with Cluster() as cluster, ExitStack() as stack:
         cluster.start_controller_manager()
-        for name in names:
-            (directory / name).mkdir()
-            yield from _compare(cluster, directory / name, name)
-
-
-def _compare(cluster: Cluster, directory: Path, name: str) -> Iterator[str]:
-    namespace, setup, pools = cluster.create_namespace(name.lower()), SETUPS[name], []
-    cluster.kubelet.manage(namespace, START_UP)
-    with RedisServer(directory, "--appendonly", "no") as server, Controller(cluster), ExitStack() as stack:
-        for n, (load, scaling) in enumerate(product(LOADS, SCALINGS)):
-            fleet = stack.enter_context(WorkerProcesses(setup.framework(f"{server.url}/{n}"), directory / str(n)))
-            runner = stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
-            runner.create("Deployment", PODS)
-            pools.append(_Pool(f"| {name} | {load} | {scaling} |", fleet, runner, setup, load, scaling))
-        wait_for("the workers", lambda: all(len(each.fleet.entries("up")) == PODS for each in pools), 300)
+        stack.enter_context(Controller(cluster))
+        pools = [pool for name in names for pool in _start(stack, cluster, directory / name, name)]
         with ThreadPoolExecutor(len(pools)) as threads:
             yield from threads.map(lambda pool: _run(cluster, pool), pools)
+
+
+def _start(stack: ExitStack, cluster: Cluster, directory: Path, name: str) -> list[_Pool]:
+    namespace, setup, pools = cluster.create_namespace(name.lower()), SETUPS[name], []
+    cluster.kubelet.manage(namespace)
+    directory.mkdir()
+    server = stack.enter_context(RedisServer(directory, "--appendonly", "no"))
+    for n, (load, scaling) in enumerate(product(LOADS, SCALINGS)):
+        fleet = stack.enter_context(WorkerProcesses(setup.framework(f"{server.url}/{n}"), directory / str(n)))
+        runner = stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))
+        runner.create("Deployment", PODS)
+        pools.append(_Pool(f"| {name} | {load} | {scaling} |", fleet, runner, setup, load, scaling))
+    wait_for("the workers", lambda: all(len(each.fleet.entries("up")) == PODS for each in pools), 300)
+    cluster.kubelet.manage(namespace, START_UP)
+    return pools
 
 
 def _run(cluster: Cluster, pool: _Pool) -> str:
