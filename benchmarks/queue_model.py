@@ -38,6 +38,9 @@ class Load(NamedTuple):
     lags: bool = False
     # How long a worker takes to load once its pod is ready.
     loading: float = 0.0
+    # Whether the queue counts finished jobs at all. SQS does not, and its value may be some seconds old.
+    has_counter: bool = True
+    value_age: int = 0
 
 
 LOADS = {
@@ -46,6 +49,11 @@ LOADS = {
     "a ramp up and down": Load(lambda t: 1 + 19 * max(1 - abs(t - 900) / 700, 0), lambda _: 2),
     "jobs grow 5 times longer": Load(lambda _: 3, lambda t: 10 if 600 < t < 1200 else 2),
 }
+LARGE_BURSTS = {
+    "50,000 jobs of 50 ms": Load(lambda _: 2, lambda _: 0.05, {600: 50_000}),
+    "4,000 jobs that 5 pods clear in 90 s": Load(lambda _: 2, lambda _: 0.45, {600: 4000}),
+}
+FIXED_TARGETS = (4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 96, 112, 128, 144, 160, 192, 224, 256)
 
 
 def random_load(seed: int) -> Load:
@@ -76,7 +84,7 @@ class Result:
         return sum(wait <= seconds for wait in self.waits) / len(self.waits)
 
 
-def spec_for(per_pod: int = SLOTS, limit: int | None = None, window: int = 300) -> AutoscalerSpec:
+def spec_for(per_pod: int = SLOTS, limit: int | None = None, window: int | None = None) -> AutoscalerSpec:
     target = {"type": "AverageValue", "averageValue": per_pod}
     block = {"sourceRef": {"name": "redis"}, "list": "jobs", "target": target, "startWithinSeconds": limit}
     return AutoscalerSpec.model_validate(
@@ -106,7 +114,7 @@ def run(spec: AutoscalerSpec, load: Load, start_up: float = 30, seed: int = 0) -
     free: list[tuple[float, int]] = []
     ends: list[float] = []
     made: list[_Pod] = []
-    next_start, finished = 0.0, 0
+    next_start, finished, values = 0.0, 0, deque[int](maxlen=1 + load.value_age // PERIOD)
 
     def add_pod(now: float) -> None:
         ready_at, at = now + start_up * random.uniform(0.8, 1.2), _EPOCH + now
@@ -137,7 +145,9 @@ def run(spec: AutoscalerSpec, load: Load, start_up: float = 30, seed: int = 0) -
         ]
         seen += [each.pod._replace(terminating=True) for each in leaving]
         value = waiting + (len(result.waits) - finished if load.lags else len(ends))
-        sample = Sample(1000 * value, _EPOCH + now, progress=Progress({"": finished}, lags=load.lags))
+        values.append(value)
+        progress = Progress({"": finished} if load.has_counter else None, lags=load.lags)
+        sample = Sample(1000 * values[0], _EPOCH + now, progress=progress)
         if load.loading:
             loaded = frozenset(each.pod.name for each in pods if each.ready_at + load.loading <= now)
             sample = sample._replace(workers=Workers(idle=loaded))
@@ -156,31 +166,50 @@ def run(spec: AutoscalerSpec, load: Load, start_up: float = 30, seed: int = 0) -
     return result
 
 
-def compare(loads: list[Load], limit: int, start_up: float, window: int) -> str:
+def compare(loads: list[Load], limit: int, start_up: float, window: int | None) -> str:
     """A table's row. A fixed target does as well if, on each load, it starts 99% in time or as many as we do."""
     ours = [run(spec_for(limit=limit, window=window), load, start_up) for load in loads]
     shares, cost = [each.share_within(limit) for each in ours], sum(each.worker_seconds for each in ours)
-    fixed = {}
-    for per_pod in (4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256):
+    fixed, misses = dict[int, float](), 0
+    for per_pod in FIXED_TARGETS:
         theirs = [run(spec_for(per_pod, window=window), load, start_up) for load in loads]
-        if fixed and any(
-            each.share_within(limit) < min(share, 0.99) for each, share in zip(theirs, shares, strict=True)
-        ):
+        pairs = zip(theirs, shares, strict=True)
+        if not fixed or all(each.share_within(limit) >= min(share, 0.99) for each, share in pairs):
+            fixed[per_pod], misses = sum(each.worker_seconds for each in theirs), 0
+        elif (misses := misses + 1) == 2:
             break
-        fixed[per_pod] = sum(each.worker_seconds for each in theirs)
     best = min(fixed, key=fixed.__getitem__)
-    theirs_in_words = f"{best} | {fixed[best]:,.0f} | {cost / fixed[best]:.2f}"
-    return f"{limit} | {start_up} | {window} | {min(shares):.1%} | {cost:,.0f} | {theirs_in_words} |"
+    # No autoscaler can pay for less than the work itself.
+    work = sum(length for load in loads for _, length in _jobs(load, Random(0))) / SLOTS
+    setting = f"{limit} | {start_up} | {window or 'default'}"
+    theirs_in_words = f"{best} | {fixed[best]:,.0f} | {cost / fixed[best]:.2f} | {work / fixed[best]:.2f}"
+    return f"{setting} | {min(shares):.1%} | {cost:,.0f} | {theirs_in_words} |"
 
 
 def main() -> None:
     print(
         "| Loads | Limit, s | Start-up, s | Scale-down window, s | In time, on the worst load | Worker-seconds"
-        " | Best fixed target | Its worker-seconds | Ratio |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+        " | Best fixed target | Its worker-seconds | Ratio | Lowest possible |\n|---" + "|--:" * 9 + "|"
     )
-    for name, loads in (("Chosen", list(LOADS.values())), ("Random", [random_load(seed) for seed in range(300, 308)])):
-        for setting in ((120, 30, 300), (120, 30, 60), (300, 90, 300)):
+    sets = {
+        "Chosen": list(LOADS.values()),
+        "Random": [random_load(seed) for seed in range(300, 308)],
+        "More random": [random_load(seed) for seed in range(400, 408)],
+        "Fresh": [random_load(seed) for seed in range(700, 708)],
+    }
+    for name, loads in sets.items():
+        for setting in ((120, 30, None), (120, 30, 300), (120, 30, 60), (300, 90, None), (300, 90, 300)):
             print(f"| {name} | {compare(loads, *setting)}", flush=True)
+    print("\n| Load | Scaled by | Most pods | In time | Worker-seconds |\n|---|---|--:|--:|--:|")
+    for name, load in LARGE_BURSTS.items():
+        for scaling, spec, counts in (
+            ("`startWithinSeconds: 120`", spec_for(limit=120), True),
+            ("The same, as on SQS", spec_for(limit=120), False),
+            ("48 jobs a pod", spec_for(48), True),
+        ):
+            result = run(spec, load._replace(has_counter=counts))
+            most, in_time = max(each.desired for each in result.decisions), result.share_within(120)
+            print(f"| {name} | {scaling} | {most} | {in_time:.1%} | {result.worker_seconds:,.0f} |")
 
 
 if __name__ == "__main__":

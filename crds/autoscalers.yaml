@@ -4154,6 +4154,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         queue:
                           description: The queue's name, not its URL.
                           maxLength: 80
@@ -4180,6 +4187,12 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .startWithinSeconds
+                        message: needs includeInFlight, and cannot be set with includeDelayed
+                        rule: '!has(self.startWithinSeconds) || (self.includeInFlight && !self.includeDelayed)'
                     temporal:
                       description: The tasks of a Temporal task queue that wait or run.
                       properties:

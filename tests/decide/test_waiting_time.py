@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.queue_model import LOADS, PERIOD, SLOTS, Load, random_load, run, spec_for
 from tests.sources.queues.support import metric_spec
-from tests.support.core import AT_ONCE, DOWN, NOW, Run, pods, spec, total
+from tests.support.core import AT_ONCE, DOWN, NOW, Run, pods, queue, spec, total
 from trimtab.decide import narrate
 from trimtab.decide.waiting_time import Progress
 
@@ -148,3 +148,67 @@ def test_jobs_that_grow_longer_as_pods_are_added_are_not_taken_for_a_rate_limit_
         result = run(AIMED, Load(lambda t: 10 if t < 300 else 25, lambda t, change=change: 1 if t < change else 2.5))
         assert len(bottlenecks(result)) * PERIOD <= 200
         assert max(result.waits[-20_000:]) < LIMIT
+
+
+ONE_BURST = Load(lambda _: 1, lambda _: 1, {400: 2000})
+
+
+def count_at(result, second):
+    return result.decisions[second // PERIOD].desired
+
+
+def test_a_backlogs_pods_all_stay_until_it_is_gone_and_no_longer():
+    result = run(AIMED, ONE_BURST)
+    counts = [each.desired for each in result.decisions[400 // PERIOD : 490 // PERIOD]]
+    assert counts == sorted(counts)
+    assert (counts[-1] > 5, count_at(result, 540)) == (True, 1)
+    assert "those beyond 1 stay until the backlog is gone" in narrate.steps(result.decisions[430 // PERIOD])[0].message
+
+
+@pytest.mark.parametrize(
+    ("spec", "start_up"), [(spec_for(limit=LIMIT, window=300), 30), (AIMED, 70)], ids=["is set", "start-up is slow"]
+)
+def test_a_backlogs_pods_stay_for_the_window_if_it(spec, start_up):
+    assert count_at(run(spec, ONE_BURST, start_up), 690) > 5
+
+
+def test_the_window_still_holds_the_pods_of_a_load_that_dips():
+    result = run(AIMED, Load(lambda t: 0.1 if 600 < t < 800 else 30, lambda _: 1, {500: 2000}))
+    assert count_at(result, 790) >= 8
+
+
+def test_a_backlogs_pods_stay_through_one_low_reading_and_for_what_another_metric_asked():
+    metric = metric_spec("Redis", list="jobs", startWithinSeconds=100)
+    scaler, finished = Run(spec(metric, queue(1), high=100), 5), 0
+
+    def hold(seconds, jobs, other=0):
+        nonlocal finished
+        for _ in range(seconds // 5):
+            finished += 5 * min(jobs, 10 * scaler.replicas)
+            fleet, _ = pods(*[{"created_at": NOW - 3625}] * scaler.replicas)
+            scaler.step(total(jobs, scaler.now)._replace(progress=Progress({"": finished})), other, pods=fleet)
+        return scaler.replicas
+
+    hold(60, 50)
+    for jobs in range(12_000, 9000, -500):
+        most = hold(5, jobs, other=10)
+    assert most > 10
+    assert hold(5, 0) == most
+    assert hold(60, 50) == 10
+
+
+@pytest.mark.parametrize("value_age", [0, 20])
+@pytest.mark.parametrize("load", [*LOADS.values(), Load(lambda t: 10 if t < 600 else 60, lambda _: 1, {300: 3000})])
+def test_without_a_counter_jobs_start_in_time_and_rising_arrivals_are_no_bottleneck(load, value_age):
+    result = run(AIMED, load._replace(has_counter=False, value_age=value_age))
+    assert (result.share_within(LIMIT) >= 0.99, bottlenecks(result)) == (True, [])
+
+
+def test_without_a_counter_bursts_still_take_a_fraction_of_the_plain_targets_pods():
+    load = LOADS["bursts of quick jobs"]._replace(has_counter=False)
+    assert run(AIMED, load).worker_seconds < run(spec_for(), load).worker_seconds / 4
+
+
+def test_jobs_that_grow_longer_after_more_pods_have_helped_are_no_bottleneck():
+    result = run(spec_for(limit=LIMIT, window=60), random_load(402))
+    assert (bottlenecks(result), result.share_within(LIMIT)) == ([], 1)

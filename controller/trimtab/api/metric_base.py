@@ -155,7 +155,7 @@ class SourcedMetric(FromSource, WorkloadMetric):
 
 
 class QueueMetric(SourcedMetric):
-    """The jobs in a queue that can also count those that have finished."""
+    """The jobs in a queue whose throughput can be measured."""
 
     start_within_seconds: Annotated[int, Field(ge=10, le=24 * 3600)] | None = None
     """How long a job may wait. The metric then asks for the fewest pods that start jobs in time, and never for more

@@ -336,7 +336,7 @@ def _stabilize(
             # The scale-down window begins only when the freeze ends.
             peaks, stabilized = with_peak(peaks, current, now, down), wanted
         else:
-            peaks = with_peak(peaks, wanted, now, down)
+            peaks = _with_wanted(peaks, wanted, decision)
             stabilized = stabilize(current, peaks, troughs)
             if decision.spec.rises_to_peak and stabilized >= wanted and not decision.is_order:
                 stabilized = max(stabilized, min(peaks[0].replicas, cap.replicas))
@@ -356,6 +356,21 @@ def _stabilize(
             if len(past) > 1:
                 situation.expire_at(now if is_blind else past[0].time + window)
     return decision, peaks, troughs
+
+
+def _with_wanted(peaks: PastProposals, wanted: int, decision: Decision) -> PastProposals:
+    """Pods that startWithinSeconds asks for only to clear a backlog enter the window near its end."""
+    first, now, window = decision.largest_proposal, decision.time, decision.spec.down.window
+    if not (first and first.plan and (release := first.plan.release)) or first.replicas != wanted or decision.is_blind:
+        return with_peak(peaks, wanted, now, window)
+    others = (each.replicas or 0 for each in decision.proposals if each is not first)
+    lasting = max(release.lasting, (decision.outlook and decision.outlook.replicas) or 0, *others)
+    peaks = with_peak(peaks, min(lasting, wanted), now, window)
+    brief = PastProposal(wanted, now - window + release.seconds)
+    if any(each.replicas >= wanted and each.time >= brief.time for each in peaks):
+        return peaks
+    higher = (each for each in peaks if each.replicas > wanted)
+    return (*higher, brief, *(each for each in peaks if each.time > brief.time))
 
 
 def _limit(decision: Decision, situation: Situation) -> Decision:

@@ -58,7 +58,7 @@ class History(NamedTuple):
     follows_idle: bool = False
     idle_since: float | None = None
     habits: WorkHabits = NO_HABITS
-    # What has been measured of each queue with startWithinSeconds, by its metric's key. It is not stored.
+    # What has been measured of each queue, by its metric's key. It is not stored.
     queue_logs: Mapping[str, QueueLog] = MappingProxyType({})
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
@@ -80,5 +80,5 @@ class History(NamedTuple):
             idle_since=None if self.idle_since is None else self.idle_since + seconds,
             busy_wait=self.busy_wait.shifted(seconds),
             habits=self.habits.shifted(seconds),
-            queue_logs={key: log._replace(entries=(), bottleneck=None) for key, log in self.queue_logs.items()},
+            queue_logs={key: log.without_times() for key, log in self.queue_logs.items()},
         )

@@ -147,7 +147,7 @@ def proposal_in_words(proposal: Proposal) -> str:
         return f"{proposal.metric.label} keeps failing, and its fallback asks for {proposal.replicas}"
     if proposal.basis is Basis.WAITING_TIME:
         return f"{reading(proposal)}: {waiting_time_verdict(proposal)}"
-    if proposal.basis in _SURPRISING:
+    if proposal.basis in _SURPRISING or proposal.usual_amount:
         return arithmetic(proposal)
     if _is_held_by_tolerance(proposal):
         return f"{reading(proposal)} is within tolerance, so it stays at {proposal.replicas}"

@@ -88,6 +88,8 @@ class Proposal:
     # Of a queue with startWithinSeconds: what has been measured, and what follows from that once it is enough.
     queue_log: QueueLog | None = None
     plan: Plan | None = None
+    # Of a queue whose value is at a chance peak: the amount that counts in its place.
+    usual_amount: int | None = None
 
     @property
     def is_late(self) -> bool:

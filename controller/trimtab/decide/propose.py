@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from trimtab.api.kinds.redis import RedisMetric
 from trimtab.api.metric_base import QueueMetric, WorkloadMetric
 from trimtab.api.metrics import FormulaMetric, MetricSpec, ResourceMetric
 from trimtab.api.pod import Pod
@@ -16,6 +17,7 @@ from trimtab.decide.observation import Failure, Reading, Sample
 from trimtab.decide.per_pod import propose_per_pod
 from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, was_ready
 from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
+from trimtab.decide.steady_load import PastValue, stuck_jobs, usual_jobs, with_value
 from trimtab.decide.tolerance import is_tolerated
 from trimtab.decide.waiting_time import Fleet, QueueLog, logged, plan
 
@@ -44,6 +46,8 @@ def propose(
                 proposal = earlier
         if isinstance(block, QueueMetric) and block.start_within_seconds:
             _aim_at_waiting_time(proposal, reading, block.start_within_seconds, queue_logs.get(metric.key), situation)
+        elif isinstance(block, RedisMetric):
+            _pass_over_chance_peak(proposal, queue_logs.get(metric.key), situation)
         proposals.append(proposal)
         if not proposal.failure:
             continue
@@ -111,15 +115,39 @@ def _aim_at_waiting_time(
     for pod in pods:
         by_state[state_of(pod, situation)].append(pod)
     leaving = sum(pod.phase == "Running" for pod in by_state[PodState.GONE])
-    fleet = Fleet(by_state[PodState.READY], by_state[PodState.STARTING], len(by_state[PodState.FAILING]), leaving)
+    ready, starting, failing = (by_state[each] for each in (PodState.READY, PodState.STARTING, PodState.FAILING))
+    fleet = Fleet(situation.seen.replicas, ready, starting, len(failing), leaving)
     jobs, slots = sample.amount / 1000, proposal.metric.block.goal.amount / 1000
     if sample.workers and jobs > slots * len(fleet.ready):
         fleet = fleet.without_missing_workers(sample.workers, sample.time)
     log = proposal.queue_log = logged(log or QueueLog(), sample.progress, jobs, sample.time, slots, fleet, limit)
     if proposal.replicas and not sample.doubt:
-        proposal.plan = plan(log, sample.progress, fleet, limit, situation.now)
+        rules = situation.spec.behavior and situation.spec.behavior.scale_down
+        sets_window = bool(rules and rules.stabilization_window_seconds is not None)
+        proposal.plan = plan(log, sample.progress, fleet, limit, situation.now, may_release=not sets_window)
         if proposal.plan and proposal.plan.replicas < proposal.replicas:
             proposal.settle(Basis.WAITING_TIME, proposal.plan.replicas)
+
+
+def _pass_over_chance_peak(proposal: Proposal, log: QueueLog | None, situation: Situation) -> None:
+    """It never asks for fewer than the jobs in the list alone would, which is KEDA's count."""
+    sample = proposal.sample
+    if not (sample and sample.workers and sample.workers.shutdown) or proposal.metric.block.goal.form == "Value":
+        return
+    # Each period's reading is logged.
+    situation.expire_now()
+    stuck, parts = stuck_jobs(sample.workers.prefetched), dict(sample.parts)
+    waiting = max((parts.get("waiting", 0) + parts.get("due", 0)) / 1000 - stuck, 0)
+    value = PastValue(sample.time, max(sample.amount / 1000 - stuck, 0), waiting)
+    values = with_value(log.values if log else (), value)
+    proposal.queue_log, usual = QueueLog(values=values), usual_jobs(values)
+    if usual is None or proposal.basis not in (Basis.TOTAL, Basis.WITHIN_TOLERANCE):
+        return
+    amount = 100 * round(10 * max(usual, waiting))
+    calm = _follow_average(replace(proposal), sample._replace(amount=amount), situation)
+    if 0 < (calm.replicas or 0) < (proposal.replicas or 0):
+        proposal.settle(calm.basis, calm.replicas).usual_amount = amount
+        proposal.ratio, proposal.finishes_scale_up = calm.ratio, calm.finishes_scale_up
 
 
 def _follow_average(proposal: Proposal, sample: Sample, situation: Situation) -> Proposal:

@@ -30,6 +30,7 @@ _COMPARED_APART = (
     "early_rises",
     "busy_wait",
     "habits",
+    "queue_logs",
     "idle_since",
     "restored",
 )

@@ -11,6 +11,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from trimtab.api.pod import Pod
+from trimtab.decide.steady_load import PastValue
 from trimtab.decide.workers import PodFinder, Workers
 
 # Rates are taken over at least this long. It is a multiple of the 5 or 10 s at which some counters move.
@@ -30,13 +31,16 @@ _LONGEST_LOADING, _LOADING_MARGIN, _LOADING_HALF_LIFE = 120.0, 2, 24 * 3600
 # This many times the pods should change the throughput by more than this share.
 _MORE_PODS, _SAME_THROUGHPUT = 1.5, 0.15
 _SECONDS_BEFORE_PROBE = 120
+# One low reading does not end a backlog. SQS's counts can be a minute out of date.
+_SETTLING_SECONDS, _SETTLING_WITHOUT_COUNTER = 15, 60
 
 
 class Progress(NamedTuple):
     """What a queue's reader adds to its sample."""
 
     # Counters of finished jobs, such as one for each worker. Only their rises count, so they may come and go.
-    finished: Mapping[str, int]
+    # None if the queue has none, so that only a fall of its value shows that jobs have finished.
+    finished: Mapping[str, int] | None
     # How long the oldest waiting job has waited, if the queue says.
     oldest_seconds: float | None = None
     # Whether finished jobs stay in the value for some seconds, so that pods with time to spare look busy.
@@ -44,6 +48,7 @@ class Progress(NamedTuple):
 
 
 class Fleet(NamedTuple):
+    replicas: int
     ready: Sequence[Pod]
     starting: Sequence[Pod]
     # Failing pods take up replicas and do no work. Leaving ones do the reverse.
@@ -111,6 +116,21 @@ class QueueLog(NamedTuple):
     start_up: float = _USUAL_START_UP
     loading: float = 0.0
     bottleneck: Bottleneck | None = None
+    # When jobs were last seen to stand in line.
+    behind_at: float = -math.inf
+    # All that is kept of a queue without startWithinSeconds.
+    values: tuple[PastValue, ...] = ()
+
+    def without_times(self) -> "QueueLog":
+        return QueueLog((), self.counters, self.per_pod, self.start_up, self.loading)
+
+
+class Release(NamedTuple):
+    """The scale-down window guards against a dip in the load, and the end of a backlog is none."""
+
+    # The window holds this many pods, and the others only for some seconds.
+    lasting: int
+    seconds: float
 
 
 class Plan(NamedTuple):
@@ -127,6 +147,7 @@ class Plan(NamedTuple):
     to_clear: int
     # Set if it is what limits `replicas`.
     bottleneck: Bottleneck | None
+    release: Release | None = None
 
 
 def logged(
@@ -142,8 +163,11 @@ def logged(
     if entries:
         last = entries[-1]
         loading *= 0.5 ** ((time - last.time) / _LOADING_HALF_LIFE)
-        rises = (max(count - log.counters.get(name, count), 0) for name, count in progress.finished.items())
-        finished = last.finished + sum(rises)
+        if progress.finished is None:
+            finished = max(last.arrived - jobs, last.finished)
+        else:
+            rises = (max(count - log.counters.get(name, count), 0) for name, count in progress.finished.items())
+            finished = last.finished + sum(rises)
         # Between readings that are far apart, every pod may have been busy.
         mean = (last.busy_pods + busy) / 2 if time - last.time <= 2 * span else max(last.busy_pods, len(fleet.ready))
         busy_seconds = last.busy_seconds + (time - last.time) * mean
@@ -153,15 +177,18 @@ def logged(
     entries = (*entries[-_SPANS_KEPT * _ENTRIES_PER_SPAN :], entry)
 
     per_pod, is_behind = _per_pod(entries, span, log.per_pod), _standing(entries, span / 2) > 0
-    if progress.lags and not is_behind and per_pod and log.per_pod:
+    has_counter = progress.finished is not None
+    if (progress.lags or not has_counter) and not is_behind and per_pod and log.per_pod:
         per_pod = max(per_pod, log.per_pod)
-    bottleneck = _bottleneck(entries, span, log.bottleneck) if is_behind else None
+    # Without a counter, more arrivals would look like a bottleneck.
+    bottleneck = _bottleneck(entries, span, log.bottleneck) if is_behind and has_counter else None
     start_up, loading = _start_up(fleet.ready) or log.start_up, max(loading, _LOADING_MARGIN * fleet.loading_seconds)
-    return QueueLog(entries, progress.finished, per_pod, start_up, loading, bottleneck)
+    behind_at = time if is_behind else log.behind_at
+    return QueueLog(entries, progress.finished or {}, per_pod, start_up, loading, bottleneck, behind_at)
 
 
-def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float) -> Plan | None:
-    """None until enough has been measured."""
+def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float, *, may_release: bool) -> Plan | None:
+    """None until enough has been measured. With `may_release`, a backlog's pods need not outlast it."""
     entries, per_pod, span = log.entries, log.per_pod, _span_for(limit)
     if not per_pod or entries[-1].time - entries[0].time < span:
         return None
@@ -181,6 +208,15 @@ def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float
         default=0,
     )
     replicas, bottleneck = max(to_keep_up, to_clear, 1), log.bottleneck
+    oldest, release = backlog[0][1] if backlog else 0.0, None
+    # Where new pods come too late for a burst, these had better stay for the next one.
+    is_in_time = 2 * log.start_up <= limit and oldest <= limit
+    if may_release and is_in_time and (to_clear > to_keep_up or now - log.behind_at < span):
+        settling = _SETTLING_WITHOUT_COUNTER if progress.finished is None else _SETTLING_SECONDS
+        release = Release(max(math.ceil(arrivals / _PLANNED_USE / per_pod), 1) + fleet.failing, settling)
+        if standing or to_clear > to_keep_up:
+            # More pods finish the backlog sooner, for the same pod-seconds.
+            replicas = max(replicas, min(len(ready_in), fleet.replicas - fleet.failing))
     if bottleneck:
         # Jobs that grew longer just as pods were added look the same. One more step tells the two apart.
         most = math.ceil(bottleneck.pods * (_MORE_PODS if now >= bottleneck.since + _SECONDS_BEFORE_PROBE else 1))
@@ -190,12 +226,13 @@ def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float
         arrivals,
         per_pod,
         entries[-1].waiting,
-        backlog[0][1] if backlog else 0.0,
+        oldest,
         start_up,
         len(fleet.starting),
         to_keep_up,
         to_clear,
         bottleneck,
+        release,
     )
 
 
@@ -288,8 +325,12 @@ def _bottleneck(entries: Sequence[_Entry], shortest: float, known: Bottleneck | 
     if known and is_same(recent.throughput, known.throughput, 2):
         return known
     for end in range(len(entries) - 1, 0, -1):
-        is_earlier = entries[end - 1].time <= entries[-1].time - recent.seconds
-        if is_earlier and (earlier := span_until(end)) and 0 < earlier.pods * _MORE_PODS <= recent.pods:
+        if entries[end - 1].time > entries[-1].time - recent.seconds or not (earlier := span_until(end)):
+            continue
+        # They have finished more since those fewer pods did, so it is the jobs that have changed.
+        if earlier.throughput > recent.throughput and not is_same(earlier.throughput, recent.throughput, 2):
+            return None
+        if 0 < earlier.pods * _MORE_PODS <= recent.pods:
             found = Bottleneck(round(earlier.pods), round(recent.pods), recent.throughput, entries[-1].time)
             return found if is_same(recent.throughput, earlier.throughput) else None
     return None

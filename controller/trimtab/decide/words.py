@@ -35,11 +35,18 @@ def arithmetic(proposal: Proposal) -> str:
     if proposal.failure is None:
         note = f"; {proposal.sample.note}" if proposal.sample and proposal.sample.note else ""
         waived = "; no tolerance applies while a scale-up is under way" if proposal.finishes_scale_up else ""
-        return f"{reading(proposal)}: {_working(proposal)}{waived}{_waiting_time_unused(proposal)}{note}"
+        working = f"{_chance_peak(proposal)}{_working(proposal)}"
+        return f"{reading(proposal)}: {working}{waived}{_waiting_time_unused(proposal)}{note}"
     failed = f"{proposal.metric.label} failed: {proposal.failure}"
     if proposal.basis is Basis.FALLBACK:
         return f"{failed}; its fallback applies"
     return f"{failed}; it is too soon for its fallback" if proposal.fallback_at else failed
+
+
+def _chance_peak(proposal: Proposal) -> str:
+    if proposal.usual_amount is None:
+        return ""
+    return f"beside the last minute's values that is a chance peak, which counts as {proposal.usual_amount / 1000:g}; "
 
 
 def _working(proposal: Proposal) -> str:
@@ -67,7 +74,8 @@ def _working(proposal: Proposal) -> str:
             return f"{_plan_in_words(proposal)}; {waiting_time_verdict(proposal)}"
         case Basis.TOTAL:
             assert proposal.amount is not None
-            value, target = amount_in_words(proposal, proposal.amount), amount_in_words(proposal, block.goal.amount)
+            amount = proposal.usual_amount or proposal.amount
+            value, target = amount_in_words(proposal, amount), amount_in_words(proposal, block.goal.amount)
             return f"{value} / {target} rounds up to {proposal.replicas}"
 
     ratio = f"ratio {proposal.ratio:.4g}"
@@ -114,6 +122,8 @@ def _plan_in_words(proposal: Proposal) -> str:
             f"; the {plan.waiting:.0f} that have waited up to {plan.oldest_seconds:.0f} s take {plan.to_clear},"
             f" with {plan.start_up:.0f} s for a pod to start{starting}"
         )
+    if plan.release and plan.release.lasting < plan.replicas:
+        words += f"; those beyond {plan.release.lasting} stay until the backlog is gone"
     return words
 
 

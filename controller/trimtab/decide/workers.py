@@ -51,6 +51,8 @@ class Workers(NamedTuple):
     jobs: tuple[HeldJob, ...] = ()
     # Set by the reader of a known framework.
     shutdown: Shutdown | None = None
+    # For each worker that tells: the waiting jobs that it has taken from the queue ahead of time.
+    prefetched: tuple[int, ...] = ()
 
     @property
     def all_idle(self) -> bool:
@@ -65,6 +67,7 @@ class Workers(NamedTuple):
             self.roll_call or other.roll_call,
             self.jobs + other.jobs,
             self.shutdown if self.shutdown == other.shutdown else None,
+            self.prefetched + other.prefetched,
         )
 
 

@@ -142,7 +142,13 @@ class Survey:
         silent = frozenset(name for name, worker in serving.items() if worker.tasks is None)
         busy = frozenset(name for name, each in serving.items() if any(_is_due(task, now) for task in each.tasks or ()))
         idle, jobs = frozenset(serving) - busy - silent, tuple(running[:MOST_WORKERS])
-        tally.add_workers(Workers(busy, idle, silent, absent > 0, roll_call=True, jobs=jobs, shutdown=SHUTDOWN))
+        prefetched = tuple(
+            sum(not task.running and task.queue in queues and _is_due(task, now) for task in worker.tasks)
+            for worker in serving.values()
+            if worker.tasks is not None
+        )
+        workers = Workers(busy, idle, silent, absent > 0, roll_call=True, jobs=jobs, shutdown=SHUTDOWN)
+        tally.add_workers(workers._replace(prefetched=prefetched))
         if tally.finished is not None:
             tally.add_finished(self._finished(queues, absent))
         if absent and self.replies > len(self.workers):

@@ -157,6 +157,7 @@ async def test_celery_counts_what_it_has_prefetched_and_only_for_the_named_queue
     fleet = start(Celery(server.url, "--queues=mail,video", task_acks_late=True), "web-1")
     mail.add(Job("a", gate=fleet.gate("a")), Job("b"), Job("later", delay=3600))
     await soon(lambda: reader.parts(list="mail"), {"running": 1, "waiting": 1})
+    assert (await reader.measure(list="mail")).workers.prefetched == (1,)
     video.add(Job("c"))
     await soon(lambda: reader.parts(list="video"), {"waiting": 1})
     assert await reader.read(lists=["mail", "video"]) == 3

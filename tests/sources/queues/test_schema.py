@@ -92,7 +92,8 @@ def test_both_refuse_a_source(api, kind, block, field):
         ("RabbitMQ", {"queue": "a", "startWithinSeconds": 60, "measure": "PublishRate"}, "a count of messages"),
         ("RabbitMQ", {"queue": "a", "startWithinSeconds": 60, "includeUnacknowledged": False}, "unacknowledged"),
         ("Kafka", {"group": "a", "startWithinSeconds": 5}, "startWithinSeconds"),
-        ("SQS", {"queue": "a", "startWithinSeconds": 60}, "startWithinSeconds"),
+        ("SQS", {"queue": "a", "startWithinSeconds": 60, "includeInFlight": False}, "needs includeInFlight"),
+        ("SQS", {"queue": "a", "startWithinSeconds": 60, "includeDelayed": True}, "includeDelayed"),
         ("RabbitMQ", {"queue": ""}, "queue"),
         ("RabbitMQ", {"queue": ".."}, "queue"),
         ("RabbitMQ", {"queue": "a", "vhost": "other"}, "vhost"),
@@ -109,7 +110,9 @@ def test_both_refuse_a_metric(api, kind, fields, fault):
         MetricSpec.model_validate(metric)
 
 
-@pytest.mark.parametrize(("kind", "field"), [("Redis", "list"), ("RabbitMQ", "queue"), ("Kafka", "group")])
+@pytest.mark.parametrize(
+    ("kind", "field"), [("Redis", "list"), ("RabbitMQ", "queue"), ("Kafka", "group"), ("SQS", "queue")]
+)
 def test_an_autoscaler_may_aim_at_a_waiting_time_and_a_job_scaler_may_not(api, kind, field):
     metric = metric_spec(kind, **{field: "jobs"}, startWithinSeconds=60)
     body = autoscaler(deployment("default"), metric)

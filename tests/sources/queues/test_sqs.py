@@ -20,6 +20,7 @@ from tests.sources.queues.support import Example, connected, metric_spec, refs, 
 from tests.support.builders import replicas
 from tests.support.clusters import fresh_namespace
 from trimtab.api.kinds.sqs import SQSSource
+from trimtab.decide.waiting_time import Progress
 from trimtab.sources.interface import ForbiddenError, Setup
 from trimtab.sources.kinds.sqs import client_options, refusal
 from trimtab.sources.replies import ReadError
@@ -111,6 +112,7 @@ async def test_visible_and_in_flight_messages_count_and_delayed_ones_on_request(
         assert await reader.read(queue="counted") == 5
         assert await reader.read(queue="counted", includeInFlight=False) == 3
         assert await reader.read(queue="counted", includeDelayed=True) == 6
+        assert (await reader.measure(queue="counted", startWithinSeconds=60)).progress == Progress(finished=None)
 
 
 async def test_a_missing_queue_is_a_failure_until_it_is_there(moto):

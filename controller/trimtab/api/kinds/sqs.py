@@ -7,7 +7,8 @@ from pydantic import Field
 from trimtab.api.connection import Url
 from trimtab.api.kind import Kind
 from trimtab.api.logins import AWS_SERVICE_RULES, AwsLogin
-from trimtab.api.metric_base import SourcedMetric
+from trimtab.api.metric_base import QueueMetric
+from trimtab.api.model import Rule
 
 
 class SQSSource(AwsLogin):
@@ -21,7 +22,7 @@ class SQSSource(AwsLogin):
     rules = AWS_SERVICE_RULES
 
 
-class SQSMetric(SourcedMetric):
+class SQSMetric(QueueMetric):
     """The messages in an Amazon SQS queue."""
 
     queue: Annotated[str, Field(max_length=80, pattern="^[-_A-Za-z0-9]+([.]fifo)?$")]
@@ -30,6 +31,16 @@ class SQSMetric(SourcedMetric):
     """Whether messages that workers have received and not deleted count, so that busy workers stay."""
     include_delayed: bool = False
     """Whether messages count whose delay has not passed."""
+
+    rules = (
+        *QueueMetric.rules,
+        Rule(
+            "startWithinSeconds",
+            "needs includeInFlight, and cannot be set with includeDelayed",
+            "!has(self.startWithinSeconds) || (self.includeInFlight && !self.includeDelayed)",
+            lambda block: not block.start_within_seconds or (block.include_in_flight and not block.include_delayed),
+        ),
+    )
 
     @property
     def label(self) -> str:

@@ -11,6 +11,7 @@ from botocore import exceptions
 from yarl import URL
 
 from trimtab.api.kinds.sqs import SQSMetric, SQSSource
+from trimtab.decide.waiting_time import Progress
 from trimtab.sources.interface import Measured, Setup
 from trimtab.sources.logins.aws_keys import NO_IDENTITY, AwsKeys, given_keys, session
 from trimtab.sources.logins.common import require_controller_namespace
@@ -96,7 +97,8 @@ class SQS:
         counts = [str(reply.get("Attributes", {}).get(name)) for name in names]
         if not all(count.isdecimal() for count in counts):
             raise ReadError(_NOT_SQS)
-        return Measured(sum(map(int, counts)), includes_work_in_hand=metric.include_in_flight)
+        progress = Progress(finished=None) if metric.start_within_seconds else None
+        return Measured(sum(map(int, counts)), includes_work_in_hand=metric.include_in_flight, progress=progress)
 
     async def _url_of(self, queue: str) -> str:
         async with self._client() as client:

@@ -4093,6 +4093,13 @@ spec:
                           type: integer
                           description: 'Use each value for this long before the source is asked again. Default: ask at every
                             decision.'
+                        startWithinSeconds:
+                          maximum: 86400
+                          minimum: 10
+                          type: integer
+                          description: How long a job may wait. The metric then asks for the fewest pods that start jobs in
+                            time, and never for more than its target would. Set target.averageValue to the jobs that one pod
+                            runs at once.
                         queue:
                           description: The queue's name, not its URL.
                           maxLength: 80
@@ -4119,6 +4126,12 @@ spec:
                       - fieldPath: .target
                         message: set exactly one of value and averageValue
                         rule: '!has(self.target) || has(dyn(self.target).value) != has(dyn(self.target).averageValue)'
+                      - fieldPath: .startWithinSeconds
+                        message: 'needs a target with averageValue: the jobs that one pod runs at once'
+                        rule: '!has(self.startWithinSeconds) || (has(self.target) && has(dyn(self.target).averageValue))'
+                      - fieldPath: .startWithinSeconds
+                        message: needs includeInFlight, and cannot be set with includeDelayed
+                        rule: '!has(self.startWithinSeconds) || (self.includeInFlight && !self.includeDelayed)'
                     temporal:
                       description: The tasks of a Temporal task queue that wait or run.
                       properties:
@@ -4714,7 +4727,8 @@ spec:
             - fieldPath: .metrics
               message: 'startWithinSeconds is not allowed: each item gets its Job at once'
               rule: '!has(self.metrics) || !self.metrics.exists(m, (has(m.kafka) && has(m.kafka.startWithinSeconds)) || (has(m.rabbitmq)
-                && has(m.rabbitmq.startWithinSeconds)) || (has(m.redis) && has(m.redis.startWithinSeconds)))'
+                && has(m.rabbitmq.startWithinSeconds)) || (has(m.redis) && has(m.redis.startWithinSeconds)) || (has(m.sqs)
+                && has(m.sqs.startWithinSeconds)))'
             - fieldPath: .metrics
               message: no two may have the same name
               rule: '!has(self.metrics) || self.metrics.all(m, !has(m.name) || self.metrics.exists_one(other, has(other.name)
