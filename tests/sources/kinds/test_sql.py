@@ -288,6 +288,13 @@ async def test_an_idle_or_old_connection_is_closed(database, monkeypatch, limit)
         await asyncio.to_thread(eventually, database.other_sessions, 0)
 
 
+async def test_a_new_connection_takes_the_place_of_an_idle_one(database):
+    async with database.source() as reader:
+        await reader.read(query=COUNT)
+        await reader.check()
+        eventually(database.other_sessions, 0)
+
+
 async def test_many_sources_for_one_server_keep_few_connections(database, monkeypatch):
     monkeypatch.setattr(pool, "MOST_IDLE_PER_SERVER", 2)
     async with AsyncExitStack() as stack:

@@ -65,6 +65,9 @@ class Database:
         return await self._select_afresh(statement, reuse=reuse)
 
     async def _select_afresh(self, statement: Statement, *, reuse: bool) -> str | None:
+        # The new connection takes its place, so that the source never has more than it may use at once.
+        if idle := self._pool.take():
+            idle.close()
         if self._tls_offered:
             try:
                 return await self._over(self._tls, statement, reuse)
