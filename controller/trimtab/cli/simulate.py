@@ -6,17 +6,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from trimtab.api.names import is_dns_subdomain
 from trimtab.extras import require_extra
 from trimtab.terminal import printable
+from trimtab.tools.kubectl import Kubectl, cluster_options, listing_options
 from trimtab.tools.simulate import SimulationError
+
+if TYPE_CHECKING:
+    from trimtab.tools.simulate.tune.command import TuningOptions
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _NUMBER = r"\d{1,12}(?:\.\d+)?"
 _LONGEST = 3660 * 86400
+_KINDS = {
+    **dict.fromkeys(("autoscaler", "autoscalers", "tta"), "Autoscaler"),
+    **dict.fromkeys(("horizontalpodautoscaler", "horizontalpodautoscalers", "hpa"), "HorizontalPodAutoscaler"),
+    **dict.fromkeys(("scaledobject", "scaledobjects", "so"), "ScaledObject"),
+}
+_OF_ONE_WORKLOAD = ("trace", "query", "capacity", "request", "metric", "warmup", "initial_replicas", "report")
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -71,12 +82,11 @@ _SHARED = [
     click.option(
         "--capacity",
         type=load,
-        required=True,
         metavar="N",
         help="The load that one ready pod can serve, in the trace's unit, such as 100 or 500m.",
     ),
     click.option(
-        "--startup", type=seconds, default="1m", metavar="DURATION", help="From a scale-up until its pods are ready."
+        "--startup", type=seconds, metavar="DURATION", help="From a scale-up until its pods are ready.  [default: 1m]"
     ),
     click.option(
         "--request",
@@ -86,6 +96,9 @@ _SHARED = [
     ),
     click.option("--no-cpu-limit", is_flag=True, help="An overloaded pod's CPU rises above --capacity."),
     click.option("--warmup", type=load, metavar="N", help="The CPU that a starting pod uses, in the trace's unit."),
+    click.option(
+        "--warmup-for", type=seconds, metavar="DURATION", help="For how long after it is ready it goes on so."
+    ),
     click.option(
         "--sample-window",
         type=sample_window,
@@ -179,41 +192,102 @@ def _time_short(value: str) -> dict[str, float]:
     return {"seconds_short": seconds(value)}
 
 
+def _utilization(value: str) -> float:
+    if not (match := re.fullmatch(r"([1-9]\d{0,5}) ?%?", value.strip())):
+        raise click.BadParameter(f"{value!r} is not a whole percentage such as 150%")
+    return float(match[1])
+
+
+def _object_named(text: str, *, has_capacity: bool, in_cluster: bool) -> tuple[str | None, str] | None:
+    """Its kind, if that is given, and its name. None if the text is a path."""
+    kind, has_kind, name = text.rpartition("/")
+    kind = kind.lower().partition(".")[0]
+    is_name = is_dns_subdomain(name) and (kind in _KINDS or not has_kind)
+    # A folder of manifests is often named after the workload, and needs --capacity to be replayed.
+    is_path = (
+        Path(text).is_file() or (Path(text).exists() and has_capacity) or text.endswith((".yaml", ".yml", ".json"))
+    )
+    if in_cluster and (not is_name or text.endswith((".yaml", ".yml"))):
+        raise click.UsageError(f"{text!r} is not a name such as web or hpa/web, and a file takes no cluster's options")
+    return (_KINDS.get(kind), name) if in_cluster or (is_name and not is_path) else None
+
+
 @click.command(context_settings={"show_default": True})
-@click.argument("file", metavar="AUTOSCALER.yaml")
-@click.option("--max-unserved", type=share, default="0.1%", metavar="PERCENT", help="The limit on unserved load.")
+@click.argument("subject", required=False, metavar="[NAME | AUTOSCALER.yaml]")
+@listing_options
+@cluster_options
+@click.option("--max-unserved", type=share, metavar="PERCENT", help="The limit on unserved load.  [default: 0.1%]")
 @click.option(
     "--max-time-short",
     type=_time_short,
     metavar="DURATION|PERCENT",
     help="A limit on how long capacity is short, over the whole trace, such as 1h or 0.5%.",
 )
+@click.option(
+    "--headroom",
+    type=share,
+    metavar="PERCENT",
+    help="What a pod has spare on target, of its capacity and its request.  [default: 20%, or the spec's if less]",
+)
+@click.option("--max-utilization", type=_utilization, metavar="PERCENT", help="The highest target, of the request.")
+@click.option(
+    "--least-window",
+    type=seconds,
+    metavar="DURATION",
+    help="The shortest scale-down window.  [default: 5m, or the spec's if less]",
+)
 @click.option("--holdout", type=share, default="30%", metavar="PERCENT", help="The end of the trace, kept for a check.")
 @replay_options
 @click.option("--jobs", type=click.IntRange(1, 61), metavar="N", help="Replays at a time.  [default: the cores, to 8]")
 @click.option("--report", type=FILE, metavar="OUT.html", help="Write a page with cost against unserved load.")
-def tune(
-    file: str,
-    max_unserved: float,
-    max_time_short: dict[str, float] | None,
-    holdout: float,
-    jobs: int | None,
-    report: Path | None,
-    **shared: Any,
-) -> None:
+def tune(subject: str | None, selector: str | None, **given: Any) -> None:
     """Search target, windows and forecast for the cheapest spec within limits on unserved load and time short.
 
-    The spec goes to stdout, and the findings to stderr. If nothing meets the limits, the exit status is 1.
+    NAME is a running Autoscaler, HPA or ScaledObject, such as web or hpa/web. Its load and its pods' size and start-up
+    time are looked up, and a kubectl patch goes to stdout. With -A, or -n and no NAME, it ranks the workloads by what
+    could be saved. A file needs --capacity, and --trace or --prometheus, and the tuned Autoscaler goes to stdout.
+
+    It changes nothing. The findings go to stderr. If nothing meets the limits, the exit status is 1.
     """
-    if report:
+    kubectl = Kubectl(*map(given.pop, ("context", "kubeconfig", "namespace", "all_namespaces")))
+    in_cluster = kubectl != Kubectl() or bool(selector)
+    if subject and (kubectl.all_namespaces or selector):
+        raise click.UsageError("-A and -l rank many workloads, and take no name")
+    if not subject and not in_cluster:
+        raise click.UsageError("name a running workload or a file, or pass -A or -n to rank the workloads")
+    if not subject and (own := [name for name in _OF_ONE_WORKLOAD if given[name] is not None]):
+        raise click.UsageError(f"--{own[0].replace('_', '-')} is about one workload; name it")
+    if given["header"] and not given["prometheus"]:
+        raise click.UsageError("--header is sent only to the server that --prometheus names")
+    if given["report"]:
         require_extra("report", "--report")
     use_one_math_thread()
+    from trimtab.tools.simulate.tune import command
+
+    options = _tuning_options(files=[subject], **given)
+    with plain_errors():
+        if not subject:
+            is_done = command.rank(kubectl, selector, options)
+        elif named := _object_named(subject, has_capacity=bool(given["capacity"]), in_cluster=in_cluster):
+            is_done = command.tune_running(kubectl, *named, options)
+        else:
+            is_done = command.tune_file(options)
+    if not is_done:
+        raise click.exceptions.Exit(1)
+
+
+def _tuning_options(holdout: float, least_window: float | None, **given: Any) -> "TuningOptions":
     from trimtab.tools.simulate.inputs import ReplayOptions
-    from trimtab.tools.simulate.tuning import TuningGoal, run
+    from trimtab.tools.simulate.tune.command import TuningGoal, TuningOptions
+    from trimtab.tools.simulate.tune.space import Margins
 
     if not 0.05 <= holdout <= 0.9:
         raise click.BadParameter("must be between 5% and 90%", param_hint="'--holdout'")
-    goal = TuningGoal(max_unserved, **max_time_short or {})
-    with plain_errors():
-        if not run(ReplayOptions(files=[file], **shared), goal, holdout, jobs, report):
-            raise click.exceptions.Exit(1)
+    if least_window and least_window > 3600:
+        raise click.BadParameter("must be at most 1h", param_hint="'--least-window'")
+    goal = TuningGoal(given.pop("max_unserved"), **given.pop("max_time_short") or {})
+    margins = Margins(
+        given.pop("headroom"), given.pop("max_utilization"), None if least_window is None else round(least_window)
+    )
+    jobs, report = given.pop("jobs"), given.pop("report")
+    return TuningOptions(ReplayOptions(**given), goal, margins, holdout, jobs, report)

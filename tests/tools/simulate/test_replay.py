@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -11,7 +12,7 @@ from trimtab.tools.simulate import SimulationError
 from trimtab.tools.simulate.episodes import worst_episodes
 from trimtab.tools.simulate.replay import replay
 from trimtab.tools.simulate.trace import Trace
-from trimtab.tools.simulate.workload import Workload
+from trimtab.tools.simulate.workload import Sampling, Workload
 from trimtab.tools.simulate.world import SimulatedPods
 
 QUEUE = external_metric(average_value="10")
@@ -76,6 +77,19 @@ def test_per_pod_metrics_share_the_total_and_do_not_order_starting_pods_twice(me
 def test_pods_at_their_cpu_limit_hide_the_excess():
     done = replay(spec(cpu_metric(50)), minutes(1, *[10] * 12), Workload(1, startup=120))
     assert changes(done) == [(60, 4), (180, 8), (300, 16), (420, 20)]
+
+
+def test_a_pod_that_burns_cpu_after_it_is_ready_serves_that_much_less():
+    workload = Workload(10, startup=60, warmup=6, warmup_after_ready=90, throttled=False)
+    done = replay(spec(cpu_metric(100), maxReplicas=3), minutes(20, *[30] * 6), workload)
+    assert done.score()[1:3] == pytest.approx(((10 * 60 + 6 * 90) / (200 * 60), 150))
+
+
+def test_cpu_that_is_burnt_after_readiness_shows_in_the_samples_and_asks_for_more_pods():
+    trace, scaler = minutes(20, *[40] * 9), spec(cpu_metric(50))
+    cold = Workload(10, startup=30, warmup=5, sampling=Sampling(15), throttled=False)
+    assert replay(scaler, trace, cold).timeline.replicas.max() == 8
+    assert replay(scaler, trace, replace(cold, warmup_after_ready=180)).timeline.replicas.max() > 10
 
 
 def test_a_load_equal_to_capacity_is_served():

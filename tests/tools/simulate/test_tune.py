@@ -1,4 +1,7 @@
 import json
+import math
+import random
+import shlex
 import subprocess
 import sys
 
@@ -11,7 +14,8 @@ from tests.support.processes import survivors
 from tests.support.waiting import eventually
 from tests.tools.simulate.cases import invoke, manifest, write_csv, write_yaml
 from trimtab.cli.simulate import simulate, tune
-from trimtab.tools.simulate.search import Bisection
+from trimtab.tools.simulate.tune import search
+from trimtab.tools.simulate.tune.search import Bisection
 
 QUEUE = external_metric(average_value="20")
 # The load doubles without warning, so serving it all takes a target of half a pod's capacity.
@@ -24,9 +28,11 @@ CREEPING = ([1000] * 17 + [1004] * 3) * 5
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(given, loads, *args, command=tune):
+    def run(given, loads, *args, command=tune, margins=False):
+        """Without `margins`, only the load limits the choice."""
         files = write_yaml(tmp_path / "web.yaml", given), "--trace", write_csv(tmp_path / "load.csv", loads)
-        return invoke(command, *files, "--capacity", "100", "--startup", "3m", *args)
+        bold = ("--headroom", "0", "--least-window", "1m") if command is tune and not margins else ()
+        return invoke(command, *files, "--capacity", "100", "--startup", "3m", *bold, *args)
 
     return run
 
@@ -39,11 +45,11 @@ def target_of(result):
 @pytest.mark.parametrize("guess", [None, *range(12)])
 def test_a_bisection_finds_the_boundary_and_repeats_no_trial(guess):
     for boundary in range(-1, 12):
-        search, tried = Bisection(12, guess), []
-        while search.next is not None:
-            tried.append(search.next)
-            search.tell(search.next <= boundary)
-        assert search.highest_passed == boundary and len(set(tried)) == len(tried) <= 7
+        bisection, tried = Bisection(12, guess), []
+        while bisection.next is not None:
+            tried.append(bisection.next)
+            bisection.tell(bisection.next <= boundary)
+        assert bisection.highest_passed == boundary and len(set(tried)) == len(tried) <= 7
 
 
 @pytest.mark.parametrize(("period", "jobs"), [(60, 1), (20, 2)])
@@ -141,6 +147,103 @@ def test_a_given_spec_that_cannot_be_beaten_comes_back(run):
 
 def test_a_cpu_target_always_leaves_room_to_scale_up(run):
     assert target_of(run(manifest(cpu_metric(20)), [4400] * 20))["averageUtilization"] == 88
+
+
+def window_of(result):
+    return yaml.safe_load(result.stdout)["spec"]["behavior"]["scaleDown"]["stabilizationWindowSeconds"]
+
+
+@pytest.mark.parametrize(
+    ("own", "args", "target"),
+    [
+        (30, [], 80),
+        (30, ["--headroom", "40%"], 60),
+        (30, ["--max-utilization", "150%"], 150),
+        (120, ["--initial-replicas", "99"], 120),
+        (120, ["--headroom", "40%"], 60),
+    ],
+)
+def test_a_cpu_target_keeps_headroom_below_the_request_unless_the_user_is_bolder(run, own, args, target):
+    result = run(manifest(cpu_metric(own)), [600] * 20, "--request", "25", *args, margins=True)
+    assert target_of(result)["averageUtilization"] == target
+    assert ("less headroom" in result.stderr) == (target < own)
+
+
+@pytest.mark.parametrize(("args", "window"), [([], 300), (["--least-window", "1m"], 60), (["--least-window=7m"], 420)])
+def test_the_scale_down_window_is_never_under_the_least(run, args, window):
+    assert window_of(run(manifest(QUEUE), [2000] * 10 + [1000] * 30, *args, margins=True)) == window
+
+
+def test_cpu_that_is_burnt_after_readiness_is_allowed_for(run):
+    given, loads = manifest(cpu_metric(20)), [1000 * 1.04**minute for minute in range(30)]
+    cold, warm = (
+        run(given, loads, "--max-unserved", "0", *args) for args in (["--warmup-for", "0"], ["--warmup-for=5m"])
+    )
+    assert target_of(warm)["averageUtilization"] != target_of(cold)["averageUtilization"]
+    assert "Assumed: a new pod burns 50 of CPU until 1m after it is ready" in run(given, loads).stderr
+
+
+def test_the_period_of_a_replay_does_not_go_into_the_spec(run):
+    result = run(manifest(QUEUE, syncPeriodSeconds=5), DOUBLING, "--sync-period", "60")
+    assert yaml.safe_load(result.stdout)["spec"]["syncPeriodSeconds"] == 5
+    assert "syncPeriod" not in result.stderr.splitlines()[-1]
+
+
+def test_it_leads_with_the_saving_and_the_risk_and_ends_with_a_patch(run):
+    saving, risk, *rest, patch = run(manifest(QUEUE), [1000] * 20).stderr.splitlines()
+    assert "can take a sudden rise of 0%, where they could take 400%" in rest[1]
+    assert saving.startswith("Saving: The tuned spec takes 80% fewer") and risk.startswith("Risk:   Unserved load")
+    assert shlex.split(patch)[:6] == ["kubectl", "patch", "autoscalers.trimtab.dev", "web", "-n", "shop"]
+
+
+def test_a_formula_is_tuned_and_keeps_its_inputs(run):
+    named = {"type": "External", "name": "jobs", "external": {"metric": {"name": "jobs"}}}
+    formula = {"type": "Formula", "formula": {"expression": "2 * jobs", "target": QUEUE["external"]["target"]}}
+    result = run(manifest(named, formula), [1000] * 20)
+    assert yaml.safe_load(result.stdout)["spec"]["metrics"][0] == named and target_of(result)["averageValue"] == "100"
+
+
+def test_dropping_replays_early_saves_work_and_finds_as_cheap_a_spec(run, monkeypatch):
+    chance, replayed, attempt = random.Random(1), [], search.Course.attempt
+    loads = [(1500 + 900 * math.sin(minute / 40)) * chance.uniform(0.6, 1.4) for minute in range(540)]
+
+    def counted(*args, **options):
+        done = attempt(*args, **options)
+        replayed.append(len(done.hours))
+        return done
+
+    def tuned():
+        replayed.clear()
+        result = run(manifest(QUEUE, syncPeriodSeconds=30), loads, margins=True)
+        return result.stdout, sum(replayed)
+
+    monkeypatch.setattr(search.Course, "attempt", counted)
+    spec, work = tuned()
+    monkeypatch.setattr(search, "_BRIEF", math.inf)
+    same_spec, whole_work = tuned()
+    assert spec == same_spec and work < 0.75 * whole_work
+
+
+def test_on_a_long_trace_that_nothing_serves_the_closest_is_named(run):
+    result = run(manifest(QUEUE, maxReplicas=15), DOUBLING * 6)
+    assert result.exit_code == 1 and "The closest has" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([], "name a running workload or a file"),
+        (["web", "-A"], "take no name"),
+        (["-A", "--capacity", "5"], "--capacity is about one workload"),
+        (["web.yaml", "-n", "shop"], "is not a name"),
+        (["shop/web", "-n", "shop"], "is not a name"),
+        (["web", "--header", "Authorization: x"], "only to the server that --prometheus names"),
+        (["web.yaml", "--trace", "load.csv"], "pass --capacity"),
+    ],
+)
+def test_a_command_line_that_makes_no_sense_is_refused(args, cause):
+    result = invoke(tune, *args)
+    assert result.exit_code != 0 and cause in result.stderr
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.behavior import DEFAULT_DOWN
 from trimtab.api.kinds.prometheus import PrometheusMetric
-from trimtab.api.metrics import PER_POD_TYPES, ResourceMetric
+from trimtab.api.metrics import PER_POD_TYPES, FormulaMetric, ResourceMetric
 from trimtab.api.quantity import to_float
 from trimtab.manifests.hpa import NamedSpec, is_hpa, read_autoscalers
 from trimtab.manifests.manifest import ManifestError
@@ -39,6 +40,7 @@ from trimtab.tools.simulate.workload import (
 )
 
 MOST_SPECS = 32
+USUAL_STARTUP = 60.0
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,9 @@ class ReplayInputs:
 @dataclass(frozen=True)
 class ReplayOptions:
     files: Sequence[str]
-    capacity: float
-    startup: float
+    # None where the user gave none.
+    capacity: float | None
+    startup: float | None
     request: float | None
     initial_replicas: int | None
     metric: int | None
@@ -83,6 +86,7 @@ class ReplayOptions:
     step: float
     header: Sequence[str]
     warmup: float | None
+    warmup_for: float | None
     sample_window: float | None
     cpu_from: Sampler
     no_cpu_limit: bool
@@ -90,30 +94,39 @@ class ReplayOptions:
 
 
 def load(options: ReplayOptions, outputs: Sequence[Path | None]) -> ReplayInputs:
+    if options.capacity is None:
+        raise SimulationError("pass --capacity: the load that one ready pod can serve, in the trace's unit")
     if (options.trace is None) == (options.prometheus is None):
         raise SimulationError("name the load with either --trace FILE or --prometheus URL")
-    if options.time_zone:
-        zone_named(options.time_zone)
     subjects = read_subjects(options.files, options.metric, options.sync_period, options.idle_latency)
     sources = [Path(subject.given.manifest.source) for subject in subjects]
+    check_options(options, outputs, sources)
+    remarks: list[str] = []
+    trace, origin = from_file(options, remarks) if options.trace else _from_prometheus(options, subjects, remarks)
+    return assembled(options, subjects, trace, origin, remarks)
+
+
+def check_options(options: ReplayOptions, outputs: Sequence[Path | None], sources: Sequence[Path] = ()) -> None:
+    if options.time_zone:
+        zone_named(options.time_zone)
     _check_outputs([path for path in outputs if path], [*sources, *filter(None, [options.trace])])
 
-    remarks: list[str] = []
-    if options.trace:
-        csv = CsvOptions(
-            options.column,
-            options.time_column,
-            options.time_zone,
-            options.date_order,
-            options.decimal,
-            options.encoding,
-        )
-        trace, origin = read_csv(options.trace, csv, remarks), options.trace.name
-    else:
-        trace, origin = _from_prometheus(options, subjects, remarks)
+
+def from_file(options: ReplayOptions, remarks: list[str]) -> tuple[Trace, str]:
+    assert options.trace
+    csv = CsvOptions(
+        options.column, options.time_column, options.time_zone, options.date_order, options.decimal, options.encoding
+    )
+    return read_csv(options.trace, csv, remarks), options.trace.name
+
+
+def assembled(
+    options: ReplayOptions, subjects: list[ReplayedSpec], trace: Trace, origin: str, remarks: list[str]
+) -> ReplayInputs:
+    assert options.capacity
     workload = Workload(
         options.capacity,
-        options.startup,
+        USUAL_STARTUP if options.startup is None else options.startup,
         options.request,
         options.initial_replicas,
         options.warmup or 0.0,
@@ -121,6 +134,7 @@ def load(options: ReplayOptions, outputs: Sequence[Path | None]) -> ReplayInputs
         Sampling(options.sample_window, options.cpu_from),
         throttled=not options.no_cpu_limit,
         queueing=next(filter(None, (queueing_of(each.spec) for each in subjects)), None),
+        warmup_after_ready=options.warmup_for or 0.0,
     )
     remarks += [*about_trace(trace), *about_specs(subjects, workload)]
     return ReplayInputs(subjects, trace, origin, workload, remarks)
@@ -140,7 +154,7 @@ def read_subjects(
         found += in_file
     if len(found) > MOST_SPECS:
         raise SimulationError(f"{len(found):,} specs are given, and at most {MOST_SPECS} can be compared")
-    return [_subject(*pair, metric_number, period, idle_latency) for pair in zip(_labels(found), found, strict=True)]
+    return [replayed(*pair, metric_number, period, idle_latency) for pair in zip(_labels(found), found, strict=True)]
 
 
 def _labels(found: Sequence[NamedSpec]) -> list[str]:
@@ -152,25 +166,26 @@ def _labels(found: Sequence[NamedSpec]) -> list[str]:
     return [f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
-def _subject(
+def replayed(
     label: str, given: NamedSpec, metric_number: int | None, period: int | None, idle_latency: float | None
 ) -> ReplayedSpec:
-    fields, index = given.spec.to_json(), 0
-    numbered = _without_cron(fields)
-    metrics = fields.get("metrics", [])
+    fields, metrics = given.spec.to_json(), given.spec.metrics or ()
+    numbered = [index for index in _without_cron(fields) if metrics[index].block.target]
+    index = numbered[0] if numbered else 0
     try:
-        if metric_number and len(metrics) > 1:
-            if metric_number > len(metrics):
-                raise SimulationError(f"--metric is {metric_number}, and the spec has {len(metrics)} metrics")
-            index = metric_number - 1
-            fields["metrics"] = [metrics[index]]
+        if metric_number and len(numbered) > 1:
+            if metric_number > len(numbered):
+                raise SimulationError(f"--metric is {metric_number}, and the spec has {len(numbered)} metrics")
+            index = numbered[metric_number - 1]
+            inputs = block.names if isinstance(block := metrics[index].block, FormulaMetric) else ()
+            fields["metrics"] = [each.to_json() for each in metrics if each is metrics[index] or each.name in inputs]
         if period:
             fields["syncPeriodSeconds"] = period
         spec = _checked(fields)
         check_replayable(spec, idle_latency)
     except SimulationError as error:
         raise SimulationError(f"{given.manifest.place()}: {given.manifest.title}: {error}") from None
-    return ReplayedSpec(label, given, spec, numbered[index] if numbered else 0)
+    return ReplayedSpec(label, given, spec, index)
 
 
 def _without_cron(fields: dict[str, Any]) -> list[int]:
@@ -271,7 +286,7 @@ def _about_spec(subject: ReplayedSpec, workload: Workload) -> Iterator[str]:
 
 
 def _from_prometheus(options: ReplayOptions, subjects: Sequence[ReplayedSpec], remarks: list[str]) -> tuple[Trace, str]:
-    from trimtab.tools.simulate.prometheus_trace import RangeQuery, query_trace  # aiohttp is slow to load
+    from trimtab.tools.simulate.prometheus_trace import query_trace, server_at  # aiohttp is slow to load
 
     assert options.prometheus is not None
     blocks = [block for each in subjects if isinstance(block := replayed_metric(each.spec), PrometheusMetric)]
@@ -280,17 +295,24 @@ def _from_prometheus(options: ReplayOptions, subjects: Sequence[ReplayedSpec], r
         raise SimulationError("the specs do not name one Prometheus query; pass --query with one for the total load")
     (query,) = queries
     empty_is_zero = {block.when_empty for block in blocks if block.query == query} == {"Zero"}
+    server = partial(server_at, options.prometheus, options.header)
+    trace = query_trace(server, query, times_asked(options), empty_is_zero=empty_is_zero)
+    remarks += about_length(trace, options)
+    return trace, query
 
+
+def times_asked(options: ReplayOptions) -> range:
     step = max(round(options.step), 1)
     end = int(time.time()) // step * step
     if until := options.until:
         zone = zone_named(options.time_zone) if options.time_zone else UTC
         end = int(until.replace(tzinfo=until.tzinfo or zone).timestamp())
-    start = end - round(options.last)
-    trace = query_trace(RangeQuery(options.prometheus, query, start, end - 1, step, empty_is_zero, options.header))
-    if trace.end - trace.start < options.last - 2 * step:
-        remarks.append(f"the query has values for {duration(trace.end - trace.start)} of the {duration(options.last)}")
-    return trace, query
+    return range(end - round(options.last), end, step)
+
+
+def about_length(trace: Trace, options: ReplayOptions, what: str = "the query") -> Iterator[str]:
+    if trace.end - trace.start < options.last - 2 * trace.step:
+        yield f"{what} has values for {duration(trace.end - trace.start)} of the {duration(options.last)}"
 
 
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:

@@ -2,8 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
 from pydantic import ValidationError
 
@@ -16,50 +15,46 @@ from trimtab.sources.replies import ReadError
 from trimtab.tools.simulate import SimulationError
 from trimtab.tools.simulate.trace import Trace
 
-_SECONDS_PER_PAGE = 120
+SECONDS_PER_PAGE = 120
+# A client is made in the event loop that uses it.
+Server = Callable[[], Prometheus]
 
 
-@dataclass(frozen=True)
-class RangeQuery:
-    url: str
-    query: str
-    start: int
-    end: int
-    step: int
-    empty_is_zero: bool = False
-    # Each as "Name: value".
-    headers: Sequence[str] = field(default=(), repr=False)
-
-
-def query_trace(asked: RangeQuery) -> Trace:
-    try:
-        points = asyncio.run(_points(asked))
-    except ValidationError as error:
-        raise SimulationError(describe_errors(error, "Prometheus")) from None
-    except ReadError as error:
-        raise SimulationError(f"Prometheus: {error}") from None
-    loads = dict(points)
-    if loads and asked.empty_is_zero:
-        # Before its first point, an empty result more likely lies past the server's retention.
-        loads = dict.fromkeys(map(float, range(int(points[0].time), asked.end + 1, asked.step)), 0.0) | loads
-    times = sorted(time for time, load in loads.items() if not math.isnan(load))
-    if len(times) < 2:
-        raise SimulationError(
-            f"Prometheus: a trace needs at least 2 usable points, and the query gives {len(times)}; "
-            "check the query, --last and --until"
-        )
-    return Trace.of(times, [loads[time] for time in times])
-
-
-async def _points(asked: RangeQuery) -> list[Point]:
+def server_at(url: str, header_lines: Sequence[str]) -> Prometheus:
     headers, secrets = [], {}
-    for index, text in enumerate(asked.headers):
+    for index, text in enumerate(header_lines):
         name, colon, value = text.partition(":")
         if not colon:
             raise SimulationError("--header must be written as 'Name: value'")
         key = SecretKey(name="header", key=str(index + 1))
         headers.append(Header(name=name.strip(), value_from=key))
         secrets[key] = value.strip().encode()
-    source = PrometheusSource(url=asked.url, headers=tuple(headers))
-    async with Prometheus(source, Setup(_SECONDS_PER_PAGE, secrets)) as server:
-        return await server.query_range(asked.query, asked.start, asked.end, asked.step)
+    return Prometheus(PrometheusSource(url=url, headers=tuple(headers)), Setup(SECONDS_PER_PAGE, secrets))
+
+
+def query_points(server: Server, query: str, times: range) -> list[Point]:
+    async def ask() -> list[Point]:
+        async with server() as prometheus:
+            return await prometheus.query_range(query, times.start, times.stop - 1, times.step)
+
+    try:
+        return asyncio.run(ask())
+    except ValidationError as error:
+        raise SimulationError(describe_errors(error, "Prometheus")) from None
+    except ReadError as error:
+        raise SimulationError(f"Prometheus: {error}") from None
+
+
+def query_trace(server: Server, query: str, times: range, *, empty_is_zero: bool) -> Trace:
+    points = query_points(server, query, times)
+    loads = dict(points)
+    if loads and empty_is_zero:
+        # Before its first point, an empty result more likely lies past the server's retention.
+        loads = dict.fromkeys(map(float, range(int(points[0].time), times.stop, times.step)), 0.0) | loads
+    usable = sorted(time for time, load in loads.items() if not math.isnan(load))
+    if len(usable) < 2:
+        raise SimulationError(
+            f"Prometheus: a trace needs at least 2 usable points, and the query gives {len(usable)}; "
+            "check the query, --last and --until"
+        )
+    return Trace.of(usable, [loads[time] for time in usable])

@@ -43,6 +43,11 @@ class Trace:
     def step(self) -> float:
         return _usual_step(self.times) if len(self.times) > 1 else self.end - self.start
 
+    @property
+    def total(self) -> float:
+        """The load, summed over the seconds."""
+        return float(self.values @ np.diff(self.times, append=self.end))
+
     def at(self, times: Floats) -> Floats:
         return self.values[np.searchsorted(self.times, times, side="right") - 1]
 

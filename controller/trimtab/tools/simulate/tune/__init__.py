@@ -1,0 +1,1 @@
+"""`trimtab tune`: the cheapest settings that serve a recorded load well enough."""
