@@ -52,13 +52,13 @@ def nats_cluster(directory: Path) -> Iterator[list[NatsServer]]:
 class Work:
     """A stream with the durable consumer `workers`, as an application uses it."""
 
-    def __init__(self, jetstream, stream: str, subscription) -> None:
-        self._jetstream, self._subscription, self._held = jetstream, subscription, []
+    def __init__(self, client, stream: str, subscription) -> None:
+        self._client, self._subscription, self._held = client, subscription, []
         self.fields = {"stream": stream, "consumer": "workers"}
 
     async def publish(self, count: int) -> None:
         for _ in range(count):
-            await self._jetstream.publish(self.fields["stream"], b"job")
+            await self._client.jetstream(timeout=30).publish(self.fields["stream"], b"job")
 
     async def take(self, count: int) -> None:
         for _ in range(count):
@@ -67,6 +67,9 @@ class Work:
     async def acknowledge(self) -> None:
         while self._held:
             await self._held.pop().ack_sync(timeout=30)
+
+    async def change_leader(self) -> None:
+        await self._client.request(f"$JS.API.CONSUMER.LEADER.STEPDOWN.{self.fields['stream']}.workers", timeout=30)
 
     async def leader(self) -> str:
         return (await self._subscription.consumer_info()).cluster.leader
@@ -86,4 +89,4 @@ async def work_on(server: NatsServer, stream: str, replicas: int = 1, **login: o
                     subscription = await jetstream.pull_subscribe(stream, "workers", config=config)
                     break
                 await asyncio.sleep(0.1)
-        yield Work(client.jetstream(timeout=30), stream, subscription)
+        yield Work(client, stream, subscription)

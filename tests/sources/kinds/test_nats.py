@@ -1,7 +1,7 @@
 """NATS JetStream, on real servers."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 from aiohttp import web
@@ -13,6 +13,7 @@ from tests.sources.queues.support import refs, server_files, soon, source_spec
 from trimtab.sources.interface import Requester
 from trimtab.sources.kinds.nats_jet_stream import JetStream
 from trimtab.sources.network.http_endpoint import HttpEndpoint
+from trimtab.sources.replies import ReadError
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 KIND = "NATSJetStream"
@@ -101,6 +102,21 @@ async def test_a_server_that_the_cluster_names_must_be_allowed_too(servers):
     async with live_source(source_spec(KIND, url=follower.url) | {"allowedAddresses": [follower.host]}) as live:
         failure = await live.read(Requester("shop", "web"), metric_block(KIND, **work.fields))
     assert "the address is not in its allowedAddresses" in failure.message
+
+
+async def test_a_leader_that_steps_down_does_not_lose_the_messages_in_hand(servers, monkeypatch):
+    monkeypatch.setattr(JetStream, "lag", 0)
+    async with work_on(servers[0], "handover", 3) as work:
+        await work.publish(2)
+        await work.take(2)
+        name = await work.leader()
+        async with connected(KIND, url=next(each.url for each in servers if each.name == name)) as reader:
+            handover, values = asyncio.create_task(work.change_leader()), []
+            while not (handover.done() and values):
+                with suppress(ReadError):
+                    values.append(await reader.read(**work.fields))
+            await handover
+    assert set(values) == {2}
 
 
 async def test_a_leader_that_is_lost_never_gives_a_lower_count(servers, monkeypatch):

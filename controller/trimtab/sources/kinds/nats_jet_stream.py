@@ -1,5 +1,6 @@
-"""A JetStream consumer's messages. In a cluster only its leader knows them: the other servers may say 0."""
+"""A JetStream consumer's messages. In a cluster only its leader knows them: the other servers give old counts, or 0."""
 
+import asyncio
 import re
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -18,22 +19,41 @@ from trimtab.sources.replies import ReadError, ReplyTooLargeError, decode
 T = TypeVar("T")
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 _MOST_SERVERS = 32
+# A leader that steps down names its successor after about 0.3 s.
+_HANDOVER_SECONDS = 0.75
 _PEER = re.compile(r"\[(?P<ip6>[0-9A-Fa-f:]{2,39})\]:[0-9]+|(?P<host>[-A-Za-z0-9_.]{1,253}):[0-9]+")
 _MALFORMED = "the reply is not from NATS's monitoring port; check the url"
 _NO_CONSUMER = "the consumer does not exist; check the account, the stream and the consumer, which must be durable"
+
+
+class _Replica(msgspec.Struct):
+    pass
 
 
 class _Group(msgspec.Struct, frozen=True):
     leader: str = ""
     urls: tuple[str, ...] = ()
     cluster_port: int = 0
+    replicas: tuple[_Replica, ...] = ()
+
+
+class _Position(msgspec.Struct, frozen=True):
+    consumer_seq: int = 0
 
 
 class _Consumer(msgspec.Struct):
     name: str
     num_pending: _Count
     num_ack_pending: _Count
+    delivered: _Position = _Position()
+    ack_floor: _Position = _Position()
     cluster: _Group = _Group()
+
+    @property
+    def may_be_stepping_down(self) -> bool:
+        """Such a server has forgotten the unacknowledged messages, and still calls itself the leader."""
+        has_gap = self.delivered.consumer_seq > self.ack_floor.consumer_seq
+        return bool(self.cluster.replicas) and has_gap and not self.num_ack_pending
 
 
 class _Stream(msgspec.Struct):
@@ -87,6 +107,14 @@ class JetStream:
         await self._report(self._url)
 
     async def read(self, metric: NATSJetStreamMetric) -> Measured:
+        consumer = await self._from_leader(metric)
+        if consumer.may_be_stepping_down:
+            await asyncio.sleep(_HANDOVER_SECONDS)
+            consumer = await self._from_leader(metric)
+        parts = (("waiting", consumer.num_pending), ("unacknowledged", consumer.num_ack_pending))
+        return Measured(consumer.num_pending + consumer.num_ack_pending, parts=parts, includes_work_in_hand=True)
+
+    async def _from_leader(self, metric: NATSJetStreamMetric) -> _Consumer:
         key, first = (metric.stream, metric.consumer), await self._report(self._url)
 
         async def ask(host: str) -> _Consumer | None:
@@ -98,8 +126,7 @@ class JetStream:
             raise ReadError(f"no server that answers leads the consumer; asking one of the others, {error}") from None
         if consumer is None:
             raise ReadError(_NO_CONSUMER if first.peers is None else f"no server leads it, or {_NO_CONSUMER}")
-        parts = (("waiting", consumer.num_pending), ("unacknowledged", consumer.num_ack_pending))
-        return Measured(consumer.num_pending + consumer.num_ack_pending, parts=parts, includes_work_in_hand=True)
+        return consumer
 
     async def _report(self, url: URL) -> _Report:
         return await self._reports.get(url, lambda: in_turns(self._fetch_report(url)))
