@@ -7,8 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from temporalio import activity, workflow
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowHandle
 from temporalio.runtime import Runtime, TelemetryConfig
+from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from tests.servers.programs import binary
@@ -62,9 +63,21 @@ class Orders:
 
     async def place(self, workflows: int = 1, activities: int = 1, **options: object) -> None:
         for _ in range(workflows):
-            name = f"{self.task_queue}-{len(self._handles)}"
-            started = self.client.start_workflow(Order.run, activities, id=name, task_queue=self.task_queue, **options)
-            self._handles.append(await started)
+            self._handles.append(await self._start(activities, **options))
+
+    async def _start(self, activities: int, **options: object) -> WorkflowHandle:
+        name = f"{self.task_queue}-{len(self._handles)}"
+        async with asyncio.timeout(60):
+            while True:
+                try:
+                    return await self.client.start_workflow(
+                        Order.run, activities, id=name, task_queue=self.task_queue, **options
+                    )
+                except RPCError as error:
+                    # A version takes workflows only once its worker has polled for them.
+                    if error.status != RPCStatusCode.FAILED_PRECONDITION:
+                        raise
+                await asyncio.sleep(0.1)
 
     async def finish(self) -> None:
         self._may_finish.set()

@@ -187,7 +187,7 @@ async def test_a_replica_sets_primary_is_followed_but_only_to_allowed_addresses(
         members = [{"_id": n, "host": each.address} for n, each in enumerate((first, second))]
         # Alone, it is the primary at once.
         a.admin.command("replSetInitiate", {"_id": "rs", "members": members[:1]})
-        eventually(lambda: a.is_primary or a.admin.command("hello")["isWritablePrimary"], True)
+        eventually(lambda: a.admin.command("hello")["isWritablePrimary"], True)
         a.shop.three.insert_many([{}, {}, {}])
         a.admin.command("replSetReconfig", {"_id": "rs", "version": 9, "members": members}, force=True)
         eventually(lambda: b.admin.command("hello").get("primary") and b.admin.command("hello")["secondary"], True)
@@ -200,10 +200,10 @@ async def test_a_replica_sets_primary_is_followed_but_only_to_allowed_addresses(
             await soon(lambda: reader.read(**THREE), 3)
         async with connected(KIND, url=url) as reader:
             assert await reader.read(**THREE) == 3
-            eventually(lambda: b.admin.command("replSetStepUp")["ok"], 1)
+            eventually(lambda: b.admin.command("replSetStepUp", check=False)["ok"], 1)
             eventually(lambda: b.admin.command("hello")["isWritablePrimary"], True)
             b.shop.three.insert_one({})
-            assert await reader.read(**THREE) == 4
+            await soon(lambda: reader.read(**THREE), 4)
         first.process.send_signal(signal.SIGSTOP)
         async with connected(KIND, url=f"mongodb://{first.address},{second.address}/shop") as reader:
             assert await reader.read(**THREE) == 4

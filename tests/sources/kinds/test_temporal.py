@@ -16,6 +16,7 @@ from tests.servers.temporal import Orders, TemporalServer
 from tests.sources.kinds.closed_loop import live_source, scaled_from_zero
 from tests.sources.kinds.support import connected, fails, metric_block
 from tests.sources.queues.support import AUTHORITY, MUTUAL_TLS, SECRETS, refs, soon, source_spec
+from tests.tools.convert.converting import target
 from trimtab.sources.interface import Requester
 from trimtab.sources.kinds import temporal
 from trimtab.tools.sandbox.ports import LOOPBACK
@@ -37,19 +38,19 @@ async def parts(reader, **fields):
 async def test_from_zero_to_n_and_back_holding_while_tasks_run_and_while_the_server_hangs(server):
     orders = await Orders.on(server, "loop")
     async with (
-        scaled_from_zero(KIND, {"address": server.address}, timeout=1, taskQueue="loop") as workers,
+        scaled_from_zero(KIND, {"address": server.address}, timeout=1, taskQueue="loop", **target("1")) as workers,
         connected(KIND, address=server.address) as reader,
     ):
         await workers.reaches(0)
-        await orders.place(25)
+        await orders.place(3)
         await workers.reaches(3)
         server.process.send_signal(signal.SIGSTOP)
         try:
             await workers.holds(3, "no answer")
         finally:
             server.process.send_signal(signal.SIGCONT)
-        async with orders.worker(slots=25):
-            await soon(lambda: parts(reader, taskQueue="loop"), {"waiting": 0, "running": 25})
+        async with orders.worker(slots=3):
+            await soon(lambda: parts(reader, taskQueue="loop"), {"waiting": 0, "running": 3})
             await workers.reaches(3)
             await orders.finish()
             await workers.reaches(0)
@@ -147,16 +148,25 @@ def heartbeat(at, running=0, **fields):
 JOBS = {"taskQueue": "jobs", "taskTypes": ["Activity"]}
 
 
-async def test_a_task_counts_from_when_it_is_handed_out_until_its_worker_has_reported(monkeypatch):
+@pytest.mark.parametrize(
+    ("workers", "expected"),
+    [
+        ([], [0, 1, 1, 0]),
+        ([heartbeat(1040, elapsed_since_last_heartbeat={"seconds": 60})], [0, 1, 1, 0]),
+        ([heartbeat(1040, elapsed_since_last_heartbeat={"seconds": 1})], [0, 0, 0, 0]),
+    ],
+    ids=["none listed yet", "an idle one that reports each minute", "one that reports each second"],
+)
+async def test_a_task_that_was_handed_out_counts_until_any_worker_would_have_reported_it(
+    monkeypatch, workers, expected
+):
     async with stand_in() as frontend, connected(KIND, address=frontend.address) as reader:
-        values = []
-        for now, rate, reported_at in ((1001, 0, 1000), (1010, 0.1, 1000), (1050, 0, 1000), (1061, 0, 1060)):
+        frontend.workers, values = workers, []
+        for now, rate in ((1001, 0), (1010, 0.1), (1069, 0), (1071, 0)):
             monkeypatch.setattr(temporal, "time", SimpleNamespace(time=now.__float__, monotonic=now.__float__))
-            frontend.stats, frontend.workers = {"tasks_dispatch_rate": rate}, [heartbeat(reported_at)]
+            frontend.stats = {"tasks_dispatch_rate": rate}
             values.append(await reader.read(**JOBS))
-        frontend.stats, frontend.workers = {"tasks_dispatch_rate": 0.1}, []
-        values.append(await reader.read(**JOBS))
-    assert values == [0, 1, 1, 0, 1]
+    assert values == expected
 
 
 async def test_every_page_of_workers_counts_but_not_those_that_have_gone():

@@ -69,11 +69,11 @@ _TYPES = {"Workflow": 1, "Activity": 2, "Nexus": 3}
 _SLOTS = {"Workflow": ("workflows", "local_activities"), "Activity": ("activities",), "Nexus": ("nexus",)}
 _SHUT_DOWN, _PAGE_SIZE = 3, 250
 # Workers report at least once a minute. The server keeps the last report of one that was killed for much longer.
-_SILENT_SECONDS = 150
+_REPORT_SECONDS, _SILENT_SECONDS = 60, 150
 # A worker that reports this often is as up to date as any reading.
 _PROMPT_SECONDS = 5
 _NO_BACKLOG = "the server does not tell the backlog; upgrade it"
-_UNREPORTED = "a task was handed out that no worker has reported on yet"
+_UNREPORTED = "a task was handed out lately, and may be running before its worker reports it"
 _UNSEEN = "running tasks cannot be seen"
 
 
@@ -85,7 +85,7 @@ class Temporal:
         if source.api_key:
             self._headers.append(("authorization", f"Bearer {header_value(source.api_key, setup)}"))
         # By metric, when its queue was last seen to hand out tasks.
-        self._dispatched_at: Recent[float] = Recent(_SILENT_SECONDS)
+        self._dispatched_at: Recent[float] = Recent(_REPORT_SECONDS)
 
     async def close(self) -> None:
         await self._channel.close()
@@ -111,7 +111,7 @@ class Temporal:
             return backlog._replace(note=f"{_UNSEEN}: {error}", doubt=None if lasts else f"{_UNSEEN}: {error}")
         slots = [name for each in types for name in _SLOTS[each]]
         running = sum(max(getattr(worker, name).used, 0) for worker in workers for name in slots)
-        may_run = any(self._is_behind(each, metric) for each in workers) if workers else is_dispatching
+        may_run = self._may_run_unreported(workers, metric)
         if may_run and not (waiting or running):
             return Measured(1, note=_UNREPORTED, active=True, includes_work_in_hand=True)
         # Work in hand keeps a workload awake, whatever its activation threshold.
@@ -122,9 +122,11 @@ class Temporal:
         parts = (("waiting", waiting), ("running", running))
         return Measured(waiting + running, parts=parts, active=active, includes_work_in_hand=True)
 
-    def _is_behind(self, worker: Any, metric: TemporalMetric) -> bool:
-        is_prompt = worker.HasField("interval") and worker.interval.seconds < _PROMPT_SECONDS
-        return not is_prompt and worker.time.seconds < (self._dispatched_at.get(metric.measures) or 0)
+    def _may_run_unreported(self, workers: list[Any], metric: TemporalMetric) -> bool:
+        """No report proves otherwise, since a worker that has just started is not even listed."""
+        if workers and all(each.HasField("interval") and each.interval.seconds < _PROMPT_SECONDS for each in workers):
+            return False
+        return time.time() < (self._dispatched_at.get(metric.measures) or 0) + _REPORT_SECONDS
 
     async def _describe(self, metric: TemporalMetric, types: list[int]) -> Sequence[Any]:
         """The parts of the task queue that count, each with its `stats`."""
