@@ -131,3 +131,14 @@ def test_a_mongodb_connection_string_that_the_workload_builds_is_taken_apart():
 
 def test_a_mongodb_query_that_will_be_refused_is_pointed_out():
     assert "may not run JavaScript" in converted("mongodb", "connectionString", query='{"$where": "true"}').stderr
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        trigger("mongodb", connectionString="mongodb://db.shop", **METADATA["mongodb"]),
+        trigger("kubernetes-workload", podSelector="app=web", value="1"),
+    ],
+)
+def test_a_scaled_jobs_count_is_taken_to_include_the_work_of_its_jobs(given):
+    assert Converted(scaled_job("shop", "work", given)).one("JobScaler")["spec"]["workInHand"] == "Included"
