@@ -22,7 +22,19 @@ _DEPARTURES = {
 }
 # The types of metric that can tell which pods are busy, and those that count a queue's items.
 _WITH_WORKERS = ("Redis", "RabbitMQ")
-_QUEUES = (*_WITH_WORKERS, "Kafka", "NATSJetStream", "Temporal", "SQS", "AzureQueue", "AzureServiceBus", "PubSub")
+_QUEUES = (
+    *_WITH_WORKERS,
+    "Kafka",
+    "NATSJetStream",
+    "Temporal",
+    "SQS",
+    "AzureQueue",
+    "AzureServiceBus",
+    "PubSub",
+    "GitHubRunner",
+    "AzurePipelines",
+    "SeleniumGrid",
+)
 
 
 class Served(NamedTuple):

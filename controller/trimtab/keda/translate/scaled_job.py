@@ -25,7 +25,7 @@ _POD_METADATA = ("spec", "jobTargetRef", "template", "metadata")
 _LONGEST_LABEL = 63
 _DEFAULT_MAX, _MOST_JOBS = 100, 10_000
 # The metrics that are a user's own query, of which Trimtab cannot know what they count.
-_QUERIES = ("Prometheus", "SQL", "MongoDB", "PodCount", "HTTP", "ExternalScaler")
+_QUERIES = ("Prometheus", "SQL", "MongoDB", "PodCount", "HTTP", "CloudWatch", "Datadog", "ExternalScaler")
 _COMBINATIONS = {"min": "Min", "avg": "Average", "sum": "Sum"}
 
 

@@ -28,7 +28,19 @@ from trimtab.sources.replies import ReadError
 _Faults = Iterator[tuple[FieldPath, str]]
 _WINDOWS_COMPARED = 100
 # Sources that cannot tell whether their value includes the items that are being worked on.
-_QUERIES = ("Prometheus", "SQL", "MongoDB", "PodCount", "HTTP", "ExternalScaler", "External", "Object", "Formula")
+_QUERIES = (
+    "Prometheus",
+    "SQL",
+    "MongoDB",
+    "PodCount",
+    "HTTP",
+    "CloudWatch",
+    "Datadog",
+    "ExternalScaler",
+    "External",
+    "Object",
+    "Formula",
+)
 
 
 def check_meaning(spec: Model, manifest: Manifest, findings: Findings, now: float, *, promql: bool) -> None:
