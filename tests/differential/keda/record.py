@@ -57,7 +57,7 @@ def start_keda(cluster, binaries, crds):
     cluster.create_namespace("keda")
     grpc, port, kubeconfig = f"{LOOPBACK}:{free_port()}", free_port(), cluster.kubeconfig
     env = {"KUBECONFIG": str(kubeconfig), "WATCH_NAMESPACE": "", "KEDA_SCALEDJOB_CTRL_MAX_RECONCILES": "5"}
-    env |= {"POD_NAMESPACE": "keda", "KEDA_CLUSTER_OBJECT_NAMESPACE": "keda"}
+    env |= {"POD_NAMESPACE": "keda", "KEDA_CLUSTER_OBJECT_NAMESPACE": "keda", "AWS_EC2_METADATA_DISABLED": "true"}
     shared = [f"--cert-dir={certificates}", *_UNTHROTTLED]
     flags = [f"--metrics-service-bind-address={grpc}", "--metrics-bind-address=0", "--health-probe-bind-address=0"]
     operator = cluster.spawn("keda-operator", [binaries / "operator", *shared, *flags], env)

@@ -12,6 +12,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 
 import jwt
+from cryptography.hazmat.primitives import serialization
 
 from tests.sources.kinds.support import rsa_key
 from tests.sources.mock_prometheus import Answer
@@ -65,13 +66,18 @@ class Run:
         return next((each for each in ("in_progress", "queued", "waiting") if each in statuses), "completed")
 
 
+def app_key():
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    return rsa_key().private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()
+
+
 class GitHub(Service):
     """The organization shop and the user ana. 304 is free of the hourly limit, and not of the one on a minute."""
 
-    def __init__(self, *repositories):
+    def __init__(self, *repositories, hourly=5000, per_minute=900):
         super().__init__()
         self.runs = {name: [] for name in repositories}
-        self.hour, self._minute, self._ids = Window(5000, 3600), deque(maxlen=900), itertools.count(1)
+        self.hour, self._minute, self._ids = Window(hourly, 3600), deque(maxlen=per_minute), itertools.count(1)
         self.tokens, self.archived = {TOKEN}, set()
 
     def start(self, repository, *jobs):
@@ -79,12 +85,12 @@ class GitHub(Service):
         return run
 
     def answer(self, request):
-        login = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        login = re.sub("^(Bearer|token) ", "", request.headers.get("Authorization", ""))
         if request.path == "/app/installations/7/access_tokens" and request.method == "POST":
             return self._new_token(login)
         if login not in self.tokens:
             return Answer({"message": "Bad credentials hunter2"}, 401)
-        if len(self._minute) == 900 and time.time() - self._minute[0] < 60:
+        if len(self._minute) == self._minute.maxlen and time.time() - self._minute[0] < 60:
             return Answer({"message": "You have exceeded a secondary rate limit"}, 403, [("Retry-After", "60")])
         self._minute.append(time.time())
         if request.path == "/rate_limit":

@@ -1,22 +1,16 @@
 import pytest
 import yaml
-from cryptography.hazmat.primitives import serialization
 
 from tests.simulation.objects import scaled_job
-from tests.sources.hosted.services import TOKEN, GitHub, WorkflowJob
+from tests.sources.hosted.services import TOKEN, GitHub, WorkflowJob, app_key
 from tests.sources.hosted.support import URL, keda_login, keda_trigger, metric, on_loopback
-from tests.sources.kinds.support import connected, fails, rsa_key
+from tests.sources.kinds.support import connected, fails
 from tests.sources.mock_prometheus import Answer
 from tests.sources.queues.support import EXAMPLES, refs
 from trimtab.sources.interface import SecretError
 
 APP = {"id": "42", "installationId": "7", **refs(privateKey="pem")}
 LINUX = ("self-hosted", "Linux")
-
-
-def pem():
-    form = serialization.PrivateFormat.TraditionalOpenSSL
-    return rsa_key().private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()
 
 
 def github_at(url, token=TOKEN, **block):
@@ -140,8 +134,8 @@ async def test_sources_with_one_app_share_its_token(github):
     github.start("web", WorkflowJob(LINUX))
     for_app = {"url": github.url, "owner": "shop", "app": APP}
     async with (
-        connected("GitHubRunner", {"pem": pem()}, **for_app) as one,
-        connected("GitHubRunner", {"pem": pem()}, **for_app) as other,
+        connected("GitHubRunner", {"pem": app_key()}, **for_app) as one,
+        connected("GitHubRunner", {"pem": app_key()}, **for_app) as other,
     ):
         assert (await one.read(repositories=["web"]), await other.read(repositories=["api"])) == (1, 0)
     assert github.statuses[201] == 1
@@ -149,7 +143,7 @@ async def test_sources_with_one_app_share_its_token(github):
 
 async def test_an_app_that_cannot_log_in_says_why(github):
     async with connected(
-        "GitHubRunner", {"pem": pem()}, url=github.url, owner="shop", app=APP | {"id": "43"}
+        "GitHubRunner", {"pem": app_key()}, url=github.url, owner="shop", app=APP | {"id": "43"}
     ) as reader:
         with fails("GitHub refused the App"):
             await reader.check()
