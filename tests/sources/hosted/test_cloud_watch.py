@@ -135,6 +135,13 @@ async def test_a_result_that_failed_is_not_taken_for_an_empty_one(moto, status, 
             await reader.read(**backlog(), valueWhenEmpty=0)
 
 
+async def test_a_result_that_is_left_for_the_next_page_is_not_taken_for_an_empty_one(moto):
+    moto.server.default = Answer({"MetricDataResults": [], "NextToken": "more"})
+    async with cloud_watch_at(moto.url, moto.key) as reader:
+        with fails("incomplete"):
+            await reader.read(expression="1", valueWhenEmpty=0)
+
+
 async def test_of_an_expressions_series_the_first_counts(moto):
     moto.server.default = Answer({"MetricDataResults": [{"Id": "q0", "Values": [n, 1]} for n in (7, 9)]})
     expression = 'SELECT MAX(Backlog) FROM "Shop" GROUP BY Lane'

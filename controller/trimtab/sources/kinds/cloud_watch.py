@@ -41,6 +41,7 @@ class _Result(msgspec.Struct, rename="pascal"):
 
 class _Reply(msgspec.Struct, rename="pascal"):
     metric_data_results: tuple[_Result, ...]
+    next_token: str | None = None
 
 
 class CloudWatch:
@@ -105,13 +106,15 @@ def _request(queries: Sequence[_Query]) -> tuple[str, str, bytes]:
 def _latest(reply: HttpReply, queries: Sequence[_Query]) -> list[float | ReadError | None]:
     if 400 <= reply.status < 500:
         raise _refusal(reply)
-    firsts = {result.id: result for result in reversed(reply.decoded(_Reply, "CloudWatch").metric_data_results)}
-    return [_latest_of(firsts.get(f"q{n}")) for n in range(len(queries))]
+    found = reply.decoded(_Reply, "CloudWatch")
+    firsts = {result.id: result for result in reversed(found.metric_data_results)}
+    # An expression that finds no series has no result, and nor has a query that is left for the next page.
+    absent = _Result("", "PartialData" if found.next_token else "Complete")
+    return [_latest_of(firsts.get(f"q{n}", absent)) for n in range(len(queries))]
 
 
-def _latest_of(result: _Result | None) -> float | ReadError | None:
-    # An expression that finds no series has no result.
-    if result is None or (result.status_code == "Complete" and not result.values):
+def _latest_of(result: _Result) -> float | ReadError | None:
+    if result.status_code == "Complete" and not result.values:
         return None
     if result.values and result.status_code in ("Complete", "PartialData"):
         return result.values[0]
