@@ -37,6 +37,8 @@ class Kind:
     sharing_key: Callable[[Any, str, str], Hashable] = lambda _source, namespace, name: (namespace, name)
     # Whether a source with this block takes several queries in one request.
     batches: Callable[[Any], bool] | None = None
+    # Its readings count items, and say whether those in hand are among them. A user's own query cannot.
+    is_queue: bool = False
     # Its readings can name the pods that have work in hand.
     finds_busy_pods: bool = False
 

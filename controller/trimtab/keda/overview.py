@@ -20,21 +20,6 @@ _DEPARTURES = {
     "busy": "a pod or Job that may have work in hand is not ended",
     "items": "a Job is started for each item in the queue that no Job will take",
 }
-# The types of metric that can tell which pods are busy, and those that count a queue's items.
-_WITH_WORKERS = ("Redis", "RabbitMQ")
-_QUEUES = (
-    *_WITH_WORKERS,
-    "Kafka",
-    "NATSJetStream",
-    "Temporal",
-    "SQS",
-    "AzureQueue",
-    "AzureServiceBus",
-    "PubSub",
-    "GitHubRunner",
-    "AzurePipelines",
-    "SeleniumGrid",
-)
 
 
 class Served(NamedTuple):
@@ -56,6 +41,9 @@ class Served(NamedTuple):
     @property
     def departures(self) -> list[str]:
         """Those that can touch it."""
+        # Loading the kinds would double the time of a status that shows no shadow.
+        from trimtab.api.kinds import KINDS, QUEUE_TYPES
+
         spec = self.scaler.spec if self.scaler else {}
         metrics = [
             (each["type"], block)
@@ -65,10 +53,12 @@ class Served(NamedTuple):
         ]
         if "jobTemplate" in spec:
             is_by_item = any(
-                kind in _QUEUES and str(block.get("target", {}).get("averageValue")) == "1" for kind, block in metrics
+                kind in QUEUE_TYPES and str(block.get("target", {}).get("averageValue")) == "1"
+                for kind, block in metrics
             )
             return ["busy", "items"] if is_by_item else ["busy"]
-        has_workers = any(kind in _WITH_WORKERS and block.get("framework") != "None" for kind, block in metrics)
+        with_workers = {kind.type for kind in KINDS.values() if kind.finds_busy_pods}
+        has_workers = any(kind in with_workers and block.get("framework") != "None" for kind, block in metrics)
         return ["doubt"] * bool(metrics) + ["busy"] * (has_workers or "busyPods" in spec)
 
     @property

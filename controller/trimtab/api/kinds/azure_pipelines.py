@@ -63,4 +63,6 @@ class AzurePipelinesMetric(SourcedMetric):
         return f"agent pool {self.pool or self.pool_id}"
 
 
-KIND = Kind(__name__, "AzurePipelines", AzurePipelinesMetric, AzurePipelinesSource, manual="hosted-services.md")
+KIND = Kind(
+    __name__, "AzurePipelines", AzurePipelinesMetric, AzurePipelinesSource, manual="hosted-services.md", is_queue=True
+)

@@ -41,4 +41,4 @@ class AzureQueueMetric(SourcedMetric):
         return f"queue {self.queue}"
 
 
-KIND = Kind(__name__, "AzureQueue", AzureQueueMetric, AzureQueueSource, manual="queues.md")
+KIND = Kind(__name__, "AzureQueue", AzureQueueMetric, AzureQueueSource, manual="queues.md", is_queue=True)

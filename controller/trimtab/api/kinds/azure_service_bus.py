@@ -66,4 +66,6 @@ class AzureServiceBusMetric(SourcedMetric):
         return f"queue {self.queue}" if self.queue else f"subscription {self.topic}/{self.subscription}"
 
 
-KIND = Kind(__name__, "AzureServiceBus", AzureServiceBusMetric, AzureServiceBusSource, manual="queues.md")
+KIND = Kind(
+    __name__, "AzureServiceBus", AzureServiceBusMetric, AzureServiceBusSource, manual="queues.md", is_queue=True
+)

@@ -65,5 +65,11 @@ class GitHubRunnerMetric(SourcedMetric):
 
 # Most readings send no request, and those that do have their own limit.
 KIND = Kind(
-    __name__, "GitHubRunner", GitHubRunnerMetric, GitHubRunnerSource, manual="hosted-services.md", concurrency=256
+    __name__,
+    "GitHubRunner",
+    GitHubRunnerMetric,
+    GitHubRunnerSource,
+    manual="hosted-services.md",
+    is_queue=True,
+    concurrency=256,
 )

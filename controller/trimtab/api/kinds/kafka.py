@@ -146,4 +146,13 @@ class KafkaMetric(QueueMetric):
         return f"lag of group {self.group}{place}"
 
 
-KIND = Kind(__name__, "Kafka", KafkaMetric, KafkaSource, manual="queues.md", extra="kafka", libraries=("aiokafka",))
+KIND = Kind(
+    __name__,
+    "Kafka",
+    KafkaMetric,
+    KafkaSource,
+    manual="queues.md",
+    is_queue=True,
+    extra="kafka",
+    libraries=("aiokafka",),
+)

@@ -38,4 +38,6 @@ class NATSJetStreamMetric(SourcedMetric):
         return f"consumer {self.consumer} of stream {self.stream}"
 
 
-KIND = Kind(__name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="other-sources.md")
+KIND = Kind(
+    __name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="other-sources.md", is_queue=True
+)

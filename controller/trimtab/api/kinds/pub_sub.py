@@ -54,5 +54,12 @@ class PubSubMetric(SourcedMetric):
 
 
 KIND = Kind(
-    __name__, "PubSub", PubSubMetric, PubSubSource, manual="queues.md", extra="google", libraries=("google.auth",)
+    __name__,
+    "PubSub",
+    PubSubMetric,
+    PubSubSource,
+    manual="queues.md",
+    is_queue=True,
+    extra="google",
+    libraries=("google.auth",),
 )

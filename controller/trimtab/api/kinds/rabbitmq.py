@@ -161,6 +161,7 @@ KIND = Kind(
     RabbitMQMetric,
     RabbitMQSource,
     manual="queues.md",
+    is_queue=True,
     extra="rabbitmq",
     libraries=("aio_pika", "aiormq", "pamqp"),
     finds_busy_pods=True,

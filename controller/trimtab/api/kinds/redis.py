@@ -171,6 +171,7 @@ KIND = Kind(
     RedisMetric,
     RedisSource,
     manual="queues.md",
+    is_queue=True,
     extra="redis",
     libraries=("redis",),
     finds_busy_pods=True,

@@ -68,4 +68,6 @@ class SeleniumGridMetric(SourcedMetric):
         return " ".join(filter(None, (self.browser_name, self.browser_version, "sessions")))
 
 
-KIND = Kind(__name__, "SeleniumGrid", SeleniumGridMetric, SeleniumGridSource, manual="hosted-services.md")
+KIND = Kind(
+    __name__, "SeleniumGrid", SeleniumGridMetric, SeleniumGridSource, manual="hosted-services.md", is_queue=True
+)

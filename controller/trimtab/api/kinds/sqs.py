@@ -48,5 +48,12 @@ class SQSMetric(QueueMetric):
 
 
 KIND = Kind(
-    __name__, "SQS", SQSMetric, SQSSource, manual="queues.md", extra="sqs", libraries=("aiobotocore", "botocore")
+    __name__,
+    "SQS",
+    SQSMetric,
+    SQSSource,
+    manual="queues.md",
+    is_queue=True,
+    extra="sqs",
+    libraries=("aiobotocore", "botocore"),
 )

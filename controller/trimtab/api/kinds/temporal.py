@@ -86,6 +86,7 @@ KIND = Kind(
     TemporalMetric,
     TemporalSource,
     manual="other-sources.md",
+    is_queue=True,
     extra="temporal",
     libraries=("grpc", "google.protobuf"),
 )

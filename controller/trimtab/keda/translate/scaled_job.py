@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from trimtab.api.keda import KEDA_JOB_LABEL
+from trimtab.api.kinds import is_query
 from trimtab.api.model import Count, Model, PositiveCount
 from trimtab.keda.translate.environment import JOB_POD_SPEC
 from trimtab.keda.translate.pause import convert_pauses
@@ -24,8 +25,6 @@ _EXCLUDED_LABELS = "scaledjob.keda.sh/job-excluded-labels"
 _POD_METADATA = ("spec", "jobTargetRef", "template", "metadata")
 _LONGEST_LABEL = 63
 _DEFAULT_MAX, _MOST_JOBS = 100, 10_000
-# The metrics that are a user's own query, of which Trimtab cannot know what they count.
-_QUERIES = ("Prometheus", "SQL", "MongoDB", "PodCount", "HTTP", "CloudWatch", "Datadog", "ExternalScaler")
 _COMBINATIONS = {"min": "Min", "avg": "Average", "sum": "Sum"}
 
 
@@ -77,7 +76,7 @@ def convert_scaled_job(draft: Draft) -> None:
     triggers = [Trigger(each, index, draft, container) for index, each in enumerate(spec.triggers)]
     convert_triggers(triggers, apart=draft.spec["strategy"]["combine"] is not None)
     # KEDA's default strategy suits only such a query. This tells when warm Jobs are idle, and changes no count.
-    if draft.spec["strategy"]["type"] == "Default" and any(each["type"] in _QUERIES for each in draft.spec["metrics"]):
+    if draft.spec["strategy"]["type"] == "Default" and any(is_query(each["type"]) for each in draft.spec["metrics"]):
         draft.spec["workInHand"] = "Included"
     if "gradual" not in (spec.rollout.strategy, spec.rollout_strategy):
         draft.remark(("spec", "rollout"), "editing the template now leaves running Jobs alone, where KEDA deletes them")

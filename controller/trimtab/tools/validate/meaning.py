@@ -12,6 +12,7 @@ from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.autoscaler_policy import AutoscalerPolicySpec
 from trimtab.api.forecast import Forecast
 from trimtab.api.job_scaler import JobScalerSpec
+from trimtab.api.kinds import is_query
 from trimtab.api.kinds.prometheus import PrometheusMetric
 from trimtab.api.kinds.prometheus_pods import PrometheusPodsMetric
 from trimtab.api.metrics import FormulaMetric
@@ -27,20 +28,6 @@ from trimtab.sources.replies import ReadError
 
 _Faults = Iterator[tuple[FieldPath, str]]
 _WINDOWS_COMPARED = 100
-# Sources that cannot tell whether their value includes the items that are being worked on.
-_QUERIES = (
-    "Prometheus",
-    "SQL",
-    "MongoDB",
-    "PodCount",
-    "HTTP",
-    "CloudWatch",
-    "Datadog",
-    "ExternalScaler",
-    "External",
-    "Object",
-    "Formula",
-)
 
 
 def check_meaning(spec: Model, manifest: Manifest, findings: Findings, now: float, *, promql: bool) -> None:
@@ -109,7 +96,7 @@ def _formula_faults(formula: FormulaMetric, metrics: Sequence[Any], path: FieldP
 
 
 def _unknown_work_in_hand(spec: JobScalerSpec) -> _Faults:
-    if not (spec.work_in_hand or spec.strategy) and any(metric.type in _QUERIES for metric in spec.effective_metrics):
+    if not (spec.work_in_hand or spec.strategy) and any(is_query(metric.type) for metric in spec.effective_metrics):
         message = "is required with a query: Included if it counts the items that Jobs are working on, or Excluded"
         yield ("spec", "workInHand"), message
 
