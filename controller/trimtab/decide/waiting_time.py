@@ -125,7 +125,7 @@ class QueueLog(NamedTuple):
         return QueueLog((), self.counters, self.per_pod, self.start_up, self.loading)
 
 
-class Release(NamedTuple):
+class EarlyRelease(NamedTuple):
     """The scale-down window guards against a dip in the load, and the end of a backlog is none."""
 
     # The window holds this many pods, and the others only for some seconds.
@@ -147,7 +147,7 @@ class Plan(NamedTuple):
     to_clear: int
     # Set if it is what limits `replicas`.
     bottleneck: Bottleneck | None
-    release: Release | None = None
+    release: EarlyRelease | None = None
 
 
 def logged(
@@ -213,7 +213,7 @@ def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float
     is_in_time = 2 * log.start_up <= limit and oldest <= limit
     if may_release and is_in_time and (to_clear > to_keep_up or now - log.behind_at < span):
         settling = _SETTLING_WITHOUT_COUNTER if progress.finished is None else _SETTLING_SECONDS
-        release = Release(max(math.ceil(arrivals / _PLANNED_USE / per_pod), 1) + fleet.failing, settling)
+        release = EarlyRelease(max(math.ceil(arrivals / _PLANNED_USE / per_pod), 1) + fleet.failing, settling)
         if standing or to_clear > to_keep_up:
             # More pods finish the backlog sooner, for the same pod-seconds.
             replicas = max(replicas, min(len(ready_in), fleet.replicas - fleet.failing))
