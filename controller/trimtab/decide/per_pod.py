@@ -198,13 +198,20 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
     if situation.seen.foreign_pods:
         groups.left_out[LeftOut.FOREIGN] = list(situation.seen.foreign_pods)
 
-    # The last ready pod that was measured. A replay has runs of pods that are just like it.
-    model, model_sample = None, None
+    # The last sample that was taken whole, and its pod's requests. In a replay, most pods share them.
+    known: Sample | None = None
+    known_requests = None
     for pod in pods:
         sample = samples.get(pod.name)
-        if model_sample and sample is model_sample and model and pod[1:] == model[1:]:
+        if (
+            sample is known
+            and known
+            and pod.requests is known_requests
+            and is_serving(pod)
+            and not (pod.terminating or (is_cpu and _is_starting(pod, known, situation)))
+        ):
             groups.sampled.append(pod)
-            groups.usage += model_sample.amount
+            groups.usage += known.amount
         elif pod.terminating:
             groups.leave_out(pod, LeftOut.TERMINATING)
         elif pod.finished:
@@ -225,8 +232,7 @@ def group_pods(block: Metric, pods: Sequence[Pod], samples: PodSamples, situatio
             assert isinstance(sample, Sample)
             if not (is_whole_pod and sample.containers) or sample.containers.keys() == pod.requests.containers.keys():
                 groups.add_sampled(pod, sample.amount, sample, situation)
-                if pod.ready == "True":
-                    model, model_sample = pod, sample
+                known, known_requests = sample, pod.requests
             elif _unsampled_containers(pod, sample):
                 partial.append((pod, sample))
             else:

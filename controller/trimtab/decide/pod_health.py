@@ -116,7 +116,12 @@ def hold_for_failing_pods(asked: int, situation: Situation) -> FailingPods | Non
     current, pods = situation.seen.replicas, situation.seen.pods
     if isinstance(pods, Failure):
         return FailingPods(current, is_outage=True, unknown=pods.message) if asked < current else None
-    if isinstance(pods, Violation) or not [pod for pod in pods if pod.restarted or not is_serving(pod)]:
+    if isinstance(pods, Violation) or not (odd := [pod for pod in pods if pod.restarted or not is_serving(pod)]):
+        return None
+    # The usual case of a scale-up, which need not look at every pod: some are ready, and none is failing.
+    if PodState.FAILING not in [state_of(pod, situation) for pod in odd] and any(
+        state_of(pod, situation) is PodState.READY for pod in pods
+    ):
         return None
     by_state: dict[PodState, list[Pod]] = {state: [] for state in PodState}
     for pod in pods:
