@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from trimtab.api.kinds.sqs import SQSMetric
 from trimtab.api.metric_base import Metric, WorkloadMetric
 from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
 from trimtab.api.pod import Pod, Requests
@@ -427,7 +428,8 @@ class World:
         if queueing := self._workload.queueing:
             queued = self._counters.waiting
             busy = self.ready if queued else min(self.load / self._workload.capacity, self.ready)
-            progress = Progress({"": int(self._counters.started)})
+            # SQS cannot count the jobs that have finished.
+            progress = Progress(None if isinstance(self._block, SQSMetric) else {"": int(self._counters.started)})
             return Sample(self._milli(queued + busy * queueing.slots), self.now, progress=progress)
         of_latency = is_latency(self._block)
         if self._sampler is None:
