@@ -236,6 +236,7 @@ def _object_named(text: str, *, has_capacity: bool, in_cluster: bool) -> tuple[s
     metavar="DURATION",
     help="The shortest scale-down window.  [default: 5m, or the spec's if less]",
 )
+@click.option("--slower-scale-up", is_flag=True, help="Also try scale-up windows that are longer than the spec's.")
 @click.option("--holdout", type=share, default="30%", metavar="PERCENT", help="The end of the trace, kept for a check.")
 @replay_options
 @click.option("--jobs", type=click.IntRange(1, 61), metavar="N", help="Replays at a time.  [default: the cores, to 8]")
@@ -286,8 +287,7 @@ def _tuning_options(holdout: float, least_window: float | None, **given: Any) ->
     if least_window and least_window > 3600:
         raise click.BadParameter("must be at most 1h", param_hint="'--least-window'")
     goal = TuningGoal(given.pop("max_unserved"), **given.pop("max_time_short") or {})
-    margins = Margins(
-        given.pop("headroom"), given.pop("max_utilization"), None if least_window is None else round(least_window)
-    )
+    least = None if least_window is None else round(least_window)
+    margins = Margins(given.pop("headroom"), given.pop("max_utilization"), least, given.pop("slower_scale_up"))
     jobs, report = given.pop("jobs"), given.pop("report")
     return TuningOptions(ReplayOptions(**given), goal, margins, holdout, jobs, report)

@@ -174,6 +174,13 @@ def test_the_scale_down_window_is_never_under_the_least(run, args, window):
     assert window_of(run(manifest(QUEUE), [2000] * 10 + [1000] * 30, *args, margins=True)) == window
 
 
+def test_a_scale_up_is_delayed_only_if_the_user_allows_it(run):
+    given, blips = manifest(QUEUE), ([1000] * 9 + [1200]) * 4
+    assert "scaleUp" not in run(given, blips, margins=True).stdout
+    result = run(given, blips, "--slower-scale-up", margins=True)
+    assert "scaleUp" in result.stdout and "Every scale-up comes 3m later." in result.stderr
+
+
 def test_cpu_that_is_burnt_after_readiness_is_allowed_for(run):
     given, loads = manifest(cpu_metric(20)), [1000 * 1.04**minute for minute in range(30)]
     cold, warm = (

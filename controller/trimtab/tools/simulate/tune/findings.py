@@ -135,6 +135,8 @@ class Findings:
         old, new = (workload.capacity / target_load(each.effective_metrics[0].block, workload) - 1 for each in specs)
         if new < old:
             yield f"Pods on target can take a sudden rise of {new:.0%}, where they could take {old:.0%}."
+        if (delay := best.family.up_window - spec.up.window) > 0:
+            yield f"Every scale-up comes {duration(delay)} later."
 
     def _change(self) -> Iterator[str]:
         if best := self.tuning.best:

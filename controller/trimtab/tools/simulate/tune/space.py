@@ -55,6 +55,8 @@ class Margins:
     max_utilization: float | None = None
     # The shortest scale-down window.
     least_window: int | None = None
+    # Whether the scale-up window may be longer than the spec's.
+    may_rise_later: bool = False
 
 
 class SearchSpace:
@@ -74,11 +76,12 @@ class SearchSpace:
         if not self.targets:
             raise SimulationError("no target fits; check --capacity, --request, --headroom and the scale-up tolerance")
         least = min(DEFAULT_DOWN.window, spec.down.window) if margins.least_window is None else margins.least_window
-        self.least_window = least
-        self.holds_given = spec.down.window >= least and (own <= highest * (1 + 1e-9) or margins == Margins())
+        self.least_window, limits_target = least, margins.headroom is not None or margins.max_utilization is not None
+        self.holds_given = spec.down.window >= least and (own <= highest * (1 + 1e-9) or not limits_target)
         windows = sorted({each for each in (spec.down.window, least, *_DOWN_WINDOWS) if each >= least})
         self.families = [Family(down, spec.up.window, forecast=False) for down in windows]
-        self.up_windows = [window for window in _UP_WINDOWS if window != spec.up.window]
+        longest = math.inf if margins.may_rise_later else spec.up.window
+        self.up_windows = [window for window in _UP_WINDOWS if window != spec.up.window and window <= longest]
         self.may_forecast = may_forecast and measures_load(spec.effective_metrics[0])
         lead = min(max(round(workload.startup), 1), _LONGEST_LEAD)
         zone = {"timeZone": time_zone} if time_zone else {}
