@@ -1,6 +1,7 @@
 """The statuses that a kubelet writes for pods that cannot run, from their JSON to the Autoscaler's own status."""
 
 import asyncio
+from itertools import groupby
 
 import pytest
 
@@ -42,6 +43,18 @@ async def test_a_crash_loop_is_one_steady_problem_and_comes_before_what_it_cause
     message = f"wants 1, 1 exists, 0 ready: 1 pod is crashing or cannot start (web-1: container app {cause})"
     assert ready_conditions(web, since=80) == {("PodsCrashing", message)}
     assert [reason for reason, _ in web.events].count("PodsCrashing") == 1
+
+
+@on_fake_time
+async def test_a_slow_start_whose_first_run_was_never_seen_ready_does_not_make_the_problem_come_and_go():
+    created, _, (crashed_at, crashed), (restarted_at, restarted), *loop = crash_loop(Crashing(12), 300, startup=60)
+    never_ready = crashed._replace(ready_changed_at=NOW)
+    async with running() as rig:
+        web = rig.add(spec(queue()), 1, queue=1)
+        play(rig, [created, (crashed_at, never_ready), (restarted_at + 5, restarted), *loop])
+        await until(300)
+    reasons = (each["reason"] for _, status in web.statuses for each in status["conditions"] if each["type"] == "Ready")
+    assert [reason for reason, _ in groupby(reasons)] == ["Autoscaling", "PodsCrashing"]
 
 
 @on_fake_time

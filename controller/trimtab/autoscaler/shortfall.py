@@ -123,6 +123,9 @@ def _grouped(pods: Sequence[Pod], earlier: Sequence[_Unready], now: float) -> tu
         groups[_reason_of(pod, now)].append(pod)
 
     def since(pod: Pod) -> float:
+        # The time that a pod took to start, as for its image, is no part of the patience with its first crash.
+        if pod.crash and not pod.restarted:
+            return now
         return pod.ready_changed_at or pod.created_at or now
 
     def summed_up(reason: Reason, group: list[Pod]) -> _Unready:
