@@ -19,7 +19,7 @@ ARG PIP_INDEX_URL
 ARG PIP_CERT
 COPY pyproject.toml README.md ./
 COPY controller controller
-RUN /opt/trimtab/bin/pip install --no-deps --root /code .
+RUN /opt/trimtab/bin/pip install --no-deps --no-warn-script-location --root /code .
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title="Trimtab" \
