@@ -39,5 +39,5 @@ class NATSJetStreamMetric(SourcedMetric):
 
 
 KIND = Kind(
-    __name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="other-sources.md", is_queue=True
+    __name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="queues.md", is_queue=True
 )

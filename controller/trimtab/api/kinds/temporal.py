@@ -85,7 +85,7 @@ KIND = Kind(
     "Temporal",
     TemporalMetric,
     TemporalSource,
-    manual="other-sources.md",
+    manual="queues.md",
     is_queue=True,
     extra="temporal",
     libraries=("grpc", "google.protobuf"),
