@@ -38,6 +38,4 @@ class NATSJetStreamMetric(SourcedMetric):
         return f"consumer {self.consumer} of stream {self.stream}"
 
 
-KIND = Kind(
-    __name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="queues.md", is_queue=True
-)
+KIND = Kind(__name__, "NATSJetStream", NATSJetStreamMetric, NATSJetStreamSource, manual="queues.md", is_queue=True)
