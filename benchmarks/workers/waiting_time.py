@@ -102,7 +102,8 @@ def main(names: list[str]) -> None:
         stack.enter_context(Controller(cluster))
         scalings = [_Scaling(name, None, WINDOW) for name in names]
         scalings += [_Scaling(names[0], target, WINDOW) for target in FIXED_TARGETS]
-        scalings += [_Scaling(names[0], target, None) for target in (None, *FIXED_TARGETS)]
+        # A longer window keeps more pods, so a higher target may do.
+        scalings += [_Scaling(names[0], target, None) for target in (None, *FIXED_TARGETS, 20)]
         for n, scaling in enumerate(scalings):
             framework = SETUPS[scaling.name].framework(f"{server.url}/{n}")
             fleet = stack.enter_context(WorkerProcesses(framework, directory / str(n)))
