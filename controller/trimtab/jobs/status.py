@@ -41,8 +41,11 @@ def problems_of(decision: JobDecision) -> list[Problem]:
         advice = f"kubectl describe job {podless[0]} names the quota or policy that refuses it"
         found.append(Problem(Reason.JOBS_WITHOUT_PODS, f"{plural(len(podless), 'Job')} got no pod; {advice}"))
     for demand in decision.demands:
-        if demand.failure not in (None, NO_ANSWER_YET.message):
-            found.append(Problem(Reason.failed_metric(demand.metric.type), narrate.failure_in_words(demand)))
+        # A value that may be too low can start Jobs, but cannot show that none is needed.
+        failure = demand.sample.doubt if demand.sample and not demand.more else demand.failure
+        if failure not in (None, NO_ANSWER_YET.message):
+            words = narrate.failure_in_words(demand._replace(failure=failure))
+            found.append(Problem(Reason.failed_metric(demand.metric.type), words))
     return found
 
 

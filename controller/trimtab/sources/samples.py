@@ -12,18 +12,19 @@ from trimtab.sources.replies import ReadError
 _LARGEST_VALUE = 1e30
 
 
-async def to_reading(value: Value, asked_at: float, note: str | None = None) -> Reading:
+async def to_reading(value: Value, asked_at: float, note: str | None = None, skew: float = 0.0) -> Reading:
+    """`asked_at` is by the cluster's clock, and this node's is `skew` seconds ahead of that."""
     if isinstance(value, Mapping):
         return {pod: await _pod_sample(each, asked_at) for pod, each in value.items()}
-    return _sample(value, asked_at, note)
+    return _sample(value, asked_at, note, skew)
 
 
-def _sample(value: float | Measured, asked_at: float, note: str | None) -> Sample:
+def _sample(value: float | Measured, asked_at: float, note: str | None, skew: float = 0.0) -> Sample:
     if not isinstance(value, Measured):
         return Sample(to_amount(value), asked_at, note=note)
     return Sample(
         to_amount(value.value),
-        min(value.measured_at or asked_at, asked_at),
+        min(value.measured_at - skew, asked_at) if value.measured_at else asked_at,
         partitions=value.partitions,
         active=value.active,
         parts=tuple((name, to_amount(part)) for name, part in value.parts),

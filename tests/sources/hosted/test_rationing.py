@@ -2,18 +2,20 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from email.utils import formatdate
 
 import pytest
 
 from tests.simulation.objects import scaled_job
 from tests.sources.hosted.services import TOKEN, AzureDevOps, Datadog, GitHub, WorkflowJob
-from tests.sources.hosted.support import URL, keda_login, keda_trigger
+from tests.sources.hosted.support import URL, keda_login, keda_trigger, metric
 from tests.sources.kinds.support import connected, fails, setup_for, source_block
 from tests.sources.mock_prometheus import Answer
 from tests.sources.queues.support import refs
+from tests.support.builders import autoscaler, condition, deployment, no_windows, replicas
 from trimtab.api.addresses import Addresses
+from trimtab.concurrency.budgets import charged_to
 from trimtab.sources.interface import load
 from trimtab.sources.network import rationing
 from trimtab.sources.network.address_guard import AddressGuard
@@ -21,6 +23,8 @@ from trimtab.sources.replies import ReadError
 
 POOLS = 200
 GITHUB = {"url": URL, "owner": "shop", **refs(token="token")}
+
+DATADOG, DATADOG_KEYS = {"url": URL, **refs(apiKey="api", appKey="app")}, {"api": TOKEN, "app": f"{TOKEN}-app"}
 
 
 def github(token=TOKEN, **block):
@@ -212,3 +216,176 @@ def test_what_is_kept_has_a_limit_and_is_forgotten(world, monkeypatch):
             return await reader.read(repositories=["api"])
 
     assert world.finish(watch()) == 0
+
+
+def test_an_overdue_answer_removes_no_replicas_and_the_status_says_why(world):
+    """The load falls, and is back before the window has passed. The allowance leaves one answer in five minutes."""
+    service = world.service = Datadog({"a{*}": [[3]]})
+    world.add_secret(**DATADOG_KEYS)
+    world.add_source("Datadog", **DATADOG)
+    web, behavior = world.api.create(deployment("shop")), no_windows()
+    behavior["scaleDown"]["stabilizationWindowSeconds"] = 150
+    scaler = world.api.create(autoscaler(web, metric("Datadog", query="a{*}"), behavior=behavior))
+    world.start_controller()
+    world.run(60)
+    service.hour.used = service.hour.limit - 14
+    world.run(400)
+    sent, service.series["a{*}"] = len(service.times), [[1]]
+    world.run_until(lambda: len(service.times) > sent, within=400, step=1)
+    service.series["a{*}"] = [[3]]
+    world.run(200)
+    assert (len(service.times), replicas(world.api, web)) == (sent + 1, 3)
+    ready = condition(world.api, scaler, "Ready")
+    assert (ready["status"], "the answer is old" in ready["message"]) == ("False", True)
+
+
+@pytest.mark.parametrize("skew", [3600, -3600])
+def test_a_kept_answer_starts_no_second_job_for_an_item_whatever_the_nodes_clock(world, skew):
+    service = world.service = GitHub("web")
+    run = service.start("web", WorkflowJob(("linux",)))
+    world.add_secret(token=TOKEN)
+    world.add_source("GitHubRunner", periodSeconds=120, **GITHUB)
+    world.add_job_scaler(metric("GitHubRunner"))
+    world.workloads.habits["shop", "runner"].work_seconds = 10
+    world.start_controller().skew = skew
+    world.run_until(world.jobs)
+    run.jobs[0].status = "completed"
+    world.run(150)
+    assert [job["status"].get("succeeded") for job in world.jobs()] == [1]
+
+
+def test_a_job_scaler_is_not_ready_while_it_may_be_missing_work(world):
+    world.service = GitHub("web")
+    world.service.start("web", WorkflowJob(("linux",)))
+    world.add_secret(token=TOKEN)
+    world.add_source("GitHubRunner", **GITHUB)
+    scaler = world.add_job_scaler(metric("GitHubRunner", repositories=["web", "wbe"]))
+    world.workloads.habits["shop", "runner"].work_seconds = 99
+    world.start_controller()
+    world.run(40)
+    ready = condition(world.api, scaler, "Ready")
+    assert (len(world.jobs()), ready["status"], "wbe does not exist" in ready["message"]) == (1, "False", True)
+
+
+def test_pages_that_are_overdue_put_a_count_of_jobs_in_doubt(world):
+    world.service = busy_github(repositories=1, runs=200, minutes=60)
+    world.service.hour.used = 2000
+
+    async def watch():
+        doubts = []
+        async with github() as reader:
+            for _ in range(14):
+                doubts.append((await reader.measure()).doubt)
+                await asyncio.sleep(15)
+        return doubts
+
+    doubts = world.finish(watch())
+    assert (doubts[0], "the answer is old" in doubts[-1]) == (None, True)
+
+
+@pytest.mark.parametrize("read", [lambda each: each.read(repositories=["web"]), lambda each: each.check()])
+def test_a_reader_that_waits_for_a_closing_sources_request_asks_for_itself(world, read):
+    world.service = GitHub("web")
+
+    async def watch():
+        async with github() as stays:
+            async with github() as goes:
+                given_up, waiting = asyncio.create_task(read(goes)), asyncio.create_task(read(stays))
+                await asyncio.sleep(0.1)
+                given_up.cancel()
+            return await waiting
+
+    assert not world.finish(watch())
+
+
+def test_a_pause_holds_for_all_sources_with_the_login_and_for_no_other(world):
+    service = world.service = GitHub("web")
+    service.hour.used, service.hour.ends_at = 5000, time.time() + 600
+
+    async def watch():
+        async with (
+            github() as one,
+            connected("GitHubRunner", {"token": TOKEN}, timeout=20, **GITHUB) as patient,
+            github("hunter2-old") as other,
+        ):
+            for reader in (one, patient):
+                with fails("limiting our requests"):
+                    await reader.read()
+            assert len(service.times) == 1
+            with fails("refused the login"):
+                await other.read()
+
+    world.finish(watch())
+
+
+async def bad_neighbour(read, questions, at_once):
+    """Reads them all, over and over."""
+
+    async def one(question):
+        with suppress(ReadError), charged_to("greedy"):
+            await read(question)
+
+    while True:
+        for first in range(0, len(questions), at_once):
+            await asyncio.gather(*map(one, questions[first : first + at_once]))
+        await asyncio.sleep(60)
+
+
+@pytest.mark.parametrize("query", ["own{*}", "q999{*}"], ids=["its own", "one that the neighbour asks too"])
+def test_a_namespace_with_a_thousand_queries_leaves_another_its_share_of_the_hour(world, query):
+    """The other comes late, and stays into the next hour."""
+    service = world.service = Datadog({query: [[1]]}, limit=600)
+    service.hour.ends_at = int(time.time()) + 900
+
+    async def watch():
+        async with connected("Datadog", DATADOG_KEYS, **DATADOG) as reader:
+            # The quote keeps each out of a batch.
+            flood = [*(f'q"{n}"' for n in range(999)), "q999{*}"]
+            neighbour = asyncio.create_task(bad_neighbour(lambda each: reader.read(query=each), flood, 16))
+            await asyncio.sleep(120)
+            with charged_to("shop"):
+                for _ in range(32):
+                    assert time.time() - (await reader.measure(query=query)).measured_at < 31
+                    await asyncio.sleep(30)
+            neighbour.cancel()
+
+    world.finish(watch())
+    assert set(service.statuses) == {200}
+    assert service.statuses[200] > 500
+
+
+def test_a_namespace_with_thousands_of_pages_leaves_another_its_share_of_the_minute(world):
+    service = world.service = GitHub("web", *(f"r{n}" for n in range(1000)))
+
+    async def watch():
+        async with github() as reader:
+            flood = [[f"r{n}" for n in range(first, first + 50)] for first in range(0, 1000, 50)]
+            neighbour = asyncio.create_task(bad_neighbour(lambda names: reader.read(repositories=names), flood, 16))
+            with charged_to("shop"):
+                await reader.read(repositories=["web"])
+                await asyncio.sleep(65)
+                for count in range(1, 11):
+                    service.start("web", WorkflowJob(("linux",)))
+                    assert await reader.read(repositories=["web"]) == count
+                    await asyncio.sleep(15)
+            neighbour.cancel()
+
+    world.finish(watch())
+    assert set(service.statuses) == {200, 304}
+
+
+def test_a_namespace_that_fills_its_room_for_answers_takes_none_of_anothers(world, monkeypatch):
+    monkeypatch.setattr(rationing, "_MOST_KEPT_BYTES", 2**13)
+    service = world.service = Datadog({"own{*}": [[1]], "shared{*}": [[2]]})
+
+    async def watch():
+        async with connected("Datadog", DATADOG_KEYS, **DATADOG) as reader:
+            with charged_to("greedy"), fails("kept for this namespace"):
+                for query in ("shared{*}", *(f"q{n}{{*}}" for n in range(99))):
+                    await reader.read(query=query, valueWhenEmpty=0)
+            service.series["shared{*}"] = [[3]] * 100
+            await asyncio.sleep(30)
+            with charged_to("shop"):
+                return [await reader.read(query=query, combine="Max") for query in ("own{*}", "shared{*}")]
+
+    assert world.finish(watch()) == [1, 3]

@@ -80,10 +80,10 @@ class AzurePipelines:
 
     async def read(self, metric: AzurePipelinesMetric) -> Measured:
         first = f"{_POOLS}/{metric.pool_id or await self._id_of(metric.pool or '')}/jobrequests?completedRequestCount=0"
-        target, counts, times = first, Counter[bool](), []
+        target, counts, ages = first, Counter[bool](), {}
         for _ in range(_MOST_PAGES):
-            page, asked_at = await self._endpoint.page(target, _jobs_in)
-            times.append(asked_at)
+            page, asked_at, doubt = await self._endpoint.page(target, _jobs_in)
+            ages[asked_at] = doubt
             for job in page.jobs:
                 await give_way()
                 counts[job.receive_time is not None] += _is_for(metric, job)
@@ -94,10 +94,11 @@ class AzurePipelines:
             raise ReadError(f"the pool's jobs take more than {_MOST_PAGES} pages")
         parts = (("waiting", counts[False]), ("running", counts[True]))[: 1 + metric.include_running]
         total = sum(count for _, count in parts)
-        return Measured(total, parts=parts, measured_at=min(times), includes_work_in_hand=metric.include_running)
+        oldest, included = min(ages), metric.include_running
+        return Measured(total, parts=parts, measured_at=oldest, includes_work_in_hand=included, doubt=ages[oldest])
 
     async def _id_of(self, pool: str) -> int:
-        ids, _ = await self._endpoint.page(f"{_POOLS}?poolName={quote(pool, '')}", _pools_in, _POOLS_PERIOD)
+        ids = (await self._endpoint.page(f"{_POOLS}?poolName={quote(pool, '')}", _pools_in, _POOLS_PERIOD)).value
         if len(ids) != 1:
             raise ReadError(f"the login sees {len(ids)} agent pools of that name; check it, or set poolId")
         return ids[0]

@@ -83,7 +83,8 @@ class ServiceBus:
     async def read(self, metric: AzureServiceBusMetric) -> Measured:
         if metric.queues:
             return await self._read_matching(metric.queues, metric.topic)
-        entity, asked_at = await self._describe(metric.queue or f"{metric.topic}/subscriptions/{metric.subscription}")
+        path = metric.queue or f"{metric.topic}/subscriptions/{metric.subscription}"
+        entity, asked_at, doubt = await self._describe(path)
         if entity is None:
             raise ReadError(f"the {'queue' if metric.queue else 'subscription'} does not exist")
         # A topic has the same counter, and it is always 0.
@@ -92,11 +93,11 @@ class ServiceBus:
         if not entity.active_messages.isdecimal():
             raise ReadError(_NO_COUNT)
         # A message that a worker has locked stays active until it is settled.
-        return Measured(float(entity.active_messages), measured_at=asked_at, includes_work_in_hand=True)
+        return Measured(float(entity.active_messages), measured_at=asked_at, includes_work_in_hand=True, doubt=doubt)
 
     async def _read_matching(self, pattern: QueuePattern, topic: str | None) -> Measured:
         matches = await metered(charged_namespace(), whole_match, pattern.regex)
-        listed, asked_at = await self._list(f"{topic}/Subscriptions" if topic else "$Resources/Queues")
+        listed, asked_at, doubt = await self._list(f"{topic}/Subscriptions" if topic else "$Resources/Queues")
         if topic and not listed and not ((found := (await self._describe(topic)).value) and found.is_topic):
             raise ReadError("the topic does not exist")
         matching = {}
@@ -105,7 +106,7 @@ class ServiceBus:
             if matches(entity.name):
                 matching[entity.name] = entity.active_messages
         counts = [int(each) for each in matching.values() if each.isdecimal()]
-        doubt = _NO_COUNT if len(counts) < len(matching) else None
+        doubt = _NO_COUNT if len(counts) < len(matching) else doubt
         if not counts and (doubt or pattern.when_empty == "Fail"):
             raise ReadError(doubt or NO_MATCH)
         return Measured(pattern.combined(counts), measured_at=asked_at, includes_work_in_hand=True, doubt=doubt)
@@ -113,13 +114,13 @@ class ServiceBus:
     async def _list(self, path: str) -> Answer[list[_Entity]]:
         """All patterns share the pages."""
         listed: list[_Entity] = []
-        oldest = time.time()
+        oldest, doubt = time.time(), None
         while len(listed) <= _MOST_LISTED:
             target = f"/{path}?api-version=2021-05&$top={_PER_PAGE}&$skip={len(listed)}"
-            page, asked_at = await self._listings.page(target, _entities_in)
-            listed, oldest = listed + page, min(oldest, asked_at)
+            page, asked_at, its_doubt = await self._listings.page(target, _entities_in)
+            listed, oldest, doubt = listed + page, min(oldest, asked_at), doubt or its_doubt
             if len(page) < _PER_PAGE:
-                return Answer(listed, oldest)
+                return Answer(listed, oldest, doubt)
         raise ReadError(f"there are more than {_MOST_LISTED:,} queues or subscriptions to look through")
 
     async def _describe(self, entity: str) -> Answer[_Entity | None]:

@@ -64,10 +64,10 @@ class CloudWatch:
         await self._endpoint.batched(_Query(msgspec.json.encode(_CHECKED), _Window(60, 60, 0), 1), _request, _latest)
 
     async def read(self, metric: CloudWatchMetric) -> Measured:
-        value, asked_at = await self._endpoint.batched(_query_of(metric), _request, _latest)
+        value, asked_at, doubt = await self._endpoint.batched(_query_of(metric), _request, _latest)
         if value is None:
             value = value_when_empty(metric.value_when_empty, "the names, the dimensions and windowSeconds")
-        return Measured(value, measured_at=asked_at)
+        return Measured(value, measured_at=asked_at, doubt=doubt)
 
 
 connect = CloudWatch

@@ -77,11 +77,11 @@ class Datadog:
             share = max(1 / _MOST_QUERIES, len(quote(f"{metric.query},", "")) / _LONGEST_QUERIES)
             window = metric.window_seconds, metric.delay_seconds
             query = _Query(metric.query, metric.skip_points, window, share if _is_one_query(metric.query) else 1)
-            values, asked_at = await self._endpoint.batched(query, _request, _latest)
+            values, asked_at, doubt = await self._endpoint.batched(query, _request, _latest)
         else:
             namespace, name = (metric.datadog_metric or "").split("/")
             target = f"{_EXTERNAL_METRICS}/namespaces/{namespace}/datadogmetric@{namespace}:{name}"
-            values, asked_at = await self._endpoint.page(target, _agents_value)
+            values, asked_at, doubt = await self._endpoint.page(target, _agents_value)
         if len(values) > 1 and not metric.combine:
             raise ReadError(f"the query gives {len(values)} series; narrow it to one, or set combine")
         known = [value for value in values if value is not None]
@@ -89,7 +89,7 @@ class Datadog:
         if not known or len(known) < len(values):
             # One empty series must not hide the load that the others show.
             combined.append(value_when_empty(metric.value_when_empty, "the query and windowSeconds"))
-        return Measured(max(combined), measured_at=asked_at)
+        return Measured(max(combined), measured_at=asked_at, doubt=doubt)
 
 
 connect = Datadog

@@ -102,7 +102,7 @@ class GitHub:
         # What can be seen still gets its runners, but nothing is taken away on the strength of it.
         if search.fault and not counts:
             raise ReadError(search.fault)
-        doubt = search.fault and f"some jobs may be missing: {search.fault}"
+        doubt = (cause := search.fault or search.doubt) and f"some jobs may be missing: {cause}"
         return Measured(
             counts.total(),
             parts=(("waiting", counts[False]), ("running", counts[True])),
@@ -123,6 +123,8 @@ class _Search:
         self._endpoint, self._deadline = endpoint, deadline
         # The first reason why jobs may have been missed.
         self.fault: str | None = None
+        # That of a page which is too old.
+        self.doubt: str | None = None
 
     async def jobs(self, source: GitHubRunnerSource, named: Iterable[str] | None) -> list[_Found[_Work]]:
         homes = {
@@ -163,6 +165,7 @@ class _Search:
                 elif answer.value is None:
                     gone.append(listing)
                 else:
+                    self.doubt = self.doubt or answer.doubt
                     found.append(_Found(listing, answer.value.items, answer.asked_at))
                     unfinished += [listing] * (answer.value.total > number * _PAGE)
             if not unfinished:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -146,7 +147,8 @@ class LiveSource:
             if self._batches and isinstance(value, float):
                 self._batches.note_answer(query.question, max(idle_time() - began, 0.0))
             measured_at = asked_at - getattr(connection, "lag", 0.0)
-            return await to_reading(value, measured_at, OVERLOADED if self.calls.overloaded else self._note)
+            skew = time.time() - self._shared.clock.now()
+            return await to_reading(value, measured_at, OVERLOADED if self.calls.overloaded else self._note, skew)
 
         return await self._call(query.requester.namespace, read, self._shared.timeout)
 
