@@ -10,6 +10,8 @@ from tests.support.builders import autoscaler, cpu_metric, deployment, external_
 
 _NAMESPACES = ("shop", "media")
 _PER_REPLICA = 10
+# These scalers have their first value in Datadog.
+_WITH_DATADOG = ("app1", "app2")
 
 
 class Fleet:
@@ -87,6 +89,13 @@ class Fleet:
     def _value(self, namespace, name):
         return self._wander(namespace, name, self._world.metrics.set, _PER_REPLICA, 0)
 
+    def _in_datadog(self, namespace, name, **target):
+        if (namespace, "datadog") not in self._world.server.objects["MetricSource"]:
+            for body in objects.datadog_source(namespace):
+                self._api.create(body)
+        self._world.metrics.in_datadog.append((namespace, name))
+        return objects.datadog_metric(namespace, name, **target)
+
     def _queue(self, namespace, name):
         def arrive():
             metrics.set(namespace, name, min(metrics.values.get((namespace, name), 0) + random.randint(1, 6), 12))
@@ -111,7 +120,9 @@ class Fleet:
             self._wander(namespace, name, self._world.metrics.set_cpu, CPU_REQUEST // 2, 5)
             metrics.append(cpu_metric(50))
         for number in range(("value" in shape) + ("two" in shape)):
-            metrics.append(external_metric(self._value(namespace, f"{name}-{number}"), average_value=str(_PER_REPLICA)))
+            value = self._value(namespace, f"{name}-{number}")
+            build = partial(self._in_datadog, namespace) if name in _WITH_DATADOG and not number else external_metric
+            metrics.append(build(value, average_value=str(_PER_REPLICA)))
         return autoscaler(
             self._workload(namespace, name),
             *metrics,
@@ -236,8 +247,15 @@ class Fleet:
             self._world.metrics.fail(key[0], metric.name, how)
 
         metric = self._random.choice(self._truth.terms[key].latest.metrics)
-        set_failure(self._random.choice(["error", "hang"]))
-        self._world.loop.later(self._random.uniform(10, 240), set_failure, None)
+        is_rationed = (key[0], metric.name) in self._world.metrics.in_datadog
+        how = self._random.choice(["down", "rate limited"] if is_rationed else ["error", "hang"])
+        seconds = self._random.uniform(10, 240)
+        if is_rationed:
+            self._world.note(f"Datadog is {how} for {seconds:.0f} s")
+            self._world.metrics.fail_datadog(how, seconds)
+        else:
+            set_failure(how)
+            self._world.loop.later(seconds, set_failure, None)
 
     def _end(self):
         return self._world.stamp(self._random.randint(20, 300))

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tests.simulation.api_server import key_of
-from tests.simulation.loop import BOOT
+from tests.simulation.loop import BOOT, current_process
 from tests.simulation.metrics import RESOLUTION
 from tests.simulation.truth import CLOCK_ERROR, Timeline
 from tests.simulation.workloads import is_ready
@@ -55,6 +55,7 @@ class Invariants:
         self._holder, self._frozen_at = None, {}
         self._watch_fails_until = self._overlap_until = self._lease_made_at = 0.0
         world.network.listeners.append(self._on_request)
+        world.metrics.datadog_listeners.append(self._on_rationed_request)
         for kind, listener in (("Lease", self._on_lease), ("Deployment", self._on_scale), ("Job", self._on_job)):
             world.server.listeners[kind].append(listener)
         world.loop.later(_LOOK_EVERY, self._look)
@@ -112,6 +113,15 @@ class Invariants:
                 lambda: f"{request.process.name} sent {request.method} {request.path} without the Lease",
             )
 
+    def _on_rationed_request(self):
+        process, now = current_process(), self._loop.now
+        asked_at, until = self._world.metrics.pauses.get(process, (0, 0))
+        self._check(
+            "no request is sent during a pause",
+            not asked_at < now < until,
+            lambda: f"{process.name} asked Datadog {until - now:.0f} s too soon",
+        )
+
     def _beliefs(self, key, sent_at):
         """The terms under which a write that was sent then may have been decided."""
         timeline = self._truth.terms[key]
@@ -166,7 +176,7 @@ class Invariants:
             return True
         since = change.time - (5 if self._is_calm(change.time) else _BELIEF_UNDER_FAULTS)
         for metric in terms.metrics:
-            values = [value for value in self._truth.load(key, metric).since(since) if value is not None]
+            values = [value for value in self._truth.load(key, metric).since(since - metric.lag) if value is not None]
             if not values or (metric.name != "cpu" and change.after < _fewest(min(values), metric)):
                 return False
         return True

@@ -1,13 +1,15 @@
-"""The load, and the servers that report it: metrics-server, an adapter, a JSON page and a Prometheus.
+"""The load, and the servers that report it: metrics-server, an adapter, a JSON page, a Prometheus and Datadog.
 
-A value has a namespace and a name, and each of the last three servers has it:
+A value has a namespace and a name, and each of the last four servers has it:
 
     External metric NAME, asked for in NAMESPACE
     http://metrics.test/NAMESPACE/NAME           {"value": 12}
     http://metrics.test/NAMESPACE                a Prometheus, whose queries are the names
+    http://datadog.test                          the query NAMESPACE.NAME{*}
 """
 
 import asyncio
+import math
 import re
 from collections import Counter
 
@@ -15,10 +17,11 @@ import aiohttp
 from yarl import URL
 
 from tests.simulation.api_server import StatusError, encode, parse_selector
+from tests.simulation.loop import current_process
 from tests.simulation.network import LATENCY, Response
 from tests.simulation.workloads import is_ready
 
-HOST = "http://metrics.test"
+HOST, DATADOG = "http://metrics.test", "http://datadog.test"
 # metrics-server takes all its samples at one instant.
 RESOLUTION, FIRST_SAMPLES = 15, 7.3
 _PART_OF_A_UNION = re.compile(r'label_replace\(\(?(.*?)\s*\)?,"(\w+)","(\d+)"', re.DOTALL)
@@ -35,6 +38,12 @@ class Metrics:
         self.listeners = []
         # The requests for each value.
         self.reads = Counter()
+        # The values that scalers read from Datadog. Its failure, "down" or "rate limited", is that of them all.
+        self.in_datadog, self._datadog_failure, self._datadog_fails_until = [], None, -math.inf
+        # By process: when Datadog last asked it for a pause, and until when.
+        self.pauses = {}
+        # Each is called as a request is sent to Datadog.
+        self.datadog_listeners = []
         self._samples = []
         server.aggregated["/apis/metrics.k8s.io/v1beta1"] = self._pod_metrics
         server.aggregated["/apis/external.metrics.k8s.io/v1beta1"] = self._external_metric
@@ -50,6 +59,16 @@ class Metrics:
     def fail(self, namespace, name, how="error"):
         """None ends the failure."""
         self._put(self.failing, namespace, name, how)
+
+    def fail_datadog(self, how, seconds):
+        def set_failure(how):
+            self._datadog_failure = how
+            for namespace, name in self.in_datadog:
+                self.fail(namespace, name, how)
+
+        if not self._datadog_failure:
+            set_failure(how)
+            self._datadog_fails_until = self._loop.later(seconds, set_failure, None).when()
 
     def take_item(self, namespace, name):
         has_one = self.values.get((namespace, name), 0) > self.in_hand[namespace, name]
@@ -70,6 +89,8 @@ class Metrics:
     async def answer(self, method, url, data=None, **options):
         """In place of aiohttp's own request."""
         url = URL(url)
+        if str(url.origin()) == DATADOG:
+            return await self._datadog(url.query["query"].split(","))
         if str(url.origin()) != HOST:
             raise aiohttp.ClientConnectionError
         await asyncio.sleep(2 * LATENCY)
@@ -81,6 +102,20 @@ class Metrics:
             return Response(200, {}, encode({"value": await self._served(namespace, name)}))
         except StatusError as error:
             return Response(error.status, {}, b"")
+
+    async def _datadog(self, queries):
+        for listener in self.datadog_listeners:
+            listener()
+        await asyncio.sleep(2 * LATENCY)
+        if self._datadog_failure == "rate limited":
+            seconds = math.ceil(self._datadog_fails_until - self._loop.now)
+            self.pauses[current_process()] = self._loop.now, self._datadog_fails_until
+            return Response(429, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(seconds)}, b"")
+        if self._datadog_failure:
+            return Response(503, {}, b"")
+        keys = (tuple(query.removesuffix("{*}").split(".")) for query in queries)
+        series = [{"query_index": n, "pointlist": [[0, self.values.get(key)]]} for n, key in enumerate(keys)]
+        return Response(200, {}, encode({"status": "ok", "series": series}))
 
     async def _prometheus(self, namespace, query):
         parts = [(part, {label: number}) for part, label, number in _PART_OF_A_UNION.findall(query)] or [(query, {})]

@@ -1,9 +1,11 @@
 """Builders for what the builders in tests/support lack. Other keyword arguments go into the spec."""
 
-from tests.simulation.metrics import HOST
+from tests.simulation.metrics import DATADOG, HOST
 from tests.support.builders import external_metric
 
 _JOB = {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "work"}]}}}
+# For how long an answer of Datadog's is used.
+DATADOG_PERIOD = 15
 
 
 def _object(kind, namespace, name, spec, api_version="trimtab.dev/v1alpha1"):
@@ -16,6 +18,21 @@ def job_scaler(namespace, name, queue, *, job=(), **spec):
     defaults = {"maxReplicas": 10, "workInHand": "Included", "metricDelaySeconds": 0}
     work = {"metrics": [external_metric(queue, average_value="1")], "jobTemplate": {"spec": _JOB | dict(job)}}
     return _object("JobScaler", namespace, name, defaults | work | spec)
+
+
+def datadog_source(namespace):
+    """With its Secret. All have one login."""
+    keys = {field: {"name": "datadog", "key": "key"} for field in ("apiKey", "appKey")}
+    spec = {"type": "Datadog", "datadog": {"url": DATADOG, "periodSeconds": DATADOG_PERIOD, **keys}}
+    metadata = {"namespace": namespace, "name": "datadog", "labels": {"trimtab.dev/credentials": "true"}}
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"key": "a2V5"}}
+    return secret, _object("MetricSource", namespace, "datadog", spec)
+
+
+def datadog_metric(namespace, name, *, average_value):
+    target = {"type": "AverageValue", "averageValue": average_value}
+    block = {"sourceRef": {"name": "datadog"}, "query": f"{namespace}.{name}{{*}}", "target": target}
+    return {"type": "Datadog", "datadog": block}
 
 
 def trigger(namespace, metric, target=10):

@@ -1,4 +1,4 @@
-"""The simulation can fail: each of four faults that the controller once had is put back, and must be found."""
+"""The simulation can fail: each of these faults is put into the controller, and must be found. It once had most."""
 
 import pytest
 
@@ -11,6 +11,7 @@ from trimtab.jobs.cache import Jobs
 from trimtab.kube.client import Client
 from trimtab.kube.lease import Lease
 from trimtab.runtime.control_loop import ControlLoop, Due
+from trimtab.sources.network.rationing import _Allowance
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +60,11 @@ def unnoticed_restore(patch):
     patch.setattr(Client, "note_restore", lambda client: None)
 
 
+def ignored_pause(patch):
+    """A refusal for too many requests counts as any other failure."""
+    patch.setattr(_Allowance, "note", lambda allowance, reply, now: False)
+
+
 COUNTS = "every count is what a plain loop gives"
 # The invariant that each must break. To be quick about it, the seeds draw on only a few faults and edits.
 MUTATIONS = {
@@ -66,6 +72,7 @@ MUTATIONS = {
     lost_timer: (COUNTS, [], [Fleet.schedule_a_floor], [3]),
     phantom_jobs: ("work gets its Jobs", [Faults.silence_watches], [Fleet.crash_pods], [21]),
     unnoticed_restore: ("no freeze is crossed", [Faults.restore_etcd], [Fleet.freeze], [0]),
+    ignored_pause: ("no request is sent during a pause", [], [Fleet.fail_a_source], [0]),
 }
 
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tests.simulation.api_server import key_of
+from tests.simulation.objects import DATADOG_PERIOD
 from tests.simulation.workloads import is_finished
 from tests.simulation.world import HOME
 from trimtab.api.keda import MADE_FOR_KEDA
@@ -61,6 +62,8 @@ class Metric(NamedTuple):
     name: str
     # For each replica.
     target: float
+    # For how long an answer is kept.
+    lag: int = 0
 
 
 class Direction(NamedTuple):
@@ -78,6 +81,7 @@ class Terms(NamedTuple):
     cap: int
     # The spec's own minimum. Above 0, a count of 0 that someone else set switches the scaler off.
     minimum: int
+    # The longest time until a change of load is seen.
     period: int
     metrics: tuple[Metric, ...]
     up: Direction
@@ -145,6 +149,8 @@ class Truth:
         overrides = self._overrides_on(key, clock)
         pins = [each for each in overrides if each["spec"]["action"] == "Pin"]
         pin = pins[0]["spec"]["replicas"] if pins else spec.get("pinnedReplicas")
+        metrics = tuple(map(_metric, spec.get("metrics", ())))
+        period = max([spec.get("syncPeriodSeconds", 5), *(each.get("minSyncPeriodSeconds", 0) for each in policies)])
         return Terms(
             kind=body["kind"],
             uid=body["metadata"]["uid"],
@@ -153,8 +159,8 @@ class Truth:
             floor=min(floor, spec["maxReplicas"], most),
             cap=min(max(cap, min(floor, spec["maxReplicas"])), most),
             minimum=spec["minReplicas"],
-            period=max([spec.get("syncPeriodSeconds", 5), *(each.get("minSyncPeriodSeconds", 0) for each in policies)]),
-            metrics=tuple(map(_metric, spec.get("metrics", ()))),
+            period=period + max((each.lag for each in metrics), default=0),
+            metrics=metrics,
             up=_direction(spec, "scaleUp"),
             down=_direction(spec, "scaleDown"),
             freeze=self.freeze_on(key, clock),
@@ -249,6 +255,9 @@ def _metric(metric):
         return Metric("cpu", CPU_REQUEST * metric["resource"]["target"]["averageUtilization"] / 100)
     if metric["type"] == "External":
         return Metric(metric["external"]["metric"]["name"], float(metric["external"]["target"]["averageValue"]))
+    if block := metric.get("datadog"):
+        name = block["query"].removesuffix("{*}").partition(".")[2]
+        return Metric(name, float(block["target"]["averageValue"]), DATADOG_PERIOD)
     return Metric(metric["metadata"]["url"].rpartition("/")[2], float(metric["metadata"]["targetValue"]))
 
 
