@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.simulation.faults import FAULTS
+from tests.simulation.fleet import Fleet
 from tests.simulation.simulation import compare_with_plain_loop, simulate
 from tests.support.chart import ROOT
 
@@ -23,6 +24,12 @@ def test_every_invariant_holds_under_every_fault():
         faults, judged = faults + run.faults, judged + run.judged
     assert set(faults) == {fault.__name__ for fault in FAULTS}
     assert min(judged.values()) >= 20
+
+
+def test_every_invariant_holds_while_a_rationed_source_fails():
+    log = "\n".join(simulate(0, minutes=15, faults=[], edits=[Fleet.fail_a_source]).log)
+    assert "HTTP 503" in log and "Datadog is down" in log
+    assert "the service is limiting our requests" in log
 
 
 @pytest.mark.parametrize("seed", FINDERS)
