@@ -5,7 +5,7 @@ DEMO_INSTALLED := .venv/demo-installed
 COMPILE := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 export TRIMTAB_KUBERNETES_VERSION ?= $(KUBERNETES)
 
-.PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check dist
+.PHONY: demo test test-fast chaos lint bench bench-loop generate lock image-check e2e e2e-node dist
 
 demo: $(DEMO_INSTALLED)
 	$(BIN)/trimtab demo $(ARGS)
@@ -47,6 +47,14 @@ lock: $(INSTALLED)
 # Needs buildah. BASE_IMAGE names another base.
 image-check: $(INSTALLED)
 	$(BIN)/pytest tests/deploy/check_image.py $(ARGS)
+
+# The image and the chart on a real node: an emulated one, unless E2E_KUBECONFIG and E2E_LOAD_IMAGE name a cluster.
+e2e: $(INSTALLED)
+	$(BIN)/pytest --verbose --durations=0 tests/e2e/check_cluster.py $(ARGS)
+
+# Keeps an emulated node up, for several runs of `make e2e`.
+e2e-node: $(INSTALLED)
+	$(BIN)/python -m tests.e2e.node
 
 # A release's chart, manifest and wheel. Needs TAG, such as v1.2.3, and IMAGE, such as registry.example.com/trimtab.
 dist: $(INSTALLED)

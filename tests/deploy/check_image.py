@@ -1,9 +1,7 @@
 """`make image-check`: build the image with buildah, and run it as a kubelet would until it scales a workload."""
 
-import os
 import secrets
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -14,30 +12,19 @@ import urllib3
 from tests.deploy.scaling import assert_scales, autoscaled
 from tests.support.builders import replicas
 from tests.support.chart import ROOT, install_chart
+from tests.support.images import NO_ENGINE, build_image, buildah
 from tests.support.waiting import eventually
 from trimtab.api import API_VERSION
 from trimtab.api.kinds import KINDS
 from trimtab.tools.sandbox.ports import LOOPBACK, free_port
 
 pytestmark = pytest.mark.timeout(1800)
-NO_ENGINE = "--isolation=chroot"
-
-
-def buildah(*args):
-    return subprocess.check_output(["buildah", *args], text=True).strip()
 
 
 @pytest.fixture(scope="module")
 def container():
     image = f"localhost/trimtab-check:{secrets.token_hex(4)}"
-    flags = [
-        f"--build-arg={name}={os.environ[name]}" for name in ("BASE_IMAGE", "PIP_INDEX_URL") if os.environ.get(name)
-    ]
-    if os.environ.get("BASE_IMAGE", "").startswith("localhost/"):
-        flags.append("--pull-never")
-    if authorities := os.environ.get("PIP_CERT"):
-        flags += [f"--volume={authorities}:/run/pip-ca.crt:ro", "--build-arg=PIP_CERT=/run/pip-ca.crt"]
-    subprocess.run(["buildah", "build", NO_ENGINE, *flags, "--tag", image, ROOT], check=True)
+    build_image(image, ROOT)
     name = buildah("from", "--pull-never", image)
     yield name
     buildah("rm", name)
