@@ -18,11 +18,11 @@ from trimtab.tools.simulate import SimulationError
 from trimtab.tools.simulate.inputs import ReplayOptions, check_options, load
 from trimtab.tools.simulate.replay import decision_times
 from trimtab.tools.simulate.trace import ReplayScore
-from trimtab.tools.simulate.tune.findings import Findings, Prospect, ranking
+from trimtab.tools.simulate.tune.findings import Prospect, SearchReport, ranking
 from trimtab.tools.simulate.tune.patch import patch_command
 from trimtab.tools.simulate.tune.search import SURVEY_PERIOD, Bar, Course, Limits, Search, mapper
 from trimtab.tools.simulate.tune.space import Margins, SearchSpace, as_written
-from trimtab.tools.simulate.tune.subject import Subject
+from trimtab.tools.simulate.tune.subject import TunedObject
 from trimtab.tools.simulate.words import progress, tell
 
 USUAL_UNSERVED = 0.001
@@ -37,7 +37,7 @@ class TuningGoal(NamedTuple):
     share_short: float = math.inf
     seconds_short: float = math.inf
 
-    def limits(self, part: float, subject: Subject, given: ReplayScore) -> Limits:
+    def limits(self, part: float, subject: TunedObject, given: ReplayScore) -> Limits:
         """For a share of the trace, in which the given spec has that score."""
         trace, unserved = subject.inputs.trace, self.unserved
         if unserved is None:
@@ -63,7 +63,7 @@ def tune_file(options: TuningOptions) -> bool:
     if len(inputs.subjects) > 1:
         names = ", ".join(subject.label for subject in inputs.subjects)
         raise SimulationError(f"tune takes one Autoscaler or HPA, and these are given: {names}")
-    subject = Subject(inputs, inputs.subjects[0].given.manifest)
+    subject = TunedObject(inputs, inputs.subjects[0].given.manifest)
     subject = subject.with_usual_warmup(has_load=given.warmup is not None, has_time=given.warmup_for is not None)
     findings, space = _tune(subject, options)
     best, found, patch = findings.tuning.best, findings.tuning.found, ""
@@ -143,7 +143,7 @@ def _tell_about_ranking(kubectl: Kubectl, prospects: Sequence[Prospect], left_ou
         tell(f"Found no Autoscaler, ScaledObject or HPA{where}.")
 
 
-def _tune(subject: Subject, options: TuningOptions) -> tuple[Findings, SearchSpace]:
+def _tune(subject: TunedObject, options: TuningOptions) -> tuple[SearchReport, SearchSpace]:
     """Tells the findings too."""
     trace, spec = subject.inputs.trace, subject.replayed.spec
     space, course = _prepare(subject, options, trace.end - options.holdout * (trace.end - trace.start))
@@ -155,12 +155,12 @@ def _tune(subject: Subject, options: TuningOptions) -> tuple[Findings, SearchSpa
         search = Search(subject.base, space, course, limits, run, lambda share: advance((1 - first) * share))
         tuning = search.tune(given)
     held_out_limits = options.goal.limits(options.holdout, subject, given.scores.held_out)
-    findings = Findings(subject, space, tuning, course.split, held_out_limits, options.replay.sync_period)
+    findings = SearchReport(subject, space, tuning, course.split, held_out_limits, options.replay.sync_period)
     tell(findings.text())
     return findings, space
 
 
-def _estimate(options: TuningOptions, subject: Subject) -> Prospect | str:
+def _estimate(options: TuningOptions, subject: TunedObject) -> Prospect | str:
     """Or why there is none."""
     try:
         space, course = _prepare(subject, options, subject.inputs.trace.end)
@@ -179,7 +179,7 @@ def _estimate(options: TuningOptions, subject: Subject) -> Prospect | str:
     return Prospect(subject.manifest, given, tuned, hours, subject.cores, limits.met_by(tuned))
 
 
-def _prepare(subject: Subject, options: TuningOptions, split: float) -> tuple[SearchSpace, Course]:
+def _prepare(subject: TunedObject, options: TuningOptions, split: float) -> tuple[SearchSpace, Course]:
     inputs, zone = subject.inputs, options.replay.time_zone
     space = SearchSpace(subject.base, inputs.workload, options.margins, zone, may_forecast=subject.may_forecast)
     if not inputs.trace.until(split).values.any():
@@ -191,7 +191,7 @@ def _jobs(options: TuningOptions, *, is_small: bool) -> int:
     return options.jobs or (1 if is_small else min(os.cpu_count() or 1, _MOST_JOBS))
 
 
-def _autoscaler(findings: Findings, space: SearchSpace) -> dict[str, Any]:
+def _autoscaler(findings: SearchReport, space: SearchSpace) -> dict[str, Any]:
     replayed, best = findings.subject.replayed, findings.tuning.best
     given = replayed.given
     annotations = given.manifest.get("metadata", "annotations") or {}

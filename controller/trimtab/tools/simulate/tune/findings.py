@@ -12,7 +12,7 @@ from trimtab.tools.simulate import words
 from trimtab.tools.simulate.trace import ReplayScore
 from trimtab.tools.simulate.tune.search import Limits, Scores, Tuning
 from trimtab.tools.simulate.tune.space import Candidate, Family, SearchSpace
-from trimtab.tools.simulate.tune.subject import Subject
+from trimtab.tools.simulate.tune.subject import TunedObject
 from trimtab.tools.simulate.words import amount, clock, duration, percent, significant, table
 from trimtab.tools.simulate.workload import target_load
 
@@ -22,8 +22,8 @@ _SHORT_NAMES = {"HorizontalPodAutoscaler": "hpa"}
 
 
 @dataclass(frozen=True)
-class Findings:
-    subject: Subject
+class SearchReport:
+    subject: TunedObject
     space: SearchSpace
     tuning: Tuning
     # Where the held-out part begins.

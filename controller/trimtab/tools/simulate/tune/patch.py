@@ -13,7 +13,7 @@ from trimtab.manifests.hpa import is_hpa, v2_spec
 from trimtab.manifests.manifest import FieldPath, Manifest
 from trimtab.tools.kubectl import Kubectl
 from trimtab.tools.simulate.tune.space import Candidate, Fields, SearchSpace, as_written, block_name
-from trimtab.tools.simulate.tune.subject import Subject
+from trimtab.tools.simulate.tune.subject import TunedObject
 
 RESOURCES = {
     "Autoscaler": f"autoscalers.{GROUP}",
@@ -26,7 +26,7 @@ _ANNOTATION = ("metadata", "annotations", SPEC_ANNOTATION)
 Edit = tuple[FieldPath, Any]
 
 
-def patch_command(subject: Subject, space: SearchSpace, settings: Candidate, kubectl: Kubectl) -> str:
+def patch_command(subject: TunedObject, space: SearchSpace, settings: Candidate, kubectl: Kubectl) -> str:
     manifest = subject.manifest
     make = _for_scaled_object if manifest.kind == "ScaledObject" else _for_autoscaler
     patch = json.dumps(list(make(subject, space, settings)), separators=(",", ":"))
@@ -40,7 +40,7 @@ def spec_annotation(manifest: Manifest) -> Fields:
     return deepcopy(dict(first[0])) if isinstance(first, tuple) and isinstance(first[0], dict) else {}
 
 
-def _for_autoscaler(subject: Subject, space: SearchSpace, settings: Candidate) -> Iterator[Fields]:
+def _for_autoscaler(subject: TunedObject, space: SearchSpace, settings: Candidate) -> Iterator[Fields]:
     """Or for an HPA, whose fields are the same."""
     manifest, spec, index = subject.manifest, subject.replayed.given.spec, subject.replayed.metric_index
     metrics = space.applied(settings, spec, index)["metrics"]
@@ -53,7 +53,7 @@ def _for_autoscaler(subject: Subject, space: SearchSpace, settings: Candidate) -
     yield from _operations(body, [(("spec", *path), value) for path, value in edits])
 
 
-def _for_scaled_object(subject: Subject, space: SearchSpace, settings: Candidate) -> Iterator[Fields]:
+def _for_scaled_object(subject: TunedObject, space: SearchSpace, settings: Candidate) -> Iterator[Fields]:
     manifest, index, edits = subject.manifest, subject.replayed.metric_index, list[Edit]()
     annotated, annotation = list(_forecast(subject, space, settings)), spec_annotation(manifest)
     if path := subject.target_path:
@@ -73,13 +73,13 @@ def _for_scaled_object(subject: Subject, space: SearchSpace, settings: Candidate
     yield from _operations(manifest.body, edits)
 
 
-def _windows(subject: Subject, settings: Candidate, behavior: FieldPath) -> Iterator[Edit]:
+def _windows(subject: TunedObject, settings: Candidate, behavior: FieldPath) -> Iterator[Edit]:
     yield (*behavior, "scaleDown", "stabilizationWindowSeconds"), settings.family.down_window
     if settings.family.up_window != subject.replayed.spec.up.window:
         yield (*behavior, "scaleUp", "stabilizationWindowSeconds"), settings.family.up_window
 
 
-def _forecast(subject: Subject, space: SearchSpace, settings: Candidate) -> Iterator[Edit]:
+def _forecast(subject: TunedObject, space: SearchSpace, settings: Candidate) -> Iterator[Edit]:
     old, new = subject.replayed.spec.forecast, space.forecast if settings.family.forecast else None
     if new != (old and old.to_json()):
         yield ("forecast",), new

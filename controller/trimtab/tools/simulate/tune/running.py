@@ -33,7 +33,7 @@ from trimtab.tools.simulate.inputs import USUAL_STARTUP, ReplayedSpec, ReplayOpt
 from trimtab.tools.simulate.tune.patch import RESOURCES, spec_annotation
 from trimtab.tools.simulate.tune.recorded import Recorded, Recordings
 from trimtab.tools.simulate.tune.space import USUAL_HEADROOM
-from trimtab.tools.simulate.tune.subject import Subject
+from trimtab.tools.simulate.tune.subject import TunedObject
 from trimtab.tools.simulate.words import amount, duration
 from trimtab.tools.simulate.workload import is_cpu, is_latency, replayed_metric
 
@@ -74,7 +74,7 @@ def in_charge(scalers: Sequence[Manifest]) -> list[Manifest]:
     return list(chosen.values())
 
 
-def inspect(kubectl: Kubectl, manifest: Manifest, options: ReplayOptions) -> Subject:
+def inspect(kubectl: Kubectl, manifest: Manifest, options: ReplayOptions) -> TunedObject:
     """Finds whatever the options do not say."""
     assert manifest.namespace
     kubectl = kubectl.in_namespace(manifest.namespace)
@@ -97,7 +97,7 @@ def inspect(kubectl: Kubectl, manifest: Manifest, options: ReplayOptions) -> Sub
             options = replace(options, warmup=burn.load, warmup_for=burn.seconds)
             how_much = f"{amount(burn.load)} of CPU until {duration(burn.seconds)}" if burn.seconds else "no extra CPU"
             assumed.append(f"a new pod burns {how_much} after it is ready, as the newest did (--warmup, --warmup-for)")
-    subject = Subject(
+    subject = TunedObject(
         assembled(options, [chosen], recorded.trace, recorded.origin, recorded.remarks),
         manifest,
         assumed,

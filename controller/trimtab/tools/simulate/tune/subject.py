@@ -13,7 +13,7 @@ _USUAL_WARMUP_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
-class Subject:
+class TunedObject:
     inputs: ReplayInputs
     # An Autoscaler, an HPA or a ScaledObject.
     manifest: Manifest
@@ -37,7 +37,7 @@ class Subject:
         spec = self.replayed.spec
         return spec.model_copy(update={"rises_to_peak": None}) if self.target_path else spec
 
-    def with_usual_warmup(self, *, has_load: bool, has_time: bool) -> "Subject":
+    def with_usual_warmup(self, *, has_load: bool, has_time: bool) -> "TunedObject":
         """A JVM compiles well after it is ready. To leave that out would favour specs that start many pods."""
         workload = self.inputs.workload
         if (has_load and has_time) or not is_cpu(replayed_metric(self.replayed.spec)):
