@@ -8,6 +8,7 @@ from tests.simulation.world import World
 from tests.support.builders import autoscaler, condition, deployment, external_metric, replicas
 
 JOBS = "/apis/batch/v1/jobs"
+LEASE = "/apis/coordination.k8s.io/v1/namespaces/trimtab-system/leases/trimtab"
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def test_a_standby_waits_out_a_lease_that_was_taken_and_deleted_unseen(world):
     first.stop()
     world.run(20)
     assert world.leader is second
-    world.api.delete("/apis/coordination.k8s.io/v1/namespaces/trimtab-system/leases/trimtab")
+    world.api.delete(LEASE)
     third.thaw()
     for _ in range(100):
         world.run(0.2)
@@ -61,6 +62,27 @@ def test_jobs_that_a_restore_has_made_unfinished_again_count_against_the_cap(wor
     world.server.restore(snapshot)
     world.run(30)
     assert [is_finished(job) for job in world.api.list(JOBS)] == [False, False]
+
+
+@pytest.mark.parametrize("connections", ["are refused", "go dead"])
+def test_a_restore_is_not_hidden_by_what_others_have_written_since(world, connections):
+    web = world.api.create(deployment("shop"))
+    world.api.create(autoscaler(web, external_metric("queue", average_value="1")))
+    world.metrics.set("shop", "queue", 1)
+    world.start_controller()
+    world.run(10)
+    snapshot = world.server.snapshot()
+    world.api.create(override("shop", "Pin", world.stamp(600), name="web", replicas=1))
+    world.run(1)
+    world.network.add_fault("refuse", 15)
+    if connections == "go dead":
+        world.network.silence_watches(1)
+    world.server.restore(snapshot)
+    for number in range(50):
+        world.api.create(deployment("shop", f"other-{number}", 0))
+    world.api.patch(world.api.get(LEASE), {"spec": {"holderIdentity": "another"}})
+    world.metrics.set("shop", "queue", 3)
+    world.run_until(lambda: replicas(world.api, web) == 3, within=90)
 
 
 def test_a_pin_made_while_a_watch_was_down_does_not_wait_for_a_long_period(world):

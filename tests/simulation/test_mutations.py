@@ -58,6 +58,7 @@ def phantom_jobs(patch):
 def unnoticed_restore(patch):
     """Watches carry on from a version in the future."""
     patch.setattr(Client, "note_restore", lambda client: None)
+    patch.setattr("trimtab.kube.cache._QUICKEST_RESTORE", 3600)
 
 
 def ignored_pause(patch):

@@ -36,6 +36,8 @@ _WATCH_GRACE = 5
 # After a break, the time allowed for the missed events, or the news that they are lost, to arrive.
 _CATCH_UP = 1.0
 _PASSING_FAULT = 15
+# No restore of etcd takes less.
+_QUICKEST_RESTORE = 10
 _NOT_ALLOWED = (403, 404, 405)
 _next_version = itertools.count(1)
 
@@ -254,6 +256,8 @@ class _Watch(Generic[W, R]):
 
     def _note_failure(self, error: ApiError) -> None:
         if self.live_until:
+            # A connection that went dead may have hidden a restore.
+            self._must_list |= time.monotonic() >= self.live_until
             self.progressed_at = time.monotonic()
         if error.status != 410 and (self.error is None or self.error.status != error.status):
             log.warning("watch failed", path=self._path, error=str(error))
@@ -269,6 +273,8 @@ class _Watch(Generic[W, R]):
         reply = await client.request("GET", self._path, query={"limit": "1"}, accept=METADATA_LIST)
         if is_newer(self._version, _decode_page(reply).metadata.resource_version) and not self._is_of_a_lost_past:
             client.note_restore()
+        # Others may have written enough since a restore to hide it.
+        self._must_list |= time.monotonic() - self.progressed_at > _QUICKEST_RESTORE
 
     async def _list(self) -> None:
         cache, client, seen = self._cache, self._cache.client, set()
