@@ -1,5 +1,6 @@
 """One writer at a time, and a successor that carries on where it left off."""
 
+import json
 import signal
 import time
 
@@ -95,7 +96,7 @@ def test_a_handover_keeps_the_window_and_the_rate_budget(cluster, api, namespace
     until = windowed.status()["decision"]["steps"][2]["until"]
 
     assert leader.stop() == 0
-    assert b'"holderIdentity": null' in leader.proxy.seen("PUT .*/leases/")[-1].body
+    assert json.loads(leader.proxy.seen("PUT .*/leases/")[-1].body)["spec"]["holderIdentity"] is None
     wait_for_decisions(standby, 6)
     assert standby.proxy.seen("^PATCH") == []
     assert until <= windowed.status()["decision"]["steps"][2]["until"]

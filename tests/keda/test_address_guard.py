@@ -42,6 +42,18 @@ BLOCKS_AT_HOST = {
     "AzureQueue": {"connectionString": key("storage")},
     "AzureServiceBus": {"connectionString": key("bus")},
     "PubSub": {"url": f"http://{HOST}", "project": "shop-project", "googleLogin": {"serviceAccountKey": key("text")}},
+    "NATSJetStream": {"url": f"http://{HOST}:8222"},
+    "Temporal": {"address": f"{HOST}:7233"},
+    "MongoDB": {"url": f"mongodb://{HOST}", "database": "shop"},
+    "CloudWatch": {
+        "region": "eu-west-1",
+        "url": f"http://{HOST}",
+        "accessKey": {"id": key("text"), "secret": key("text")},
+    },
+    "Datadog": {"url": f"https://{HOST}", "apiKey": key("text"), "appKey": key("text")},
+    "GitHubRunner": {"url": f"https://{HOST}", "owner": "shop", "token": key("text")},
+    "AzurePipelines": {"url": f"https://{HOST}/shop", "token": key("text")},
+    "SeleniumGrid": {"url": f"http://{HOST}/graphql"},
 }
 SECRETS = {
     "text": b"dummy",

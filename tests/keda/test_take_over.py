@@ -120,7 +120,7 @@ def test_shadowing_taking_over_and_going_back_move_no_replica(private_cluster, t
             release.start_controller("--sync-period=1")
             keda.has_decided("asks for 20", "fresh")
             keda.has_decided("asks for 4", "paused")
-            shown = eventually(lambda: keda.trimtab("status"), lambda text: "AGREES" in text and "selenium" in text)
+            shown = eventually(lambda: keda.trimtab("status"), lambda text: "AGREES" in text and "solr" in text)
             assert "4 of 5 are served, 4 of them only in shadow" in shown
             assert f"ScaledObject {keda.namespace}/grid is not served: spec.triggers[0].type: solr" in shown
 

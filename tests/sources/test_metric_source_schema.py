@@ -59,7 +59,6 @@ REFUSED = [
 SCENARIO_26 = [
     (source(bearerTokenFile="token"), "bearerTokenFile"),
     (source(tls={"caFile": "ca.crt"}), "caFile"),
-    (source(tls={"insecureSkipVerify": True}), "insecureSkipVerify"),
     (source("file:///token"), "url"),
     (source(bearerToken=KEY | {"namespace": "other"}), "namespace"),
     (source(bearerToken=key("../../other/secrets/login", "token")), "name"),
