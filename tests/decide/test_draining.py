@@ -36,7 +36,12 @@ def evictions(workload, *readings, steps=5, **seen):
 def test_idle_pods_go_first_and_then_those_with_least_to_do():
     ages = {"web-0": [5, 5], "web-1": [500], "web-2": [50]}
     found = evictions(Workload(web(4), ()), reading(2, CELERY, ages, idle={"web-3"}))
-    assert list(found.items()) == [("web-2", HOURS_6), ("web-3", 900)]
+    assert list(found.items()) == [("web-0", HOURS_6), ("web-3", 900)]
+
+
+def test_several_jobs_that_have_just_begun_are_less_to_do_than_one_long_job():
+    ages = {"web-0": [1, 2, 1], "web-1": [40], "web-2": [30]}
+    assert list(evictions(Workload(web(3), ()), reading(2, CELERY, ages))) == ["web-0"]
 
 
 def test_celery_workers_that_cannot_be_asked_are_drained():

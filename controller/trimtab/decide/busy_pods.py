@@ -217,7 +217,7 @@ def _choose(
     steady load no pod is idle in two readings in a row."""
 
     def rank(pod: Pod) -> tuple[object, ...]:
-        load = max(each.load.get(pod.name, (0, 0)) for each in reports)
+        load = max(each.load.get(pod.name, 0) for each in reports)
         return _removal_rank(pod), not is_marked(pod), pod.name in at_work, load, own_cost(pod) or 0, pod.name
 
     may_go = [pod for pod in pods if pod.name not in at_work or pod.name in leeway.free or pod.name in leeway.drainable]
@@ -266,7 +266,7 @@ def _signal(spec: AutoscalerSpec, seen: Observation, now: float) -> PodsAtWork:
     return PodsAtWork(
         {name for name, amount in amounts.items() if amount > threshold},
         {pod.name for pod in seen.pods if pod.phase == "Running" and pod.name not in amounts},
-        {name: (amount / 1000, 0) for name, amount in amounts.items()},
+        {name: amount / 1000 for name, amount in amounts.items()},
     )
 
 

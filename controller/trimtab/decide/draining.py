@@ -62,8 +62,8 @@ class PodsAtWork(NamedTuple):
 
     busy: set[str]
     doubtful: set[str]
-    # By pod: how many jobs it has, and for how long the oldest has run. The least is likely to end first.
-    load: Mapping[str, tuple[float, float]]
+    # By pod. The one with the least is likely to end first.
+    load: Mapping[str, float]
     workers: Workers = Workers()
 
 
@@ -117,12 +117,13 @@ def _taking_jobs_after_sigterm(
     return (min(names), late[min(names)].owner_uid) if names else None
 
 
-def load_by_pod(workers: Workers, pods: Sequence[Pod]) -> dict[str, tuple[float, float]]:
-    ages, finder = defaultdict(list), PodFinder(pods)
+def load_by_pod(workers: Workers, pods: Sequence[Pod]) -> dict[str, float]:
+    """A job that has run for long is a long job, so it outweighs several that have just begun."""
+    load, finder = defaultdict[str, float](float), PodFinder(pods)
     for job in workers.jobs:
         for name in finder.pods_of(job.worker):
-            ages[name].append(job.seconds or 0.0)
-    return {name: (len(seconds), max(seconds)) for name, seconds in ages.items()}
+            load[name] += 1 + (job.seconds or 0.0)
+    return dict(load)
 
 
 def _drain_seconds(spec: AutoscalerSpec) -> int:
