@@ -251,6 +251,9 @@ class _Store(AutoscalerStore):
 
 
 class _Observer(Observer):
+    def check(self, autoscaler):
+        self.overrides.check(autoscaler.key.namespace)
+
     def watched(self, target, selector):
         return self.hpas.of(target)
 
@@ -294,6 +297,9 @@ class _Targets:
 
     def is_rolling_out(self, resource, scale):
         return False
+
+    def check(self, resource, namespace):
+        pass
 
     def is_watched(self, resource, namespace):
         return True

@@ -8,7 +8,15 @@ from pytest import approx
 
 from tests.autoscaler.rig import Source, running, until
 from tests.support.core import NOW, UNLIMITED, cpu, queue, rules, spec
-from tests.support.fake_time import on_fake_time
+from tests.support.fake_time import now, on_fake_time
+from trimtab.autoscaler import poller
+from trimtab.decide.core import decide
+from trimtab.decide.workers import Workers
+from trimtab.kube.cache import UnavailableError
+
+
+def shown(workload):
+    return workload.status["currentMetrics"][0]["external"]["current"]["averageValue"]
 
 
 @on_fake_time
@@ -18,13 +26,13 @@ async def test_a_steady_namespace_is_polled_each_period_and_seldom_reconciled():
             rig.add(spec(cpu(50)), 4, f"web-{index}")
         await until(60)
         requests, reconciled, polled = rig.usage.requests, rig.reconciler.decisions, rig.reconciler.poller.decisions
-        await until(360)
+        await until(1260)
     # One a period, and the probes for the rhythm.
-    assert 60 <= rig.usage.requests - requests <= 80
-    # A rest lasts one or two minutes.
+    assert 240 <= rig.usage.requests - requests <= 320
+    # A rest lasts from four to eight minutes.
     reconciled = rig.reconciler.decisions - reconciled
     assert 2 * 30 <= reconciled <= 5 * 30
-    assert reconciled + rig.reconciler.poller.decisions - polled == 60 * 30
+    assert reconciled + rig.reconciler.poller.decisions - polled == 240 * 30
 
 
 @on_fake_time
@@ -123,6 +131,78 @@ async def test_a_decision_that_can_never_be_repeated_is_still_made_once_a_period
         rig.add(spec(queue(1, "Value"), low=4, down=rules()), 4, queue=source)
         await until(60)
     assert len(source.reads) <= 13
+
+
+@on_fake_time
+async def test_a_value_that_is_only_newer_is_not_decided_on_again(monkeypatch):
+    decided = []
+    monkeypatch.setattr(poller, "decide", lambda *arguments: decided.append(now()) or decide(*arguments))
+    async with running() as rig:
+        web = rig.add(spec(queue()), 4, queue=Source(4))
+        await until(101)
+        assert not decided
+        rig.sources["queue"].value = 4.2
+        await until(200)
+    assert decided == [approx(105, abs=0.1)]
+    assert shown(web) == "1050m"
+
+
+@on_fake_time
+async def test_a_window_runs_and_is_stored_with_no_reconcile_until_its_end():
+    async with running() as rig:
+        web = rig.add(spec(queue(), down=rules(window=200)), 4, queue=Source(2))
+        await until(21)
+        reconciled = rig.reconciler.decisions
+        await until(181)
+        assert rig.reconciler.decisions == reconciled
+        assert datetime.fromisoformat(web.status["history"]["decidedAt"]).timestamp() > NOW + 170
+        await until(300)
+    assert web.changes == [(approx(202.5, abs=3), 2)]
+
+
+@on_fake_time
+async def test_a_queue_that_tells_of_its_workers_rests_until_pods_are_to_go():
+    async with running() as rig:
+        source = Source(4, workers=Workers(frozenset({"pod-3"}), frozenset({"pod-0", "pod-1", "pod-2"})))
+        web = rig.add(spec(queue(), down=rules(window=30)), 4, queue=source)
+        await until(21)
+        reconciled = rig.reconciler.decisions
+        await until(101)
+        assert rig.reconciler.decisions == reconciled
+        source.value = 1
+        await until(150)
+    assert web.counts == [1]
+    assert rig.costs.keys() == {"pod-0", "pod-1", "pod-2"}
+
+
+@on_fake_time
+async def test_a_watch_that_has_gone_quiet_shows_within_a_minute_and_a_period():
+    def check(namespace):
+        raise UnavailableError("cannot watch scalingoverrides")
+
+    async with running() as rig:
+        web = rig.add(spec(cpu(50)), 4)
+        await until(61)
+        rig.overrides.check = check
+        await until(126)
+        assert web.condition("Ready")["reason"] == "FailedWatch"
+
+
+@on_fake_time
+async def test_in_a_fleet_a_value_that_has_moved_far_is_written_ahead_of_those_that_have_hardly_moved():
+    async with running() as rig:
+        for index in range(200):
+            rig.add(spec(queue(), down=rules()), 4, f"web-{index}", queue=Source(4))
+        far = rig.add(spec(queue(name="far"), low=4, down=rules()), 4, "far", far=Source(2))
+        await until(21)
+        rig.sources["queue"].value = 4.1
+        await until(31)
+        rig.sources["far"].value = 1
+        await until(38)
+        assert shown(far) == "250m"
+        assert sum(at > 21 for each in rig.workloads.values() for at, _ in each.statuses) < 40
+        await until(140)
+        assert {shown(each) for each in rig.workloads.values()} == {"250m", "1025m"}
 
 
 @on_fake_time

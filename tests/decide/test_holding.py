@@ -162,6 +162,35 @@ def test_until_a_decision_stops_holding_deciding_again_gives_the_same_decision_a
     assert moved_by_time > 10
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_while_a_decision_holds_a_sample_that_is_only_newer_changes_nothing(seed):
+    def restamped(reading, seconds):
+        return reading._replace(time=reading.time + seconds) if isinstance(reading, Sample) else reading
+
+    def verdict(decision):
+        return decision.news, decision.largest, [(each.basis, each.replicas) for each in decision.proposals]
+
+    random, held = Random(seed), 0
+    for _ in range(150):
+        autoscaler, replicas, now, history = random_spec(random), random.randint(1, 8), NOW, None
+        if random.random() < 0.5:
+            autoscaler = spec(queue(1, "Value"), high=20, up=random_rules(random), down=rules())
+        for _ in range(4):
+            seen, began, first = random_observation(random, autoscaler, replicas, now), now, None
+            for _ in range(random.choice([2, 15])):
+                newer = seen._replace(replicas=replicas, readings=[restamped(r, now - began) for r in seen.readings])
+                decision, history = decide(autoscaler, as_seen_at(now, autoscaler, newer), history, now)
+                if first and now < first.holds_until:
+                    held += 1
+                    assert verdict(decision) == verdict(first)
+                else:
+                    first = decision
+                if change := decision.change:
+                    history, replicas = history.with_change(change), decision.desired
+                now += 5
+    assert held > 300
+
+
 def test_a_steady_workload_holds_until_its_sample_is_stale():
     decision = first_decision(spec(queue()), 4, total(4))
     assert (decision.holds_until, decision.acts_at) == (approx(NOW + 600, abs=0.01), math.inf)

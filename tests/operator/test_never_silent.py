@@ -210,6 +210,8 @@ def test_an_error_in_the_decision_of_a_resting_autoscaler_shows_on_it_alone(worl
         monkeypatch.setattr(
             module, "decide", lambda spec, *rest: 1 / 0 if spec.max_replicas == 13 else decide(spec, *rest)
         )
+    # A value that stays the same is not decided on again.
+    world.metrics.set("shop", "web", 0.99)
     world.metrics.set("shop", "other", 5)
     world.run(20)
     assert (readiness(world, broken)[:2], replicas(world.api, other)) == (("False", "InternalError"), 5)

@@ -1,4 +1,5 @@
 import asyncio
+from collections import Counter
 from dataclasses import dataclass
 
 from tests.concurrency.test_work_queue import WEB, running
@@ -42,6 +43,19 @@ async def test_news_goes_at_once_and_refreshes_keep_to_their_budget_oldest_first
         await asyncio.sleep(100)
     oldest_first = [((29 - age) // 10 * 2, str(age)) for age in range(29, 0, -1)]
     assert tries == [*oldest_first[:10], (1, "0"), *oldest_first[10:]]
+
+
+@on_fake_time
+async def test_slight_changes_get_two_fifths_of_the_budget_and_only_what_the_others_leave():
+    tries = []
+    slight = {Key("shop", f"s{n}"): Status("slight", tries, Staleness.SLIGHT, -1000) for n in range(12)}
+    statuses = slight | {Key("shop", f"m{n}"): Status("moved", tries, Staleness.VALUES) for n in range(18)}
+    async with running(writer_of(statuses)) as writer:
+        for key in statuses:
+            writer.update(key)
+        await asyncio.sleep(100)
+    moved = {(0, "moved"): 10, (2, "moved"): 8}
+    assert Counter(tries) == moved | {(2, "slight"): 2, (4, "slight"): 4, (6, "slight"): 4, (8, "slight"): 2}
 
 
 @on_fake_time

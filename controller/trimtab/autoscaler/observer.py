@@ -88,6 +88,12 @@ class Observer:
             policy=self.policies.of(autoscaler.key.namespace),
         )
 
+    def check(self, autoscaler: Autoscaler) -> None:
+        """Raise if any cache that an observation may draw on is out of date."""
+        self.autoscalers.check(autoscaler)
+        for cache in (self.pods.cache, self.hpas.cache, self.overrides, self.policies):
+            cache.check(autoscaler.key.namespace)
+
     def watched(self, target: TargetKey, selector: Selector) -> object:
         """What the caches hold about a target's pods and rivals. While that stays equal, so does its observation."""
         is_contested = len(self.autoscalers.targeting(target)) > 1

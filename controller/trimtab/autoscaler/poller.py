@@ -1,7 +1,7 @@
 """Polls for the Autoscalers that are at rest, a namespace at a time.
 
 Most polls find the samples unchanged, or new ones that ask for the same count. A reconcile would then change nothing,
-so none is queued. In any doubt the rest ends, and the reconciler decides.
+so none is queued. In any doubt the rest ends, and the reconciler decides again.
 """
 
 import asyncio
@@ -17,11 +17,12 @@ from trimtab.concurrency.work_queue import Key
 from trimtab.decide.core import carry_on, decide
 from trimtab.decide.decision import Decision
 from trimtab.decide.history import History
-from trimtab.decide.observation import Failure, Observation, Reading
+from trimtab.decide.observation import Failure, Observation, Reading, Sample
 from trimtab.decide.storage import stored_is_enough
 from trimtab.runtime.cadence import Cadence, Periodic
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, Reconciler, Runtime
+from trimtab.runtime.status_writer import Staleness
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
 from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply, PodUsage, ResourceMetrics
 
@@ -29,9 +30,15 @@ from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply, PodUs
 _LONGEST_READ = 15
 
 
+def may_rest(decision: Decision) -> bool:
+    """Whether it leaves a reconcile nothing to write, count, compare with the HPA, or teach a forecast."""
+    spec = decision.spec
+    return not (decision.change or decision.busy or decision.failures or spec.mode == "Shadow" or spec.forecast)
+
+
 @dataclass(slots=True)
 class Resting:
-    """An Autoscaler whose decision only new readings can change."""
+    """An Autoscaler of which nothing is changing but its readings and the time."""
 
     state: AutoscalerState
     decision: Decision
@@ -43,6 +50,7 @@ class Resting:
     readings_were: object
     # What the caches held about its target.
     watched: object
+    # Raises if a cache is out of date.
     look_again: Callable[[], object]
     # The versions of the namespace's caches when that was last so. While they stand, there is no need to look.
     versions: object
@@ -69,7 +77,7 @@ class Resting:
         """Keep the decision that new readings give, unless there is more to it than new values."""
         old, before = self.decision, self.history
         new, history = decide(old.spec, self.seen._replace(readings=readings), before, now, period)
-        if new.holds_until <= now or (new.news, new.acts_at) != (old.news, old.acts_at):
+        if new.acts_at != old.acts_at or new.news != old.news or not may_rest(new):
             return False
         if not stored_is_enough(before, history, old.spec, old.current):
             return False
@@ -94,14 +102,18 @@ class Poller(Reconciler):
     def __init__(
         self, runtime: Runtime, resources: ResourceMetrics, cadence: Cadence, versions: Callable[[str], object]
     ) -> None:
-        self._resources, self._cadence, self._clock, self.versions = resources, cadence, runtime.clock, versions
+        self._resources, self._cadence, self._clock, self._versions = resources, cadence, runtime.clock, versions
         self._loop, self._time = ControlLoop(runtime, self), asyncio.get_running_loop().time
         # Told of an Autoscaler that has to be reconciled, and of one whose decision stands with new values.
         self.on_wake: Callable[[Key], None]
-        self.on_new_values: Callable[[Key], None]
+        self.on_new_values: Callable[[Key, Staleness], None]
         self.decisions = 0
         self._groups: dict[Key, _Group] = {}
         self._group_of: dict[Key, Key] = {}
+
+    def versions(self, namespace: str) -> object:
+        """Nothing announces a watch that has gone quiet, so this also changes each minute."""
+        return self._versions(namespace), self._time() // 60
 
     def begin_rest(self, key: Key, resting: Resting, next_tick: float) -> None:
         spec = self._cadence.pace_after(resting.decision)
@@ -178,16 +190,17 @@ class Poller(Reconciler):
         """`readings_are` is None where the read has failed."""
         if key not in self._group_of or self._groups[self._group_of[key]].members[key] is not resting:
             return None
-        now, is_new = self._clock.now(), readings_are != resting.readings_were
+        now = self._clock.now()
+        holds = now < resting.decision.holds_until and _tell_the_same(resting.readings_were, readings_are)
         try:
             stands = (
                 readings_are is not None
-                and now < resting.decision.holds_until
+                and now < resting.decision.acts_at
                 and now - resting.polled_at <= 2 * (period + delay)
                 and self._time() < resting.ends_at
                 and resting.state.clock_offset == self._clock.offset
                 and resting.sees_the_same(versions)
-                and (not is_new or resting.take_readings(readings(), now, period + delay))
+                and (holds or resting.take_readings(readings(), now, period + delay))
             )
         except Exception:  # the reconcile will meet it too, and report it on the Autoscaler
             return self._wake(key)
@@ -198,11 +211,18 @@ class Poller(Reconciler):
             return None
         resting.readings_were, resting.polled_at = readings_are, now
         self.decisions += 1
-        return self.on_new_values(key) if is_new else None
+        return None if holds else self.on_new_values(key, resting.state.report.staleness_of_values)
 
     def _wake(self, key: Key) -> None:
         self.on_wake(key)
         self.end_rest(key)
+
+
+def _tell_the_same(before: object, after: object) -> bool:
+    """Most sources stamp each answer with the present, whether or not the value has changed."""
+    if type(before) is Sample and type(after) is Sample and after.time > before.time:
+        return after.amount == before.amount and after._replace(time=before.time) == before
+    return after == before
 
 
 def _readings_of(reply: PodMetricsReply | Failure, namespace: str, spec: AutoscalerSpec) -> list[Reading]:

@@ -16,7 +16,7 @@ from trimtab.autoscaler.forecast.forecasts import Forecasts
 from trimtab.autoscaler.memory import Memory, compare, inherit
 from trimtab.autoscaler.observer import NO_PODS, Observer, TargetPods, requester_of
 from trimtab.autoscaler.outcome import Outcome, record_change, record_new_problems, record_overwrite
-from trimtab.autoscaler.poller import Poller, Resting
+from trimtab.autoscaler.poller import Poller, Resting, may_rest
 from trimtab.autoscaler.report import Report
 from trimtab.autoscaler.scale_writes import ScaleWrites, Write, can_be_inferred
 from trimtab.autoscaler.shortfall import count_pods
@@ -49,9 +49,9 @@ _ATTEMPTS = 8
 _WAVE = 2000
 # A scale-down that has waited this long for its turn is decided again on new readings.
 _OLDEST_READING_FOR_SCALE_DOWN = 15.0
-# Nothing announces a watch that has gone quiet, or a pod whose owner has changed. So a rest lasts between this and
-# twice this, which also keeps a fleet's rests from ending together.
-_REST_SECONDS = 60
+# Nothing announces that a ReplicaSet has another owner. So a rest lasts between this and twice this, which also keeps
+# a fleet's rests from ending together.
+_REST_SECONDS = 240
 # Another writer that keeps setting the count would otherwise be fought at full speed.
 _LEAST_SECONDS_BETWEEN_TARGET_EDITS = 5
 _PREDECESSORS_RISE = "the leader that made this change ended before it could say why"
@@ -509,11 +509,11 @@ class _Reconcile:
         )
 
     def _rest(self, measured: _Measured, decided: _Decided) -> Due | None:
-        """While only new readings can change the decision, the poller takes over the ticks."""
+        """While there is nothing to do but read and decide, the poller takes over the ticks."""
         shared, state, (seen, decision, _) = self._shared, self._state, decided
         if not (state.readings and state.report.last_decision is decision) or state.report.lacks_pods:
             return None
-        if state.writes.unknown or decision.holds_until < self._clock.now() + self._period:
+        if state.writes.unknown or not may_rest(decision):
             return None
         source = _source_to_poll(shared, decision.spec, measured)
         if not (source and shared.targets.is_watched(measured.resource, self._key.namespace)):
@@ -525,7 +525,7 @@ class _Reconcile:
             source,
             digest_of(seen.readings) if isinstance(source, PodSelection) else seen.readings[0],
             self._watched,
-            partial(_watched, shared, measured.resource, self._autoscaler.spec.target, measured.scale),
+            partial(_look_again, shared, self._key, measured.resource, measured.scale),
             self._versions,
             ends_at=self._next_tick + _REST_SECONDS * (1 + random.random()),
             polled_at=decision.time,
@@ -555,11 +555,11 @@ def _lacks_answers(decided: _Decided) -> bool:
 def _source_to_poll(
     shared: AutoscalerReconciler, spec: AutoscalerSpec, measured: _Measured
 ) -> PodSelection | Callable[[], Awaitable[Reading]] | None:
-    """None where metrics may answer at different times, or a reading has a say in which pods go."""
+    """None where metrics may answer at different times."""
     requester, readings = measured.requester, measured.readings
     if requester and requester.selector and digest_of(readings) is not None:
         return PodSelection(requester.namespace, requester.selector, len(requester.pods))
-    if requester and len(readings) == 1 and isinstance(readings[0], Sample) and not readings[0].tells_of_workers:
+    if requester and len(readings) == 1 and isinstance(readings[0], Sample):
         return partial(shared.readers.read, requester, spec.effective_metrics[0])
     return None
 
@@ -567,6 +567,14 @@ def _source_to_poll(
 def _watched(shared: AutoscalerReconciler, resource: Resource, target: TargetKey, scale: Scale) -> object:
     around = None if isinstance(scale.selector, Violation) else shared.observer.watched(target, scale.selector)
     return shared.targets.watched(resource, target.namespace, target.name), around
+
+
+def _look_again(shared: AutoscalerReconciler, key: Key, resource: Resource, scale: Scale) -> object:
+    autoscaler = shared.store.get(key)
+    assert autoscaler
+    shared.observer.check(autoscaler)
+    shared.targets.check(resource, key.namespace)
+    return _watched(shared, resource, autoscaler.spec.target, scale)
 
 
 def _cause_of(error: ApiError | InvalidScaleError, resource: Resource, *, sent: bool) -> str:

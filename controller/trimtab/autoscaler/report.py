@@ -1,8 +1,11 @@
 """What one Autoscaler has to say in its status, and what that status says already."""
 
 import asyncio
+import math
 import zlib
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
@@ -23,6 +26,9 @@ from trimtab.kube.clock import Clock
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.status_writer import Staleness
 
+# A metric that has moved by less than this share of its target, the HPA's default tolerance, has hardly moved.
+_SLIGHT = 0.1
+
 
 class WrittenStatus(NamedTuple):
     """What a status was rendered from."""
@@ -34,6 +40,9 @@ class WrittenStatus(NamedTuple):
     time: float = 0.0
     # Whether it says that replicas are missing.
     is_short: bool = False
+    # Each metric's value over its target, and the hash of all values but the metrics'.
+    ratios: tuple[float | None, ...] = ()
+    circumstances: int | None = None
 
 
 def staleness(written: WrittenStatus, outcome: Outcome) -> Staleness:
@@ -46,9 +55,19 @@ def staleness(written: WrittenStatus, outcome: Outcome) -> Staleness:
         if not (written.history and stored_is_enough(written.history, history, decision.spec, decision.current)):
             return Staleness.NEWS
         # A running window saves its progress, so that frequent restarts cannot hold it for ever.
-        if len(history.peaks) + len(history.troughs) > 2 and history.decided_at != written.history.decided_at:
+        if history.has_running_window and history.decided_at != written.history.decided_at:
             return Staleness.VALUES
-    return Staleness.CURRENT if written.values == values(outcome) else Staleness.VALUES
+    if written.values == values(outcome):
+        return Staleness.CURRENT
+    is_slight = written.circumstances == circumstances(outcome) and _are_near(written.ratios, ratios(outcome))
+    return Staleness.SLIGHT if is_slight else Staleness.VALUES
+
+
+def _are_near(written: Sequence[float | None], ratios: Sequence[float | None]) -> bool:
+    for before, after in zip_longest(written, ratios, fillvalue=math.inf):
+        if before != after and (before is None or after is None or not abs(after - before) < _SLIGHT * max(before, 1)):
+            return False
+    return True
 
 
 def news_of(outcome: Outcome) -> tuple[object, ...]:
@@ -69,13 +88,19 @@ def news_of(outcome: Outcome) -> tuple[object, ...]:
 
 def values(outcome: Outcome) -> int:
     proposals = outcome.decision.proposals if outcome.decision else ()
-    read = (
-        (each.amount, each.utilization, each.replicas, each.failure, each.sample and each.sample.parts)
-        for each in proposals
-    )
+    read = ((each.amount, each.utilization, each.replicas, each.sample and each.sample.parts) for each in proposals)
+    return hash((circumstances(outcome), *read))
+
+
+def circumstances(outcome: Outcome) -> int:
     busy = outcome.decision and outcome.decision.busy
     pods = busy and (*busy.busy, *busy.doubtful, *busy.overdue, busy.look_again)
-    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *read))
+    failures = (each.failure for each in outcome.decision.proposals) if outcome.decision else ()
+    return hash((outcome.problem, pods, outcome.agreement, outcome.forecast, outcome.shortfall, *failures))
+
+
+def ratios(outcome: Outcome) -> tuple[float | None, ...]:
+    return tuple([each.ratio for each in outcome.decision.proposals]) if outcome.decision else ()
 
 
 def digest(news: tuple[object, ...]) -> str:
@@ -154,6 +179,14 @@ class Report:
         return Staleness.INTERIM if found is Staleness.NEWS and self.outcome.rescaled else found
 
     @property
+    def staleness_of_values(self) -> Staleness:
+        """A quick guess at `staleness`, just after `restate`."""
+        outcome = self.concluded
+        assert outcome and outcome.history
+        is_slight = not outcome.history.has_running_window and _are_near(self._written.ratios, ratios(outcome))
+        return Staleness.SLIGHT if is_slight else Staleness.VALUES
+
+    @property
     def written_at(self) -> float:
         # A shortfall that is not urgent keeps to the budget for refreshes, but goes first.
         return 0.0 if self.shortfall and not self._written.is_short else self._written.time
@@ -229,8 +262,12 @@ class Report:
                 raise NotReadyError
             if self.staleness is Staleness.CURRENT:
                 return
-            # The shortfall can change while the write is under way.
-            news, written_values, is_short = news_of(outcome), values(outcome), outcome.shortfall is not None
+            # The outcome can change while the write is under way.
+            news, history = news_of(outcome), outcome.history_to_store or self._written.history
+            is_short = outcome.shortfall is not None
+            after = WrittenStatus(
+                news, values(outcome), history, now, is_short, ratios(outcome), circumstances(outcome)
+            )
             requests = self.pod_count.requests if self.pod_count else None
             status = render(autoscaler, outcome, listed, requests, digest(news), now).to_json()
             before, history_hash = self._written, _history_hash(status.get("history"))
@@ -239,9 +276,7 @@ class Report:
             self._written = WrittenStatus(history=before.history, time=before.time, is_short=before.is_short)
             await self._autoscalers.write_status(autoscaler, status)
             self._our_histories = (history_hash,)
-            self._written = WrittenStatus(
-                news, written_values, outcome.history_to_store or before.history, now, is_short
-            )
+            self._written = after
             self._unlisted = tuple(change for change in self._unlisted if change not in listed)
 
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from trimtab.concurrency.fair_limit import Turns
 
-# The queue wakes at least this often, which shows that it is alive.
-_HEARTBEAT = 1.0
 # uvloop's timers are whole milliseconds, and may fire that much early.
 _TIMER_ERROR = 0.001
 # The next wave does not wait longer than this for the last, whose work may be waiting too.
@@ -139,7 +137,9 @@ class WorkQueue:
                 if self._may_work() and len(started := self._start_ready()) == self._wave and self._ready:
                     await asyncio.wait(started, timeout=_LONGEST_WAVE)
                     continue
-                wake_at = min(self._times[0] if self._times else math.inf, self.ran_at + _HEARTBEAT)
+                # It wakes each second to show that it is alive, and all queues do so together.
+                heartbeat = math.floor(self.ran_at + 2 * _TIMER_ERROR) + 1
+                wake_at = min(self._times[0] if self._times else math.inf, heartbeat)
                 # Much cheaper than a timeout, which cancels the task, and an idle controller does little else.
                 timer = self._loop.call_at(wake_at, self._stirred.set)
                 await self._stirred.wait()

@@ -99,8 +99,8 @@ class Decision(Struct, frozen=True):
     limited_by: Reason | None = None
     # The count that a freeze kept the target from.
     unfrozen: Annotated[int | None, News(lambda _: True)] = None
-    # Before this time, the same spec and observation give the same decision, and `carry_on` gives the history.
-    # It is `time` itself for a decision that has to be made at every period.
+    # Before this time, the same spec and observation give the same decision, and `carry_on` gives the history. So
+    # does a whole-workload sample that is only newer. It is `time` itself for a decision to be made at every period.
     holds_until: Annotated[float, _DETAIL] = -math.inf
     # The same for a replay, which stores no history, and shows a forecast the periods that it skips.
     repeats_until: Annotated[float, _DETAIL] = -math.inf

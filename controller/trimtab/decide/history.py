@@ -63,6 +63,10 @@ class History(NamedTuple):
     # Read back from a status: what happened since `decided_at` is unknown.
     restored: bool = False
 
+    @property
+    def has_running_window(self) -> bool:
+        return len(self.peaks) > 1 or len(self.troughs) > 1
+
     def with_change(self, change: Change) -> "History":
         reached_zero = change.before + change.delta == 0
         # A zero stays ours until we see replicas again, in case the write that leaves it is lost.

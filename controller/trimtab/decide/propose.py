@@ -175,6 +175,8 @@ def _follow_value(proposal: Proposal, sample: Sample, situation: Situation) -> P
     if not live:
         return proposal.fail(Failure("the target has no live pods"))
     start = situation.start_of(sample)
+    # The same value, read later, tells of newer pods.
+    situation.keep_attending()
     if ratio > 1.0:
         counted = sum(_bears_the_load(pod, start, situation) for pod in live)
     else:

@@ -134,6 +134,10 @@ class Targets:
             raise TargetError(f"{resource.kind}/{key.name} has an {record.scale}")
         return record.scale or await self.read(resource, key)
 
+    def check(self, resource: Resource, namespace: str) -> None:
+        """Raise unless the watch of a kind that `is_watched` is up to date."""
+        self.caches[resource].check(namespace)
+
     def is_watched(self, resource: Resource, namespace: str) -> bool:
         return resource in self.caches and self.caches[resource].is_allowed(namespace)
 

@@ -46,7 +46,7 @@ def kopf_settings() -> kopf.OperatorSettings:
     settings.persistence.diffbase_storage = _NoDiffBase()
     settings.posting.enabled = False
     settings.scanning.disabled = True
-    # Small pages and short-lived workers keep the first listing's memory low. A timeout of 0 would spin.
+    # Small pages and short-lived workers keep the memory low. A timeout of 0 would spin.
     settings.watching.chunk_size = 100
     settings.queueing.idle_timeout = 0.1
     settings.queueing.exit_timeout = 0.2
@@ -143,7 +143,7 @@ class _Screen:
                 self._watches.add(response)
                 response.content = _Events(response.content, self._stores[url.name], is_usable)
             else:
-                response.json = lambda: _read_page(response, is_usable)
+                response.json = lambda: _read_page(response, self._stores[url.name], is_usable)
         screened: aiohttp.ClientResponse = response
         return screened
 
@@ -194,13 +194,14 @@ def _as_dict(body: _Body) -> dict[str, Any]:
     return decoded
 
 
-async def _read_page(response: aiohttp.ClientResponse, is_usable: bool) -> dict[str, Any]:
+async def _read_page(response: aiohttp.ClientResponse, store: Store[Any], is_usable: bool) -> dict[str, Any]:
+    """A listing goes straight to the store. For each object kopf would start a task, and keep a record."""
     if is_usable:
         with suppress(msgspec.DecodeError):
-            page, items = msgspec.json.decode(await without_deep_nesting(await response.read()), type=_Page), []
+            page = msgspec.json.decode(await without_deep_nesting(await response.read()), type=_Page)
             for item in page.items or ():
-                items.append(_as_dict(item))
+                store.deliver(None, _as_dict(item))
                 if len(item.spec) + len(item.status) > _SLOW_TO_DECODE:
                     await asyncio.sleep(0)
-            return {"metadata": page.metadata, "items": items}
+            return {"metadata": page.metadata, "items": []}
     raise aiohttp.ClientPayloadError

@@ -17,6 +17,8 @@ from trimtab.runtime.write_gate import Urgency, WriteGate
 
 # Together, a few writes cost much less CPU than if each woke the process.
 _REFRESHES_TOGETHER = 10
+# The share of the budget that slight changes may use. By default a fleet of 1,000 then has each within 10 minutes.
+_SLIGHT_SHARE = 0.4
 _FLUSHED_TOGETHER = 16
 _BACKOFF = Backoff(0.05, 15)
 _LONGEST_WAIT_FOR_LISTING = 60
@@ -27,6 +29,8 @@ class Staleness(Enum):
     """How far the status in the API server is behind."""
 
     CURRENT = auto()
+    # Its values are so near that they mislead no one, so it waits for the other refreshes.
+    SLIGHT = auto()
     # Only values differ, so it can wait for a refresh.
     VALUES = auto()
     # News that the next decision will replace. While many workloads are being scaled, one write serves for both.
@@ -49,6 +53,32 @@ class Status(Protocol):
         """Raises ApiError to be tried again, and NotReadyError if a reconcile must come first."""
 
 
+class _Refreshes:
+    """The statuses that await a refresh, each with the time at which it was last written."""
+
+    def __init__(self) -> None:
+        self.written_at: dict[Key, float] = {}
+        # A heap. It may also hold entries that have since been written or replaced.
+        self._by_age: list[tuple[float, Key]] = []
+
+    def add(self, key: Key, written_at: float) -> None:
+        if self.written_at.get(key) != written_at:
+            self.written_at[key] = written_at
+            heapq.heappush(self._by_age, (written_at, key))
+        # In a fleet that uses up the budget, nothing is taken from the slight ones.
+        if len(self._by_age) > 2 * len(self.written_at) + _REFRESHES_TOGETHER:
+            self._by_age = sorted((time, each) for each, time in self.written_at.items())
+
+    def take_oldest(self, most: int) -> list[Key]:
+        taken: list[Key] = []
+        while self._by_age and len(taken) < most:
+            written_at, key = heapq.heappop(self._by_age)
+            if self.written_at.get(key) == written_at:
+                del self.written_at[key]
+                taken.append(key)
+        return taken
+
+
 class StatusWriter:
     def __init__(
         self,
@@ -60,10 +90,7 @@ class StatusWriter:
     ) -> None:
         self._kind, self._status_of, self._gate, self._refresh_rate = kind, status_of, gate, refreshes_per_second
         self._queue = WorkQueue(self._write_or_back_off, most_active=64, per_namespace=4, may_work=leading)
-        # When each status that awaits a refresh was last written.
-        self._stale: dict[Key, float] = {}
-        # The same as a heap. It may also hold entries that have since been written or replaced.
-        self._by_age: list[tuple[float, Key]] = []
+        self._stale = {Staleness.VALUES: _Refreshes(), Staleness.SLIGHT: _Refreshes()}
         self._has_stale = asyncio.Event()
         # The last failure of each, so that the log has it once.
         self._failures: dict[Key, str] = {}
@@ -79,22 +106,20 @@ class StatusWriter:
             self._queue.add_at(key, asyncio.get_running_loop().time() + DEFAULT_SYNC_PERIOD + 1)
         elif staleness in (Staleness.INTERIM, Staleness.NEWS):
             self._add(key)
-        elif status and staleness is Staleness.VALUES and self._stale.get(key) != status.written_at:
-            self._stale[key] = status.written_at
-            heapq.heappush(self._by_age, (status.written_at, key))
+        elif status and staleness in self._stale:
+            self._stale[staleness].add(key, status.written_at)
             self._has_stale.set()
 
-    def update_values(self, key: Key) -> None:
+    def update_values(self, key: Key, staleness: Staleness) -> None:
         """For a decision that stands. In a large fleet most statuses are waiting for their refresh already."""
-        if key not in self._stale:
+        if key not in self._stale[staleness].written_at:
             self.update(key)
 
     def stir(self) -> None:
         self._queue.stir()
 
     def forget(self, key: Key) -> None:
-        self._stale.pop(key, None)
-        self._failures.pop(key, None)
+        self._clear(key)
         self._queue.forget(key)
 
     async def run(self, listed: asyncio.Event | None = None) -> None:
@@ -106,16 +131,14 @@ class StatusWriter:
             group.create_task(self._queue.run())
             while True:
                 await self._has_stale.wait()
-                started = 0
-                while self._by_age and started < _REFRESHES_TOGETHER:
-                    written_at, key = heapq.heappop(self._by_age)
-                    if self._stale.get(key) == written_at:
-                        del self._stale[key]
-                        self._add(key)
-                        started += 1
-                if not self._by_age:
+                moved = self._stale[Staleness.VALUES].take_oldest(_REFRESHES_TOGETHER)
+                room = min(_REFRESHES_TOGETHER - len(moved), round(_SLIGHT_SHARE * _REFRESHES_TOGETHER))
+                slight = self._stale[Staleness.SLIGHT].take_oldest(room)
+                for key in (*moved, *slight):
+                    self._add(key)
+                if not any(each.written_at for each in self._stale.values()):
                     self._has_stale.clear()
-                await asyncio.sleep(started / self._refresh_rate)
+                await asyncio.sleep(max(len(moved) + len(slight), len(slight) / _SLIGHT_SHARE) / self._refresh_rate)
 
     async def flush(self, keys: Iterable[Key]) -> None:
         """Once `run` has stopped: write all news, and then as many refreshes as the caller has time for."""
@@ -126,6 +149,11 @@ class StatusWriter:
                 await self._write(key)
 
         await asyncio.gather(*(write_some() for _ in range(_FLUSHED_TOGETHER)))
+
+    def _clear(self, key: Key) -> None:
+        self._failures.pop(key, None)
+        for refreshes in self._stale.values():
+            refreshes.written_at.pop(key, None)
 
     def _add(self, key: Key) -> None:
         if not self._queue.is_backing_off(key):
@@ -142,8 +170,7 @@ class StatusWriter:
 
     async def _write_or_back_off(self, key: Key) -> None:
         if await self._write(key):
-            self._stale.pop(key, None)
-            self._failures.pop(key, None)
+            self._clear(key)
             self._queue.reset_backoff(key)
         else:
             self._queue.add_after_failure(key, _BACKOFF)
@@ -152,7 +179,7 @@ class StatusWriter:
         """False if it is to be tried again."""
         if (staleness := self._look_at(key)[1]) is Staleness.CURRENT:
             return True
-        urgency = Urgency.REFRESH if staleness is Staleness.VALUES else Urgency.STATUS
+        urgency = Urgency.REFRESH if staleness in self._stale else Urgency.STATUS
         try:
             async with self._gate.slot(urgency, key.namespace):
                 if status := self._status_of(key):

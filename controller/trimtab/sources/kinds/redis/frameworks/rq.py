@@ -29,18 +29,19 @@ class RQ:
         now = session.now
         for name in names:
             key, scheduled, started = (f"{prefix}{kind}:{name}" for kind in ("queue", "scheduled", "wip"))
-            overdue, due = await session.attempt(
+            overdue, due, waiting, taken, running, abandoned, workers = await session.attempt(
                 ("ZCOUNT", scheduled, "-inf", now - _OVERDUE_SECONDS),
                 ("ZCOUNT", scheduled, f"({now - _OVERDUE_SECONDS}", now),
-            )
-            (waiting,) = await session.run(("LLEN", key))
-            # A started job's score is the time by which its worker must show that it is alive.
-            taken, running, abandoned, workers = await session.attempt(
+                ("LLEN", key),
                 ("LLEN", f"{key}:intermediate"),
+                # A started job's score is the time by which its worker must show that it is alive.
                 ("ZCOUNT", started, f"({now}", "+inf"),
                 ("ZCOUNT", started, "-inf", now),
                 ("SMEMBERS", f"{prefix}workers:{name}"),
             )
+            if waiting is None:
+                # Without this one there is no reading, so its refusal is an error.
+                (waiting,) = await session.run(("LLEN", key))
             tally.waiting += waiting
             tally.due += due or 0
             tally.running += running or 0
