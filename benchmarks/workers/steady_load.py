@@ -3,6 +3,7 @@
 Time is real, and all pools run at once. A framework has four: two kinds of job, by default and on the list's length.
 """
 
+import os
 import random
 import statistics
 import time
@@ -77,6 +78,8 @@ def _start(stack: ExitStack, cluster: Cluster, directory: Path, name: str) -> li
     cluster.kubelet.manage(namespace)
     directory.mkdir()
     server = stack.enter_context(RedisServer(directory, "--appendonly", "no"))
+    # In a cluster Redis takes no worker's core to answer it. An RQ worker that loses its core then takes 60 s to exit.
+    os.sched_setscheduler(server.process.pid, os.SCHED_BATCH, os.sched_param(0))
     for n, (load, scaling) in enumerate(product(LOADS, SCALINGS)):
         fleet = stack.enter_context(WorkerProcesses(setup.framework(f"{server.url}/{n}"), directory / str(n)))
         runner = stack.enter_context(PodRunner(cluster, namespace, f"pool{n}", fleet, GRACE))

@@ -30,8 +30,8 @@ def test_a_chance_peak_adds_no_pod_and_explain_says_why():
     scaler = steady()
     assert step(scaler, 3, waiting=1) == 3
     assert narrate.steps(scaler.decision)[0].message == (
-        "list jobs at 4 (1 waiting, 3 running; target 1 per pod): beside the last minute's values that is a chance"
-        " peak, which counts as 2.4; 2.4 / 1 rounds up to 3"
+        "list jobs at 4 (1 waiting, 3 running; target 1 per pod): beside the recent values that is a chance"
+        " peak, which counts as 2.3; 2.3 / 1 rounds up to 3"
     )
 
 
@@ -42,6 +42,16 @@ def test_chance_peaks_do_not_keep_the_scale_down_window_open():
     for value in (2, 3, 1, 2, 4, 2) * 12:
         step(scaler, value)
     assert scaler.replicas == 3
+
+
+def test_a_minute_that_is_busier_by_chance_adds_no_pod():
+    scaler = steady()
+    assert {step(scaler, value) for value in (3, 3, 4, 3, 2, 3, 3, 4, 3, 2, 3, 3)} == {3}
+
+
+def test_a_load_that_stays_higher_gets_its_pod():
+    scaler = steady()
+    assert [step(scaler, value) for value in (3, 4, 3, 4, 2, 4) * 4][-1] == 4
 
 
 @pytest.mark.parametrize(("line", "counts"), [((1, 1, 1, 1), [3, 3, 3, 4]), ((1, 2), [3, 5])])

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-_KEPT_SECONDS, _LEAST_SECONDS, _LEAST_SPACING = 60, 30, 2
-# A value that has fallen this often shows that jobs keep ending.
-_LEAST_FALLS = 2
+_KEPT_SECONDS, _LEAST_SECONDS, _LEAST_SPACING = 120, 30, 2
+# A value that has fallen this often in so many seconds shows that jobs keep ending.
+_LEAST_FALLS, _FALLS_WITHIN = 2, 60
 # Chance explains this many standard deviations, but no line of jobs that grows, or lasts for the HPA's period.
 _CHANCE, _LASTING_SECONDS = 2, 15
 _PLANNED_USE = 0.9
@@ -38,7 +38,7 @@ def with_value(past: tuple[PastValue, ...], value: PastValue) -> tuple[PastValue
 def usual_jobs(past: Sequence[PastValue]) -> float | None:
     """The jobs to have room for, once the load has been seen to come and go."""
     now, jobs, waiting = past[-1]
-    falls = sum(later.jobs < earlier.jobs for earlier, later in pairwise(past))
+    falls = sum(later.jobs < earlier.jobs for earlier, later in pairwise(past) if now - earlier.time <= _FALLS_WITHIN)
     if falls < _LEAST_FALLS or now - past[0].time < _LEAST_SECONDS:
         return None
     # Readings come a little early or late.
@@ -48,4 +48,7 @@ def usual_jobs(past: Sequence[PastValue]) -> float | None:
     mean = statistics.fmean(each.jobs for each in past)
     # Only short jobs come and go between readings. Their count's variance is at most its mean.
     variance = statistics.fmean((later.jobs - earlier.jobs) ** 2 / 2 for earlier, later in pairwise(past[:-1]))
-    return max(mean / _PLANNED_USE, jobs - _CHANCE * math.sqrt(min(variance, mean)))
+    swing = math.sqrt(min(variance, mean))
+    # The mean swings too, and the scale-down window holds pods for its highest value.
+    typical = mean - swing / math.sqrt(len(past)) / 2
+    return max(mean, typical / _PLANNED_USE, jobs - _CHANCE * swing)

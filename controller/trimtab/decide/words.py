@@ -46,7 +46,7 @@ def arithmetic(proposal: Proposal) -> str:
 def _chance_peak(proposal: Proposal) -> str:
     if proposal.usual_amount is None:
         return ""
-    return f"beside the last minute's values that is a chance peak, which counts as {proposal.usual_amount / 1000:g}; "
+    return f"beside the recent values that is a chance peak, which counts as {proposal.usual_amount / 1000:g}; "
 
 
 def _working(proposal: Proposal) -> str:
