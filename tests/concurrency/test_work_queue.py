@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.fake_time import now, on_fake_time
+from trimtab.concurrency import work_queue
 from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
 
 WEB = Key("shop", "web")
@@ -54,6 +55,18 @@ async def test_the_earliest_delayed_add_stands_until_the_work_starts_or_the_key_
 @on_fake_time
 async def test_a_wave_begins_when_the_last_has_ended_and_does_not_wait_for_slow_work(seconds, waves):
     starts = []
+    async with running(WorkQueue(taking(seconds, starts), wave=3)) as queue:
+        for number in range(7):
+            queue.add(Key("shop", str(number)))
+        await asyncio.sleep(100)
+    assert [time for time, _ in starts] == sorted(3 * waves)[:7]
+
+
+@pytest.mark.parametrize(("seconds", "waves"), [(2, [0, 2, 4]), (60, [0, 3, 6])])
+@on_fake_time
+async def test_a_process_that_is_busy_gives_each_wave_more_time(monkeypatch, seconds, waves):
+    starts = []
+    monkeypatch.setattr(work_queue, "idle_time", lambda: 0)
     async with running(WorkQueue(taking(seconds, starts), wave=3)) as queue:
         for number in range(7):
             queue.add(Key("shop", str(number)))

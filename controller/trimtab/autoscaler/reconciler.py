@@ -46,7 +46,7 @@ from trimtab.sources.readers import Readers, Requester
 
 _ATTEMPTS = 8
 # A new leader has its whole fleet due. Tens of thousands at once would hold the event loop until its Lease ran out.
-_WAVE = 2000
+_WAVE = 1000
 # A scale-down that has waited this long for its turn is decided again on new readings.
 _OLDEST_READING_FOR_SCALE_DOWN = 15.0
 # Nothing announces that a ReplicaSet has another owner. So a rest lasts between this and twice this, which also keeps

@@ -47,6 +47,11 @@ def panics_as_errors() -> Iterator[None]:
         raise PanicError(type(panic).__name__) from panic
 
 
+def idle_time() -> float:
+    """A clock that stops while the controller computes, so that its own load does not make others look slow."""
+    return asyncio.get_running_loop().time() - time.thread_time()
+
+
 async def metered(namespace: str, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run one piece of a namespace's work in its turn."""
     meter = _meter()

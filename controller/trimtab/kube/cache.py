@@ -26,7 +26,8 @@ W = TypeVar("W", bound=Object)
 R = TypeVar("R")
 log = structlog.get_logger()
 
-_PAGE_SIZE = 250
+# Small pages keep the memory low. But each costs the API server a pass over the whole list, so a long one gets larger.
+_PAGE_SIZE, _LARGEST_PAGE = 250, 2500
 # A page of objects so large that it exceeds this is asked for again in smaller parts.
 _PAGE_BYTES = 16 * 2**20
 _PAGE_TIMEOUT = 60
@@ -298,7 +299,8 @@ class _Watch(Generic[W, R]):
             if not page.metadata.more:
                 break
             self.progressed_at, position = time.monotonic(), {"continue": page.metadata.more}
-            size = min(_PAGE_SIZE, 2 * size) if len(reply) < _PAGE_BYTES / 2 else size
+            if len(reply) < _PAGE_BYTES / 2:
+                size = min(max(_PAGE_SIZE, len(seen) // 20), _LARGEST_PAGE, 2 * size)
         cache.keep_only(seen, self._namespace)
         self._version, self._restores, self.listed_at = page.metadata.resource_version, restores, began
         self._must_list = False

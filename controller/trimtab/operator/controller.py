@@ -189,6 +189,10 @@ class Controller:
         # Campaign only with filled caches, so that a warm standby beats a process that has just started.
         for cache in (*self._caches, self.runtime.overrides.cache):
             await cache.settled()
+        # In a large fleet the targets are being listed by now. All reconciles would wait, and then run at once.
+        for cache in list(self._targets.caches.values()):
+            if is_built_in(cache.resource):
+                await cache.settled()
         self._has_listed = True
         self.runtime.stir()
         if self._lease:

@@ -2,12 +2,12 @@
 
 import asyncio
 import math
-import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from trimtab.api.metric_base import SourcedMetric
+from trimtab.concurrency.budgets import idle_time
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading
 from trimtab.sources.interface import Requester
@@ -24,11 +24,6 @@ class Query(NamedTuple):
     question: Hashable
     requester: Requester
     metric: SourcedMetric
-
-
-def idle_time() -> float:
-    """A clock that stops while the controller computes, so that its own load does not make a query look slow."""
-    return asyncio.get_running_loop().time() - time.thread_time()
 
 
 class _Member(NamedTuple):

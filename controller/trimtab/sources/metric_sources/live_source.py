@@ -17,13 +17,13 @@ from trimtab.api.kind import Kind
 from trimtab.api.kinds import KINDS
 from trimtab.api.metric_source import MetricSourceSpec
 from trimtab.api.model import Model
-from trimtab.concurrency.budgets import OverBudgetError, charged_to, in_turns
+from trimtab.concurrency.budgets import OverBudgetError, charged_to, idle_time, in_turns
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading
 from trimtab.kube.clock import Clock
 from trimtab.sources.call_queue import CallQueue
 from trimtab.sources.interface import Point, Requester, Setup, Value
-from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query, idle_time
+from trimtab.sources.metric_sources.batches import DEADLINE_SECONDS, Batches, Query
 from trimtab.sources.metric_sources.connection import Credentials, SourceConnection
 from trimtab.sources.metric_sources.watches import Watches
 from trimtab.sources.network.address_guard import AddressGuard

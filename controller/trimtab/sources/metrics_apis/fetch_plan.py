@@ -14,7 +14,8 @@ REQUEST_COST_IN_PODS = 50
 # With fewer namespaces, a request each is cheap, and keeps one namespace's trouble from the others.
 FEWEST_NAMESPACES_TO_MERGE = 8
 _MOST_EXCLUDED_NAMESPACES = 100
-_MOST_VALUES_IN_A_SELECTOR = 100
+# Proxies commonly refuse a URL of over 8 KiB.
+_LONGEST_SELECTOR = 6000
 # Far below the limit on a reply, so that pods of many containers fit too.
 MOST_PODS_IN_A_SHARED_REPLY = 5000
 
@@ -99,11 +100,14 @@ def _narrow(namespace: str, selections: list[PodSelection]) -> list[Fetch]:
 
 def _batches(selections: list[PodSelection]) -> Iterator[list[PodSelection]]:
     batch: list[PodSelection] = []
-    pods = 0
+    pods = length = 0
     for selection in selections:
-        if batch and (len(batch) == _MOST_VALUES_IN_A_SELECTOR or pods + selection.pods > MOST_PODS_IN_A_SHARED_REPLY):
+        # In a URL, a comma takes three characters.
+        own_length = sum([len(value) + 3 for each in selection.selector.requirements for value in each.values])
+        if batch and (length + own_length > _LONGEST_SELECTOR or pods + selection.pods > MOST_PODS_IN_A_SHARED_REPLY):
             yield batch
-            batch, pods = [], 0
+            batch, pods, length = [], 0, 0
         batch.append(selection)
         pods += selection.pods
+        length += own_length
     yield batch
