@@ -1,5 +1,6 @@
 """Autoscalers at rest cost no reconcile, and miss nothing by it."""
 
+import json
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -9,10 +10,12 @@ from pytest import approx
 from tests.autoscaler.rig import Source, running, until
 from tests.support.core import NOW, UNLIMITED, cpu, queue, rules, spec
 from tests.support.fake_time import now, on_fake_time
+from trimtab.api.pod import Pod, Requests
 from trimtab.autoscaler import poller
 from trimtab.decide.core import decide
 from trimtab.decide.workers import Workers
 from trimtab.kube.cache import UnavailableError
+from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply
 
 
 def shown(workload):
@@ -145,6 +148,19 @@ async def test_a_value_that_is_only_newer_is_not_decided_on_again(monkeypatch):
         await until(200)
     assert decided == [approx(105, abs=0.1)]
     assert shown(web) == "1050m"
+
+
+def test_a_pod_that_leaves_a_shared_reply_changes_only_its_own_workloads_digest():
+    def reply(**usage):
+        containers = {name: [{"name": "app", "usage": {"cpu": amount}}] for name, amount in usage.items()}
+        items = [{"metadata": {"name": name}, "containers": each} for name, each in containers.items()]
+        return PodMetricsReply(json.dumps({"items": items}).encode(), "shop", NOW)
+
+    ours = [Pod("a", Requests({})), Pod("b", Requests({}))]
+    same, *others = [reply(a="1", b="1"), reply(a="1", b="2", c="1"), reply(a="1", c="1")]
+    digest = reply(a="1", b="1", c="1").digest_for("shop", ours)
+    assert same.digest_for("shop", ours) == digest
+    assert digest not in [each.digest_for("shop", ours) for each in others]
 
 
 @on_fake_time

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.fake_time import now, on_fake_time
-from trimtab.concurrency import work_queue
+from trimtab.concurrency import budgets
 from trimtab.concurrency.work_queue import Backoff, Key, WorkQueue
 
 WEB = Key("shop", "web")
@@ -66,7 +66,7 @@ async def test_a_wave_begins_when_the_last_has_ended_and_does_not_wait_for_slow_
 @on_fake_time
 async def test_a_process_that_is_busy_gives_each_wave_more_time(monkeypatch, seconds, waves):
     starts = []
-    monkeypatch.setattr(work_queue, "idle_time", lambda: 0)
+    monkeypatch.setattr(budgets, "idle_time", lambda: 0)
     async with running(WorkQueue(taking(seconds, starts), wave=3)) as queue:
         for number in range(7):
             queue.add(Key("shop", str(number)))

@@ -77,6 +77,15 @@ def test_frequent_restarts_do_not_put_off_a_scale_down_for_ever():
     assert run.replicas == 1
 
 
+def test_a_history_that_is_stored_again_before_any_decision_keeps_its_window():
+    run = Run(spec(queue()), 8)
+    run.hold(100, 1)
+    for _ in range(2):
+        run.restart(after=500)
+    assert run.hold(190, 1) == 8
+    assert run.hold(25, 1) == 1
+
+
 def test_a_history_from_a_clock_that_ran_ahead_keeps_its_ages():
     run = Run(spec(queue()), 8)
     run.hold(100, 1)

@@ -163,7 +163,7 @@ def test_the_large_specs_of_a_namespace_share_a_limit(world):
 
 
 def test_a_page_that_is_too_large_is_asked_for_in_parts(world, monkeypatch):
-    monkeypatch.setattr(cache, "_PAGE_BYTES", 20_000)
+    monkeypatch.setattr(cache, "PAGE_BYTES", 20_000)
     world.api.create(deployment("shop", "many", replicas=100))
     web, _ = worker(world, load=5)
     world.run(1)

@@ -12,6 +12,7 @@ from typing import cast
 
 from trimtab.api.autoscaler import AutoscalerSpec
 from trimtab.api.metrics import ResourceMetric
+from trimtab.api.pod import Pod
 from trimtab.autoscaler.state import AutoscalerState
 from trimtab.concurrency.work_queue import Key
 from trimtab.decide.core import carry_on, decide
@@ -28,6 +29,10 @@ from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply, PodUs
 
 # A read that takes longer is left to the reconciler, whose loop reports what stays undecided.
 _LONGEST_READ = 15
+# Nothing announces a watch that has gone quiet.
+_WATCHES_CHECKED_EVERY = 60
+# A write needs several turns of the event loop, so a scale-up is only as quick as those are short.
+_TAKEN_TOGETHER = 200
 
 
 def may_rest(decision: Decision) -> bool:
@@ -50,15 +55,18 @@ class Resting:
     readings_were: object
     # What the caches held about its target.
     watched: object
-    # Raises if a cache is out of date.
-    look_again: Callable[[], object]
+    # Given true, it also raises if a cache is out of date.
+    look_again: Callable[[bool], object]
     # The versions of the namespace's caches when that was last so. While they stand, there is no need to look.
     versions: object
-    # On the event loop's clock.
+    # These two are on the event loop's clock.
     ends_at: float
+    checked_at: float
     # On the cluster's clock.
     polled_at: float
     read: asyncio.Future[Reading] | None = None
+    # The digest of the whole reply that its samples last came in.
+    reply_was: int | None = None
 
     @property
     def history(self) -> History:
@@ -66,12 +74,19 @@ class Resting:
         assert self.state.memory.history
         return carry_on(self.decision, self.state.memory.history, self.polled_at)
 
-    def sees_the_same(self, versions: object) -> bool:
-        if versions != self.versions:
-            if self.look_again() != self.watched:
+    def sees_the_same(self, versions: object, time: float) -> bool:
+        checks = time - self.checked_at >= _WATCHES_CHECKED_EVERY
+        if checks or versions != self.versions:
+            if self.look_again(checks) != self.watched:
                 return False
-            self.versions = versions
+            self.versions, self.checked_at = versions, time if checks else self.checked_at
         return True
+
+    def digest_in(self, reply: PodMetricsReply, namespace: str) -> object:
+        if reply.digest == self.reply_was:
+            return self.readings_were
+        self.reply_was = reply.digest
+        return reply.digest_for(namespace, cast("Sequence[Pod]", self.seen.pods))
 
     def take_readings(self, readings: Sequence[Reading], now: float, period: float) -> bool:
         """Keep the decision that new readings give, unless there is more to it than new values."""
@@ -102,18 +117,15 @@ class Poller(Reconciler):
     def __init__(
         self, runtime: Runtime, resources: ResourceMetrics, cadence: Cadence, versions: Callable[[str], object]
     ) -> None:
-        self._resources, self._cadence, self._clock, self._versions = resources, cadence, runtime.clock, versions
+        self._resources, self._cadence, self._clock, self.versions = resources, cadence, runtime.clock, versions
         self._loop, self._time = ControlLoop(runtime, self), asyncio.get_running_loop().time
         # Told of an Autoscaler that has to be reconciled, and of one whose decision stands with new values.
         self.on_wake: Callable[[Key], None]
         self.on_new_values: Callable[[Key, Staleness], None]
         self.decisions = 0
+        self._one_part_a_turn = asyncio.Lock()
         self._groups: dict[Key, _Group] = {}
         self._group_of: dict[Key, Key] = {}
-
-    def versions(self, namespace: str) -> object:
-        """Nothing announces a watch that has gone quiet, so this also changes each minute."""
-        return self._versions(namespace), self._time() // 60
 
     def begin_rest(self, key: Key, resting: Resting, next_tick: float) -> None:
         spec = self._cadence.pace_after(resting.decision)
@@ -156,13 +168,15 @@ class Poller(Reconciler):
                 resting.read.add_done_callback(partial(self._take_answer, member, resting, period, began))
             elif self._clock.now() - resting.polled_at > period + _LONGEST_READ:
                 self._wake(member)
-        if by_usage:
-            replies = await self._resources.read_all([selection for _, _, selection in by_usage])
-            versions = self.versions(key.namespace)
-            for (member, resting, _), reply in zip(by_usage, replies, strict=True):
-                digest = reply.digest if isinstance(reply, PodMetricsReply) else None
-                readings = partial(_readings_of, reply, key.namespace, resting.decision.spec)
-                self._take(member, resting, digest, readings, versions, period, 0.0)
+        replies = await self._resources.read_all([selection for _, _, selection in by_usage]) if by_usage else []
+        for first in range(0, len(replies), _TAKEN_TOGETHER):
+            async with self._one_part_a_turn:
+                part, versions = slice(first, first + _TAKEN_TOGETHER), self.versions(key.namespace)
+                for (member, resting, _), reply in zip(by_usage[part], replies[part], strict=True):
+                    digest = resting.digest_in(reply, key.namespace) if isinstance(reply, PodMetricsReply) else None
+                    readings = partial(_readings_of, reply, key.namespace, resting.decision.spec)
+                    self._take(member, resting, digest, readings, versions, period, 0.0)
+                await asyncio.sleep(0)
         return Due(next_tick)
 
     def fail(self, key: Key, problem: Problem) -> Due:
@@ -190,16 +204,17 @@ class Poller(Reconciler):
         """`readings_are` is None where the read has failed."""
         if key not in self._group_of or self._groups[self._group_of[key]].members[key] is not resting:
             return None
-        now = self._clock.now()
-        holds = now < resting.decision.holds_until and _tell_the_same(resting.readings_were, readings_are)
+        now, time = self._clock.now(), self._time()
+        # After a gap it is for `decide` to say what was not observed.
+        holds_until = min(resting.decision.holds_until, resting.polled_at + 2 * (period + delay))
+        holds = now < holds_until and _tell_the_same(resting.readings_were, readings_are)
         try:
             stands = (
                 readings_are is not None
                 and now < resting.decision.acts_at
-                and now - resting.polled_at <= 2 * (period + delay)
-                and self._time() < resting.ends_at
+                and time < resting.ends_at
                 and resting.state.clock_offset == self._clock.offset
-                and resting.sees_the_same(versions)
+                and resting.sees_the_same(versions, time)
                 and (holds or resting.take_readings(readings(), now, period + delay))
             )
         except Exception:  # the reconcile will meet it too, and report it on the Autoscaler

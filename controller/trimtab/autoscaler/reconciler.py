@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from trimtab.api.autoscaler import AutoscalerSpec
+from trimtab.api.pod import Pod
 from trimtab.api.reasons import Reason
 from trimtab.api.scale import InvalidScaleError, Scale, Violation
 from trimtab.autoscaler.forecast.forecasts import Forecasts
@@ -41,7 +42,7 @@ from trimtab.runtime.controls import Scope
 from trimtab.runtime.readings import Readings, is_complete
 from trimtab.runtime.write_gate import Urgency
 from trimtab.sources.metrics_apis.fetch_plan import PodSelection
-from trimtab.sources.metrics_apis.resource_metrics import digest_of
+from trimtab.sources.metrics_apis.resource_metrics import reply_of
 from trimtab.sources.readers import Readers, Requester
 
 _ATTEMPTS = 8
@@ -518,16 +519,18 @@ class _Reconcile:
         source = _source_to_poll(shared, decision.spec, measured)
         if not (source and shared.targets.is_watched(measured.resource, self._key.namespace)):
             return None
+        reply = reply_of(seen.readings)
         resting = Resting(
             state,
             decision,
             seen._replace(readings=()),
             source,
-            digest_of(seen.readings) if isinstance(source, PodSelection) else seen.readings[0],
+            reply.digest_for(self._key.namespace, cast("Sequence[Pod]", seen.pods)) if reply else seen.readings[0],
             self._watched,
             partial(_look_again, shared, self._key, measured.resource, measured.scale),
             self._versions,
             ends_at=self._next_tick + _REST_SECONDS * (1 + random.random()),
+            checked_at=self._began,
             polled_at=decision.time,
         )
         shared.poller.begin_rest(self._key, resting, self._next_tick)
@@ -557,7 +560,7 @@ def _source_to_poll(
 ) -> PodSelection | Callable[[], Awaitable[Reading]] | None:
     """None where metrics may answer at different times."""
     requester, readings = measured.requester, measured.readings
-    if requester and requester.selector and digest_of(readings) is not None:
+    if requester and requester.selector and reply_of(readings):
         return PodSelection(requester.namespace, requester.selector, len(requester.pods))
     if requester and len(readings) == 1 and isinstance(readings[0], Sample):
         return partial(shared.readers.read, requester, spec.effective_metrics[0])
@@ -569,11 +572,12 @@ def _watched(shared: AutoscalerReconciler, resource: Resource, target: TargetKey
     return shared.targets.watched(resource, target.namespace, target.name), around
 
 
-def _look_again(shared: AutoscalerReconciler, key: Key, resource: Resource, scale: Scale) -> object:
+def _look_again(shared: AutoscalerReconciler, key: Key, resource: Resource, scale: Scale, checks: bool) -> object:
     autoscaler = shared.store.get(key)
     assert autoscaler
-    shared.observer.check(autoscaler)
-    shared.targets.check(resource, key.namespace)
+    if checks:
+        shared.observer.check(autoscaler)
+        shared.targets.check(resource, key.namespace)
     return _watched(shared, resource, autoscaler.spec.target, scale)
 
 

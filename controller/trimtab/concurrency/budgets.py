@@ -6,7 +6,7 @@ Nothing can interrupt Python, so each piece of work must be short: its input has
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Generator, Iterator
+from collections.abc import Callable, Collection, Coroutine, Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -24,6 +24,7 @@ _WOKEN_AT_ONCE = 64
 TOTAL_BYTES, NAMESPACE_BYTES = 128 * 2**20, 32 * 2**20
 # An ordinary reading holds less than this, and never waits for another's bytes.
 FREE_BYTES = 64 * 2**10
+_MOST_BUSY_SECONDS = 2.5
 
 
 class PanicError(Exception):
@@ -50,6 +51,15 @@ def panics_as_errors() -> Iterator[None]:
 def idle_time() -> float:
     """A clock that stops while the controller computes, so that its own load does not make others look slow."""
     return asyncio.get_running_loop().time() - time.thread_time()
+
+
+async def wait_for_all(futures: Collection[asyncio.Future[T]], patience: float) -> None:
+    """Time spent computing does not use up the patience, within a limit. Else a busy process would give up on answers
+    that only it keeps waiting, and start more and more work while it finishes none."""
+    loop = asyncio.get_running_loop()
+    ends_at, latest, left = idle_time() + patience, loop.time() + patience + _MOST_BUSY_SECONDS, patience
+    while left > patience / 10 and (futures := (await asyncio.wait(futures, timeout=left))[1]):
+        left = min(ends_at - idle_time(), latest - loop.time())
 
 
 async def metered(namespace: str, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -4,17 +4,16 @@ import asyncio
 import heapq
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Container, Hashable
+from collections.abc import Awaitable, Callable, Container, Hashable
 from typing import NamedTuple
 
-from trimtab.concurrency.budgets import idle_time
+from trimtab.concurrency.budgets import wait_for_all
 from trimtab.concurrency.fair_limit import Turns
 
 # uvloop's timers are whole milliseconds, and may fire that much early.
 _TIMER_ERROR = 0.001
-# The next wave does not wait longer than this for the last, whose work may be waiting too. Time spent computing does
-# not count, or a busy process would start more and more work, and finish none.
-_LONGEST_WAVE, _LONGEST_BUSY_WAVE = 0.5, 3.0
+# The next wave does not wait longer than this for the last, whose work may be waiting too.
+_LONGEST_WAVE = 0.5
 
 
 class Key(NamedTuple):
@@ -137,7 +136,7 @@ class WorkQueue:
                 self._add_due()
                 self._stirred.clear()
                 if self._may_work() and len(started := self._start_ready()) == self._wave and self._ready:
-                    await self._wait_for_wave(started)
+                    await wait_for_all(started, _LONGEST_WAVE)
                     continue
                 # It wakes each second to show that it is alive, and all queues do so together.
                 heartbeat = math.floor(self.ran_at + 2 * _TIMER_ERROR) + 1
@@ -151,11 +150,6 @@ class WorkQueue:
             for task in self._active.values():
                 task.cancel()
             await asyncio.gather(*self._active.values(), return_exceptions=True)
-
-    async def _wait_for_wave(self, tasks: Collection[asyncio.Task[None]]) -> None:
-        ends_at, latest = idle_time() + _LONGEST_WAVE, self._loop.time() + _LONGEST_BUSY_WAVE
-        while tasks and (left := min(ends_at - idle_time(), latest - self._loop.time())) > _LONGEST_WAVE / 10:
-            _, tasks = await asyncio.wait(tasks, timeout=left)
 
     def _add_due(self) -> None:
         now = self.ran_at = self._loop.time()

@@ -16,7 +16,7 @@ from trimtab.api.status import (
     StoredHistory,
     StoredProposal,
 )
-from trimtab.decide.behavior import PastProposals, coarsened
+from trimtab.decide.behavior import PastProposals, coarsened, paused
 from trimtab.decide.draining import NO_HABITS, WorkHabits
 from trimtab.decide.history import Change, History, PastProposal
 
@@ -46,6 +46,8 @@ def moment(seconds: float) -> datetime:
 
 
 def store(history: History) -> StoredHistory:
+    history = _up_to_its_last_entry(history)
+
     def proposals(past: PastProposals) -> tuple[StoredProposal, ...]:
         coarse = coarsened(past, STORED_PROPOSALS)
         return tuple(StoredProposal(replicas=each.replicas, time=moment(each.time)) for each in coarse)
@@ -69,6 +71,19 @@ def store(history: History) -> StoredHistory:
         follows_idle=history.follows_idle or None,
         idle_since=None if history.idle_since is None else moment(history.idle_since),
         has_long_jobs=history.habits.has_long_jobs or None,
+    )
+
+
+def _up_to_its_last_entry(history: History) -> History:
+    """A restart, or another writer's change, adds entries before the next decision. That time was not observed."""
+    latest = max((each.time for each in (*history.peaks, *history.troughs, *history.changes)), default=0.0)
+    if (gap := latest - history.decided_at) <= 0:
+        return history
+    return history._replace(
+        decided_at=latest,
+        peaks=paused(history.peaks, gap, latest),
+        troughs=paused(history.troughs, gap, latest),
+        idle_since=history.idle_since and history.idle_since + gap,
     )
 
 

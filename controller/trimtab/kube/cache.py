@@ -26,10 +26,9 @@ W = TypeVar("W", bound=Object)
 R = TypeVar("R")
 log = structlog.get_logger()
 
-# Small pages keep the memory low. But each costs the API server a pass over the whole list, so a long one gets larger.
-_PAGE_SIZE, _LARGEST_PAGE = 250, 2500
+_FIRST_PAGE, _LARGEST_PAGE = 250, 2500
 # A page of objects so large that it exceeds this is asked for again in smaller parts.
-_PAGE_BYTES = 16 * 2**20
+PAGE_BYTES = 16 * 2**20
 _PAGE_TIMEOUT = 60
 # The server ends each watch after this long. One that runs on is a dead connection.
 _WATCH_SECONDS = (20, 30)
@@ -49,6 +48,22 @@ class NotReadyError(Exception):
 
 class UnavailableError(Exception):
     """The cache has been out of date for a while, or we may not fill it."""
+
+
+class Paging:
+    """Small pages keep the memory low. But each costs the API server a pass over the list, so they grow with it."""
+
+    def __init__(self, first: int) -> None:
+        self.limit = self.first = first
+        self._listed = 0
+
+    def note_page(self, objects: int, size: int) -> None:
+        self._listed += objects
+        if size < PAGE_BYTES / 2:
+            self.limit = min(max(self.first, self._listed // 10), _LARGEST_PAGE, 2 * self.limit)
+
+    def shrink(self) -> None:
+        self.limit = max(1, self.limit // 4)
 
 
 class _ListMetadata(Wire):
@@ -279,18 +294,18 @@ class _Watch(Generic[W, R]):
 
     async def _list(self) -> None:
         cache, client, seen = self._cache, self._cache.client, set()
-        began, restores, size, position = time.monotonic(), client.restores, _PAGE_SIZE, dict[str, str]()
+        began, restores, paging, position = time.monotonic(), client.restores, Paging(_FIRST_PAGE), dict[str, str]()
         accept = METADATA_LIST if cache.metadata_only else JSON
         while True:
-            query = {"limit": str(size), **cache.selection, **position}
+            query = {"limit": str(paging.limit), **cache.selection, **position}
             try:
                 reply = await client.request(
-                    "GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT, max_bytes=_PAGE_BYTES
+                    "GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT, max_bytes=PAGE_BYTES
                 )
             except ApiReplyTooLargeError:
-                if size == 1:
+                if paging.limit == 1:
                     raise
-                size = max(1, size // 4)
+                paging.shrink()
                 continue
             page = _decode_page(reply)
             for raw in page.items or ():
@@ -299,8 +314,7 @@ class _Watch(Generic[W, R]):
             if not page.metadata.more:
                 break
             self.progressed_at, position = time.monotonic(), {"continue": page.metadata.more}
-            if len(reply) < _PAGE_BYTES / 2:
-                size = min(max(_PAGE_SIZE, len(seen) // 20), _LARGEST_PAGE, 2 * size)
+            paging.note_page(len(page.items or ()), len(reply))
         cache.keep_only(seen, self._namespace)
         self._version, self._restores, self.listed_at = page.metadata.resource_version, restores, began
         self._must_list = False

@@ -30,6 +30,7 @@ _PATIENCE = 3.0
 # In a busy fleet kopf is never silent.
 _LONGEST_DISAGREEMENT = 60.0
 _LONGEST_WAIT_FOR_EDIT = 3.0
+_LONGEST_PAGE = 15.0
 # Decoded, a spec takes about ten times its size. So the large ones of a namespace have a limit between them.
 _LARGE_SPEC_BYTES = 16 * 2**10
 LARGE_SPEC_BYTES_PER_NAMESPACE = 4 * 2**20
@@ -96,7 +97,7 @@ class Store(Generic[S]):
         self._undelivered: dict[str, dict[str, None]] = {}
         self._waiting: dict[str, set[Key]] = {}
         self._disputed_since: dict[Key, float] = {}
-        self._delivered_at = time.monotonic()
+        self._delivered_at = self._listed_at = time.monotonic()
         self._missed_since: float | None = None
         self._being_written: set[Key] = set()
         # By namespace and name: the sizes of the large specs that are held, and of those for which there is no room.
@@ -113,6 +114,12 @@ class Store(Generic[S]):
 
     def our_keys(self) -> list[Key]:
         return [key for key, each in self._objects.items() if each.ours]
+
+    async def settled(self) -> None:
+        """Wait until the first listing has ended, or has come to a halt."""
+        while not self.synced.is_set() and (left := self._listed_at + _LONGEST_PAGE - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.synced.wait(), left + 0.01)
 
     def check(self, stored: Stored[S]) -> None:
         """Raise unless this object exists and its whole namespace is known. The listeners hear when it is."""
@@ -140,8 +147,10 @@ class Store(Generic[S]):
             self._announce_ready(key)
 
     def deliver(self, event_type: str | None, body: Body) -> None:
-        """Take an event from kopf."""
+        """Take an event from kopf, or an object of its listing."""
         self._delivered_at, self._missed_since = time.monotonic(), None
+        if event_type is None:
+            self._listed_at = self._delivered_at
         metadata = body["metadata"]
         if event_type == "DELETED":
             self._remove(Key(metadata["namespace"], metadata["name"]), metadata["uid"])

@@ -189,6 +189,8 @@ class Controller:
         # Campaign only with filled caches, so that a warm standby beats a process that has just started.
         for cache in (*self._caches, self.runtime.overrides.cache):
             await cache.settled()
+        # Our writes during a long listing would push its version out of the API server's memory, and so restart it.
+        await self.autoscalers.store.settled()
         # In a large fleet the targets are being listed by now. All reconciles would wait, and then run at once.
         for cache in list(self._targets.caches.values()):
             if is_built_in(cache.resource):

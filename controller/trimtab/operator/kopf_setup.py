@@ -16,6 +16,7 @@ import kopf
 import msgspec
 
 from trimtab.concurrency.work_queue import Key
+from trimtab.kube.cache import PAGE_BYTES, Paging
 from trimtab.kube.client import Client, watch_events
 from trimtab.kube.limits import MAX_SPEC_BYTES, TOO_LARGE, without_deep_nesting
 from trimtab.kube.store import Store
@@ -24,6 +25,7 @@ from trimtab.kube.wire import Wire
 _GONE = b'{"type":"ERROR","object":{"code":410}}\n'
 # kopf repeats a request that gets one of these, for as long as it takes.
 _RETRIED = (403, 429, 500, 502, 503)
+_FIRST_PAGE = 100
 _SLOW_TO_DECODE = 8 * 2**10
 _EMPTY = msgspec.Raw(b"{}")
 
@@ -46,8 +48,7 @@ def kopf_settings() -> kopf.OperatorSettings:
     settings.persistence.diffbase_storage = _NoDiffBase()
     settings.posting.enabled = False
     settings.scanning.disabled = True
-    # Small pages and short-lived workers keep the memory low. A timeout of 0 would spin.
-    settings.watching.chunk_size = 100
+    # Short-lived workers keep the memory low. A timeout of 0 would spin.
     settings.queueing.idle_timeout = 0.1
     settings.queueing.exit_timeout = 0.2
     settings.watching.server_timeout = 30
@@ -126,6 +127,7 @@ class _Screen:
         self._client, self._stores = client, {store.resource.plural: store for store in stores}
         # By path, the client's count of restores when kopf last began to list.
         self._listed_after: dict[str, int] = {}
+        self._pagings: dict[str, Paging] = {}
         self._watches: WeakSet[aiohttp.ClientResponse] = WeakSet()
         client.restore_listeners.append(self._end_watches)
 
@@ -134,7 +136,10 @@ class _Screen:
         if url.name not in self._stores:
             return await send(request)
         if not ("watch" in url.query or "continue" in url.query):
-            self._listed_after[url.path] = self._client.restores
+            self._listed_after[url.path], self._pagings[url.path] = self._client.restores, Paging(_FIRST_PAGE)
+        paging = self._pagings[url.path]
+        if "watch" not in url.query:
+            request.url = url.update_query(limit=paging.limit)
         response: Any = await send(request)
         if response.status not in _RETRIED:
             is_usable = response.status == 200 and self._listed_after[url.path] == self._client.restores
@@ -143,7 +148,7 @@ class _Screen:
                 self._watches.add(response)
                 response.content = _Events(response.content, self._stores[url.name], is_usable)
             else:
-                response.json = lambda: _read_page(response, self._stores[url.name], is_usable)
+                response.json = lambda: _read_page(response, self._stores[url.name], paging, is_usable)
         screened: aiohttp.ClientResponse = response
         return screened
 
@@ -194,14 +199,23 @@ def _as_dict(body: _Body) -> dict[str, Any]:
     return decoded
 
 
-async def _read_page(response: aiohttp.ClientResponse, store: Store[Any], is_usable: bool) -> dict[str, Any]:
+async def _read_page(
+    response: aiohttp.ClientResponse, store: Store[Any], paging: Paging, is_usable: bool
+) -> dict[str, Any]:
     """A listing goes straight to the store. For each object kopf would start a task, and keep a record."""
     if is_usable:
+        reply = bytearray()
+        async for chunk in response.content.iter_any():
+            reply += chunk
+            if len(reply) > PAGE_BYTES and paging.limit > paging.first:
+                paging.shrink()
+                return {"metadata": {"continue": response.url.query["continue"]}, "items": []}
         with suppress(msgspec.DecodeError):
-            page = msgspec.json.decode(await without_deep_nesting(await response.read()), type=_Page)
+            page = msgspec.json.decode(await without_deep_nesting(reply), type=_Page)
             for item in page.items or ():
                 store.deliver(None, _as_dict(item))
                 if len(item.spec) + len(item.status) > _SLOW_TO_DECODE:
                     await asyncio.sleep(0)
+            paging.note_page(len(page.items or ()), len(reply))
             return {"metadata": page.metadata, "items": []}
     raise aiohttp.ClientPayloadError

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from trimtab.api.metrics import MetricSpec
+from trimtab.concurrency.budgets import wait_for_all
 from trimtab.decide.observation import NO_ANSWER_YET, Failure, Reading
 
 # How long a reconcile waits for the reads that it has started.
@@ -92,11 +93,9 @@ class Readings:
 
     async def _wait(self) -> None:
         self._answered = self._loop.create_future()
-        timer = self._loop.call_later(PATIENCE, self._stop_waiting)
         try:
-            await self._answered
+            await wait_for_all([self._answered], PATIENCE)
         finally:
-            timer.cancel()
             self._answered = None
             self._awaited.clear()
 
@@ -112,12 +111,8 @@ class Readings:
                 self._requeue()
         if index in self._awaited:
             self._awaited.remove(index)
-            if not self._awaited:
-                self._stop_waiting()
-
-    def _stop_waiting(self) -> None:
-        if self._answered and not self._answered.done():
-            self._answered.set_result(None)
+            if not self._awaited and self._answered:
+                self._answered.set_result(None)
 
     def _use_up_answers(self) -> None:
         self._answers = [answer if type(answer) is Failure else NO_ANSWER_YET for answer in self._answers]

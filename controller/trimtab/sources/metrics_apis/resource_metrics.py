@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from trimtab.api.metrics import ContainerResourceMetric, ResourceMetric
+from trimtab.api.pod import Pod
 from trimtab.api.quantity import to_milli
 from trimtab.api.selector import Selector
 from trimtab.concurrency.budgets import charged_to, give_way, in_turns
@@ -80,6 +81,11 @@ class PodMetricsReply:
     @cached_property
     def by_pod(self) -> dict[tuple[str, str], _Item]:
         return {(self._namespace or item.metadata.namespace, item.metadata.name): item for item in self.items}
+
+    def digest_for(self, namespace: str, pods: Sequence[Pod]) -> int:
+        """Of these pods' samples alone. The reply's own changes whenever any pod in it comes or goes."""
+        by_pod = self.by_pod
+        return hash(msgspec.json.encode([by_pod.get((namespace, pod.name)) for pod in pods]))
 
     def timestamps(self, namespace: str) -> Timestamps:
         local = self.items if self._namespace else (i for i in self.items if i.metadata.namespace == namespace)
@@ -211,10 +217,10 @@ class ResourceMetrics:
 class PodUsage(Mapping[str, Sample | Failure]):
     """One metric's view of a shared reply. Only the pods that are looked up get parsed."""
 
-    __slots__ = ("_container", "_namespace", "_reply", "_resource", "digest")
+    __slots__ = ("_container", "_namespace", "_resource", "reply")
 
     def __init__(self, reply: PodMetricsReply, namespace: str, metric: ResourceMetric) -> None:
-        self._reply, self._namespace, self._resource, self.digest = reply, namespace, metric.name, reply.digest
+        self.reply, self._namespace, self._resource = reply, namespace, metric.name
         self._container = metric.container if type(metric) is ContainerResourceMetric else None
 
     def __getitem__(self, pod: str) -> Sample | Failure:
@@ -224,7 +230,7 @@ class PodUsage(Mapping[str, Sample | Failure]):
         return sample
 
     def get(self, pod: str, default: Any = None) -> Any:
-        item = self._reply.by_pod.get((self._namespace, pod))
+        item = self.reply.by_pod.get((self._namespace, pod))
         if item is None:
             return default
         try:
@@ -232,7 +238,7 @@ class PodUsage(Mapping[str, Sample | Failure]):
             for container in _decode_containers(item.containers) or ():
                 if self._container is None or self._container == container.name:
                     amounts[container.name] = to_milli((container.usage or {})[self._resource])
-            taken_at = parse_time(item.timestamp) if item.timestamp else self._reply.read_at
+            taken_at = parse_time(item.timestamp) if item.timestamp else self.reply.read_at
             window = parse_duration(item.window) if item.window else 0.0
         except KeyError:
             return default
@@ -244,13 +250,13 @@ class PodUsage(Mapping[str, Sample | Failure]):
         return Sample(sum(amounts.values()) if lowest >= 0 else lowest, taken_at, window, None, amounts)
 
     def __iter__(self) -> Iterator[str]:
-        return (pod for namespace, pod in self._reply.by_pod if namespace == self._namespace and pod in self)
+        return (pod for namespace, pod in self.reply.by_pod if namespace == self._namespace and pod in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
-def digest_of(readings: Sequence[Reading]) -> int | None:
-    """That of the one reply that all the readings come from, if there is one."""
-    digests = {reading.digest if type(reading) is PodUsage else None for reading in readings}
-    return digests.pop() if len(digests) == 1 else None
+def reply_of(readings: Sequence[Reading]) -> PodMetricsReply | None:
+    """The one that all the readings come from, if there is one."""
+    replies = {each.reply.digest: each.reply for each in readings if type(each) is PodUsage}
+    return replies.popitem()[1] if len(replies) == 1 and all(type(each) is PodUsage for each in readings) else None
