@@ -192,7 +192,7 @@ class Store(Generic[S]):
         key, resource = stored.key, self.resource
         # A reader looks at that Lease to learn whether the status is still being kept.
         status = {name: value for name, value in {**status, "lease": self._client.lease}.items() if value is not None}
-        status_json = msgspec.json.encode(status)
+        status_json = _json_to_keep(status)
         body = {
             "apiVersion": f"{resource.group}/{resource.version}",
             "kind": resource.kind,
@@ -246,7 +246,7 @@ class Store(Generic[S]):
         labels = metadata.get("labels") or {}
         ours = "deletionTimestamp" not in metadata and self._shard.matches(labels)
         ours = ours and not self.disowns(key.namespace, labels)
-        status = msgspec.json.encode(body.get("status") or {}) if ours else b"{}"
+        status = _json_to_keep(body.get("status") or {}) if ours else b"{}"
         has_room_now = key in self._without_room and self._has_room(key.namespace, self._without_room[key])
         if old and (old.generation, old.ours) == (metadata["generation"], ours) and not has_room_now:
             new = self._objects[key] = replace(old, resource_version=version, status_json=status)
@@ -357,6 +357,11 @@ class Store(Generic[S]):
             self._missed_since = self._missed_since or time.monotonic()
         if key in self._disputed_since:
             self._disputed_since[key] = time.monotonic()
+
+
+def _json_to_keep(status: Body) -> bytes:
+    """A copy, since the encoder's own result holds up to half as much again in unused room."""
+    return bytes(memoryview(msgspec.json.encode(status)))
 
 
 def _identity(wire: Object, _previous: _Identity | None) -> _Identity:
