@@ -63,7 +63,7 @@ class World:
             return self.pods
 
         rig.reconciler.observer.pods_of = pods_of
-        rig.reconciler.observer.watched = rig.reconciler.poller.versions = lambda *_: self.pods
+        rig.reconciler.observer.watched = rig.reconciler.poller.versions = lambda *_: (self.pods, self.refusal)
         rig.reconciler.targets.pod_refusal = lambda *_: self.refusal
 
     def set(self, *described, at=0):

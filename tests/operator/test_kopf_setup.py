@@ -3,10 +3,12 @@
 import json
 from types import SimpleNamespace
 
+from tests.support.builders import autoscaler, deployment
 from trimtab.api.selector import Selector
 from trimtab.autoscaler.store import AUTOSCALERS
 from trimtab.concurrency.work_queue import Key
 from trimtab.kube.store import Store
+from trimtab.operator import kopf_setup
 from trimtab.operator.kopf_setup import _Events
 
 KEY = Key("shop", "web")
@@ -57,3 +59,22 @@ async def test_a_status_that_another_writes_while_ours_is_under_way_is_noticed()
     await store.write_status(store.get(KEY), {"target": "ours"})
     assert told == [KEY]
     assert json.loads(store.get(KEY).status_json) == {"target": "theirs"}
+
+
+async def test_a_listing_reaches_the_store_whole_as_its_pages_grow_and_are_too_large(
+    api, client, namespace, monkeypatch
+):
+    monkeypatch.setattr(kopf_setup, "_FIRST_PAGE", 1)
+    monkeypatch.setattr(kopf_setup, "PAGE_BYTES", 100)
+    for number in range(24):
+        api.create(autoscaler(deployment(namespace, f"web-{number}")))
+    store, listed, position = Store(client, AUTOSCALERS, (), Selector(), lambda body, ours: None), [], {}
+    async with kopf_setup.kopf_session(client, [store]).aiohttp_session as session:
+        while not listed or position["continue"]:
+            async with session.get(client.configuration.host + AUTOSCALERS.path(namespace), params=position) as reply:
+                page = await reply.json()
+            listed.append(len(store.our_keys()))
+            position = {"continue": page["metadata"].get("continue")}
+            assert page["items"] == []
+    # From 20 on it asks for two, gets too much, and asks again for one.
+    assert listed == [*range(1, 21), 20, 21, 21, 22, 22, 23, 23, 24]

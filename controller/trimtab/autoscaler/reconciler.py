@@ -34,7 +34,7 @@ from trimtab.decide.proposal import Basis
 from trimtab.kube.cache import NotReadyError
 from trimtab.kube.client import FIELD_MANAGER, ApiError, WriteWithheldError
 from trimtab.kube.discovery import Resource
-from trimtab.kube.targets import TargetError, TargetKey, Targets, advice
+from trimtab.kube.targets import TargetError, TargetKey, Targets, advice, shows_pod_refusals
 from trimtab.runtime.cadence import Cadence, Periodic, search_calendars
 from trimtab.runtime.conditions import Problem
 from trimtab.runtime.control_loop import ControlLoop, Due, ProblemError, Reconciler, Runtime
@@ -180,6 +180,7 @@ class _Reconcile:
         self._began, last = self._time(), self._state.report.last_decision
         self._keep_pace(shared.cadence.pace_after(last) if last and last.spec is self._spec else self._spec)
         self._watched: object = None
+        self._counted_at = -math.inf
         self._versions = shared.poller.versions(key.namespace)
 
     async def run(self) -> Due:
@@ -269,7 +270,8 @@ class _Reconcile:
 
     async def _count_pods(self, resource: Resource, scale: Scale, pods: TargetPods) -> None:
         """How far the pods have followed the count. This is for the status, and changes no decision."""
-        report, now = self._state.report, self._clock.now()
+        report = self._state.report
+        now = self._counted_at = self._clock.now()
         if pods is NO_PODS:
             try:
                 pods = await self._shared.observer.pods_of(resource, scale, report.counted)
@@ -512,8 +514,13 @@ class _Reconcile:
     def _rest(self, measured: _Measured, decided: _Decided) -> Due | None:
         """While there is nothing to do but read and decide, the poller takes over the ticks."""
         shared, state, (seen, decision, _) = self._shared, self._state, decided
-        if not (state.readings and state.report.last_decision is decision) or state.report.lacks_pods:
+        if not (state.readings and state.report.last_decision is decision):
             return None
+        ends_at = self._next_tick + _REST_SECONDS * (1 + random.random())
+        if count := state.report.pod_count:
+            if count.missing_since is not None and not shows_pod_refusals(measured.resource):
+                return None
+            ends_at = min(ends_at, self._time() + count.holds_until(self._counted_at) - self._clock.now())
         if state.writes.unknown or not may_rest(decision):
             return None
         source = _source_to_poll(shared, decision.spec, measured)
@@ -529,7 +536,7 @@ class _Reconcile:
             self._watched,
             partial(_look_again, shared, self._key, measured.resource, measured.scale),
             self._versions,
-            ends_at=self._next_tick + _REST_SECONDS * (1 + random.random()),
+            ends_at=ends_at,
             checked_at=self._began,
             polled_at=decision.time,
         )

@@ -209,10 +209,6 @@ class Report:
         problem = self.concluded and self.concluded.problem
         return problem if problem and problem.reason is Reason.FAILED_UPDATE_SCALE else None
 
-    @property
-    def lacks_pods(self) -> bool:
-        return self.pod_count is not None and self.pod_count.ready < self.pod_count.wanted
-
     def has_history_of(self, scale: Scale) -> bool:
         history = self._written.history
         return history is not None and history.target_uid == scale.uid

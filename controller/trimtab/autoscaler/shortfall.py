@@ -85,6 +85,13 @@ class PodCount(NamedTuple):
         found = self._cause(refusal, now, was_short) if self.ready < self.wanted else None
         return Shortfall(self.wanted, self.existing, self.ready, *found) if found else None
 
+    def holds_until(self, now: float) -> float:
+        """When the same pods, with the same refusal, may next give another shortfall."""
+        moments = [each.since + wait for each in self.unready for wait in (_PATIENCE[each.reason], LONGEST_START)]
+        if self.missing_since is not None:
+            moments.append(self.missing_since + START_UP_PERIOD)
+        return min([self.expires_at, *(each for each in moments if each > now)])
+
     def _cause(self, refusal: str | None, now: float, was_short: bool) -> tuple[Reason, str, float] | None:
         if refusal and self.missing_since is not None:
             if quota := _QUOTA.search(refusal):

@@ -76,7 +76,8 @@ def store(history: History) -> StoredHistory:
 
 def _up_to_its_last_entry(history: History) -> History:
     """A restart, or another writer's change, adds entries before the next decision. That time was not observed."""
-    latest = max((each.time for each in (*history.peaks, *history.troughs, *history.changes)), default=0.0)
+    times = [each.time for each in (*history.peaks, *history.troughs)] + [change.time for change in history.changes]
+    latest = max(times, default=0.0)
     if (gap := latest - history.decided_at) <= 0:
         return history
     return history._replace(

@@ -84,6 +84,10 @@ def is_built_in(resource: Resource) -> bool:
     return (resource.group, resource.plural) in _BUILT_IN
 
 
+def shows_pod_refusals(resource: Resource) -> bool:
+    return is_built_in(resource) and resource.kind != "StatefulSet"
+
+
 class Targets:
     def __init__(
         self,
@@ -181,7 +185,7 @@ class Targets:
         self, resource: Resource, scale: Scale, requests: Requests | None, missing_for: float
     ) -> str | None:
         """Why the API server takes no more of a target's pods, if that is known."""
-        if is_built_in(resource) and resource.kind != "StatefulSet":
+        if shows_pod_refusals(resource):
             cache = self.caches.get(resource)
             record = cache.get(scale.namespace, scale.name) if cache else None
             return record.pod_refusal if record else None
