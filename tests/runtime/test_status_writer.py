@@ -59,6 +59,29 @@ async def test_slight_changes_get_two_fifths_of_the_budget_and_only_what_the_oth
 
 
 @on_fake_time
+async def test_a_value_that_comes_while_news_is_being_written_is_written_too():
+    tries = []
+    others = {Key("shop", str(n)): Status("other", [], Staleness.VALUES, -1) for n in range(10)}
+    status = Status("web", tries, Staleness.VALUES)
+
+    async def write():
+        await Status.write(status)
+        if len(tries) == 1:
+            status.staleness = Staleness.VALUES
+            writer.update_values(WEB, Staleness.VALUES)
+
+    status.write = write
+    async with running(writer_of(others | {WEB: status})) as writer:
+        for key in (*others, WEB):
+            writer.update(key)
+        await asyncio.sleep(1)
+        status.staleness = Staleness.NEWS
+        writer.update(WEB)
+        await asyncio.sleep(100)
+    assert tries == [(1, "web"), (2, "web")]
+
+
+@on_fake_time
 async def test_a_status_that_is_refused_backs_off_however_often_it_has_news():
     tries = []
     async with running(writer_of({WEB: Status("web", tries, fails_until=300.5)})) as writer:

@@ -119,7 +119,8 @@ class StatusWriter:
         self._queue.stir()
 
     def forget(self, key: Key) -> None:
-        self._clear(key)
+        self._drop_refresh(key)
+        self._failures.pop(key, None)
         self._queue.forget(key)
 
     async def run(self, listed: asyncio.Event | None = None) -> None:
@@ -150,8 +151,7 @@ class StatusWriter:
 
         await asyncio.gather(*(write_some() for _ in range(_FLUSHED_TOGETHER)))
 
-    def _clear(self, key: Key) -> None:
-        self._failures.pop(key, None)
+    def _drop_refresh(self, key: Key) -> None:
         for refreshes in self._stale.values():
             refreshes.written_at.pop(key, None)
 
@@ -169,8 +169,10 @@ class StatusWriter:
             return None, Staleness.CURRENT
 
     async def _write_or_back_off(self, key: Key) -> None:
+        # Before the write, so that a value which comes during it gets a refresh of its own.
+        self._drop_refresh(key)
         if await self._write(key):
-            self._clear(key)
+            self._failures.pop(key, None)
             self._queue.reset_backoff(key)
         else:
             self._queue.add_after_failure(key, _BACKOFF)
