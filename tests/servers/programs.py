@@ -30,6 +30,8 @@ PACKAGES = binaries.PACKAGES | {
 # conda-forge lacks these, so they come from npm. Run their programs with `node`.
 _NPM_PACKAGES = {"azurite"}
 _NPM_OPTIONS = ("--global", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error")
+# A package's version does not pin what it depends on, but a date does.
+_NPM_OPTIONS += ("--before=2026-11-01",)
 # Nor has it NATS. Debian's package is only unpacked, because installing it would start a server.
 _UNPACK_NATS = """
     mkdir -p "$0" && cd "$0" &&
