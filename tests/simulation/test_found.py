@@ -85,6 +85,21 @@ def test_a_restore_is_not_hidden_by_what_others_have_written_since(world, connec
     world.run_until(lambda: replicas(world.api, web) == 3, within=90)
 
 
+def test_a_status_from_before_a_restore_that_lands_after_it_is_replaced(world):
+    web = world.api.create(deployment("shop"))
+    scaler = world.api.create(autoscaler(web, external_metric("queue", average_value="1")))
+    world.metrics.set("shop", "queue", 1)
+    world.start_controller()
+    world.run(10)
+    snapshot = world.server.snapshot()
+    world.network.add_fault("stall", 9, lambda request: request.path.endswith("/status"))
+    world.api.create(override("shop", "Freeze", world.stamp(600), name="web"))
+    world.run(3)
+    world.server.restore(snapshot)
+    world.run(20)
+    assert condition(world.api, scaler, "Ready")["reason"] == "Autoscaling"
+
+
 def test_a_pin_made_while_a_watch_was_down_does_not_wait_for_a_long_period(world):
     web = world.api.create(deployment("shop"))
     scaler = world.api.create(autoscaler(web, external_metric("queue"), syncPeriodSeconds=3600))

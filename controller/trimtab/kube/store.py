@@ -294,6 +294,8 @@ class Store(Generic[S]):
 
     def _forget_all(self) -> None:
         """After a restore no version or generation can be compared with ours, so we begin as a new process would."""
+        # A status that is still on its way then counts as someone else's.
+        self._being_written.clear()
         for stored in list(self._objects.values()):
             self._remove(stored.key, stored.uid)
 
