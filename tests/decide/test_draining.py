@@ -6,6 +6,7 @@ from tests.decide.test_busy_pods import Workload, pod, web
 from tests.support.core import AT_ONCE, NOW, first_decision, per_pod, queue, spec
 from trimtab.api.pod import Drain
 from trimtab.decide.busy_pods import with_marks
+from trimtab.decide.draining import JobLengths
 from trimtab.decide.observation import Sample
 from trimtab.decide.workers import HeldJob, Shutdown, Workers
 
@@ -42,6 +43,25 @@ def test_idle_pods_go_first_and_then_those_with_least_to_do():
 def test_several_jobs_that_have_just_begun_are_less_to_do_than_one_long_job():
     ages = {"web-0": [1, 2, 1], "web-1": [40], "web-2": [30]}
     assert list(evictions(Workload(web(3), ()), reading(2, CELERY, ages))) == ["web-0"]
+
+
+@pytest.mark.parametrize(
+    ("seen_to_take", "out_of_sight", "goes"), [(600, False, "web-1"), (20, False, "web-0"), (600, True, "web-0")]
+)
+def test_the_pod_goes_whose_job_is_nearest_to_the_length_that_others_had(seen_to_take, out_of_sight, goes):
+    workload, earlier = Workload(web(3), ()), {f"web-{n}": [seen_to_take] * 8 for n in range(3)}
+    workload.step(reading(3, CELERY, earlier))
+    if out_of_sight:
+        workload.step(reading(3, CELERY, {}, silent=frozenset(earlier))._replace(time=workload.now))
+    sample = reading(2, CELERY, {"web-0": [100], "web-1": [550], "web-2": [300]})._replace(time=workload.now)
+    assert list(evictions(workload, sample)) == [goes]
+
+
+def test_a_job_has_ended_when_its_worker_has_none_of_its_age():
+    jobs = JobLengths().with_reading([HeldJob("a", 10), HeldJob("a", 30), HeldJob("b", 10), HeldJob("b")], 100)
+    jobs = jobs.with_reading([HeldJob("a", 14.4), HeldJob("b", 2)], 105)
+    assert jobs.lengths == (32.5, 12.5)
+    assert jobs.with_reading([], 110).with_reading([], 115).lengths == (32.5, 12.5, 16.9, 4.5)
 
 
 def test_celery_workers_that_cannot_be_asked_are_drained():

@@ -16,7 +16,7 @@ from trimtab.api.autoscaler import DEFAULT_BUSY_PODS, AutoscalerSpec
 from trimtab.api.metrics import FormulaMetric, MetricSpec
 from trimtab.api.pod import Pod
 from trimtab.api.quantity import to_milli
-from trimtab.decide.draining import Leeway, PodsAtWork, WorkHabits, grace_periods, leeway_of, load_by_pod
+from trimtab.decide.draining import NO_HABITS, Leeway, PodsAtWork, WorkHabits, grace_periods, leeway_of, load_by_pod
 from trimtab.decide.observation import NO_ANSWER_YET, Observation, Reading, Sample, fault_of
 from trimtab.decide.workers import PodFinder, Workers, pods_at_work
 
@@ -143,7 +143,8 @@ def spare_busy_pods(
     order = RemovalOrder.ROLLOUT if seen.is_rolling_out else order_of(pods)
     reports = []
     if wanted < current:
-        reports = [PodsAtWork(*pods_at_work(each, seen.pods), load_by_pod(each, pods), each) for each in workers]
+        jobs = (habits or NO_HABITS).jobs
+        reports = [PodsAtWork(*pods_at_work(each, seen.pods), load_by_pod(each, pods, jobs), each) for each in workers]
         reports.append(_signal(spec, seen, now))
         if _has_busy_pods_out_of_sight(spec, workers, seen.pods):
             order = RemovalOrder.ROLLOUT

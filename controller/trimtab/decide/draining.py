@@ -7,6 +7,7 @@ period is enough. Otherwise the pod is drained: evicted with a longer one. That 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from trimtab.api.autoscaler import DEFAULT_BUSY_PODS, AutoscalerSpec
 from trimtab.api.pod import Pod
 from trimtab.decide.observation import Observation, Sample
 from trimtab.decide.timing import Timing
-from trimtab.decide.workers import PodFinder, Workers
+from trimtab.decide.workers import HeldJob, PodFinder, Workers
 
 # The chart's admission policy allows no eviction with less.
 LEAST_GRACE_SECONDS = 30
@@ -30,7 +31,31 @@ _HANDOVER_SECONDS = 30
 # Room for a preStop hook, and for a reading that lags.
 _SECONDS_TO_HEED_SIGTERM = 120
 _WORKER_START_SECONDS = 60
+_JOB_LENGTHS_KEPT = 64
 _NOT_KNOWN_TO_BE_SAFE = "if the workers finish their jobs after SIGTERM, busyPods.drain: Always lets them go sooner"
+
+
+class JobLengths(NamedTuple):
+    """How long jobs take, as told by those that are in one reading and gone from the next."""
+
+    running: Sequence[HeldJob] = ()
+    read_at: float = -math.inf
+    lengths: tuple[float, ...] = ()
+
+    def with_reading(self, running: Sequence[HeldJob], read_at: float) -> "JobLengths":
+        if not (running or self.running) or read_at == self.read_at:
+            return self
+        gap, ended = read_at - self.read_at, []
+        # A job is known by its worker and its age, give or take a second.
+        found = {(job.worker, round(job.seconds or 0) + error) for job in running for error in (-1, 0, 1)}
+        for worker, age in self.running:
+            if age is not None and gap > 0 and (worker, round(age + gap)) not in found:
+                ended.append(age + gap / 2)
+        return JobLengths(running, read_at, (*self.lengths, *ended)[-_JOB_LENGTHS_KEPT:])
+
+    def time_left(self, age: float) -> float:
+        """The mean for the jobs that came this far. Where few did, one that has run for long is a long job."""
+        return fmean([1 + age, *(length - age for length in self.lengths if length > age)])
 
 
 class WorkHabits(NamedTuple):
@@ -42,6 +67,7 @@ class WorkHabits(NamedTuple):
     ignored_sigterm: tuple[str, str] | None = None
     # When each draining pod was first seen so. Its own timestamp would mislead after the cluster's clock has jumped.
     draining_since: Mapping[str, float] = MappingProxyType({})
+    jobs: JobLengths = JobLengths()
 
     @property
     def has_long_jobs(self) -> bool:
@@ -49,8 +75,9 @@ class WorkHabits(NamedTuple):
 
     def shifted(self, seconds: float) -> "WorkHabits":
         draining_since = {name: time + seconds for name, time in self.draining_since.items()}
+        jobs = self.jobs._replace(read_at=self.jobs.read_at + seconds)
         return WorkHabits(
-            self.watched_since + seconds, self.long_job_at + seconds, self.ignored_sigterm, draining_since
+            self.watched_since + seconds, self.long_job_at + seconds, self.ignored_sigterm, draining_since, jobs
         )
 
 
@@ -90,14 +117,20 @@ def watch_work(habits: WorkHabits, queues: Sequence[Workers], seen: Observation,
     if draining:
         timing.expire_now()
     read_at = min([now, *(each.time for each in seen.readings if isinstance(each, Sample))])
+    running: list[HeldJob] = []
     for workers in queues:
         if workers.shutdown and (ages := [job.seconds for job in workers.jobs if job.seconds is not None]):
             timing.expire_now()
             watched_since = min(watched_since, now)
+            running += workers.jobs
             if max(ages) > _SHORT_SHARE * min(grace, workers.shutdown.seconds):
                 long_job_at = now
         ignored = _taking_jobs_after_sigterm(workers, pods, draining, read_at) or ignored
-    return WorkHabits(watched_since, long_job_at, ignored, draining)
+    jobs = habits.jobs
+    if any(workers.silent or workers.doubt for workers in queues):
+        # A job that is out of sight has not ended.
+        jobs = jobs._replace(running=())
+    return WorkHabits(watched_since, long_job_at, ignored, draining, jobs.with_reading(running, read_at))
 
 
 def _taking_jobs_after_sigterm(
@@ -117,12 +150,12 @@ def _taking_jobs_after_sigterm(
     return (min(names), late[min(names)].owner_uid) if names else None
 
 
-def load_by_pod(workers: Workers, pods: Sequence[Pod]) -> dict[str, float]:
-    """A job that has run for long is a long job, so it outweighs several that have just begun."""
+def load_by_pod(workers: Workers, pods: Sequence[Pod], jobs: JobLengths) -> dict[str, float]:
+    """The seconds of work that each pod is likely to have left."""
     load, finder = defaultdict[str, float](float), PodFinder(pods)
     for job in workers.jobs:
         for name in finder.pods_of(job.worker):
-            load[name] += 1 + (job.seconds or 0.0)
+            load[name] += jobs.time_left(job.seconds or 0.0)
     return dict(load)
 
 
