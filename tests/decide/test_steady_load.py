@@ -76,12 +76,12 @@ def test_one_more_job_gets_a_pod_at_once_where(options):
     assert step(steady(**options), 3, waiting=1, workers=options.get("workers", FRAMEWORK)) == 4
 
 
-@pytest.mark.parametrize(("prefetched", "is_enough"), [((6, 0, 0), True), ((3, 3, 0), False)])
-def test_prefetched_jobs_add_no_pod_while_half_of_the_workers_have_none(prefetched, is_enough):
+@pytest.mark.parametrize(("prefetched", "pods"), [((6, 0, 0), 3), ((3, 3, 0), 5), ((2, 2, 2), 9)])
+def test_prefetched_jobs_count_for_less_the_more_workers_have_none(prefetched, pods):
     scaler = steady()
     for running in (2, 3, 1, 2) * 3:
         step(scaler, running, waiting=6, workers=FRAMEWORK._replace(prefetched=prefetched))
-    assert (scaler.replicas == 3) == is_enough
+    assert scaler.replicas == pods
 
 
 def test_a_new_reading_in_the_log_is_no_reason_to_write_the_status():

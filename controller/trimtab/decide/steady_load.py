@@ -23,9 +23,9 @@ class PastValue(NamedTuple):
     waiting: float
 
 
-def stuck_jobs(prefetched: Sequence[int]) -> int:
-    """A prefetched job waits for its own worker. While half of the workers have none, it shows no lack of pods."""
-    return sum(prefetched) if 2 * prefetched.count(0) >= len(prefetched) else 0
+def stuck_jobs(prefetched: Sequence[int]) -> float:
+    """A prefetched job waits for its own worker. The more workers have none, the less it shows a lack of pods."""
+    return sum(prefetched) * min(2 * prefetched.count(0) / len(prefetched), 1) if prefetched else 0
 
 
 def with_value(past: tuple[PastValue, ...], value: PastValue) -> tuple[PastValue, ...]:
