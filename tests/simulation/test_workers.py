@@ -55,9 +55,12 @@ def test_pods_that_are_never_idle_are_drained_and_no_job_is_cut_off(world, start
     assert unpack(pool.status["day"])[-1].pods == pool.replicas + len(pool.leaving)
     assert "work after SIGTERM" in pool.status["recentChanges"][0]["message"]
     assert "draining pods have" in pool.status["currentMetrics"][0]["note"]
-    world.run(120)
+    # The load wavers, so one more pod may begin to drain meanwhile.
+    drained = pool.leaving
+    world.run_until(lambda: not drained & pool.leaving, within=90)
+    world.run_until(lambda: not pool.leaving and "draining" not in pool.status, within=100)
     assert pool.replicas in (NEED, NEED + 1)
-    assert (pool.cut_off, pool.leaving, pool.marked, "draining" in pool.status) == ([], set(), [], False)
+    assert (pool.cut_off, pool.marked) == ([], [])
     # No replacement for an evicted pod lived to take a job.
     assert len(pool.pods_with_jobs) <= PODS + 1
 
