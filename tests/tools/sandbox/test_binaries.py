@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -47,6 +49,21 @@ def test_a_broken_download_is_redone_once_however_many_ask(monkeypatch):
         [path] = set(pool.map(binary, ["etcd"] * 4))
     assert path.exists()
     assert attempts == ["etcd", "etcd"]
+
+
+def test_a_finished_download_is_not_lost_to_a_crash_at_shutdown(tmp_path):
+    script = """
+import asyncio, atexit, os, runpy
+asyncio.run = lambda install: install.close()
+atexit.register(os._exit, 139)
+runpy.run_module("trimtab.tools.sandbox.download", run_name="__main__")
+"""
+    assert subprocess.run([sys.executable, "-c", script, "etcd", tmp_path]).returncode == 0
+
+
+def test_a_download_that_fails_silently_gives_its_status(tmp_path):
+    with pytest.raises(SandboxError, match=r"Could not fetch etcd 1\. The download ended with status 3"):
+        binaries.installed("etcd", "1", tmp_path / "etcd", ["sh", "-c", "exit 3"])
 
 
 def test_without_a_network_the_error_says_what_to_do(monkeypatch):

@@ -70,7 +70,8 @@ def _download(what: str, prefix: Path, command: Sequence[str | Path]) -> None:
     with mortal_process_group() as group:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, process_group=group)
     if done.returncode:
+        cause = done.stdout.strip() or f"The download ended with status {done.returncode}."
         raise SandboxError(
-            f"Could not fetch {what}. {done.stdout.strip()}\n"
+            f"Could not fetch {what}. {cause}\n"
             "To use programs that you already have, name their folder with --bin-dir or TRIMTAB_BIN_DIR."
         )

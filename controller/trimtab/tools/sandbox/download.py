@@ -1,6 +1,7 @@
 """Install one conda-forge package into a prefix. Run by `binaries`; progress goes to stderr, a failure to stdout."""
 
 import asyncio
+import os
 import platform
 import sys
 from pathlib import Path
@@ -28,4 +29,7 @@ def main(spec: str, prefix: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    # rattler's threads cannot be stopped, and now and then crash an interpreter that is shutting down.
+    os._exit(status)
