@@ -172,6 +172,21 @@ def test_a_backlogs_pods_stay_for_the_window_if_it(spec, start_up):
     assert count_at(run(spec, ONE_BURST, start_up), 690) > 5
 
 
+EARLY_BURST = Load(lambda _: 2, lambda _: 0.1, {5: 4000})
+
+
+def test_what_the_plain_target_adds_before_the_first_measurement_does_not_stay_for_the_window():
+    result = run(AIMED, EARLY_BURST)
+    assert count_at(result, 15) >= 5
+    assert (count_at(result, 90), result.share_within(LIMIT)) == (1, 1)
+
+
+@pytest.mark.parametrize("spec", [spec_for(limit=LIMIT, window=300), spec_for(limit=20), spec_for(limit=86400)])
+def test_it_stays_for_the_window_and_no_longer_if_that_is_set_or_pods_are_slow_or_measuring_takes_longer(spec):
+    result = run(spec, EARLY_BURST)
+    assert count_at(result, 290) >= 5 > count_at(result, 420)
+
+
 def test_the_window_still_holds_the_pods_of_a_load_that_dips():
     result = run(AIMED, Load(lambda t: 0.1 if 600 < t < 800 else 30, lambda _: 1, {500: 2000}))
     assert count_at(result, 790) >= 8

@@ -359,14 +359,14 @@ def _stabilize(
 
 
 def _with_wanted(peaks: PastProposals, wanted: int, decision: Decision) -> PastProposals:
-    """Pods that startWithinSeconds asks for only to clear a backlog enter the window near its end."""
+    """Pods that startWithinSeconds needs only for a backlog, or until it has measured, enter the window late."""
     first, now, window = decision.largest_proposal, decision.time, decision.spec.down.window
-    if not (first and first.plan and (release := first.plan.release)) or first.replicas != wanted or decision.is_blind:
+    if not (first and (release := first.release)) or first.replicas != wanted or decision.is_blind:
         return with_peak(peaks, wanted, now, window)
     others = (each.replicas or 0 for each in decision.proposals if each is not first)
     lasting = max(release.lasting, (decision.outlook and decision.outlook.replicas) or 0, *others)
     peaks = with_peak(peaks, min(lasting, wanted), now, window)
-    brief = PastProposal(wanted, now - window + release.seconds)
+    brief = PastProposal(wanted, now - max(window - release.seconds, 0))
     if any(each.replicas >= wanted and each.time >= brief.time for each in peaks):
         return peaks
     higher = (each for each in peaks if each.replicas > wanted)

@@ -13,7 +13,7 @@ from trimtab.api.scale import Violation
 from trimtab.decide.history import Change
 from trimtab.decide.observation import NO_ANSWER_YET, Failure, Observation, Sample, fault_of
 from trimtab.decide.timing import Timing
-from trimtab.decide.waiting_time import Plan, QueueLog
+from trimtab.decide.waiting_time import EarlyRelease, Plan, QueueLog
 
 # The HPA's default period. It is also the span assumed for a reading that states none.
 HPA_PERIOD = 15.0
@@ -88,6 +88,7 @@ class Proposal:
     # Of a queue with startWithinSeconds: what has been measured, and what follows from that once it is enough.
     queue_log: QueueLog | None = None
     plan: Plan | None = None
+    release: EarlyRelease | None = None
     # Of a queue whose value is at a chance peak: the amount that counts in its place.
     usual_amount: int | None = None
 

@@ -19,7 +19,7 @@ from trimtab.decide.pod_health import PodState, is_serving, is_young, state_of, 
 from trimtab.decide.proposal import HPA_PERIOD, Basis, Proposal, Situation, round_up
 from trimtab.decide.steady_load import PastValue, stuck_jobs, usual_jobs, with_value
 from trimtab.decide.tolerance import is_tolerated
-from trimtab.decide.waiting_time import Fleet, QueueLog, logged, plan
+from trimtab.decide.waiting_time import Fleet, QueueLog, logged, plan, release_once_measured
 
 
 def propose(
@@ -125,6 +125,10 @@ def _aim_at_waiting_time(
         rules = situation.spec.behavior and situation.spec.behavior.scale_down
         sets_window = bool(rules and rules.stabilization_window_seconds is not None)
         proposal.plan = plan(log, sample.progress, fleet, limit, situation.now, may_release=not sets_window)
+        if proposal.plan:
+            proposal.release = proposal.plan.release
+        elif not sets_window:
+            proposal.release = release_once_measured(log, sample.progress, limit)
         if proposal.plan and proposal.plan.replicas < proposal.replicas:
             proposal.settle(Basis.WAITING_TIME, proposal.plan.replicas)
 

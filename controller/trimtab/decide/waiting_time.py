@@ -16,7 +16,7 @@ from trimtab.decide.workers import PodFinder, Workers
 
 # Rates are taken over at least this long. It is a multiple of the 5 or 10 s at which some counters move.
 _SHORTEST_SPAN = 20.0
-_SPANS_KEPT, _ENTRIES_PER_SPAN = 15, 5
+_SPANS_KEPT, _ENTRIES_PER_SPAN, _SPANS_FOR_ARRIVALS = 15, 5, 3
 # The finished jobs that make a first estimate, one that is fit to compare with another, and a good one.
 _FEW_JOBS, _JOBS_TO_COMPARE, _ENOUGH_JOBS = 10, 60, 100
 # Quick jobs are seldom caught running, so it is assumed that they took at least this many pod-seconds.
@@ -209,11 +209,12 @@ def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float
     )
     replicas, bottleneck = max(to_keep_up, to_clear, 1), log.bottleneck
     oldest, release = backlog[0][1] if backlog else 0.0, None
-    # Where new pods come too late for a burst, these had better stay for the next one.
-    is_in_time = 2 * log.start_up <= limit and oldest <= limit
+    is_in_time = _starts_in_time(log, limit) and oldest <= limit
     if may_release and is_in_time and (to_clear > to_keep_up or now - log.behind_at < span):
-        settling = _SETTLING_WITHOUT_COUNTER if progress.finished is None else _SETTLING_SECONDS
-        release = EarlyRelease(max(math.ceil(arrivals / _PLANNED_USE / per_pod), 1) + fleet.failing, settling)
+        # With fewer spans, the arrivals may be the burst itself.
+        steady_arrivals = arrivals if entries[-1].time - entries[0].time >= _SPANS_FOR_ARRIVALS * span else 0
+        lasting = max(math.ceil(steady_arrivals / _PLANNED_USE / per_pod), 1) + fleet.failing
+        release = EarlyRelease(lasting, _settling_seconds(progress))
         if standing or to_clear > to_keep_up:
             # More pods finish the backlog sooner, for the same pod-seconds.
             replicas = max(replicas, min(len(ready_in), fleet.replicas - fleet.failing))
@@ -234,6 +235,21 @@ def plan(log: QueueLog, progress: Progress, fleet: Fleet, limit: int, now: float
         bottleneck,
         release,
     )
+
+
+def release_once_measured(log: QueueLog, progress: Progress, limit: int) -> EarlyRelease | None:
+    """The plain target stands in for the first span, as after a failover. What it adds need not outlast that."""
+    left = _span_for(limit) - (log.entries[-1].time - log.entries[0].time)
+    return EarlyRelease(1, left + _settling_seconds(progress)) if left > 0 and _starts_in_time(log, limit) else None
+
+
+def _starts_in_time(log: QueueLog, limit: int) -> bool:
+    """Where new pods come too late for a burst, those that there are had better stay for the next one."""
+    return 2 * log.start_up <= limit
+
+
+def _settling_seconds(progress: Progress) -> float:
+    return _SETTLING_WITHOUT_COUNTER if progress.finished is None else _SETTLING_SECONDS
 
 
 def _span_for(limit: int) -> float:
@@ -267,7 +283,7 @@ def _arrivals(entries: Sequence[_Entry], span: float) -> float:
     """The median of the last three spans, so that one burst is a backlog and not also a rate."""
     ends = [entries[-1]]
     for entry in reversed(entries):
-        if len(ends) < 4 and ends[-1].time - entry.time >= 0.9 * span:
+        if len(ends) <= _SPANS_FOR_ARRIVALS and ends[-1].time - entry.time >= 0.9 * span:
             ends.append(entry)
     rates = [(last.arrived - first.arrived) / (last.time - first.time) for last, first in pairwise(ends)]
     return max(statistics.median_high(rates), 0.0)
