@@ -1,6 +1,7 @@
 """Which queries share a request, and what one bad query costs the others. On a fake clock."""
 
 import asyncio
+import time
 
 from tests.support.fake_time import now, on_fake_time
 from trimtab.decide.observation import Failure
@@ -41,7 +42,10 @@ class Server:
         seconds = sum(self.seconds.get(question, 0.001) for question in questions)
         await asyncio.sleep(min(seconds, DEADLINE_SECONDS))
         failed = seconds > DEADLINE_SECONDS or self.broken & set(questions) or len(questions) > self.largest
-        return Failure("the batch failed") if failed else questions
+        if failed:
+            return Failure("the batch failed")
+        self.batches.note_answers(queries, seconds)
+        return questions
 
 
 FLEET = [(namespace, n) for namespace in "abc" for n in range(10)]
@@ -103,5 +107,50 @@ async def test_an_outage_keeps_no_namespace_apart():
     server.broken = set(FLEET)
     await server.round(FLEET)
     server.broken = set()
+    await server.round(FLEET)
+    assert (await server.round(FLEET))[0] == [FLEET]
+
+
+@on_fake_time
+async def test_batches_come_back_within_a_minute_of_a_passing_overload():
+    server = Server()
+    server.largest = 1
+    for _ in range(6):
+        await server.round(FLEET)
+    server.largest = 1000
+    for _ in range(12):
+        requests, _, _ = await server.round(FLEET)
+    assert len(requests) <= 2
+
+
+@on_fake_time
+async def test_a_server_that_takes_no_batch_is_tried_ever_more_seldom():
+    server, rounds_with_batches = Server(), []
+    server.largest = 1
+    for _ in range(360):
+        requests, _, _ = await server.round(FLEET)
+        rounds_with_batches.append(len(requests) > len(FLEET))
+    assert 1 <= sum(rounds_with_batches[180:]) <= 2
+
+
+@on_fake_time
+async def test_a_namespace_that_keeps_spoiling_batches_is_kept_apart_ever_longer():
+    server, spoilt = Server(), []
+    for n in range(360):
+        server.broken = {("a", 0)} if n % 2 else set()
+        requests, _, _ = await server.round(FLEET)
+        spoilt.append([("b", 0)] in requests)
+    assert 1 <= sum(spoilt[180:]) <= 2
+
+
+@on_fake_time
+async def test_a_batch_that_fails_while_the_controller_is_busy_is_held_against_no_one(monkeypatch):
+    server = Server()
+    await server.round(FLEET)
+    server.seconds["a", 0] = 9
+    with monkeypatch.context() as busy:
+        busy.setattr(time, "thread_time", now)
+        await server.round(FLEET)
+    server.seconds = {}
     await server.round(FLEET)
     assert (await server.round(FLEET))[0] == [FLEET]

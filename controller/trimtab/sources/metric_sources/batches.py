@@ -2,12 +2,12 @@
 
 import asyncio
 import math
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from trimtab.api.metric_base import SourcedMetric
-from trimtab.concurrency.budgets import idle_time
 from trimtab.concurrency.memo import Recent
 from trimtab.decide.observation import Failure, Reading
 from trimtab.sources.interface import Requester
@@ -17,7 +17,7 @@ _INTERVAL = 0.1
 _SMALLEST, _LARGEST = 4, 128
 # What a batch's queries may be expected to take together, and when they are sent singly instead.
 _BUDGET_SECONDS, DEADLINE_SECONDS = 0.5, 2.0
-_MEMORY_SECONDS = 600
+_FIRST_PENALTY_SECONDS, _MEMORY_SECONDS = 15, 600
 
 
 class Query(NamedTuple):
@@ -30,6 +30,23 @@ class _Member(NamedTuple):
     query: Query
     seconds: float
     answers: list[asyncio.Future[Reading]]
+
+
+class _Penalty(NamedTuple):
+    """It is short at first, since a passing overload looks like a fault, and doubles when the fault comes again."""
+
+    until: float = -math.inf
+    seconds: float = 0.0
+
+    def renewed(self, now: float) -> "_Penalty":
+        if now < self.until:
+            return self
+        is_repeat = now < self.until + _MEMORY_SECONDS
+        seconds = min(2 * self.seconds, _MEMORY_SECONDS) if is_repeat else _FIRST_PENALTY_SECONDS
+        return _Penalty(now + seconds, seconds)
+
+
+_NO_PENALTY = _Penalty()
 
 
 class Batches:
@@ -47,23 +64,32 @@ class Batches:
         self._read_together, self._read_alone = read_together, read_alone
         self._loop = asyncio.get_running_loop()
         self._seconds: Recent[float] = Recent(_MEMORY_SECONDS)
-        self._kept_apart_until: dict[str, float] = {}
+        self._kept_apart: Recent[_Penalty] = Recent(2 * _MEMORY_SECONDS)
         self._due: dict[Hashable, _Member] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._largest = _LARGEST
-        self._sent_at = self._stopped_until = -math.inf
+        self._sent_at, self._stopped = -math.inf, _NO_PENALTY
 
     def note_answer(self, question: Hashable, seconds: float) -> None:
         if seconds <= _BUDGET_SECONDS:
             self._seconds.set(question, seconds, self._loop.time())
+
+    def note_answers(self, queries: Sequence[Query], seconds: float) -> None:
+        now = self._loop.time()
+        for query in queries:
+            if seconds <= 2 * _BUDGET_SECONDS:
+                self._seconds.set(query.question, min(seconds, _BUDGET_SECONDS) / len(queries), now)
+            else:
+                # One of them has become slow. Their next reads, each alone, show which.
+                self.forget(query.question)
 
     def forget(self, question: Hashable) -> None:
         self._seconds.discard(question)
 
     def read(self, query: Query) -> asyncio.Future[Reading]:
         seconds = self._seconds.get(query.question)
-        if seconds is None or self._loop.time() < self._stopped_until:
+        if seconds is None or self._loop.time() < self._stopped.until:
             return self._read_alone(query)
         answer: asyncio.Future[Reading] = self._loop.create_future()
         self._due.setdefault(query.question, _Member(query, seconds, [])).answers.append(answer)
@@ -81,7 +107,8 @@ class Batches:
         groups: dict[str | None, list[_Member]] = defaultdict(list)
         for member in due.values():
             namespace = member.query.requester.namespace
-            groups[namespace if now < self._kept_apart_until.get(namespace, -math.inf) else None].append(member)
+            penalty = self._kept_apart.get(namespace) or _NO_PENALTY
+            groups[namespace if now < penalty.until else None].append(member)
         for members in groups.values():
             batch: list[_Member] = []
             seconds = 0.0
@@ -99,22 +126,19 @@ class Batches:
         task.add_done_callback(self._tasks.discard)
 
     async def _send(self, batch: list[_Member]) -> None:
-        began = idle_time()
+        computed_before = time.thread_time()
         readings = await self._read_together([member.query for member in batch])
         if isinstance(readings, Failure):
+            # If the controller's own work took the time, smaller batches would only add to that work.
+            was_busy = time.thread_time() - computed_before > DEADLINE_SECONDS / 2
             for member in batch:
                 self.forget(member.query.question)
             await self._send_singly(batch)
-            self._find_fault(batch)
+            if not was_busy:
+                self._find_fault(batch)
             return
-        now, seconds = self._loop.time(), max(idle_time() - began, 0.0)
         self._largest = min(self._largest + 1, _LARGEST)
         for member, reading in zip(batch, readings, strict=True):
-            if seconds <= 2 * _BUDGET_SECONDS:
-                self._seconds.set(member.query.question, min(seconds, _BUDGET_SECONDS) / len(batch), now)
-            else:
-                # One of them has become slow. Their next reads, each alone, show which.
-                self.forget(member.query.question)
             _answer(member, reading)
 
     async def _send_singly(self, batch: list[_Member]) -> None:
@@ -129,11 +153,11 @@ class Batches:
         if not bad:
             self._largest = len(batch) // 2
             if self._largest < _SMALLEST:
-                self._largest, self._stopped_until = _SMALLEST, now + _MEMORY_SECONDS
+                self._largest, self._stopped = _SMALLEST, self._stopped.renewed(now)
         # If every query failed, the server is at fault, and no namespace is.
         elif len(bad) < len(batch):
-            self._kept_apart_until = {name: until for name, until in self._kept_apart_until.items() if until > now}
-            self._kept_apart_until |= {query.requester.namespace: now + _MEMORY_SECONDS for query in bad}
+            for namespace in {query.requester.namespace for query in bad}:
+                self._kept_apart.set(namespace, (self._kept_apart.get(namespace) or _NO_PENALTY).renewed(now), now)
 
 
 def _answer(member: _Member, reading: Reading) -> None:

@@ -157,11 +157,14 @@ class LiveSource:
 
     async def _fetch_together(self, queries: Sequence[Query]) -> Sequence[Reading]:
         asked_at, pairs = self._shared.clock.now(), [(query.metric, query.requester) for query in queries]
-        timeout = min(DEADLINE_SECONDS, self._shared.timeout / 2)
+        began, timeout = idle_time(), min(DEADLINE_SECONDS, self._shared.timeout / 2)
 
         async def read(connection: Any) -> list[Reading]:
             readings: list[Reading] = []
-            for value in await connection.read_many(pairs, timeout):
+            values = await connection.read_many(pairs, timeout)
+            assert self._batches
+            self._batches.note_answers(queries, max(idle_time() - began, 0.0))
+            for value in values:
                 try:
                     if isinstance(value, ReadError):
                         raise value
