@@ -13,6 +13,7 @@ from tests.simulation.metrics import FIRST_SAMPLES, RESOLUTION
 from tests.simulation.truth import Truth
 from tests.simulation.world import SETTINGS, World
 from trimtab.autoscaler import reconciler
+from trimtab.kube import cache
 from trimtab.sources.metric_sources.keda_trust import KedaTrust
 from trimtab.sources.metrics_apis.rhythm import Renewals, RhythmWatch
 
@@ -31,7 +32,8 @@ class Run(NamedTuple):
 
 def simulate(seed, minutes=MINUTES, *, faults=None, edits=None, on_end=lambda world: None):
     """Raises a Violation. `on_end` gets the world either way. By default the seed chooses the faults and the edits."""
-    with World(seed) as world:
+    # In half the seeds a listing has many pages, as in a large cluster.
+    with World(seed) as world, patch.object(cache, "_FIRST_PAGE", 2 if seed % 2 else cache._FIRST_PAGE):
         truth = Truth(world)
         invariants = Invariants(world, truth)
         fleet, random = Fleet(world, truth, invariants, Random(f"fleet {seed}"), edits), Random(f"faults {seed}")

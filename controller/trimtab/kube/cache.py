@@ -4,9 +4,11 @@ import asyncio
 import itertools
 import random
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import Generic, TypeVar
 
+import aiohttp
 import msgspec
 import structlog
 
@@ -30,6 +32,8 @@ _FIRST_PAGE, _LARGEST_PAGE = 250, 2500
 # A page of objects so large that it exceeds this is asked for again in smaller parts.
 PAGE_BYTES = 16 * 2**20
 _PAGE_TIMEOUT = 60
+# The server no longer serves the pages of an older one.
+_LONGEST_LISTING = 600
 # The server ends each watch after this long. One that runs on is a dead connection.
 _WATCH_SECONDS = (20, 30)
 _WATCH_GRACE = 5
@@ -293,13 +297,33 @@ class _Watch(Generic[W, R]):
         self._must_list |= time.monotonic() - self.progressed_at > _QUICKEST_RESTORE
 
     async def _list(self) -> None:
-        cache, client, seen = self._cache, self._cache.client, set()
-        began, restores, paging, position = time.monotonic(), client.restores, Paging(_FIRST_PAGE), dict[str, str]()
+        cache, began, restores = self._cache, time.monotonic(), self._cache.client.restores
+        listed, changed = set[tuple[str, str]](), set[tuple[str, str]]()
+        following = None
+        try:
+            async for page in self._pages():
+                if not following:
+                    self._version = page.metadata.resource_version
+                    if page.metadata.more:
+                        following = asyncio.create_task(self._follow_while_listing(changed))
+                for raw in page.items or ():
+                    # Every page shows the moment of the first, so an event is newer.
+                    if not (changed and _key(_decode_object(raw)) in changed):
+                        listed.add(_key(cache.put(raw, listed=True)))
+        finally:
+            if following:
+                following.cancel()
+        listed |= changed
+        cache.keep_only(listed, self._namespace)
+        self._restores, self.listed_at, self._must_list = restores, began, False
+
+    async def _pages(self) -> AsyncIterator[_Page]:
+        cache, paging, position = self._cache, Paging(_FIRST_PAGE), dict[str, str]()
         accept = METADATA_LIST if cache.metadata_only else JSON
         while True:
             query = {"limit": str(paging.limit), **cache.selection, **position}
             try:
-                reply = await client.request(
+                reply = await cache.client.request(
                     "GET", self._path, query=query, accept=accept, timeout=_PAGE_TIMEOUT, max_bytes=PAGE_BYTES
                 )
             except ApiReplyTooLargeError:
@@ -307,20 +331,24 @@ class _Watch(Generic[W, R]):
                     raise
                 paging.shrink()
                 continue
-            page = _decode_page(reply)
-            for raw in page.items or ():
-                metadata = cache.put(raw, listed=True).metadata
-                seen.add((metadata.namespace, metadata.name))
+            yield (page := _decode_page(reply))
             if not page.metadata.more:
-                break
+                return
             self.progressed_at, position = time.monotonic(), {"continue": page.metadata.more}
             paging.note_page(len(page.items or ()), len(reply))
-        cache.keep_only(seen, self._namespace)
-        self._version, self._restores, self.listed_at = page.metadata.resource_version, restores, began
-        self._must_list = False
 
-    async def _follow(self, *, up_to_date: bool) -> None:
-        cache, seconds, started = self._cache, random.randint(*_WATCH_SECONDS), time.monotonic()
+    async def _follow_while_listing(self, changed: set[tuple[str, str]]) -> None:
+        """The server keeps events for 75 s. After a longer listing, it would refuse a watch from the listing's version.
+
+        If this one breaks, the next goes on from its last event, and meets the fault if that lasts.
+        """
+        with suppress(ApiError, msgspec.DecodeError):
+            async with self._watch(_LONGEST_LISTING) as response:
+                async for line in watch_events(response.content):
+                    changed.add(_key(self._apply(_decode_event(line), listing=True)))
+
+    def _watch(self, seconds: int) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        cache = self._cache
         query = {
             "resourceVersion": self._version,
             "allowWatchBookmarks": "true",
@@ -328,17 +356,21 @@ class _Watch(Generic[W, R]):
             **cache.selection,
         }
         accept = METADATA_ONLY if cache.metadata_only else JSON
+        return cache.client.watch(self._path, query, accept, seconds + _WATCH_GRACE)
+
+    async def _follow(self, *, up_to_date: bool) -> None:
+        seconds, started = random.randint(*_WATCH_SECONDS), time.monotonic()
 
         def go_live() -> None:
             self.error, self.live_until = None, started + seconds + _WATCH_GRACE
             self.progressed_at = time.monotonic()
             self.settled.set()
 
-        async with cache.client.watch(self._path, query, accept, seconds + _WATCH_GRACE) as response:
+        async with self._watch(seconds) as response:
             going_live = asyncio.get_running_loop().call_later(0 if up_to_date else _CATCH_UP, go_live)
             try:
                 async for line in watch_events(response.content):
-                    self._apply(_decode_event(line))
+                    self._apply(_decode_event(line), listing=False)
             finally:
                 going_live.cancel()
         if time.monotonic() - started < seconds - 1:
@@ -346,15 +378,20 @@ class _Watch(Generic[W, R]):
         # The next watch carries on from here, unless it cannot be opened in this time.
         self.live_until = time.monotonic() + _WATCH_GRACE
 
-    def _apply(self, event: _Event) -> None:
+    def _apply(self, event: _Event, *, listing: bool) -> Object:
         if event.type == "ERROR":
             self._must_list = True
             error = msgspec.json.decode(event.object, type=_StreamError)
             raise ApiError(error.code, error.message)
         if event.type in ("ADDED", "MODIFIED"):
-            metadata = self._cache.put(event.object, listed=False).metadata
+            wire = self._cache.put(event.object, listed=listing)
         else:
-            metadata = _decode_object(event.object).metadata
+            wire = _decode_object(event.object)
             if event.type == "DELETED":
-                self._cache.remove(metadata.namespace, metadata.name)
-        self._version = metadata.resource_version
+                self._cache.remove(*_key(wire))
+        self._version = wire.metadata.resource_version
+        return wire
+
+
+def _key(wire: Object) -> tuple[str, str]:
+    return wire.metadata.namespace, wire.metadata.name
