@@ -54,8 +54,10 @@ class Pool:
         try:
             return eventually(read, expected, timeout=PATIENCE)
         except AssertionError as error:
-            changes = self.api.get(self.scaler)["status"].get("recentChanges")
-            raise AssertionError(f"{self.name}: {error}; {self.steps()}; after {changes}") from None
+            raise AssertionError(f"{self.name}: {error}; {self.steps()}; after {self.changes()}") from None
+
+    def changes(self):
+        return self.api.get(self.scaler)["status"].get("recentChanges", [])
 
     def steps(self):
         return [step["message"] for step in self.api.get(self.scaler)["status"].get("decision", {}).get("steps", [])]
@@ -95,13 +97,15 @@ def from_zero_to_three_and_back(pool):
     fleet.open("long")
     pool.wait(runner.running, set())
 
-    starts, due = len(runner.started_at), time.time() + 5
+    earlier, due = pool.changes(), time.time() + 5
     pool.add(Job("delayed", delay=5))
     woken_at = runner.started_at[pool.pod_of("delayed")]
     # RQ keeps whole seconds. On RabbitMQ only a worker can tell that a task is delayed.
     assert woken_at > due - 1 or pool.broker == "RabbitMQ", pool.name
     pool.wait(runner.running, set())
-    assert len(runner.started_at) <= starts + 2, pool.name
+    # Not the pods that started: here they start at once, even one that replaces an evicted pod for a moment.
+    steps = [each["toReplicas"] - each["fromReplicas"] for each in pool.changes() if each not in earlier]
+    assert sum(step for step in steps if step > 0) in (1, 2), (pool.name, pool.changes())
     everything = sorted(["urgent", "long", "delayed", *(job.name for job in burst)])
     assert fleet.jobs("started") == fleet.jobs("finished") == everything, pool.name
 
