@@ -96,6 +96,16 @@ async def test_a_running_job_counts_and_its_pod_is_known(server, admin, reader, 
     assert admin.keys("*trimtab*") == []
 
 
+@pytest.mark.parametrize("kind", [Celery, RQ])
+def test_a_jobs_process_dies_with_its_pod_so_that_a_lost_job_would_be_seen(server, start, kind):
+    fleet = start(kind(server.url), "web-1")
+    worker = fleet.processes[run_one(fleet)]
+    children = psutil.Process(worker.pid).children(recursive=True)
+    assert children
+    worker.kill()
+    assert psutil.wait_procs(children, timeout=30)[1] == []
+
+
 @each_framework
 async def test_waiting_jobs_have_not_finished_and_the_oldest_is_dated(server, admin, reader, kind):
     framework, began = kind(server.url), time.time()
@@ -286,10 +296,7 @@ async def test_a_paused_bullmq_queue_asks_for_no_worker(server, admin, reader):
 async def test_an_rq_job_of_a_dead_worker_asks_for_one_which_runs_it_again(server, admin, reader, start):
     dead = start(RQ(server.url), "web-1")
     run_one(dead)
-    for child in psutil.Process(dead.processes["web-1"].pid).children():
-        child.suspend()
-        dead.processes["web-1"].send_signal(signal.SIGKILL)
-        child.kill()
+    dead.processes["web-1"].kill()
     # RQ gives a worker 90 s to show that it is alive.
     admin.zadd("rq:wip:default", dict.fromkeys(admin.zrange("rq:wip:default", 0, -1), time.time() - 5))
     assert await reader.parts(list="rq:queue:default") == {"stranded": 1}
