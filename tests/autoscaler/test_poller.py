@@ -12,7 +12,9 @@ from tests.support.core import NOW, UNLIMITED, cpu, queue, rules, spec
 from tests.support.fake_time import now, on_fake_time
 from trimtab.api.pod import Pod, Requests
 from trimtab.autoscaler import poller
+from trimtab.autoscaler.observer import TargetPods
 from trimtab.decide.core import decide
+from trimtab.decide.observation import Failure
 from trimtab.decide.workers import Workers
 from trimtab.kube.cache import UnavailableError
 from trimtab.sources.metrics_apis.resource_metrics import PodMetricsReply
@@ -202,6 +204,21 @@ async def test_a_watch_that_has_gone_quiet_shows_within_a_minute_and_a_period():
         rig.overrides.check = check
         await until(126)
         assert web.condition("Ready")["reason"] == "FailedWatch"
+
+
+@on_fake_time
+async def test_a_count_that_is_held_for_unseen_pods_falls_as_soon_as_they_are_seen(monkeypatch):
+    async def unseen(*_):
+        return TargetPods(Failure("cannot watch pods"))
+
+    async with running() as rig:
+        with monkeypatch.context() as patch:
+            patch.setattr("tests.autoscaler.rig._Observer.pods_of", unseen)
+            web = rig.add(spec(queue(), down=rules(window=0)), 8, queue=Source(1))
+            await until(21)
+            assert web.counts == []
+        await until(27)
+        assert web.counts == [1]
 
 
 @on_fake_time

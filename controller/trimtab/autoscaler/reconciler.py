@@ -521,7 +521,8 @@ class _Reconcile:
             if count.missing_since is not None and not shows_pod_refusals(measured.resource):
                 return None
             ends_at = min(ends_at, self._time() + count.holds_until(self._counted_at) - self._clock.now())
-        if state.writes.unknown or not may_rest(decision):
+        # A watch that comes back with the same pods announces nothing.
+        if state.writes.unknown or isinstance(seen.pods, Failure) or not may_rest(decision):
             return None
         source = _source_to_poll(shared, decision.spec, measured)
         if not (source and shared.targets.is_watched(measured.resource, self._key.namespace)):
