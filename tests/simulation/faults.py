@@ -87,7 +87,10 @@ class Faults:
         self._network.add_fault("refuse", seconds)
         self._world.server.end_watches()
         self._world.loop.later(seconds, self._world.server.compact)
-        return seconds
+        # It answers before it has loaded the roles.
+        without_roles = self._random.uniform(0, 2)
+        self._world.loop.later(seconds, self._network.add_fault, 403, without_roles)
+        return seconds + without_roles
 
     def _replace(self, replica, signal):
         if replica in self._replaced:

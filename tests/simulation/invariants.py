@@ -5,6 +5,7 @@ A controller acts on what it has heard. So a write is allowed if any terms that 
 
 import math
 from collections import Counter, defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
 from tests.simulation.api_server import key_of
@@ -87,6 +88,9 @@ class Invariants:
 
     def _is_calm(self, since, until=math.inf):
         return not any(began <= until and since < ended for began, ended in self._faults[-4:])
+
+    def _is_within_one_fault(self, since, until):
+        return any(began <= since and until <= ended for began, ended in self._faults)
 
     # Each write
 
@@ -241,8 +245,10 @@ class Invariants:
             return counts.latest <= max(terms.floor, terms.pin or 0, *(value or 0 for each in items for value in each))
 
         def is_within_freeze(terms):
-            spans = self._truth.terms[key].spans(0, self._loop.now)
-            began = max(ended for _, ended, each in spans if not each or each.freeze != "Freeze")
+            spans = groupby(self._truth.terms[key].spans(0, self._loop.now), _is_frozen)
+            thaws = [(run[0][0], run[-1][1]) for is_frozen, each in spans if not is_frozen and (run := list(each))]
+            # A thaw that a fault has hidden leaves the controller with the count of the freeze before it.
+            began = max(thaw[1] for thaw in thaws if thaw is thaws[0] or not self._is_within_one_fault(*thaw))
             lead = 600 if self._forgotten_at[key] >= began else _BELIEF_UNDER_FAULTS
             return terms.freeze != "Freeze" or counts.latest <= max(counts.since(began - lead)[:-1])
 
@@ -393,6 +399,10 @@ def _most(value, metric):
     return max(
         math.ceil(value / metric.target * (1 + 0.02 * (metric.name == "cpu"))), math.floor(within_tolerance + 1e-9)
     )
+
+
+def _is_frozen(span):
+    return bool(span[2] and span[2].freeze == "Freeze")
 
 
 def _thawed_for(freeze, change):

@@ -124,3 +124,18 @@ def test_a_scaled_job_polls_at_its_own_pace_again_once_a_policy_is_lifted(world)
     world.metrics.set("shop", "videos", 2)
     world.api.delete(slow)
     world.run_until(lambda: len(world.api.list(JOBS)) == 2, within=16)
+
+
+@pytest.mark.parametrize("plural", ["scalingoverrides", "autoscalerpolicies", "namespaces"])
+def test_a_freeze_or_a_cap_holds_while_a_new_api_server_forbids_its_watch(world, plural):
+    web = world.api.create(deployment("shop", replicas=2))
+    world.api.create(autoscaler(web, external_metric("queue")))
+    world.metrics.set("shop", "queue", 50)
+    freeze = override("shop", "Freeze", world.stamp(600))
+    limit = world.api.create(freeze if plural == "scalingoverrides" else policy("cap", maxReplicas=2))
+    world.network.add_fault(403, 10, lambda request: request.route.plural == plural)
+    world.start_controller()
+    world.run(30)
+    assert replicas(world.api, web) == 2
+    world.api.delete(limit)
+    world.run_until(lambda: replicas(world.api, web) > 2, within=6)

@@ -163,6 +163,10 @@ class Cache(Generic[W, R]):
     def is_allowed(self, namespace: str) -> bool:
         return not self._watch_of(namespace).not_allowed
 
+    def is_out_of_reach(self, namespace: str) -> bool:
+        """Whether there is no point in waiting for it."""
+        return self._watch_of(namespace).is_out_of_reach
+
     def listed_at(self, namespace: str) -> float:
         """When the latest whole listing began. What came and went before that, the watch may never show."""
         return self._watch_of(namespace).listed_at
@@ -242,12 +246,19 @@ class _Watch(Generic[W, R]):
         self.listed_at = 0.0
         self.settled = asyncio.Event()
         self.error: ApiError | None = None
+        self._error_since = 0.0
         self.live_until = 0.0
         self.progressed_at = time.monotonic()
 
     @property
     def not_allowed(self) -> bool:
         return self.error is not None and self.error.status in _NOT_ALLOWED
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        # An API server that has just started forbids everything, until it has loaded the roles.
+        may_pass = self.error and self.error.status == 403 and time.monotonic() < self._error_since + _PASSING_FAULT
+        return self.not_allowed and not may_pass
 
     @property
     def is_live(self) -> bool:
@@ -271,7 +282,7 @@ class _Watch(Generic[W, R]):
             except (ApiError, msgspec.DecodeError) as error:
                 failures = 1 if self.error is None else failures + 1
                 self._note_failure(error if isinstance(error, ApiError) else ApiError(0, "a malformed reply"))
-                longest = 10 if self.not_allowed else 3
+                longest = 10 if self.is_out_of_reach else 3
                 await asyncio.sleep(min(longest, 0.1 * 2 ** min(failures, 10)) * random.uniform(0.7, 1.0))
 
     def _note_failure(self, error: ApiError) -> None:
@@ -280,6 +291,7 @@ class _Watch(Generic[W, R]):
             self._must_list |= time.monotonic() >= self.live_until
             self.progressed_at = time.monotonic()
         if error.status != 410 and (self.error is None or self.error.status != error.status):
+            self._error_since = time.monotonic()
             log.warning("watch failed", path=self._path, error=str(error))
         # 504 is "too large resource version": this server is behind the one that we listed from.
         if error.status in (*_NOT_ALLOWED, 400, 410, 504):

@@ -73,7 +73,7 @@ class Overrides:
     def check(self, namespace: str) -> None:
         """Raise unless the overrides are known. Without the CRD or the right, scaling goes on with those last seen."""
         for each in (namespace, self._home):
-            if self.cache.is_allowed(each):
+            if not self.cache.is_out_of_reach(each):
                 self.cache.check(each)
 
     async def delete_ended(self) -> None:
@@ -153,10 +153,10 @@ class Policies:
 
     def check(self, namespace: str) -> None:
         """Raise unless the namespace's policies are known. Without the CRD or the rights, those last seen stand."""
-        if self._confined or not self.cache.is_allowed(""):
+        if self._confined or self.cache.is_out_of_reach(""):
             return
         self.cache.check("")
-        if self.cache.records and self.namespaces.is_allowed(""):
+        if self.cache.records and not self.namespaces.is_out_of_reach(""):
             self.namespaces.check("")
             if self.namespaces.get("", namespace) is None:
                 raise NotReadyError
