@@ -71,8 +71,8 @@ COUNTS = "every count is what a plain loop gives"
 MUTATIONS = {
     lease_gap: (COUNTS, [Faults.stall], [Fleet.crash_pods], [6]),
     lost_timer: (COUNTS, [], [Fleet.schedule_a_floor], [3]),
-    phantom_jobs: ("work gets its Jobs", [Faults.silence_watches], [Fleet.crash_pods], [21]),
-    unnoticed_restore: ("no freeze is crossed", [Faults.restore_etcd], [Fleet.freeze], [0]),
+    phantom_jobs: ("work gets its Jobs", [Faults.silence_watches], [Fleet.crash_pods], [13]),
+    unnoticed_restore: ("no freeze is crossed", [Faults.restore_etcd], [Fleet.freeze], [2]),
     ignored_pause: ("no request is sent during a pause", [], [Fleet.fail_a_source], [0]),
 }
 
