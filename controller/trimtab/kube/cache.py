@@ -187,7 +187,7 @@ class Cache(Generic[W, R]):
         """An object that cannot be taken in puts only its own namespace in doubt."""
         try:
             wire = self._decode(raw)
-            namespace, name = wire.metadata.namespace, wire.metadata.name
+            namespace, name = _key(wire)
             old = self.get(namespace, name)
             # A listing is the truth even where it seems older, as after etcd was restored from a backup.
             new = self.records.setdefault(namespace, {})[name] = self._slim(wire, None if listed else old)
@@ -197,7 +197,7 @@ class Cache(Generic[W, R]):
                 self._on_change(namespace, name, old, new)
         except Exception:
             identity = _decode_object(raw)
-            namespace, name = identity.metadata.namespace, identity.metadata.name
+            namespace, name = _key(identity)
             if name not in self._unreadable.setdefault(namespace, set()):
                 log.exception("cannot read an object", kind=self.resource.kind, object=f"{namespace}/{name}")
             self._unreadable[namespace].add(name)
